@@ -1,0 +1,108 @@
+// Package mux is the one interface through which mam reaches a terminal
+// multiplexer. The back ends are its subpackages herdr and tmux.
+package mux
+
+import (
+	"context"
+	"errors"
+
+	"mam.local/mam/sdk"
+)
+
+// Kind names a back end.
+type Kind string
+
+// The back ends.
+const (
+	Herdr Kind = "herdr"
+	Tmux  Kind = "tmux"
+)
+
+// Server is one multiplexer server. A session records it, so that any process
+// reaches the same server whatever its own environment says.
+type Server struct {
+	Kind   Kind   `json:"kind"`
+	Socket string `json:"socket"`
+	// Program is the absolute path of the multiplexer's executable.
+	Program string `json:"program"`
+}
+
+// Pane is a pane together with the process that it ran when mam took it. A pane
+// id alone is no identity: a restarted server gives it to a shell.
+type Pane struct {
+	ID string `json:"id"`
+	// Terminal is the back end's name for the pane's terminal.
+	Terminal string `json:"terminal"`
+	PID      int    `json:"pid"`
+}
+
+// Spec describes a pane to open.
+type Spec struct {
+	// Group names the set of panes that this one is shown with, where the back
+	// end has such a thing. Neither it nor Label need be unique.
+	Group string
+	Label string
+	// Folder must exist.
+	Folder string
+	// Argv runs with no shell, in the server's environment.
+	Argv []string
+}
+
+// Presence says what stands under a pane's id.
+type Presence string
+
+// What a look can find.
+const (
+	Present  Presence = "present"
+	Gone     Presence = "gone"
+	Replaced Presence = "replaced"
+)
+
+// View is a pane at one moment. Only a present pane has a screen.
+type View struct {
+	Presence Presence
+	// Screen is the visible rows, with SGR styles.
+	Screen string
+	Title  string
+}
+
+// A call that fails with one of these did nothing. After any other error, such
+// as a time-out, it may or may not have taken effect.
+var (
+	ErrUnreachable = errors.New("the multiplexer cannot be reached")
+	ErrGone        = errors.New("the pane is gone, or runs another process")
+)
+
+// ErrNoAnswer is the error of a server that took a request and did not answer in time.
+var ErrNoAnswer = errors.New("the multiplexer does not answer")
+
+// Mux is a multiplexer server. Every call is bounded in time even if ctx is not,
+// is safe for concurrent use, and leaves alone a pane that runs another process.
+type Mux interface {
+	// Start starts a detached server with exactly this environment, unless one runs.
+	Start(ctx context.Context, environ []string) error
+	// Version describes the running server.
+	Version(ctx context.Context) (string, error)
+	// Open runs a program in a new pane, without taking the focus.
+	Open(ctx context.Context, spec Spec) (Pane, error)
+	// Find returns the pane that has this id now.
+	Find(ctx context.Context, id string) (Pane, error)
+	// Look returns a view of each pane, in order, at a constant cost in subprocesses.
+	Look(ctx context.Context, panes []Pane) ([]View, error)
+	// Submit pastes one line and presses Enter. It refuses control characters.
+	Submit(ctx context.Context, pane Pane, line string) error
+	// Press presses one key.
+	Press(ctx context.Context, pane Pane, key sdk.Key) error
+	// Close closes a pane. One that is gone or replaced is no error.
+	Close(ctx context.Context, pane Pane) error
+	// Attach returns the command that shows a pane in the caller's terminal.
+	Attach(ctx context.Context, pane Pane, environ []string) (Command, error)
+	// Notify shows a short message to whoever is attached.
+	Notify(ctx context.Context, title, body string) error
+}
+
+// Command is a program to run in the caller's terminal.
+type Command struct {
+	Argv    []string
+	Environ []string
+}

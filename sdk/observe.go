@@ -1,0 +1,88 @@
+package sdk
+
+import "time"
+
+// Pane is what the host knows about one running agent.
+type Pane struct {
+	// Screen is the visible screen with its SGR styles, as the multiplexer
+	// renders it. It is empty in Discover.
+	Screen string
+	Title  string
+	// Folder is the physical path that the agent was started in.
+	Folder string
+	// Processes holds the process that mam started, first, then its descendants.
+	// Their Folder and OpenFiles are filled in for Discover only.
+	Processes []Process
+	// Conversation is the one that the pane was last known to hold, or empty.
+	Conversation ConversationID
+	// Earlier are the other conversations that the session has held.
+	Earlier []ConversationID
+	// Pointers are the beginnings of the last few lines that mam typed into the
+	// pane, newest first. Each holds a job's id, so a user's message that starts
+	// with one proves which conversation received it.
+	Pointers []string
+}
+
+// Process is a live process, as the host saw it just before the call.
+type Process struct {
+	PID    int
+	Parent int
+	// Started is accurate to about a second.
+	Started time.Time
+	Argv    []string
+	// Folder is the working folder, or empty if the host could not read it.
+	Folder string
+	// Terminal is the path of the controlling terminal, or empty.
+	Terminal string
+	// OpenFiles holds the open files that lie below the adapter's roots. It says
+	// nothing unless FilesKnown is set.
+	OpenFiles  []string
+	FilesKnown bool
+	// Caller marks mam's own commands and the processes that this one descends
+	// from. Their command lines may name a conversation without holding it.
+	Caller bool
+}
+
+// State is what an agent is doing.
+type State string
+
+// The states. An empty input box alone does not make an agent idle.
+const (
+	StateUnknown    State = "unknown"
+	StateStarting   State = "starting"
+	StateIdle       State = "idle"
+	StateWorking    State = "working"
+	StateBlocked    State = "blocked"
+	StateLimited    State = "limited"
+	StateAPIError   State = "api_error"
+	StateNeedsLogin State = "needs_login"
+)
+
+// Observation is an adapter's judgement of one pane.
+type Observation struct {
+	State State
+	// Detail is the dialog's question when blocked, else the agent's own words
+	// for a limit, an API error or a missing login.
+	Detail string
+	// Since is when the agent recorded that limit or error. It tells one failure from the next.
+	Since time.Time
+	// Until is when a limit lifts, or zero if the agent does not say.
+	Until time.Time
+	Box   Box
+	// TurnEnded is set when the agent's own record proves that its last turn is
+	// over. A limited or failed agent is typed to only when it is set.
+	TurnEnded bool
+	// Helpers are the pids of descendants that stay while the agent is idle,
+	// such as MCP servers. The others count as background work.
+	Helpers []int
+	// AgentVersion is empty when the adapter cannot tell.
+	AgentVersion string
+}
+
+// Box is the agent's input box.
+type Box struct {
+	// Readable is false when no box is on the screen, or its text cannot be told from a hint.
+	Readable bool
+	// Text is what has been typed, a line for each row. A placeholder is not text.
+	Text string
+}
