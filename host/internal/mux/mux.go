@@ -6,11 +6,12 @@ import (
 	"context"
 	"errors"
 
+	"mam.local/mam/host/internal/session"
 	"mam.local/mam/sdk"
 )
 
 // Kind names a back end.
-type Kind string
+type Kind = session.MuxKind
 
 // The back ends.
 const (
@@ -18,23 +19,11 @@ const (
 	Tmux  Kind = "tmux"
 )
 
-// Server is one multiplexer server. A session records it, so that any process
-// reaches the same server whatever its own environment says.
-type Server struct {
-	Kind   Kind   `json:"kind"`
-	Socket string `json:"socket"`
-	// Program is the absolute path of the multiplexer's executable.
-	Program string `json:"program"`
-}
+// Server is one multiplexer server, as a session records it.
+type Server = session.Server
 
-// Pane is a pane together with the process that it ran when mam took it. A pane
-// id alone is no identity: a restarted server gives it to a shell.
-type Pane struct {
-	ID string `json:"id"`
-	// Terminal is the back end's name for the pane's terminal.
-	Terminal string `json:"terminal"`
-	PID      int    `json:"pid"`
-}
+// Pane is a pane and its process, as a session records them.
+type Pane = session.Pane
 
 // Spec describes a pane to open.
 type Spec struct {

@@ -1,0 +1,81 @@
+// Package git owns what mam knows about git repositories.
+package git
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mam.local/mam/host/internal/nofollow"
+)
+
+// Place is where a command acts.
+type Place struct {
+	// Folder is the physical path of the folder that was asked about.
+	Folder string
+	// Workspace is the main checkout of its repository, or else Folder.
+	Workspace string
+}
+
+// Locate finds a folder's workspace. It runs no git, because every command needs the answer.
+func Locate(dir string) (Place, error) {
+	folder, err := filepath.Abs(dir)
+	if err == nil {
+		folder, err = filepath.EvalSymlinks(folder)
+	}
+	if err != nil {
+		return Place{}, fmt.Errorf("find the workspace %s: %w", dir, err)
+	}
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		return Place{}, fmt.Errorf("the workspace %s is not a folder", dir)
+	}
+	for at := folder; ; at = filepath.Dir(at) {
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			return Place{folder, mainCheckout(at)}, nil
+		}
+		if at == filepath.Dir(at) {
+			return Place{folder, folder}, nil
+		}
+	}
+}
+
+// mainCheckout returns the checkout of which this one is a linked worktree, or else this one.
+func mainCheckout(checkout string) string {
+	private, ok := pointer(checkout, ".git", "gitdir:")
+	if !ok {
+		return checkout
+	}
+	// Any folder can claim to be a worktree, so the repository has to point back.
+	if back, ok := pointer(private, "gitdir", ""); !ok || filepath.Dir(back) != checkout {
+		return checkout
+	}
+	common, ok := pointer(private, "commondir", "")
+	switch {
+	case !ok:
+		return checkout
+	case filepath.Base(common) == ".git":
+		return filepath.Dir(common)
+	default:
+		return common
+	}
+}
+
+// pointer reads one of git's files that hold a path, and resolves that path.
+func pointer(dir, name, prefix string) (string, bool) {
+	d, err := nofollow.Open(dir)
+	if err != nil {
+		return "", false
+	}
+	defer d.Close()
+	data, err := d.ReadFile(name, 8<<10)
+	if err != nil {
+		return "", false
+	}
+	path := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	path, err = filepath.EvalSymlinks(path)
+	return path, err == nil
+}

@@ -1,0 +1,153 @@
+// Package nofollow reads, writes and deletes files below a folder without ever
+// passing through a link. It works by descriptor, one name at a time, so the
+// promise holds while another process swaps folders for links.
+package nofollow
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Errors for what stands under a name. They come wrapped in an [fs.PathError].
+var (
+	ErrNotFolder = errors.New("is a link or a file where a folder should be")
+	ErrNotFile   = errors.New("is not a regular file")
+	ErrTooLarge  = errors.New("is too large")
+	ErrBadName   = errors.New("is not a plain name")
+)
+
+// Dir is an open folder.
+type Dir struct {
+	fd   int
+	path string
+}
+
+const folderFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC
+
+// Open opens the folder from which to work. That path alone may hold links.
+func Open(path string) (*Dir, error) {
+	fd, err := retry(func() (int, error) { return unix.Open(path, folderFlags, 0) })
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	return &Dir{fd, path}, nil
+}
+
+// Close releases the folder.
+func (d *Dir) Close() error { return unix.Close(d.fd) }
+
+// Path is the path by which the folder was reached.
+func (d *Dir) Path() string { return d.path }
+
+// Sub opens the folder at a relative path.
+func (d *Dir) Sub(rel string) (*Dir, error) { return d.walk(rel, false) }
+
+// Make opens the folder at a relative path, and creates what is missing of it for this user alone.
+func (d *Dir) Make(rel string) (*Dir, error) { return d.walk(rel, true) }
+
+func (d *Dir) walk(rel string, create bool) (*Dir, error) {
+	name, rest, deeper := strings.Cut(rel, "/")
+	fd, err := d.open(name, folderFlags, 0)
+	if create && errors.Is(err, unix.ENOENT) {
+		if err = unix.Mkdirat(d.fd, name, 0o700); err == nil || errors.Is(err, unix.EEXIST) {
+			fd, err = d.open(name, folderFlags, 0)
+		}
+	}
+	if errors.Is(err, unix.ELOOP) || errors.Is(err, unix.ENOTDIR) {
+		err = ErrNotFolder
+	}
+	if err != nil {
+		return nil, d.fail("open", name, err)
+	}
+	next := &Dir{fd, filepath.Join(d.path, name)}
+	if !deeper {
+		return next, nil
+	}
+	defer next.Close()
+	return next.walk(rest, create)
+}
+
+// Names lists the folder.
+func (d *Dir) Names() ([]string, error) {
+	fd, err := retry(func() (int, error) { return unix.Openat(d.fd, ".", folderFlags, 0) })
+	if err != nil {
+		return nil, d.fail("list", ".", err)
+	}
+	f := os.NewFile(uintptr(fd), d.path)
+	defer f.Close()
+	return f.Readdirnames(-1)
+}
+
+// Entry is what stands under a name. A link is a link, not its target.
+type Entry struct {
+	Folder bool
+	Link   bool
+	Size   int64
+	// Device tells a mount point from the folder that holds it.
+	Device uint64
+}
+
+// Stat describes what stands under a name.
+func (d *Dir) Stat(name string) (Entry, error) {
+	var st unix.Stat_t
+	err := checkName(name)
+	if err == nil {
+		err = unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
+	}
+	if err != nil {
+		return Entry{}, d.fail("stat", name, err)
+	}
+	kind := st.Mode & unix.S_IFMT
+	//nolint:unconvert // the device's type differs between systems
+	return Entry{Folder: kind == unix.S_IFDIR, Link: kind == unix.S_IFLNK, Size: st.Size, Device: uint64(st.Dev)}, nil
+}
+
+// Remove removes a file, a link as a link, or an empty folder. A missing name is no error.
+func (d *Dir) Remove(name string) error {
+	entry, err := d.Stat(name)
+	if err == nil {
+		flags := 0
+		if entry.Folder {
+			flags = unix.AT_REMOVEDIR
+		}
+		err = d.fail("remove", name, unix.Unlinkat(d.fd, name, flags))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (d *Dir) open(name string, flags int, mode uint32) (int, error) {
+	if err := checkName(name); err != nil {
+		return -1, err
+	}
+	return retry(func() (int, error) { return unix.Openat(d.fd, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, mode) })
+}
+
+func checkName(name string) error {
+	if name == "" || name == "." || name == ".." || strings.Contains(name, "/") {
+		return ErrBadName
+	}
+	return nil
+}
+
+func (d *Dir) fail(op, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: op, Path: d.path + "/" + name, Err: err}
+}
+
+func retry(open func() (int, error)) (int, error) {
+	for {
+		if fd, err := open(); !errors.Is(err, unix.EINTR) {
+			return fd, err
+		}
+	}
+}

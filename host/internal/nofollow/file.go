@@ -1,0 +1,86 @@
+package nofollow
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// ReadFile reads a regular file of at most limit bytes. It never waits on a FIFO or a device.
+func (d *Dir) ReadFile(name string, limit int64) ([]byte, error) {
+	fd, err := d.open(name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	if errors.Is(err, unix.ELOOP) || errors.Is(err, unix.ENXIO) || errors.Is(err, unix.EOPNOTSUPP) {
+		err = ErrNotFile
+	}
+	if err != nil {
+		return nil, d.fail("read", name, err)
+	}
+	f := os.NewFile(uintptr(fd), d.path+"/"+name)
+	defer f.Close()
+	info, err := f.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, d.fail("read", name, ErrNotFile)
+	case info.Size() > limit:
+		return nil, d.fail("read", name, ErrTooLarge)
+	}
+	return io.ReadAll(io.LimitReader(f, limit))
+}
+
+// Create makes a file appear whole and durable, or fails with [fs.ErrExist] if
+// the name is taken. Of several processes that try, exactly one succeeds.
+func (d *Dir) Create(name string, data []byte) error {
+	return d.publish(name, data, func(draft string) error {
+		err := renameExclusive(d.fd, draft, name)
+		if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENOTSUP) || errors.Is(err, unix.ENOSYS) {
+			// Network file systems lack the exclusive rename, and have links.
+			return unix.Linkat(d.fd, draft, d.fd, name, 0)
+		}
+		return err
+	})
+}
+
+// Replace makes a file appear whole and durable, in place of any file or link of that name.
+func (d *Dir) Replace(name string, data []byte) error {
+	return d.publish(name, data, func(draft string) error { return unix.Renameat(d.fd, draft, d.fd, name) })
+}
+
+// SetAside renames whatever stands under a name, and returns its new name.
+func (d *Dir) SetAside(name string) (string, error) {
+	aside := name + ".rejected-" + rand.Text()[:8]
+	err := checkName(name)
+	if err == nil {
+		err = unix.Renameat(d.fd, name, d.fd, aside)
+	}
+	return aside, d.fail("rename", name, err)
+}
+
+func (d *Dir) publish(name string, data []byte, move func(draft string) error) error {
+	if err := checkName(name); err != nil {
+		return d.fail("write", name, err)
+	}
+	draft := ".draft-" + rand.Text()
+	fd, err := d.open(draft, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, 0o600)
+	if err != nil {
+		return d.fail("write", name, err)
+	}
+	defer unix.Unlinkat(d.fd, draft, 0) //nolint:errcheck // it is already gone after a rename
+	f := os.NewFile(uintptr(fd), d.path+"/"+name)
+	defer f.Close()
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	if err := unix.Fsync(fd); err != nil {
+		return d.fail("write", name, err)
+	}
+	if err := move(draft); err != nil {
+		return d.fail("write", name, err)
+	}
+	_ = unix.Fsync(d.fd) // others can see the file by now, so the write cannot be called failed
+	return nil
+}

@@ -1,0 +1,46 @@
+package session
+
+import (
+	"slices"
+	"time"
+
+	"mam.local/mam/sdk"
+)
+
+// Conversation is one that a session has held.
+type Conversation struct {
+	ID sdk.ConversationID `json:"id"`
+	// BeganHere is set only on proof. It is what allows a purge with the session.
+	BeganHere bool `json:"began_here"`
+	// Stored is set once the agent was seen to have a record of it.
+	Stored bool      `json:"stored"`
+	Seen   time.Time `json:"seen"`
+}
+
+// Conversation returns the present conversation. Its ID is empty until one is proven.
+func (s Session) Conversation() Conversation {
+	if len(s.Conversations) == 0 {
+		return Conversation{}
+	}
+	return s.Conversations[len(s.Conversations)-1]
+}
+
+// Follow records the conversation that the pane was found to hold, and reports whether that was news.
+func (s *Session) Follow(found sdk.Discovery, now time.Time) bool {
+	if found.ID == "" {
+		return false
+	}
+	before := s.Conversation()
+	c := Conversation{ID: found.ID, BeganHere: found.Origin == sdk.OriginHere, Seen: now}
+	list := slices.Clone(s.Conversations)
+	if i := slices.IndexFunc(list, func(c Conversation) bool { return c.ID == found.ID }); i >= 0 {
+		c = list[i]
+		// The proof of origin may come only with the first stored line.
+		c.BeganHere = c.BeganHere || !c.Stored && found.Origin == sdk.OriginHere
+		list = slices.Delete(list, i, i+1)
+	}
+	c.Stored = c.Stored || found.Stored
+	list = append(list, c)
+	s.Conversations = list
+	return c != before
+}

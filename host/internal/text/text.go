@@ -1,0 +1,54 @@
+// Package text makes text from agents and workspaces safe to show, and paths safe to type.
+package text
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Clean removes what a terminal would obey, and keeps line breaks and tabs.
+func Clean(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || reorders(r)) {
+			return -1
+		}
+		return r
+	}, ansi.Strip(strings.ToValidUTF8(s, "\uFFFD")))
+}
+
+// reorders reports the overrides and embeddings that make text read other than it is stored.
+func reorders(r rune) bool { return r >= '\u202A' && r <= '\u202E' || r >= '\u2066' && r <= '\u2069' }
+
+// Line returns s as one clean line of at most limit characters.
+func Line(s string, limit int) string {
+	line := []rune(strings.Join(strings.Fields(Clean(s)), " "))
+	if len(line) > limit {
+		return string(line[:limit-1]) + "…"
+	}
+	return string(line)
+}
+
+// Screen returns a captured screen as plain text, without trailing spaces or runs of blank rows.
+func Screen(capture string) string {
+	var rows []string
+	for row := range strings.Lines(Clean(capture)) {
+		row = strings.TrimRightFunc(row, unicode.IsSpace)
+		if row != "" || len(rows) > 0 && rows[len(rows)-1] != "" {
+			rows = append(rows, row)
+		}
+	}
+	return strings.TrimRight(strings.Join(rows, "\n"), "\n")
+}
+
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9_@%+:,./-]+$`)
+
+// Quote returns s as one word of a POSIX shell command.
+func Quote(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
