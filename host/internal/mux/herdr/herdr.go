@@ -1,0 +1,56 @@
+// Package herdr is the herdr back end, which speaks herdr's socket API, protocol 20
+// and later. Each pane that it opens is a tab in a workspace that it made.
+package herdr
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"mam.local/mam/host/internal/mux"
+)
+
+// Herdr is one herdr server.
+type Herdr struct{ server mux.Server }
+
+var _ mux.Mux = (*Herdr)(nil)
+
+// New returns the back end for a server, which need not be running.
+func New(server mux.Server) *Herdr { return &Herdr{server: server} }
+
+// Version describes the running server, and refuses one that is too old.
+func (h *Herdr) Version(ctx context.Context) (string, error) {
+	r, err := h.ask(ctx, "ping", params{})
+	if err != nil {
+		return "", err
+	}
+	version := fmt.Sprintf("herdr %s (protocol %d)", r.Version, r.Protocol)
+	if r.Protocol < oldestProtocol {
+		return "", fmt.Errorf("%s at %s is too old: mam needs protocol %d; run `herdr update`, or set MAM_MUX=tmux", version, h.server.Socket, oldestProtocol)
+	}
+	return version, nil
+}
+
+// Attach returns a command that shows the pane alone, on the whole screen.
+func (h *Herdr) Attach(ctx context.Context, pane mux.Pane, environ []string) (mux.Command, error) {
+	now, err := h.confirm(ctx, pane)
+	if err != nil {
+		return mux.Command{}, err
+	}
+	program := h.program(environ)
+	if program == "" {
+		return mux.Command{}, errNotInstalled
+	}
+	return mux.Command{Argv: []string{program, "terminal", "attach", now.Terminal}, Environ: h.aim(environ)}, nil
+}
+
+// program looks again for a herdr that was not on PATH when the server was located.
+func (h *Herdr) program(environ mux.Environ) string {
+	return cmp.Or(h.server.Program, environ.Program("herdr"))
+}
+
+// Notify shows a message, if the user has turned herdr's notifications on.
+func (h *Herdr) Notify(ctx context.Context, title, body string) error {
+	_, err := h.call(ctx, "notification.show", params{Title: cmp.Or(mux.Printable(title), "mam"), Body: mux.Printable(body)})
+	return err
+}

@@ -1,0 +1,130 @@
+package herdr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"mam.local/mam/host/internal/mux"
+)
+
+const (
+	// Up to this many panes are asked for singly, as a list costs in proportion
+	// to all that the server has.
+	fewPanes = 4
+	// The server reads screens one by one, but a call that meets its 100 ms nap
+	// need not hold up the rest.
+	parallelReads = 8
+)
+
+// Find returns the pane that has this id now. A moved pane answers to its old id too.
+func (h *Herdr) Find(ctx context.Context, id string) (mux.Pane, error) {
+	if id == "" {
+		// With no id, herdr would describe the focused pane.
+		return mux.Pane{}, gone(id)
+	}
+	r, err := h.ask(ctx, "pane.get", params{PaneID: id})
+	if err != nil {
+		return mux.Pane{}, err
+	}
+	return h.withProcess(ctx, r.Pane)
+}
+
+func (h *Herdr) withProcess(ctx context.Context, info paneInfo) (mux.Pane, error) {
+	r, err := h.ask(ctx, "pane.process_info", params{PaneID: info.ID})
+	if err != nil {
+		return mux.Pane{}, err
+	}
+	if r.Process.PID == 0 {
+		return mux.Pane{}, gone(info.ID)
+	}
+	return mux.Pane{ID: info.ID, Terminal: info.Terminal, PID: r.Process.PID}, nil
+}
+
+func gone(id string) error { return fmt.Errorf("herdr pane %s: %w", id, mux.ErrGone) }
+
+// confirm returns the pane under its present id, if it still runs its process.
+func (h *Herdr) confirm(ctx context.Context, pane mux.Pane) (mux.Pane, error) {
+	known, err := h.describe(ctx, []mux.Pane{pane})
+	if err != nil {
+		return mux.Pane{}, err
+	}
+	info, presence := match(pane, known)
+	if presence != mux.Present {
+		return mux.Pane{}, gone(pane.ID)
+	}
+	now, err := h.withProcess(ctx, info)
+	if err == nil && now.PID != pane.PID {
+		return mux.Pane{}, gone(pane.ID)
+	}
+	return now, err
+}
+
+// describe returns what the server knows of these panes, and maybe of others.
+func (h *Herdr) describe(ctx context.Context, panes []mux.Pane) ([]paneInfo, error) {
+	var known []paneInfo
+	if len(panes) <= fewPanes {
+		for _, pane := range panes {
+			r, err := h.ask(ctx, "pane.get", params{PaneID: pane.ID})
+			if err != nil && !errors.Is(err, mux.ErrGone) {
+				return nil, err
+			}
+			if r.Pane.Terminal == pane.Terminal {
+				known = append(known, r.Pane)
+			}
+		}
+	}
+	if len(known) == len(panes) {
+		return known, nil
+	}
+	r, err := h.ask(ctx, "pane.list", params{})
+	return r.Panes, err
+}
+
+// match goes by the terminal, which a pane keeps when it moves and loses in a restart.
+func match(pane mux.Pane, known []paneInfo) (paneInfo, mux.Presence) {
+	if i := slices.IndexFunc(known, func(info paneInfo) bool { return info.Terminal == pane.Terminal }); i >= 0 {
+		return known[i], mux.Present
+	}
+	if i := slices.IndexFunc(known, func(info paneInfo) bool { return info.ID == pane.ID }); i >= 0 {
+		return known[i], mux.Replaced
+	}
+	return paneInfo{}, mux.Gone
+}
+
+// Look returns a view of each pane. It goes by terminals, and does not check pids.
+func (h *Herdr) Look(ctx context.Context, panes []mux.Pane) ([]mux.View, error) {
+	known, err := h.describe(ctx, panes)
+	if err != nil {
+		return nil, err
+	}
+	views := make([]mux.View, len(panes))
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(parallelReads)
+	for i, pane := range panes {
+		reads.Go(func() (err error) {
+			views[i], err = h.view(ctx, pane, known)
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return nil, err
+	}
+	return views, nil
+}
+
+func (h *Herdr) view(ctx context.Context, pane mux.Pane, known []paneInfo) (mux.View, error) {
+	info, presence := match(pane, known)
+	if presence != mux.Present {
+		return mux.View{Presence: presence}, nil
+	}
+	r, err := h.ask(ctx, "pane.read", params{PaneID: info.ID, Source: "visible", Format: "ansi"})
+	if errors.Is(err, mux.ErrGone) {
+		return mux.View{Presence: mux.Gone}, nil
+	}
+	return mux.View{Presence: mux.Present, Screen: strings.ReplaceAll(r.Read.Text, "\r\n", "\n"), Title: info.Title}, err
+}

@@ -1,0 +1,113 @@
+package herdr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"mam.local/mam/host/internal/mux"
+)
+
+const (
+	startTimeout = 15 * time.Second
+	pollInterval = 2 * time.Millisecond
+)
+
+// Start starts a detached server, unless one runs. Its environment is the one
+// given, but for the variables that tell herdr which socket to use.
+func (h *Herdr) Start(ctx context.Context, environ []string) error {
+	if _, err := h.Version(ctx); !errors.Is(err, mux.ErrUnreachable) {
+		return err
+	}
+	program := h.program(environ)
+	if program == "" {
+		return errNotInstalled
+	}
+	if err := os.MkdirAll(filepath.Dir(h.server.Socket), 0o700); err != nil {
+		return fmt.Errorf("%w: make the folder of herdr's socket: %w", mux.ErrUnreachable, err)
+	}
+	// Two servers that start together can each take the other's socket for a stale one.
+	unlock, err := h.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if _, err := h.Version(ctx); !errors.Is(err, mux.ErrUnreachable) {
+		return err
+	}
+	return h.spawn(ctx, program, environ)
+}
+
+func (h *Herdr) spawn(ctx context.Context, program string, environ []string) error {
+	// With a pipe, the server's next write after mam has exited would fail.
+	stderr, err := os.CreateTemp(filepath.Dir(h.server.Socket), "mam-start-")
+	if err != nil {
+		return fmt.Errorf("%w: start herdr: %w", mux.ErrUnreachable, err)
+	}
+	defer stderr.Close()
+	defer os.Remove(stderr.Name())
+
+	server := exec.Command(program, "server")
+	server.Dir, server.Env, server.Stderr = "/", h.aim(environ), stderr
+	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := server.Start(); err != nil {
+		return fmt.Errorf("%w: start herdr: %w", mux.ErrUnreachable, err)
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- server.Wait() }()
+
+	deadline := time.After(startTimeout)
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-deadline:
+			return errors.Join(fmt.Errorf("herdr did not open %s within %s: %w", h.server.Socket, startTimeout, mux.ErrNoAnswer), server.Process.Kill())
+		case exit := <-exited:
+			// It also exits when the user has just started one.
+			if _, err := h.Version(ctx); !errors.Is(err, mux.ErrUnreachable) {
+				return err
+			}
+			words, _ := os.ReadFile(stderr.Name())
+			return fmt.Errorf("%w: `%s server` ended at once (%s): %.500s", mux.ErrUnreachable, program, fmt.Sprint(exit), strings.TrimSpace(string(words)))
+		case <-time.After(pollInterval):
+			if _, err := h.Version(ctx); !errors.Is(err, mux.ErrUnreachable) {
+				return err
+			}
+		}
+	}
+}
+
+// lock makes mam's processes take turns at this server. It locks the socket's
+// folder, so as to leave no file among herdr's own.
+func (h *Herdr) lock(ctx context.Context) (unlock func(), err error) {
+	folder, err := os.Open(filepath.Dir(h.server.Socket))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", mux.ErrUnreachable, err)
+	}
+	deadline := time.After(startTimeout + answerTimeout)
+	for {
+		err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return func() { folder.Close() }, nil
+		}
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			select {
+			case <-time.After(pollInterval):
+				continue
+			case <-deadline:
+				err = mux.ErrNoAnswer
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
+		}
+		folder.Close()
+		return nil, fmt.Errorf("wait for a turn at herdr in %s: %w", folder.Name(), err)
+	}
+}
