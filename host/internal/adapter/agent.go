@@ -1,0 +1,129 @@
+package adapter
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/client"
+)
+
+// Agent is a plugin bound to one home. Its calls are those of [sdk.Adapter].
+// It needs no closing, and is safe for concurrent use.
+type Agent struct {
+	Description sdk.Description
+	Home        sdk.Home
+	Plugin      Plugin
+
+	client *client.Client
+}
+
+// Open resolves a target's roots. The agent's process starts with its first call.
+func (p *Pool) Open(ctx context.Context, target Target) (*Agent, error) {
+	plugin, err := p.Find(target.Plugin)
+	if err != nil {
+		return nil, err
+	}
+	d, err := p.describe(ctx, plugin)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := client.Resolve(d, target.Vars, p.options.SystemTemp)
+	if err != nil {
+		return nil, err
+	}
+	return &Agent{
+		Description: d,
+		Home:        sdk.Home{Roots: roots, Vars: maps.Clone(target.Vars), Options: maps.Clone(target.Options)},
+		Plugin:      plugin,
+		client:      p.share(plugin, slices.Compact(slices.Sorted(maps.Values(roots)))),
+	}, nil
+}
+
+// Executable returns the absolute path of the agent's command: the first on
+// environ's PATH, whose relative entries are ignored, else the one beside the plugin.
+func (a *Agent) Executable(environ []string) (string, error) {
+	var dirs []string
+	for _, entry := range environ {
+		if list, ok := strings.CutPrefix(entry, "PATH="); ok {
+			dirs = filepath.SplitList(list)
+		}
+	}
+	dirs = append(dirs, filepath.Dir(a.Plugin.Path))
+	if linked, err := filepath.EvalSymlinks(a.Plugin.Path); err == nil {
+		dirs = append(dirs, filepath.Dir(linked))
+	}
+	path, ok := findExecutable(dirs, a.Description.Executable)
+	if !ok {
+		return "", fmt.Errorf("%s is not on PATH: install it, or add its folder to PATH", a.Description.Executable)
+	}
+	return path, nil
+}
+
+// Launch says how to start a new conversation or reopen an old one.
+func (a *Agent) Launch(ctx context.Context, req sdk.LaunchRequest) (sdk.LaunchPlan, error) {
+	return a.client.Launch(ctx, a.Home, req)
+}
+
+// Observe judges each pane, and answers in the same order.
+func (a *Agent) Observe(ctx context.Context, panes []sdk.Pane) ([]sdk.Observation, error) {
+	return a.client.Observe(ctx, a.Home, panes)
+}
+
+// Discover names the conversation that each pane holds now, in the same order.
+func (a *Agent) Discover(ctx context.Context, panes []sdk.Pane) ([]sdk.Discovery, error) {
+	return a.client.Discover(ctx, a.Home, panes)
+}
+
+// List returns the conversations of a folder. It needs [sdk.CanList].
+func (a *Agent) List(ctx context.Context, folder string) ([]sdk.Conversation, error) {
+	if err := a.need(sdk.CanList); err != nil {
+		return nil, err
+	}
+	return a.client.List(ctx, a.Home, folder)
+}
+
+// Verify says what is stored under an id.
+func (a *Agent) Verify(ctx context.Context, req sdk.VerifyRequest) (sdk.Verification, error) {
+	return a.client.Verify(ctx, a.Home, req)
+}
+
+// InUse says whether a live process holds a conversation.
+func (a *Agent) InUse(ctx context.Context, req sdk.ConversationRequest) (sdk.Use, error) {
+	return a.client.InUse(ctx, a.Home, req)
+}
+
+// Purge plans the erasure of one conversation. Every step names a clean path
+// below an erasable root. It needs [sdk.CanPurge].
+func (a *Agent) Purge(ctx context.Context, req sdk.ConversationRequest) (sdk.PurgePlan, error) {
+	if err := a.need(sdk.CanPurge); err != nil {
+		return sdk.PurgePlan{}, err
+	}
+	plan, err := a.client.Purge(ctx, a.Home, req)
+	for _, step := range plan.Steps {
+		if !slices.ContainsFunc(a.Description.Roots, func(r sdk.Root) bool { return r.Name == step.Root && r.Erasable }) {
+			return sdk.PurgePlan{}, fmt.Errorf("plugin %s: purge: bad answer: root %s is not erasable; report this to the plugin's author",
+				a.Plugin.Name, step.Root)
+		}
+	}
+	return plan, err
+}
+
+// Usage returns a conversation's tokens and last reply. It needs [sdk.CanUsage].
+func (a *Agent) Usage(ctx context.Context, id sdk.ConversationID) (sdk.Usage, error) {
+	if err := a.need(sdk.CanUsage); err != nil {
+		return sdk.Usage{}, err
+	}
+	return a.client.Usage(ctx, a.Home, id)
+}
+
+func (a *Agent) need(c sdk.Capability) error {
+	if !a.Description.Can(c) {
+		return fmt.Errorf("plugin %s: %s: %w", a.Plugin.Name, c, sdk.ErrUnsupported)
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package adapter
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/client"
+)
+
+// described is a description, and the state of the binary that gave it.
+type described struct {
+	Fingerprint string
+	Description sdk.Description
+}
+
+// layout joins the fingerprint, so that a host that knows more fields asks again.
+var layout = fmt.Sprintf("%+v", sdk.Description{Roots: []sdk.Root{{}}})
+
+// Describe returns a plugin's description. It starts a process only when the
+// binary has changed since any command last asked.
+func (p *Pool) Describe(ctx context.Context, name string) (sdk.Description, error) {
+	plugin, err := p.Find(name)
+	if err != nil {
+		return sdk.Description{}, err
+	}
+	return p.describe(ctx, plugin)
+}
+
+// Markers returns the markers of all plugins, sorted. A broken plugin is skipped.
+func (p *Pool) Markers(ctx context.Context) []string {
+	plugins := p.Plugins()
+	lists := make([][]string, len(plugins))
+	var asking sync.WaitGroup
+	for i, plugin := range plugins {
+		asking.Go(func() {
+			d, err := p.describe(ctx, plugin)
+			if err != nil {
+				p.options.Log.Warn("skipping a plugin's markers", "error", err)
+			}
+			lists[i] = d.Markers
+		})
+	}
+	asking.Wait()
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+func (p *Pool) describe(ctx context.Context, plugin Plugin) (sdk.Description, error) {
+	// Taken first: if the binary changes meanwhile, the entry matches nothing.
+	fingerprint, err := client.Fingerprint(plugin.Path)
+	if err != nil {
+		return sdk.Description{}, fmt.Errorf("plugin %s: %w", plugin.Name, err)
+	}
+	fingerprint += " " + layout
+
+	p.mu.Lock()
+	entry := p.descriptions[plugin.Path]
+	p.mu.Unlock()
+	if entry.Fingerprint != fingerprint {
+		entry = p.load(plugin)
+	}
+	if entry.Fingerprint != fingerprint {
+		c, done := p.borrow(plugin)
+		defer done()
+		d, err := c.Describe(ctx)
+		if err != nil {
+			return sdk.Description{}, err
+		}
+		entry = described{Fingerprint: fingerprint, Description: d}
+		if err := p.store(plugin, entry); err != nil {
+			p.options.Log.Warn("cannot cache a plugin's description", "plugin", plugin.Name, "error", err)
+		}
+	}
+	p.mu.Lock()
+	p.descriptions[plugin.Path] = entry
+	p.mu.Unlock()
+	return entry.Description, nil
+}
+
+func (p *Pool) cacheFile(plugin Plugin) string {
+	sum := sha256.Sum256([]byte(plugin.Path))
+	return filepath.Join(p.options.CacheDir, fmt.Sprintf("%s-%x.json", plugin.Name, sum[:8]))
+}
+
+// load returns an empty entry for one that is missing or damaged.
+func (p *Pool) load(plugin Plugin) described {
+	if p.options.CacheDir == "" {
+		return described{}
+	}
+	var entry described
+	data, err := os.ReadFile(p.cacheFile(plugin))
+	if err != nil || json.Unmarshal(data, &entry) != nil {
+		return described{}
+	}
+	return entry
+}
+
+func (p *Pool) store(plugin Plugin, entry described) error {
+	if p.options.CacheDir == "" {
+		return nil
+	}
+	if err := os.MkdirAll(p.options.CacheDir, 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(p.options.CacheDir, ".draft-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	if err := errors.Join(json.NewEncoder(draft).Encode(entry), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), p.cacheFile(plugin))
+}

@@ -1,0 +1,79 @@
+package adapter
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"mam.local/mam/sdk/client"
+)
+
+// Plugin is an installed adapter.
+type Plugin struct{ Name, Path string }
+
+// A name has no dot, so a backup or a download beside a plugin is not one.
+var pluginName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+
+// Plugins lists the installed plugins by name. Of two with one name, the earlier folder's wins.
+func (p *Pool) Plugins() []Plugin {
+	var names []string
+	for _, dir := range p.options.Dirs {
+		entries, _ := os.ReadDir(dir) // A missing folder holds none.
+		for _, entry := range entries {
+			if name, ok := strings.CutPrefix(entry.Name(), client.Prefix); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	var plugins []Plugin
+	for _, name := range slices.Compact(names) {
+		if plugin, ok := p.lookup(name); ok {
+			plugins = append(plugins, plugin)
+		}
+	}
+	return plugins
+}
+
+// Find returns the named plugin, or an error that lists those that exist.
+func (p *Pool) Find(name string) (Plugin, error) {
+	if plugin, ok := p.lookup(name); ok {
+		return plugin, nil
+	}
+	var names []string
+	for _, plugin := range p.Plugins() {
+		names = append(names, plugin.Name)
+	}
+	if len(names) == 0 {
+		return Plugin{}, fmt.Errorf("no plugin named %q, nor any other: put an executable %s<name> in %s",
+			name, client.Prefix, strings.Join(p.options.Dirs, " or "))
+	}
+	return Plugin{}, fmt.Errorf("no plugin named %q: choose from %s", name, strings.Join(names, ", "))
+}
+
+func (p *Pool) lookup(name string) (Plugin, bool) {
+	if !pluginName.MatchString(name) {
+		return Plugin{}, false
+	}
+	path, ok := findExecutable(p.options.Dirs, client.Prefix+name)
+	return Plugin{Name: name, Path: path}, ok
+}
+
+// findExecutable skips relative folders, which would let a workspace supply the program.
+func findExecutable(dirs []string, name string) (string, bool) {
+	for _, dir := range dirs {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil {
+			return path, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,97 @@
+package client
+
+import (
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/internal/pb"
+	"mam.local/mam/sdk/internal/wire"
+)
+
+func decodeDescription(d *pb.Description) sdk.Description {
+	return sdk.Description{
+		Name:         d.Name,
+		Version:      quotable(d.Version),
+		Capabilities: wire.Strings[sdk.Capability](d.Capabilities),
+		Executable:   d.Executable,
+		Roots: wire.Each(d.Roots, func(r *pb.Root) sdk.Root {
+			return sdk.Root{Name: sdk.RootName(r.Name), Templates: r.Templates, Erasable: r.Erasable}
+		}),
+		Variables: d.Variables,
+		Markers:   d.Markers,
+	}
+}
+
+func decodeLaunchPlan(p *pb.LaunchPlan) sdk.LaunchPlan {
+	stroke := func(s *pb.Stroke) sdk.Stroke {
+		return sdk.Stroke{Key: sdk.Key(s.Key), Line: s.Line, Pause: s.Pause.AsDuration()}
+	}
+	return sdk.LaunchPlan{
+		Args:         p.Args,
+		Env:          p.Env,
+		Conversation: sdk.ConversationID(p.Conversation),
+		Keys: sdk.Keys{
+			Interrupt: wire.Each(p.Interrupt, stroke),
+			Clear:     wire.Each(p.Clear, stroke),
+			Exit:      wire.Each(p.Exit, stroke),
+		},
+	}
+}
+
+func decodeObservation(o *pb.Observation) sdk.Observation {
+	return sdk.Observation{
+		State:        wire.Word[sdk.State](o.State),
+		Detail:       o.Detail,
+		Since:        wire.Time(o.Since),
+		Until:        wire.Time(o.Until),
+		Box:          sdk.Box{Readable: o.BoxReadable, Text: o.BoxText},
+		TurnEnded:    o.TurnEnded,
+		Helpers:      wire.Each(o.Helpers, func(pid int64) int { return int(pid) }),
+		AgentVersion: o.AgentVersion,
+	}
+}
+
+func decodeDiscovery(d *pb.Discovery) sdk.Discovery {
+	return sdk.Discovery{ID: sdk.ConversationID(d.Id), Origin: wire.Word[sdk.Origin](d.Origin), Stored: d.Stored}
+}
+
+func decodeConversation(c *pb.Conversation) sdk.Conversation {
+	return sdk.Conversation{ID: sdk.ConversationID(c.Id), Folder: c.Folder, Title: c.Title, Updated: wire.Time(c.Updated)}
+}
+
+func decodeVerification(v *pb.Verification) sdk.Verification {
+	return sdk.Verification{
+		WellFormed: v.WellFormed,
+		ID:         sdk.ConversationID(v.Id),
+		Exists:     v.Exists,
+		Trace:      v.Trace,
+		Folder:     v.Folder,
+		Belongs:    wire.Word[sdk.Answer](v.Belongs),
+	}
+}
+
+func decodeUse(u *pb.Use) sdk.Use {
+	return sdk.Use{
+		InUse:   wire.Word[sdk.Answer](u.InUse),
+		Holders: wire.Each(u.Holders, func(h *pb.Holder) sdk.Holder { return sdk.Holder{PID: int(h.Pid), Reason: h.Reason} }),
+	}
+}
+
+func decodePurgePlan(p *pb.PurgePlan) sdk.PurgePlan {
+	return sdk.PurgePlan{
+		Steps: wire.Each(p.Steps, func(s *pb.Step) sdk.Step {
+			return sdk.Step{Root: sdk.RootName(s.Root), Path: s.Path, Command: s.Command, Bytes: s.Bytes, Display: s.Display, What: s.What}
+		}),
+		Subagents: wire.Strings[sdk.ConversationID](p.Subagents),
+		Residue:   wire.Each(p.Residue, func(r *pb.Residue) sdk.Residue { return sdk.Residue{Path: r.Path, Reason: r.Reason} }),
+		Shared:    p.Shared,
+	}
+}
+
+func decodeUsage(u *pb.UsageReport) sdk.Usage {
+	return sdk.Usage{
+		InputTokens:      u.InputTokens,
+		OutputTokens:     u.OutputTokens,
+		CacheReadTokens:  u.CacheReadTokens,
+		CacheWriteTokens: u.CacheWriteTokens,
+		LastReply:        u.LastReply,
+	}
+}

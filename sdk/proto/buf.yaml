@@ -1,0 +1,3 @@
+version: v2
+breaking:
+  use: [WIRE]
