@@ -69,6 +69,7 @@ var ErrNoAnswer = errors.New("the multiplexer does not answer")
 // is safe for concurrent use, and leaves alone a pane that runs another process.
 type Mux interface {
 	// Start starts a detached server with exactly this environment, unless one runs.
+	// tmux has no server without a pane, so there the next Open on this value starts it.
 	Start(ctx context.Context, environ []string) error
 	// Version describes the running server.
 	Version(ctx context.Context) (string, error)

@@ -23,19 +23,23 @@ const (
 
 // Find returns the pane that has this id now. A moved pane answers to its old id too.
 func (h *Herdr) Find(ctx context.Context, id string) (mux.Pane, error) {
-	if id == "" {
-		// With no id, herdr would describe the focused pane.
-		return mux.Pane{}, gone(id)
-	}
-	r, err := h.ask(ctx, "pane.get", params{PaneID: id})
+	info, err := h.get(ctx, id)
 	if err != nil {
 		return mux.Pane{}, err
 	}
-	return h.withProcess(ctx, r.Pane)
+	return h.withProcess(ctx, info)
+}
+
+func (h *Herdr) get(ctx context.Context, id string) (paneInfo, error) {
+	if id == "" {
+		return paneInfo{}, gone(id)
+	}
+	r, err := h.askPane(ctx, "pane.get", params{PaneID: id})
+	return r.Pane, err
 }
 
 func (h *Herdr) withProcess(ctx context.Context, info paneInfo) (mux.Pane, error) {
-	r, err := h.ask(ctx, "pane.process_info", params{PaneID: info.ID})
+	r, err := h.askPane(ctx, "pane.process_info", params{PaneID: info.ID})
 	if err != nil {
 		return mux.Pane{}, err
 	}
@@ -53,8 +57,8 @@ func (h *Herdr) confirm(ctx context.Context, pane mux.Pane) (mux.Pane, error) {
 	if err != nil {
 		return mux.Pane{}, err
 	}
-	info, presence := match(pane, known)
-	if presence != mux.Present {
+	info, listed := match(pane, known)
+	if !listed {
 		return mux.Pane{}, gone(pane.ID)
 	}
 	now, err := h.withProcess(ctx, info)
@@ -69,12 +73,12 @@ func (h *Herdr) describe(ctx context.Context, panes []mux.Pane) ([]paneInfo, err
 	var known []paneInfo
 	if len(panes) <= fewPanes {
 		for _, pane := range panes {
-			r, err := h.ask(ctx, "pane.get", params{PaneID: pane.ID})
+			info, err := h.get(ctx, pane.ID)
 			if err != nil && !errors.Is(err, mux.ErrGone) {
 				return nil, err
 			}
-			if r.Pane.Terminal == pane.Terminal {
-				known = append(known, r.Pane)
+			if err == nil && info.Terminal == pane.Terminal {
+				known = append(known, info)
 			}
 		}
 	}
@@ -85,18 +89,19 @@ func (h *Herdr) describe(ctx context.Context, panes []mux.Pane) ([]paneInfo, err
 	return r.Panes, err
 }
 
-// match goes by the terminal, which a pane keeps when it moves and loses in a restart.
-func match(pane mux.Pane, known []paneInfo) (paneInfo, mux.Presence) {
-	if i := slices.IndexFunc(known, func(info paneInfo) bool { return info.Terminal == pane.Terminal }); i >= 0 {
-		return known[i], mux.Present
+// match goes first by the terminal, which a pane keeps when it moves.
+func match(pane mux.Pane, known []paneInfo) (paneInfo, bool) {
+	i := slices.IndexFunc(known, func(info paneInfo) bool { return info.Terminal == pane.Terminal })
+	if i < 0 {
+		i = slices.IndexFunc(known, func(info paneInfo) bool { return info.ID == pane.ID })
 	}
-	if i := slices.IndexFunc(known, func(info paneInfo) bool { return info.ID == pane.ID }); i >= 0 {
-		return known[i], mux.Replaced
+	if i < 0 {
+		return paneInfo{}, false
 	}
-	return paneInfo{}, mux.Gone
+	return known[i], true
 }
 
-// Look returns a view of each pane. It goes by terminals, and does not check pids.
+// Look returns a view of each pane. It checks a pid only where the terminal has changed.
 func (h *Herdr) Look(ctx context.Context, panes []mux.Pane) ([]mux.View, error) {
 	known, err := h.describe(ctx, panes)
 	if err != nil {
@@ -107,7 +112,9 @@ func (h *Herdr) Look(ctx context.Context, panes []mux.Pane) ([]mux.View, error) 
 	reads.SetLimit(parallelReads)
 	for i, pane := range panes {
 		reads.Go(func() (err error) {
-			views[i], err = h.view(ctx, pane, known)
+			if views[i], err = h.view(ctx, pane, known); errors.Is(err, mux.ErrGone) {
+				views[i], err = mux.View{Presence: mux.Gone}, nil
+			}
 			return err
 		})
 	}
@@ -118,13 +125,17 @@ func (h *Herdr) Look(ctx context.Context, panes []mux.Pane) ([]mux.View, error) 
 }
 
 func (h *Herdr) view(ctx context.Context, pane mux.Pane, known []paneInfo) (mux.View, error) {
-	info, presence := match(pane, known)
-	if presence != mux.Present {
-		return mux.View{Presence: presence}, nil
-	}
-	r, err := h.ask(ctx, "pane.read", params{PaneID: info.ID, Source: "visible", Format: "ansi"})
-	if errors.Is(err, mux.ErrGone) {
+	info, listed := match(pane, known)
+	if !listed {
 		return mux.View{Presence: mux.Gone}, nil
 	}
+	// A restart and a live update both rename every terminal. Only the update keeps the processes.
+	if info.Terminal != pane.Terminal {
+		r, err := h.askPane(ctx, "pane.process_info", params{PaneID: info.ID})
+		if err != nil || r.Process.PID != pane.PID {
+			return mux.View{Presence: mux.Replaced}, err
+		}
+	}
+	r, err := h.askPane(ctx, "pane.read", params{PaneID: info.ID, Source: "visible", Format: "ansi"})
 	return mux.View{Presence: mux.Present, Screen: strings.ReplaceAll(r.Read.Text, "\r\n", "\n"), Title: info.Title}, err
 }

@@ -16,6 +16,7 @@ import (
 const (
 	oldestProtocol = 20
 	answerTimeout  = 4 * time.Second
+	napSuspicion   = 15 * time.Millisecond
 	maxAnswer      = 64 << 20
 )
 
@@ -100,6 +101,17 @@ func (h *Herdr) ask(ctx context.Context, method string, p params) (result, error
 		err = fmt.Errorf("%w: %w", mux.ErrUnreachable, err)
 	}
 	return r, err
+}
+
+// askPane is ask for a question about one pane, which takes under a millisecond.
+// A few in a hundred still meet the server's nap, and asking again beats waiting it out.
+func (h *Herdr) askPane(ctx context.Context, method string, p params) (result, error) {
+	hasty, cancel := context.WithTimeout(ctx, napSuspicion)
+	defer cancel()
+	if r, err := h.ask(hasty, method, p); !errors.Is(err, context.DeadlineExceeded) {
+		return r, err
+	}
+	return h.ask(ctx, method, p)
 }
 
 func (h *Herdr) call(ctx context.Context, method string, p params) (result, error) {

@@ -1,0 +1,7 @@
+package muxtest
+
+import "golang.org/x/sys/unix"
+
+func peerPID(fd int) (int, error) {
+	return unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+}
