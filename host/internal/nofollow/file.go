@@ -35,7 +35,7 @@ func (d *Dir) ReadFile(name string, limit int64) ([]byte, error) {
 // Create makes a file appear whole and durable, or fails with [fs.ErrExist] if
 // the name is taken. Of several processes that try, exactly one succeeds.
 func (d *Dir) Create(name string, data []byte) error {
-	return d.publish(name, data, func(draft string) error {
+	return d.publish(name, data, true, func(draft string) error {
 		err := renameExclusive(d.fd, draft, name)
 		if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENOTSUP) || errors.Is(err, unix.ENOSYS) {
 			// Network file systems lack the exclusive rename, and have links.
@@ -45,9 +45,9 @@ func (d *Dir) Create(name string, data []byte) error {
 	})
 }
 
-// Replace makes a file appear whole and durable, in place of any file or link of that name.
+// Replace makes a file appear whole, in place of any file or link of that name. It does not wait for the disk.
 func (d *Dir) Replace(name string, data []byte) error {
-	return d.publish(name, data, func(draft string) error { return unix.Renameat(d.fd, draft, d.fd, name) })
+	return d.publish(name, data, false, func(draft string) error { return unix.Renameat(d.fd, draft, d.fd, name) })
 }
 
 // SetAside renames whatever stands under a name, and returns its new name.
@@ -60,7 +60,7 @@ func (d *Dir) SetAside(name string) (string, error) {
 	return aside, d.fail("rename", name, err)
 }
 
-func (d *Dir) publish(name string, data []byte, move func(draft string) error) error {
+func (d *Dir) publish(name string, data []byte, durable bool, move func(draft string) error) error {
 	if err := checkName(name); err != nil {
 		return d.fail("write", name, err)
 	}
@@ -75,12 +75,11 @@ func (d *Dir) publish(name string, data []byte, move func(draft string) error) e
 	if _, err := f.Write(data); err != nil {
 		return err
 	}
-	if err := unix.Fsync(fd); err != nil {
-		return d.fail("write", name, err)
+	if durable {
+		if err := unix.Fsync(fd); err != nil {
+			return d.fail("write", name, err)
+		}
+		defer unix.Fsync(d.fd) //nolint:errcheck // others can see the file by then, so the write cannot be called failed
 	}
-	if err := move(draft); err != nil {
-		return d.fail("write", name, err)
-	}
-	_ = unix.Fsync(d.fd) // others can see the file by now, so the write cannot be called failed
-	return nil
+	return d.fail("write", name, move(draft))
 }

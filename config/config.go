@@ -1,0 +1,149 @@
+// Package config turns mam's settings into one typed, validated struct. Nothing
+// else reads settings from the environment.
+//
+// The environment beats the workspace's mam.yaml, which beats the user's
+// config.yaml, which beats the defaults. Commands lay their flags on top.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Config is every setting.
+type Config struct {
+	Paths Paths
+	// Mux is empty when mam should choose.
+	Mux         Mux
+	TmuxSocket  string
+	HerdrSocket string
+	SystemTemp  string
+	LogLevel    LogLevel
+
+	JobTimeout   time.Duration
+	IdleTimeout  time.Duration
+	WaitGrace    time.Duration
+	StartTimeout time.Duration
+
+	Agents map[string]Agent
+	// Session is the name of the session in whose pane this process runs, if any.
+	Session string
+	// Warnings name what was ignored, and why.
+	Warnings []string
+}
+
+// Mux names a multiplexer.
+type Mux string
+
+// LogLevel is one of hclog's level names.
+type LogLevel string
+
+// Agent is the user's entry for one agent name.
+type Agent struct {
+	// Plugin is the adapter that serves it. By default it has the agent's name.
+	Plugin string `mapstructure:"plugin"`
+	// Args go to the agent before those of the command line.
+	Args    []string          `mapstructure:"args"`
+	Options map[string]string `mapstructure:"options"`
+}
+
+// Agent returns the entry for a name, with its defaults.
+func (c Config) Agent(name string) Agent {
+	agent := c.Agents[name]
+	if agent.Plugin == "" {
+		agent.Plugin = name
+	}
+	return agent
+}
+
+// Paths are where mam keeps its own files.
+type Paths struct {
+	State      string
+	ConfigFile string
+	Plugins    string
+}
+
+// Environ is a process's environment, as os.Environ returns it.
+type Environ []string
+
+// Get returns a variable's value, or nothing.
+func (e Environ) Get(name string) string {
+	for i := len(e) - 1; i >= 0; i-- {
+		if value, ok := strings.CutPrefix(e[i], name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// SessionVariable tells a process which session's pane it runs in.
+const SessionVariable = "MAM_SESSION"
+
+// Load reads the settings for a workspace, or with none for the user alone.
+func Load(env Environ, workspace string) (Config, error) {
+	paths, err := locate(env)
+	if err != nil {
+		return Config{}, err
+	}
+	c := Config{Paths: paths, Session: env.Get(SessionVariable)}
+	for _, s := range settings {
+		if err := s.set(&c, s.initial); err != nil {
+			return Config{}, fmt.Errorf("the default of %s: %w", s.key, err)
+		}
+	}
+	if err := c.readFile(paths.ConfigFile, userScope); err != nil {
+		return Config{}, err
+	}
+	if workspace != "" {
+		if err := c.readFile(filepath.Join(workspace, "mam.yaml"), workspaceScope); err != nil {
+			return Config{}, err
+		}
+	}
+	return c, c.readEnviron(env)
+}
+
+func (c *Config) readEnviron(env Environ) error {
+	for _, s := range settings {
+		value := env.Get(s.variable)
+		if value == "" {
+			continue
+		}
+		err := s.set(c, value)
+		// A mistyped number must not stop a night's work, but a mistyped place must not send it elsewhere.
+		if errors.Is(err, errNumber) {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s is ignored: %v", s.variable, err))
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", s.variable, err)
+		}
+	}
+	return nil
+}
+
+func locate(env Environ) (Paths, error) {
+	if home := env.Get("MAM_HOME"); home != "" {
+		if !filepath.IsAbs(home) {
+			return Paths{}, fmt.Errorf("MAM_HOME is %q: make it an absolute path, since agents and the supervisor run in other folders", home)
+		}
+		return Paths{State: filepath.Join(home, "state"), ConfigFile: filepath.Join(home, "config.yaml"), Plugins: filepath.Join(home, "plugins")}, nil
+	}
+	var err error
+	xdg := func(variable, fallback, name string) string {
+		base := env.Get(variable)
+		if !filepath.IsAbs(base) {
+			base = filepath.Join(env.Get("HOME"), fallback)
+		}
+		if !filepath.IsAbs(base) {
+			err = errors.New("HOME is not set: set it, or set MAM_HOME to a folder for mam's own files")
+		}
+		return filepath.Join(base, "mam", name)
+	}
+	paths := Paths{
+		State:      xdg("XDG_STATE_HOME", ".local/state", ""),
+		ConfigFile: xdg("XDG_CONFIG_HOME", ".config", "config.yaml"),
+		Plugins:    xdg("XDG_DATA_HOME", ".local/share", "plugins"),
+	}
+	return paths, err
+}

@@ -1,0 +1,67 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/go-viper/mapstructure/v2"
+	"github.com/spf13/cast"
+	"github.com/spf13/viper"
+)
+
+const maxFile = 1 << 20
+
+func (c *Config) readFile(path string, from scope) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular() || info.Size() > maxFile:
+		return fmt.Errorf("%s is not a regular file of at most %d MiB", path, maxFile>>20)
+	}
+	// An agent's name may hold a dot, which is viper's usual delimiter.
+	v := viper.NewWithOptions(viper.KeyDelimiter("\x00"))
+	v.SetConfigFile(path)
+	if err := v.ReadInConfig(); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	var keys []string
+	for _, key := range v.AllKeys() {
+		top, _, _ := strings.Cut(key, "\x00")
+		keys = append(keys, top)
+	}
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		if err := c.readKey(v, key, path, from); err != nil {
+			return fmt.Errorf("%s: %s: %w", path, key, err)
+		}
+	}
+	return nil
+}
+
+func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
+	i := slices.IndexFunc(settings, func(s setting) bool { return s.key == key })
+	switch {
+	case i < 0 && key != "agents":
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %q is not a setting, and is ignored", path, key))
+		return nil
+	case from == workspaceScope && (i < 0 || settings[i].scope != workspaceScope):
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s is ignored: a workspace may not set it; put it in %s", path, key, c.Paths.ConfigFile))
+		return nil
+	case v.Get(key) == nil:
+		return nil
+	case i < 0:
+		return v.UnmarshalKey(key, &c.Agents, func(d *mapstructure.DecoderConfig) { d.ErrorUnused, d.DecodeHook = true, nil })
+	}
+	value, err := cast.ToStringE(v.Get(key))
+	if err != nil {
+		return errors.New("give it one value, not a list or a mapping")
+	}
+	return settings[i].set(c, value)
+}

@@ -1,0 +1,89 @@
+package job
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/text"
+)
+
+// Where a job's files are, below its session's folder.
+const (
+	Mailboxes  = ".mam/jobs"
+	BriefFile  = "brief.md"
+	ResultFile = "result.md"
+)
+
+// Mailbox returns the path of the job's mailbox.
+func (j Job) Mailbox() string { return path.Join(j.Folder, Mailboxes, string(j.ID)) }
+
+// Pointer is how every line that mam types for this job begins.
+func (id ID) Pointer() string { return fmt.Sprintf("Job %s from mam", id) }
+
+// PointerLine is the line that hands the job over. It holds none of the user's
+// text, and begins and ends in plain words, which no agent takes for a command.
+func (id ID) PointerLine() session.TypedLine { return id.line("read the file %s and do what it says") }
+
+func (id ID) line(format string) session.TypedLine {
+	brief := path.Join(Mailboxes, string(id), BriefFile)
+	return session.TypedLine{Pointer: id.Pointer(), Text: id.Pointer() + ": " + fmt.Sprintf(format, brief)}
+}
+
+// CheckPrompt refuses what no agent could read as a task.
+func CheckPrompt(prompt []byte) error {
+	switch {
+	case len(prompt) > MaxPrompt:
+		return fmt.Errorf("the prompt is over the limit of %d MiB: put the material in a file, and name the file in the prompt", MaxPrompt>>20)
+	case !utf8.Valid(prompt) || bytes.IndexByte(prompt, 0) >= 0:
+		return errors.New("the prompt is not UTF-8 text: save it as UTF-8 and submit it again")
+	case TitleOf(prompt) == "":
+		return errors.New("the prompt is empty: say what the agent should do")
+	}
+	return nil
+}
+
+// TitleOf returns the beginning of a prompt, for listings.
+func TitleOf(prompt []byte) string {
+	for line := range bytes.Lines(bytes.TrimPrefix(prompt, []byte("\uFEFF"))) {
+		if title := text.Line(string(line[:min(len(line), 4<<10)]), 80); title != "" {
+			return title
+		}
+	}
+	return ""
+}
+
+// Brief tells any model what to do and how to report. The prompt comes last, byte for byte.
+func (j Job) Brief(mam string, prompt []byte) []byte {
+	report := fmt.Sprintf("    %s report %s", text.Quote(mam), text.Quote(j.Mailbox()))
+	result := path.Join(j.Mailbox(), ResultFile)
+	lines := []string{
+		fmt.Sprintf("# Job %s", j.ID),
+		"",
+		fmt.Sprintf("Do the task at the end of this file, within %s. Whoever sent it does not see your screen: they get only what you report.", j.Terms.Budget),
+		"Run each command below exactly as written, on its own.",
+		"",
+		"1. Before anything else, run:",
+		"",
+		report + " started",
+		"",
+		fmt.Sprintf("2. Do the task. Write your full answer to the file %s", result),
+		"",
+		"3. End the job, once. If you did the task:",
+		"",
+		report + ` completed --detail "one-line summary" --file ` + text.Quote(result),
+		"",
+		"   If you could not:",
+		"",
+		report + ` error --detail "what went wrong"`,
+		"",
+		"## Task",
+		"",
+		"",
+	}
+	return append([]byte(strings.Join(lines, "\n")), prompt...)
+}

@@ -1,0 +1,71 @@
+package job
+
+// Label names an ending that the agent did not report itself.
+type Label string
+
+// The labels.
+const (
+	WallClockTimeout Label = "wall_clock_timeout"
+	DeadlineTimeout  Label = "deadline_timeout"
+	UsageLimited     Label = "usage_limited"
+	AgentBlocked     Label = "agent_blocked"
+	AgentExited      Label = "agent_exited"
+	ValidationFailed Label = "validation_failed"
+	SessionBusy      Label = "session_busy"
+	TargetNotFound   Label = "target_not_found"
+)
+
+var labelStatus = map[Label]Status{
+	WallClockTimeout: Error, DeadlineTimeout: Error, UsageLimited: Error,
+	AgentBlocked: Error, AgentExited: Error, ValidationFailed: Error,
+	SessionBusy: Cancelled, TargetNotFound: Cancelled,
+}
+
+// Ending is how a job ended. Until it does, only Status is set.
+type Ending struct {
+	Status Status `json:"status"`
+	Label  Label  `json:"label,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	By     Source `json:"by,omitempty"`
+}
+
+// Because returns the host's ending for a label.
+func Because(label Label, detail string) Ending {
+	return Ending{Status: labelStatus[label], Label: label, Detail: detail, By: ByHost}
+}
+
+// Cancellation returns the ending of a job that someone called off.
+func Cancellation(detail string) Ending {
+	return Ending{Status: Cancelled, Detail: detail, By: ByCancel}
+}
+
+// OutOfTime reports whether a clock ended the job.
+func (e Ending) OutOfTime() bool {
+	return e.Label == WallClockTimeout || e.Label == DeadlineTimeout || e.Label == UsageLimited
+}
+
+// End ends the job, unless it has ended: the first ending wins.
+func (c *Change) End(e Ending) {
+	if !c.Open() {
+		return
+	}
+	c.Delivery.Interrupt = c.Status == Running && e.By == ByCancel
+	c.Ending, c.Ended = e, c.Now.Wall
+	c.log(Kind(e.Status), e.Detail, Data{Source: e.By, Label: e.Label})
+}
+
+// Hear logs an event from the mailbox. An ending that arrives this way has lost
+// the race for the ending file, and is kept as refused.
+func (c *Change) Hear(e Event) {
+	c.log(e.Kind, e.Detail, Data{Source: ByAgent, Refused: e.Kind.Ends(), File: e.Data.File})
+	if c.Status != Running {
+		return
+	}
+	if c.Acknowledged.IsZero() {
+		c.Acknowledged = c.Now.Wall
+	}
+	c.Delivery.Taken = true
+	if !c.Clocks.QuietSince.IsZero() {
+		c.Clocks.QuietSince = c.Now.Wall
+	}
+}

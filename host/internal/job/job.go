@@ -1,0 +1,122 @@
+// Package job owns the rules of a job's life: its statuses, its events, its
+// clocks, its delivery and its one ending. It does no I/O.
+package job
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/stall"
+)
+
+// ID is eight hex digits.
+type ID string
+
+// NewID draws an id. The registry draws again if it is taken.
+func NewID() ID {
+	var b [4]byte
+	rand.Read(b[:])
+	return ID(hex.EncodeToString(b[:]))
+}
+
+var idPattern = regexp.MustCompile(`^[0-9a-f]{8}$`)
+
+// ParseID accepts an id in any letter case.
+func ParseID(s string) (ID, error) {
+	id := strings.ToLower(strings.TrimSpace(s))
+	if !idPattern.MatchString(id) {
+		return "", fmt.Errorf("%q is not a job id, which is 8 hex digits: see `mam job list`", s)
+	}
+	return ID(id), nil
+}
+
+// Status is where a job stands.
+type Status string
+
+// A job is pending until it is delivered, and running until it ends.
+const (
+	Pending   Status = "pending"
+	Running   Status = "running"
+	Completed Status = "completed"
+	Error     Status = "error"
+	Cancelled Status = "cancelled"
+)
+
+// Job is one task for one session. It is comparable, so that a rule that changed nothing costs no write.
+type Job struct {
+	ID        ID           `json:"id"`
+	Workspace string       `json:"workspace"`
+	Session   session.ID   `json:"session,omitempty"`
+	To        session.Name `json:"to"`
+	Agent     string       `json:"agent"`
+	// Folder holds the job's mailbox.
+	Folder string `json:"folder"`
+	// Title is the beginning of the prompt.
+	Title string `json:"title"`
+	Terms Terms  `json:"terms"`
+
+	Ending
+	Created   time.Time `json:"created"`
+	Delivered time.Time `json:"delivered,omitzero"`
+	// Acknowledged is when the agent first reported. It overrides whatever the screen suggests.
+	Acknowledged time.Time `json:"acknowledged,omitzero"`
+	Ended        time.Time `json:"ended,omitzero"`
+
+	// Process is the agent to which the job was delivered.
+	Process  proc.ID     `json:"process,omitzero"`
+	Clocks   Clocks      `json:"clocks"`
+	Delivery Delivery    `json:"delivery,omitzero"`
+	Watch    stall.Watch `json:"watch,omitzero"`
+	// Heard is how many of the mailbox's event files have been read.
+	Heard int `json:"heard,omitempty"`
+	// Logged is the seq of the last event in the log.
+	Logged int `json:"logged"`
+	// MailboxFault is why the mailbox cannot be read, while it cannot.
+	MailboxFault string `json:"mailbox_fault,omitempty"`
+}
+
+// Terms are a job's limits. They are fixed when it is submitted, so that no
+// other process's settings can change them.
+type Terms struct {
+	Budget time.Duration `json:"budget"`
+	Idle   time.Duration `json:"idle"`
+	Queue  time.Duration `json:"queue"`
+	// Grace is how long past the deadline a waiter trusts the supervisor.
+	Grace time.Duration `json:"grace"`
+}
+
+// Open reports whether the job has yet to end.
+func (j Job) Open() bool { return j.Status == Pending || j.Status == Running }
+
+// Active reports whether the job still holds its place in its session's queue.
+func (j Job) Active() bool { return j.Open() || j.Delivery.Interrupt }
+
+// Change is a job being changed, with the events that the change adds to its log.
+type Change struct {
+	Job
+	Now    proc.Instant
+	Events []Event
+}
+
+// Register makes the job pending.
+func (c *Change) Register() {
+	c.Status, c.Created, c.Clocks = Pending, c.Now.Wall, Clocks{Mark: c.Now}
+	c.log(Registered, "for "+string(c.To), Data{Source: ByHost})
+}
+
+// Note logs something that the host has to say about the job.
+func (c *Change) Note(detail string) { c.log(Progress, detail, Data{Source: ByHost}) }
+
+func (c *Change) log(kind Kind, detail string, data Data) {
+	c.Logged++
+	c.Events = append(c.Events, Event{
+		SchemaVersion: SchemaVersion, Seq: c.Logged, JobID: c.ID,
+		Kind: kind, Timestamp: c.Now.Wall, Detail: detail, Data: data,
+	})
+}
