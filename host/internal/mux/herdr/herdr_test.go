@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -114,8 +116,22 @@ func wantUsable(t *testing.T, s *muxtest.Scratch, m mux.Mux, pane muxtest.Record
 	}
 }
 
-func TestStartedServerIsDetachedFromItsStarter(t *testing.T) {
-	s, _ := start(t)
+func TestStartedServerOutlivesItsStarter(t *testing.T) {
+	if program := os.Getenv("START_HERDR"); program != "" {
+		server := mux.Server{Socket: os.Getenv("HERDR_SOCKET_PATH"), Program: program}
+		must(t, herdr.New(server).Start(t.Context(), os.Environ()))
+		return
+	}
+	t.Parallel()
+	s := muxtest.New(t, mux.Herdr)
+	starter := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	starter.Env = append(s.FullEnviron(), "START_HERDR="+s.Server.Program, "GORACE=atexit_sleep_ms=0")
+	// This fails if the server keeps the starter's pipes.
+	starter.WaitDelay = muxtest.Patience
+	if output, err := starter.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	s.Record(herdr.New(s.Server))
 	pid := s.Process().PID
 	if session, err := unix.Getsid(pid); err != nil || session != pid {
 		t.Errorf("the server %d is in session %d, %v, want its own", pid, session, err)

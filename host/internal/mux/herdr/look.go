@@ -18,7 +18,7 @@ const (
 	fewPanes = 4
 	// The server reads screens one by one, but a call that meets its 100 ms nap
 	// need not hold up the rest.
-	parallelReads = 8
+	parallelReads = 4
 )
 
 // Find returns the pane that has this id now. A moved pane answers to its old id too.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -58,7 +59,10 @@ func replay(t *testing.T, s *Scratch) {
 			continue
 		}
 		var got string
+		before := seen
 		matches := func() bool {
+			// An answer that came too early must not use up a number.
+			seen = maps.Clone(before)
 			got = "< " + seen.neutral(t, strings.ReplaceAll(s.Herdr(method, params), s.Dir, "/scratch"))
 			return got == lines[i+1]
 		}
