@@ -136,7 +136,7 @@ func (c *Change) seeRunning(s session.Sight, typed []session.TypedLine) Move {
 func (c *Change) seeCancelled(s session.Sight, own bool) Move {
 	switch {
 	case s.Drift != "" || c.Now.Wall.Sub(c.Ended) > interruptPatience:
-	case s.State == sdk.StateWorking && s.Reading:
+	case s.Busy():
 		return c.press(Interrupt)
 	case own:
 		return c.press(ClearOwnLine)

@@ -40,6 +40,8 @@ type Info struct {
 	Started time.Time
 	// Foreground is set when the process is in the group that reads its terminal.
 	Foreground bool
+	// Leader is set when it leads its process group.
+	Leader bool
 	// device is the controlling terminal's number, or zero.
 	device uint64
 }

@@ -52,6 +52,7 @@ func describe(k *unix.KinfoProc) Info {
 		Life:       Alive,
 		Started:    started,
 		Foreground: k.Eproc.Pgid == k.Eproc.Tpgid,
+		Leader:     k.Eproc.Pgid == k.Proc.P_pid,
 		device:     uint64(max(k.Eproc.Tdev, 0)),
 	}
 	switch k.Proc.P_stat {

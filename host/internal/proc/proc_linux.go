@@ -67,6 +67,7 @@ func find(pid int) (Info, error) {
 		Life:       Alive,
 		Started:    time.Now().Add(time.Duration(field(22))*tick - time.Duration(uptime.Nano())),
 		Foreground: field(5) == field(8),
+		Leader:     field(5) == int64(pid),
 		device:     uint64(field(7)),
 	}
 	switch fields[0] {

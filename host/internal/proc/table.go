@@ -44,6 +44,9 @@ func (t Table) Tree(root ID, skip func(Info) bool) []Info {
 	return tree
 }
 
+// Children returns the processes whose parent has this pid.
+func (t Table) Children(pid int) []Info { return t.children[pid] }
+
 // Lineage returns a process and then its ancestors, nearest first.
 func (t Table) Lineage(pid int) []Info {
 	var line []Info

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
 )
 
 // Everywhere stands for every workspace in a listing.
@@ -95,4 +96,10 @@ func (r *Registry) ChangeSession(ctx context.Context, id session.ID, change func
 		return tx.SaveSession(ctx, s)
 	})
 	return s, err
+}
+
+// SessionsThatHeld lists the sessions, of any workspace, that hold or have held a conversation, in any letter case.
+func (v View) SessionsThatHeld(ctx context.Context, id sdk.ConversationID) ([]session.Session, error) {
+	return v.sessions(ctx, `WHERE EXISTS (SELECT 1 FROM json_each(sessions.body, '$.conversations')
+		WHERE value ->> 'id' = ? COLLATE NOCASE) ORDER BY id`, id)
 }

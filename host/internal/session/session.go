@@ -36,6 +36,8 @@ type Session struct {
 	Reason    string    `json:"reason,omitempty"`
 	Created   time.Time `json:"created"`
 	Changed   time.Time `json:"changed"`
+	// Resumed is set once the session has been started a second time.
+	Resumed bool `json:"resumed,omitempty"`
 	// Owner is the command that is starting or stopping the session.
 	Owner proc.ID `json:"owner,omitzero"`
 	Run   Run     `json:"run,omitzero"`

@@ -50,6 +50,12 @@ func (s Sight) AtPrompt() bool {
 	}
 }
 
+// Busy reports whether the agent is in a turn, which may be one that it keeps retrying.
+func (s Sight) Busy() bool {
+	retrying := (s.State == sdk.StateLimited || s.State == sdk.StateAPIError) && !s.TurnEnded
+	return s.Reading && (s.State == sdk.StateWorking || retrying)
+}
+
 // Ready reports whether a line can be typed without harming a draft.
 func (s Sight) Ready() bool { return s.AtPrompt() && s.Box.Readable && squeeze(s.Box.Text) == "" }
 

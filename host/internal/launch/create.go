@@ -1,0 +1,104 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"mam.local/mam/host/internal/adapter"
+	"mam.local/mam/host/internal/git"
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
+)
+
+// Request is a session to create.
+type Request struct {
+	Place git.Place
+	// Name is empty for the default.
+	Name        session.Name
+	Agent       string
+	Roles       []session.Role
+	Model       string
+	Permissions sdk.Permissions
+	Args        []string
+}
+
+// Create starts a session and returns when its agent is ready. After a
+// [*NotReadyError] the session stays; after any other error nothing does.
+func (l *Launcher) Create(ctx context.Context, req Request) (session.Session, error) {
+	spec, err := l.specify(ctx, req)
+	if err != nil {
+		return session.Session{}, err
+	}
+	server, err := l.Server("")
+	if err != nil {
+		return session.Session{}, err
+	}
+	s, err := l.register(ctx, req, spec)
+	if err != nil {
+		return session.Session{}, err
+	}
+	if s, err = l.start(ctx, s, server, false); err != nil {
+		return s, errors.Join(fmt.Errorf("start %s: %w", s.Name, err), l.discard(ctx, s))
+	}
+	return l.Await(ctx, s, l.Config.StartTimeout, false)
+}
+
+func (l *Launcher) specify(ctx context.Context, req Request) (session.Spec, error) {
+	folder := req.Place.Folder
+	if !utf8.ValidString(folder) || strings.ContainsFunc(folder, unicode.IsControl) {
+		return session.Spec{}, fmt.Errorf("the path %q is not UTF-8 or holds a control character, so no brief could name it: rename the folder", folder)
+	}
+	name := strings.ToLower(req.Agent)
+	entry := l.Config.Agent(name)
+	description, err := l.Plugins.Describe(ctx, entry.Plugin)
+	if err != nil {
+		return session.Spec{}, err
+	}
+	return session.Spec{
+		Agent: name, Plugin: entry.Plugin, Roles: req.Roles, Folder: folder,
+		Model: req.Model, Permissions: req.Permissions, Args: slices.Concat(entry.Args, req.Args),
+		Vars: adapter.Vars(description, l.Environ, folder), Options: entry.Options,
+	}, nil
+}
+
+func (l *Launcher) register(ctx context.Context, req Request, spec session.Spec) (session.Session, error) {
+	self, err := proc.Self()
+	if err != nil {
+		return session.Session{}, err
+	}
+	now := time.Now().UTC()
+	s := session.Session{
+		Workspace: req.Place.Workspace, Name: req.Name, Spec: spec,
+		Status: session.Starting, Owner: self, Created: now, Changed: now,
+	}
+	err = l.Registry.Update(ctx, func(tx *registry.Tx) error {
+		taken, err := tx.SessionNames(ctx, s.Workspace)
+		switch {
+		case err != nil:
+			return err
+		case s.Name == "":
+			s.Name = session.DefaultName(spec.Roles, spec.Agent, taken)
+		case slices.Contains(taken, s.Name):
+			return fmt.Errorf("this workspace already has a session %s: choose another name, or reopen it with `mam resume %[1]s`", s.Name)
+		}
+		return tx.AddSession(ctx, &s)
+	})
+	return s, err
+}
+
+// discard removes a session whose agent never came to hold a conversation.
+func (l *Launcher) discard(ctx context.Context, s session.Session) error {
+	ctx = context.WithoutCancel(ctx)
+	if err := l.clear(ctx, s, nil); err != nil {
+		return err
+	}
+	return l.Registry.Update(ctx, func(tx *registry.Tx) error { return tx.RemoveSession(ctx, s.ID) })
+}

@@ -1,0 +1,130 @@
+// Package launch owns a session's life: creating it, stopping it, resuming it,
+// and comparing its record with the world.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"mam.local/mam/config"
+	"mam.local/mam/host/internal/adapter"
+	"mam.local/mam/host/internal/dispatch"
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/keeper"
+	"mam.local/mam/host/internal/mailbox"
+	"mam.local/mam/host/internal/mux"
+	"mam.local/mam/host/internal/mux/backend"
+	"mam.local/mam/host/internal/pane"
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/text"
+	"mam.local/mam/sdk"
+)
+
+// Launcher acts on sessions for one caller.
+type Launcher struct {
+	*dispatch.Dispatcher
+	Plugins *adapter.Pool
+	Config  config.Config
+	// Mam is this program's absolute path, and Environ the caller's environment.
+	Mam     string
+	Environ []string
+}
+
+// Server returns the multiplexer that the settings choose. If they leave it open, usual is taken, or else whichever is there.
+func (l *Launcher) Server(usual mux.Kind) (mux.Server, error) {
+	if l.Config.Mux != "" {
+		usual = mux.Kind(l.Config.Mux)
+	}
+	return backend.Choose(usual, map[mux.Kind]string{mux.Tmux: l.Config.TmuxSocket, mux.Herdr: l.Config.HerdrSocket}, l.Environ)
+}
+
+// start runs the agent of a session that this process has marked as starting.
+// The pane is recorded before the agent is handed to it, so no crash leaves an agent that mam does not know.
+func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Server, resume bool) (session.Session, error) {
+	order, plan, err := l.plan(ctx, s, resume)
+	if err != nil {
+		return s, err
+	}
+	if err := mailbox.Prepare(s.Spec.Folder); err != nil {
+		return s, fmt.Errorf("prepare the folder for jobs: %w", err)
+	}
+	s.Run = session.Run{Server: server, Mam: l.Mam, Keys: plan.Keys}
+	if s.Run.Dir, err = keeper.NewDir(l.Registry.Dir()); err != nil {
+		return s, err
+	}
+	m := pane.Mux(s)
+	if err := m.Start(ctx, keeper.ServerEnviron(l.Environ)); err != nil {
+		return s, err
+	}
+	s.Run.Pane, err = m.Open(ctx, mux.Spec{
+		Group: filepath.Base(s.Workspace), Label: string(s.Name), Folder: s.Spec.Folder,
+		Argv: []string{l.Mam, keeper.Command, s.Run.Dir},
+	})
+	if err != nil {
+		return s, err
+	}
+	own, err := proc.Find(s.Run.Pane.PID)
+	if err != nil {
+		return s, fmt.Errorf("the new pane closed at once: %w", err)
+	}
+	s.Run.Keeper = own.ID
+	if _, err := l.advance(ctx, s, func(*session.Session) {}); err != nil {
+		return s, err
+	}
+	if s.Run.Agent, err = keeper.Hand(ctx, s.Run.Dir, s.Run.Keeper, order); err != nil {
+		return s, err
+	}
+	return l.advance(ctx, s, func(now *session.Session) {
+		if !resume {
+			now.Follow(sdk.Discovery{ID: plan.Conversation, Origin: sdk.OriginHere}, time.Now().UTC())
+		}
+		now.Become(session.Running, "", time.Now().UTC())
+	})
+}
+
+// advance stores a starting session's run, unless someone has stopped the session meanwhile.
+func (l *Launcher) advance(ctx context.Context, s session.Session, change func(*session.Session)) (session.Session, error) {
+	changed, err := l.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
+		if now.Status != session.Starting || now.Owner != s.Owner {
+			return errors.New("it was stopped while it was starting")
+		}
+		now.Run = s.Run
+		change(now)
+		return nil
+	})
+	if err != nil {
+		return s, err
+	}
+	return changed, nil
+}
+
+func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (keeper.Order, sdk.LaunchPlan, error) {
+	agent, err := l.Console.Adapter(ctx, s)
+	if err != nil {
+		return keeper.Order{}, sdk.LaunchPlan{}, err
+	}
+	program, err := agent.Executable(l.Environ)
+	if err != nil {
+		return keeper.Order{}, sdk.LaunchPlan{}, err
+	}
+	plan, err := agent.Launch(ctx, sdk.LaunchRequest{
+		Session: string(s.Name), Folder: s.Spec.Folder, Mailboxes: filepath.Join(s.Spec.Folder, job.Mailboxes),
+		Conversation: s.Conversation().ID, Resume: resume,
+		Permissions: s.Spec.Permissions, Model: s.Spec.Model, Args: s.Spec.Args,
+		Mam: l.Mam, MamCommand: text.Quote(l.Mam),
+	})
+	if err != nil {
+		return keeper.Order{}, sdk.LaunchPlan{}, err
+	}
+	environ := keeper.AgentEnviron(adapter.Restore(agent.Description, l.Environ, s.Spec.Vars), l.Plugins.Markers(ctx), plan.Env)
+	return keeper.Order{
+		Session: string(s.Name), Folder: s.Spec.Folder,
+		Argv:    append([]string{program}, plan.Args...),
+		Environ: append(environ, config.SessionVariable+"="+string(s.Name)),
+	}, plan, nil
+}

@@ -1,0 +1,120 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
+)
+
+// Resumption is what a resume found to do.
+type Resumption string
+
+// The outcomes of a resume.
+const (
+	Reopened       Resumption = "reopened"
+	AlreadyRunning Resumption = "already_running"
+	// NeverUsed is a session whose conversation never had a message, so that there was nothing to reopen.
+	NeverUsed Resumption = "never_used"
+)
+
+var errRunning = errors.New("already running")
+
+// Resume reopens a session's conversation with the same agent home and arguments, or refuses.
+func (l *Launcher) Resume(ctx context.Context, s session.Session) (session.Session, Resumption, error) {
+	before := s
+	s, err := l.markStarting(ctx, s)
+	if errors.Is(err, errRunning) {
+		return s, AlreadyRunning, nil
+	}
+	if err != nil {
+		return s, "", err
+	}
+	s, how, err := l.reopen(ctx, s)
+	if err != nil {
+		status := session.Exited
+		if before.Status == session.Stopped {
+			status = session.Stopped
+		}
+		return s, "", errors.Join(fmt.Errorf("resume %s: %w", s.Name, err), l.retire(ctx, s, status, before.Reason))
+	}
+	s, err = l.Await(ctx, s, l.Config.StartTimeout, false)
+	return s, how, err
+}
+
+func (l *Launcher) markStarting(ctx context.Context, s session.Session) (session.Session, error) {
+	self, err := proc.Self()
+	if err != nil {
+		return s, err
+	}
+	return l.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
+		switch alive := now.Run.Agent.Life() != proc.Gone; {
+		case now.Owner.Life() != proc.Gone:
+			return fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", now.Name, now.Status, now.Owner.PID)
+		case alive && now.Status == session.Running:
+			return errRunning
+		case alive:
+			return fmt.Errorf("the agent of %s still runs (pid %d): finish stopping it with `mam stop %[1]s`", now.Name, now.Run.Agent.PID)
+		}
+		now.Become(session.Starting, "", time.Now().UTC())
+		now.Owner, now.Resumed = self, true
+		return nil
+	})
+}
+
+func (l *Launcher) reopen(ctx context.Context, s session.Session) (session.Session, Resumption, error) {
+	server, err := l.Server(s.Run.Server.Kind)
+	if err != nil {
+		return s, "", err
+	}
+	if s.Run.Agent.PID != 0 || s.Conversation().ID == "" {
+		// An agent that died unseen may have left proof of a conversation that mam has not recorded.
+		if s, err = l.Console.Pin(ctx, s); err != nil {
+			return s, "", err
+		}
+	}
+	if err := l.clear(ctx, s, nil); err != nil {
+		return s, "", err
+	}
+	s, how, err := l.checkConversation(ctx, s)
+	if err != nil {
+		return s, "", err
+	}
+	s, err = l.start(ctx, s, server, how == Reopened)
+	return s, how, err
+}
+
+func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (session.Session, Resumption, error) {
+	c := s.Conversation()
+	unused := !c.Stored && (len(s.Typed) == 0 || len(s.Conversations) > 1)
+	if c.ID == "" {
+		if unused {
+			return s, NeverUsed, nil
+		}
+		return s, "", errors.New("mam could never prove which conversation it held, and will not guess: create a new session")
+	}
+	agent, err := l.Console.Adapter(ctx, s)
+	if err != nil {
+		return s, "", err
+	}
+	found, err := agent.Verify(ctx, sdk.VerifyRequest{ID: c.ID, Folder: s.Spec.Folder})
+	switch {
+	case err != nil:
+		return s, "", err
+	case !found.Exists && !unused:
+		return s, "", fmt.Errorf("its conversation %s is no longer stored, and mam will not open a blank one in its place: create a new session", c.ID)
+	}
+	if err := l.Console.Free(ctx, agent, c.ID, s.ID); err != nil {
+		return s, "", err
+	}
+	if !found.Exists {
+		return s, NeverUsed, nil
+	}
+	s, err = l.Console.Record(ctx, s, sdk.Discovery{ID: c.ID, Stored: true})
+	return s, Reopened, err
+}

@@ -1,0 +1,82 @@
+package pane
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
+)
+
+// Finding is the conversation that a pane holds, or why the adapter could not say.
+type Finding struct {
+	sdk.Discovery
+	Err error
+}
+
+// Discover finds the conversation that each session holds now. It needs no multiplexer.
+func (c *Console) Discover(ctx context.Context, sessions []session.Session) []Finding {
+	table, scanErr := proc.Scan()
+	return byLane(sessions, func(batch []session.Session) []Finding {
+		var found []sdk.Discovery
+		agent, err := c.Adapter(ctx, batch[0])
+		if err = errors.Join(err, scanErr); err == nil {
+			panes := make([]sdk.Pane, len(batch))
+			lists := make([][]sdk.Process, len(batch))
+			for i, s := range batch {
+				panes[i] = describe(s, agentFamily(table, s))
+				lists[i] = panes[i].Processes
+			}
+			addHoldings(ctx, agent.Home, lists...)
+			found, err = agent.Discover(ctx, panes)
+		}
+		findings := make([]Finding, len(batch))
+		for i := range findings {
+			if findings[i].Err = err; err == nil {
+				findings[i].Discovery = found[i]
+			}
+		}
+		return findings
+	})
+}
+
+// Pin discovers a session's conversation and records it.
+func (c *Console) Pin(ctx context.Context, s session.Session) (session.Session, error) {
+	finding := c.Discover(ctx, []session.Session{s})[0]
+	if finding.Err != nil {
+		return s, finding.Err
+	}
+	return c.Record(ctx, s, finding.Discovery)
+}
+
+// Record stores a discovery, if it is news and the session still runs the process that it was made in.
+func (c *Console) Record(ctx context.Context, s session.Session, found sdk.Discovery) (session.Session, error) {
+	if trial := s; !trial.Follow(found, time.Now().UTC()) {
+		return s, nil
+	}
+	changed, err := c.registry.ChangeSession(ctx, s.ID, func(tx *registry.Tx, now *session.Session) error {
+		if now.Run.Agent != s.Run.Agent {
+			return nil
+		}
+		if found.Origin == sdk.OriginHere {
+			others, err := tx.SessionsThatHeld(ctx, found.ID)
+			if err != nil {
+				return err
+			}
+			// Whatever the adapter makes of the timing, a conversation that another session knew first did not begin here.
+			if slices.ContainsFunc(others, func(other session.Session) bool { return other.ID != s.ID }) {
+				found.Origin = sdk.OriginElsewhere
+			}
+		}
+		now.Follow(found, time.Now().UTC())
+		return nil
+	})
+	if err != nil {
+		return s, err
+	}
+	return changed, nil
+}

@@ -1,0 +1,64 @@
+package pane
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/sdk"
+)
+
+func processes(infos []proc.Info) []sdk.Process {
+	list := make([]sdk.Process, len(infos))
+	for i, p := range infos {
+		list[i] = sdk.Process{PID: p.PID, Parent: p.Parent, Started: p.Started, Argv: p.Argv(), Terminal: p.Terminal()}
+	}
+	return list
+}
+
+// addHoldings fills in what a sandbox cannot see: folders, and open files below the adapter's roots.
+func addHoldings(ctx context.Context, home sdk.Home, lists ...[]sdk.Process) {
+	var pids []int
+	for _, p := range slices.Concat(lists...) {
+		pids = append(pids, p.PID)
+	}
+	if len(pids) == 0 {
+		return
+	}
+	held := proc.Held(ctx, pids)
+	for _, list := range lists {
+		for i := range list {
+			h := held[list[i].PID]
+			list[i].Folder, list[i].FilesKnown = h.Folder, h.Files != nil
+			list[i].OpenFiles = slices.DeleteFunc(slices.Clone(h.Files), func(file string) bool { return !below(home, file) })
+		}
+	}
+}
+
+func below(home sdk.Home, file string) bool {
+	for _, root := range home.Roots {
+		if strings.HasPrefix(file, root+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+// AllProcesses describes every live process to an adapter that has to find a conversation's holders.
+func AllProcesses(ctx context.Context, home sdk.Home) ([]sdk.Process, error) {
+	table, err := proc.Scan()
+	if err != nil {
+		return nil, err
+	}
+	list := processes(table.All)
+	addHoldings(ctx, home, list)
+	callers := table.Lineage(os.Getpid())
+	for i, p := range list {
+		list[i].Caller = slices.ContainsFunc(callers, func(c proc.Info) bool { return c.PID == p.PID }) ||
+			len(p.Argv) > 0 && filepath.Base(p.Argv[0]) == filepath.Base(os.Args[0])
+	}
+	return list, nil
+}

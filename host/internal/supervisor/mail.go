@@ -1,0 +1,93 @@
+package supervisor
+
+import (
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+	"github.com/hashicorp/go-hclog"
+)
+
+// mailWatch wakes a minder when its mailbox changes. It only saves time: every mailbox is also read on a timer.
+type mailWatch struct {
+	log     hclog.Logger
+	watcher *fsnotify.Watcher
+
+	mu    sync.Mutex
+	boxes map[string]*watchedBox
+}
+
+type watchedBox struct {
+	wake chan<- struct{}
+	// rings counts wake-ups since second began, so that a flood of files costs no more than the timer.
+	rings  int
+	second time.Time
+}
+
+const ringsPerSecond = 50
+
+func watchMail(log hclog.Logger) *mailWatch {
+	w := &mailWatch{log: log, boxes: map[string]*watchedBox{}}
+	var err error
+	if w.watcher, err = fsnotify.NewWatcher(); err != nil {
+		log.Warn("mailboxes are read on a timer only", "error", err)
+		return w
+	}
+	go func() {
+		for range w.watcher.Errors { //nolint:revive // an overflow is made good by the timer
+		}
+	}()
+	go func() {
+		for event := range w.watcher.Events {
+			if !strings.HasPrefix(filepath.Base(event.Name), ".") && event.Has(fsnotify.Create|fsnotify.Remove) {
+				w.changed(filepath.Dir(event.Name))
+			}
+		}
+	}()
+	return w
+}
+
+func (w *mailWatch) changed(dir string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	box := w.boxes[dir]
+	if box == nil {
+		return
+	}
+	if time.Since(box.second) > time.Second {
+		box.rings, box.second = 0, time.Now()
+	}
+	if box.rings++; box.rings <= ringsPerSecond {
+		ring(box.wake)
+	}
+}
+
+func (w *mailWatch) watch(dir string, wake chan<- struct{}) {
+	if w.watcher == nil {
+		return
+	}
+	w.mu.Lock()
+	w.boxes[dir] = &watchedBox{wake: wake}
+	w.mu.Unlock()
+	if err := w.watcher.Add(dir); err != nil {
+		w.log.Warn("a mailbox is read on a timer only", "mailbox", dir, "error", err)
+	}
+}
+
+func (w *mailWatch) forget(dir string) {
+	if w.watcher == nil || dir == "" {
+		return
+	}
+	w.mu.Lock()
+	delete(w.boxes, dir)
+	w.mu.Unlock()
+	_ = w.watcher.Remove(dir) // the folder may be gone
+}
+
+func (w *mailWatch) close() {
+	if w.watcher != nil {
+		w.watcher.Close()
+	}
+}

@@ -1,0 +1,129 @@
+package supervisor
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"mam.local/mam/host/internal/job"
+)
+
+// minder sees to one job. Its clocks and its pane are served side by side, so
+// that a frozen multiplexer or adapter never delays an ending.
+type minder struct {
+	*supervisor
+	id job.ID
+	// minding ends when the job has left the head of its queue.
+	minding context.Context
+	dismiss context.CancelFunc
+	// mailed wakes the clocks, and cancelled the pane.
+	mailed, cancelled chan struct{}
+}
+
+func (s *supervisor) newMinder(ctx context.Context, id job.ID) *minder {
+	m := &minder{supervisor: s, id: id, mailed: make(chan struct{}, 1), cancelled: make(chan struct{}, 1)}
+	m.minding, m.dismiss = context.WithCancel(ctx)
+	s.busy.Add(1)
+	return m
+}
+
+func (m *minder) run(ctx context.Context) {
+	defer m.busy.Add(-1)
+	var wg sync.WaitGroup
+	wg.Go(m.keepClocks)
+	wg.Go(m.tendPane)
+	wg.Wait()
+	if ctx.Err() == nil {
+		m.complain("finish", m.Finish(ctx, m.id))
+	}
+}
+
+func (m *minder) keepClocks() {
+	watching := ""
+	defer func() { m.mail.forget(watching) }()
+	for {
+		j, err := m.Settle(m.minding, m.id, m.watched())
+		m.complain("apply the clocks", err)
+		wait := m.routine(500 * time.Millisecond)
+		switch {
+		case err != nil:
+		case !j.Open():
+			ring(m.cancelled)
+			return
+		case j.MailboxFault != "":
+			// A mailbox that is made again is a new folder to the kernel.
+			m.mail.forget(watching)
+			watching, wait = "", wait/2
+		case j.Status == job.Running && watching == "":
+			watching = j.Mailbox()
+			m.mail.watch(watching, m.mailed)
+			continue // something may have come before the watch began
+		}
+		if until := time.Until(j.Due()); until > 0 {
+			wait = min(wait, until)
+		}
+		if !m.sleep(wait, m.mailed) {
+			return
+		}
+	}
+}
+
+func (m *minder) tendPane() {
+	var status job.Status
+	var since time.Time
+	for failures := 0; ; {
+		j, err := m.Tend(m.minding, m.id)
+		m.complain("tend the pane", err)
+		if err == nil && !j.Active() {
+			return
+		}
+		if j.Status != status {
+			status, since = j.Status, time.Now()
+			ring(m.mailed)
+		}
+		wait := m.routine(time.Second)
+		switch {
+		case err != nil || j.Delivery.Hindrance == job.Unreachable:
+			failures++
+			wait = min(100*time.Millisecond<<min(failures, 6), 5*time.Second)
+		case j.Status == job.Running && j.Acknowledged.IsZero():
+			failures, wait = 0, min(wait, 100*time.Millisecond+time.Since(since)/4)
+		case j.Status != job.Running:
+			// An agent that has just reported is idle a moment later, and the next job should not wait for a tick.
+			failures, wait = 0, min(wait, 2*time.Millisecond+time.Since(since)/8)
+		}
+		if !m.sleep(wait, m.cancelled) {
+			return
+		}
+	}
+}
+
+// routine returns the time until the next routine look. It grows with the load,
+// and ends at the same moment for every job, so that their looks share a batch.
+func (s *supervisor) routine(shortest time.Duration) time.Duration {
+	period := shortest * time.Duration(1+s.load.Load()/16)
+	return period - time.Duration(time.Now().UnixNano())%period
+}
+
+func (m *minder) sleep(d time.Duration, wake <-chan struct{}) bool {
+	select {
+	case <-m.minding.Done():
+		return false
+	case <-wake:
+	case <-time.After(d):
+	}
+	return true
+}
+
+func (m *minder) complain(doing string, err error) {
+	if err != nil && m.minding.Err() == nil {
+		m.Log.Error(doing, "job", m.id, "error", err)
+	}
+}
+
+func ring(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,83 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"mam.local/mam/host/internal/keeper"
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/registry"
+)
+
+// LogFile is the supervisor's log, in the state folder.
+const LogFile = "supervisor.log"
+
+const (
+	// frozenAfter is far above the time between two beats, and below the registry's wait for a lock.
+	frozenAfter = 10 * time.Second
+	maxLog      = 4 << 20
+)
+
+// Starter keeps a supervisor running on behalf of a command.
+type Starter struct {
+	Registry *registry.Registry
+	// Mam is this program.
+	Mam string
+	// Environ is the supervisor's. It needs only enough to find mam's own files.
+	Environ []string
+}
+
+// Ensure starts a supervisor if there is work and none runs. It replaces one that is frozen or older than this program.
+func (s Starter) Ensure(ctx context.Context) error {
+	if active, err := s.Registry.AnyActive(ctx); err != nil || !active {
+		return err
+	}
+	holder, running, err := Find(s.Registry.Dir())
+	switch {
+	case err != nil:
+		return err
+	case !running:
+	case holder.Silent > frozenAfter:
+		proc.End(ctx, 0, holder.ID)
+	case !holder.built.IsZero() && holder.built.Before(builtAt(s.Mam)):
+		proc.End(ctx, 2*time.Second, holder.ID)
+	default:
+		return nil
+	}
+	if err := s.spawn(); err != nil {
+		return fmt.Errorf("start the supervisor: %w", err)
+	}
+	return nil
+}
+
+func builtAt(program string) time.Time {
+	info, err := os.Stat(program)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// spawn may race with another command's. The loser of the lock leaves at once.
+func (s Starter) spawn() error {
+	path := filepath.Join(s.Registry.Dir(), LogFile)
+	if info, err := os.Stat(path); err == nil && info.Size() > maxLog {
+		_ = os.Rename(path, path+".old") // a long log is no reason to fail
+	}
+	cmd := exec.Command(s.Mam, keeper.SupervisorCommand)
+	cmd.Env, cmd.Dir, cmd.SysProcAttr = s.Environ, "/", &syscall.SysProcAttr{Setsid: true}
+	if log, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
+		defer log.Close()
+		cmd.Stderr = log
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go cmd.Wait() //nolint:errcheck // it only keeps a long wait from collecting zombies
+	return nil
+}
