@@ -79,6 +79,18 @@ func (e Environ) Get(name string) string {
 	return ""
 }
 
+// ForSupervisor returns the few variables that say where mam's files are and how
+// much it logs. All else that the supervisor needs is recorded with each job.
+func (e Environ) ForSupervisor() []string {
+	var kept []string
+	for _, name := range []string{"MAM_HOME", "MAM_LOG", "MAM_SYSTEM_TEMP"} {
+		if value := e.Get(name); value != "" {
+			kept = append(kept, name+"="+value)
+		}
+	}
+	return kept
+}
+
 // SessionVariable tells a process which session's pane it runs in.
 const SessionVariable = "MAM_SESSION"
 

@@ -75,7 +75,7 @@ func (d *Dispatcher) Cancel(ctx context.Context, id job.ID, reason string) (job.
 		if j.Status == job.Running {
 			seen = d.gather(ctx, s)
 		}
-		j, err = d.end(ctx, j, job.Cancellation(reason), seen)
+		j, err = d.end(ctx, j, job.Cancellation(text.Line(reason, 1000)), seen)
 	}
 	return j, err
 }

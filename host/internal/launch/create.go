@@ -37,7 +37,7 @@ func (l *Launcher) Create(ctx context.Context, req Request) (session.Session, er
 	if err != nil {
 		return session.Session{}, err
 	}
-	server, err := l.Server("")
+	server, err := ChooseServer(l.Config, "", l.Environ)
 	if err != nil {
 		return session.Session{}, err
 	}

@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,12 +36,10 @@ type Launcher struct {
 	Environ []string
 }
 
-// Server returns the multiplexer that the settings choose. If they leave it open, usual is taken, or else whichever is there.
-func (l *Launcher) Server(usual mux.Kind) (mux.Server, error) {
-	if l.Config.Mux != "" {
-		usual = mux.Kind(l.Config.Mux)
-	}
-	return backend.Choose(usual, map[mux.Kind]string{mux.Tmux: l.Config.TmuxSocket, mux.Herdr: l.Config.HerdrSocket}, l.Environ)
+// ChooseServer returns the multiplexer that the settings name. If they leave it open, usual is taken, or else whichever is there.
+func ChooseServer(cfg config.Config, usual mux.Kind, environ []string) (mux.Server, error) {
+	sockets := map[mux.Kind]string{mux.Tmux: cfg.TmuxSocket, mux.Herdr: cfg.HerdrSocket}
+	return backend.Choose(cmp.Or(mux.Kind(cfg.Mux), usual), sockets, environ)
 }
 
 // start runs the agent of a session that this process has marked as starting.

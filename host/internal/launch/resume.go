@@ -68,7 +68,7 @@ func (l *Launcher) markStarting(ctx context.Context, s session.Session) (session
 }
 
 func (l *Launcher) reopen(ctx context.Context, s session.Session) (session.Session, Resumption, error) {
-	server, err := l.Server(s.Run.Server.Kind)
+	server, err := ChooseServer(l.Config, s.Run.Server.Kind, l.Environ)
 	if err != nil {
 		return s, "", err
 	}

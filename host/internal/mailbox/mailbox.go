@@ -108,8 +108,12 @@ func (b *Box) Publish(j job.Job) error {
 	return b.dir.Replace(cardFile, append(card, '\n'))
 }
 
-func (b *Box) create(name string, e job.Event) error {
+func (b *Box) stamp(e job.Event) job.Event {
 	e.SchemaVersion, e.JobID, e.Timestamp = job.SchemaVersion, b.id, time.Now().UTC()
+	return e
+}
+
+func (b *Box) create(name string, e job.Event) error {
 	data, err := json.Marshal(e)
 	if err != nil {
 		return err

@@ -58,7 +58,7 @@ func (b *Box) Read(heard int, wantEnding bool) (Mail, error) {
 
 // Claim competes with the agent for the job's ending. Whoever won, Read then returns the winner's.
 func (b *Box) Claim(e job.Ending) error {
-	_, err := b.end(job.Event{Seq: b.free(1), Kind: job.Kind(e.Status), Detail: e.Detail, Data: job.Data{Source: e.By, Label: e.Label}})
+	_, err := b.end(b.stamp(job.Event{Seq: b.free(1), Kind: job.Kind(e.Status), Detail: e.Detail, Data: job.Data{Source: e.By, Label: e.Label}}))
 	return err
 }
 

@@ -82,7 +82,7 @@ func (b *Box) Report(r Report) (job.Event, error) {
 }
 
 func (b *Box) compose(r Report) (job.Event, error) {
-	e := job.Event{SchemaVersion: job.SchemaVersion, JobID: b.id, Kind: r.Kind, Detail: strings.ToValidUTF8(r.Detail, "\uFFFD")}
+	e := b.stamp(job.Event{Kind: r.Kind, Detail: strings.ToValidUTF8(r.Detail, "\uFFFD")})
 	if len(e.Detail) > job.MaxDetail {
 		return job.Event{}, fmt.Errorf("the detail is over %d KiB: keep it short, and give a long answer with --file", job.MaxDetail>>10)
 	}

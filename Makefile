@@ -1,0 +1,45 @@
+PREFIX  ?= $(HOME)/.local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -s -w -X mam.local/mam/host/internal/cli.version=$(VERSION)
+MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/example/mam-*))
+TOOLS   := $(CURDIR)/.cache
+
+.PHONY: build install uninstall demo test e2e lint proto tmux clean
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o bin/ $(MAINS)
+
+# Each program is renamed into place, so that running ones are not disturbed.
+install: build
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin'
+	cd '$(DESTDIR)$(PREFIX)/bin' && for program in $(notdir $(MAINS)); do \
+		install -m 755 '$(CURDIR)'/bin/$$program .$$program.new && mv -f .$$program.new $$program || exit 1; done
+	@echo "Installed $(DESTDIR)$(PREFIX)/bin/mam. With $(PREFIX)/bin on your PATH, try: mam doctor"
+
+uninstall:
+	cd '$(DESTDIR)$(PREFIX)/bin' && rm -f $(notdir $(MAINS))
+
+demo: build tmux
+	@AGENT='$(AGENT)' scripts/demo.sh
+
+test: tmux
+	go test -race ./...
+
+# The real agent CLIs, against a scripted model on loopback.
+e2e: tmux
+	@scripts/install-agents.sh '$(TOOLS)/agents'
+	E2E_AGENTS='$(TOOLS)/agents' go test -tags e2e -count=1 -timeout 30m ./host/e2e/...
+
+lint: $(TOOLS)/bin/golangci-lint
+	go vet -tags e2e,chaos ./...
+	GOOS=darwin GOARCH=arm64 go vet -tags e2e,chaos ./...
+	'$(TOOLS)/bin/golangci-lint' run ./...
+
+$(TOOLS)/bin/golangci-lint:
+	GOBIN='$(TOOLS)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+tmux:
+	@scripts/need.sh tmux
+
+clean:
+	rm -rf bin dist .cache

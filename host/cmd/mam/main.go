@@ -1,0 +1,14 @@
+// Command mam runs a team of coding agents in herdr or tmux panes.
+package main
+
+import (
+	"os"
+
+	"mam.local/mam/host/internal/cli"
+	"mam.local/mam/sdk/sandbox"
+)
+
+func main() {
+	sandbox.Main()
+	os.Exit(int(cli.Main(os.Args[1:])))
+}

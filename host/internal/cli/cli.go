@@ -1,0 +1,140 @@
+// Package cli is the command line: it parses a call, hands it to the operations,
+// and prints what they return. Results go to stdout, progress and hints to stderr.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"mam.local/mam/host/internal/core"
+	"mam.local/mam/host/internal/git"
+	"mam.local/mam/host/internal/keeper"
+	"mam.local/mam/host/internal/session"
+)
+
+// app is one run of the command line.
+type app struct {
+	output
+	environ   []string
+	workspace string
+	*core.Core
+}
+
+// Main runs mam, and returns its exit code.
+func Main(args []string) Code {
+	a := &app{output: output{stdout: os.Stdout, stderr: os.Stderr}, environ: os.Environ()}
+	if len(args) == 2 && args[0] == keeper.Command {
+		return a.finish(keeper.Keep(args[1], a.environ))
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal kills
+
+	root := a.root()
+	root.SetArgs(args)
+	code := a.finish(root.ExecuteContext(ctx))
+	if a.Core != nil {
+		if err := a.Close(ctx); err != nil && code == Done {
+			a.warn("%v", err)
+		}
+	}
+	return code
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "mam",
+		Short: "Run a team of coding agents in herdr or tmux panes, and hand them jobs",
+		Example: `  mam run --agent claude --permissions auto "add a failing test for the parser"
+  mam create --agent claude --role reviewer
+  mam job submit --to reviewer-claude-01 --prompt "review the last commit" --wait`,
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().StringVar(&a.workspace, "workspace", ".", "act as if run in `DIR`")
+	root.SetFlagErrorFunc(usageError)
+	addGroup(root, "Jobs", a.runCommand(), a.jobCommand(), a.reportCommand())
+	addGroup(root, "Sessions", a.createCommand(), a.statusCommand(), a.peekCommand(), a.attachCommand(),
+		a.stopCommand(), a.resumeCommand(), a.reconcileCommand())
+	root.AddCommand(a.pluginCommand(), a.doctorCommand(), a.versionCommand(), a.superviseCommand())
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// family returns a command that only holds others. Unlike cobra's own, it fails on a misspelt one.
+func family(use, short, example string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Example: example, Args: checked(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nusage: %s (see `%s --help`)", err, cmd.UseLine(), cmd.CommandPath())
+}
+
+// checked adds the usage line to a complaint about arguments.
+func checked(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := check(cmd, args); err != nil {
+			return usageError(cmd, err)
+		}
+		return nil
+	}
+}
+
+type runner func(ctx context.Context, args []string) error
+
+// configured runs a command that needs the settings and no registry.
+func (a *app) configured(run runner) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		place, err := git.Locate(a.workspace)
+		if err != nil {
+			return err
+		}
+		if a.Core, err = core.New(a.environ, place, a.stderr); err != nil {
+			return err
+		}
+		for _, warning := range a.Config.Warnings {
+			a.warn("%s", warning)
+		}
+		return run(cmd.Context(), args)
+	}
+}
+
+// connected runs a command that needs the registry.
+func (a *app) connected(run runner) func(*cobra.Command, []string) error {
+	return a.configured(func(ctx context.Context, args []string) error {
+		if err := a.Connect(ctx); err != nil {
+			return err
+		}
+		return run(ctx, args)
+	})
+}
+
+// onSession runs a command whose one argument names a session of this workspace.
+func (a *app) onSession(run func(context.Context, session.Session) error) func(*cobra.Command, []string) error {
+	return a.connected(func(ctx context.Context, args []string) error {
+		s, err := a.Registry.SessionNamed(ctx, a.Place.Workspace, session.Name(args[0]))
+		if err != nil {
+			return err
+		}
+		return run(ctx, s)
+	})
+}

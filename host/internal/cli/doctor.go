@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mam.local/mam/host/internal/doctor"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check the multiplexer, the registry, the adapters and their sandbox",
+		Example: "  mam doctor",
+		Args:    checked(cobra.NoArgs),
+		RunE: a.configured(func(ctx context.Context, _ []string) error {
+			checks := doctor.Examine(ctx, a.Core, a.environ)
+			err := a.print(checks, func(w io.Writer) {
+				for _, c := range checks {
+					fmt.Fprintf(w, "%-5s %-17s %s\n", c.Result, c.Name, c.Detail)
+					if c.Fix != "" {
+						fmt.Fprintf(w, "%23s fix: %s\n", "", c.Fix)
+					}
+				}
+			})
+			if err == nil && slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Result == doctor.Fail }) {
+				return Failed
+			}
+			return err
+		}),
+	}
+}

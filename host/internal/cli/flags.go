@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mam.local/mam/config"
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/launch"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
+)
+
+// durationFlag takes seconds or a Go duration. It stays zero unless it is given.
+type durationFlag time.Duration
+
+func (d *durationFlag) Type() string { return "D" }
+
+func (d *durationFlag) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return time.Duration(*d).String()
+}
+
+func (d *durationFlag) Set(s string) error {
+	parsed, err := config.ParseDuration(s)
+	*d = durationFlag(parsed)
+	return err
+}
+
+type permissionsFlag sdk.Permissions
+
+func (p *permissionsFlag) Type() string   { return "ask|auto" }
+func (p *permissionsFlag) String() string { return string(*p) }
+
+func (p *permissionsFlag) Set(s string) error {
+	level := sdk.Permissions(strings.ToLower(s))
+	if level != sdk.PermissionsAsk && level != sdk.PermissionsAuto {
+		return errors.New("use ask or auto")
+	}
+	*p = permissionsFlag(level)
+	return nil
+}
+
+// sessionFlags describe a session to create.
+type sessionFlags struct {
+	request launch.Request
+	roles   []string
+	cmd     *cobra.Command
+}
+
+func (f *sessionFlags) add(cmd *cobra.Command) {
+	f.cmd, f.request.Permissions = cmd, sdk.PermissionsAsk
+	flags := cmd.Flags()
+	flags.StringVar(&f.request.Agent, "agent", "", "the agent to start: a `NAME` from mam plugin list or from your config")
+	flags.StringSliceVar(&f.roles, "role", nil, "what the session is for, as `ROLE[,ROLE]` (default creator)")
+	flags.StringVar(&f.request.Model, "model", "", "the agent's `MODEL`")
+	flags.Var((*permissionsFlag)(&f.request.Permissions), "permissions", "auto lets the agent edit and run commands without asking")
+}
+
+// resolve returns the request, and the arguments that stand before any "--".
+func (f *sessionFlags) resolve(a *app, args []string) (launch.Request, []string, error) {
+	req := f.request
+	req.Place = a.Place
+	if dash := f.cmd.ArgsLenAtDash(); dash >= 0 {
+		args, req.Args = args[:dash], args[dash:]
+	}
+	if req.Agent == "" {
+		return req, nil, usageError(f.cmd, errors.New("name an agent with --agent; `mam plugin list` shows those that mam knows"))
+	}
+	var err error
+	req.Roles, err = session.ParseRoles(f.roles)
+	return req, args, err
+}
+
+// jobFlags describe a job to submit.
+type jobFlags struct {
+	prompt, promptFile string
+	terms              job.Terms
+}
+
+func (f *jobFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.prompt, "prompt", "", "the task, as `TEXT`")
+	flags.StringVar(&f.promptFile, "prompt-file", "", "read the task from `FILE`, or with - from standard input")
+	flags.Var((*durationFlag)(&f.terms.Budget), "timeout", "the job's budget from delivery, such as 900 or 15m (default: the job_timeout setting, 1h)")
+	flags.Var((*durationFlag)(&f.terms.Idle), "idle-timeout", "how long the agent may give no sign of life (default 2m)")
+	flags.Var((*durationFlag)(&f.terms.Queue), "queue-timeout", "how long the job may wait for the agent once it is next (default: the budget)")
+}
+
+func (f *jobFlags) readPrompt(ctx context.Context) ([]byte, error) {
+	prompt := []byte(f.prompt)
+	switch {
+	case f.prompt != "" && f.promptFile != "":
+		return nil, errors.New("give the task once: as text, or with --prompt-file")
+	case f.prompt == "" && f.promptFile == "":
+		return nil, errors.New("there is no task: give one with --prompt or --prompt-file")
+	case f.promptFile != "":
+		var err error
+		if prompt, err = readFile(ctx, f.promptFile, job.MaxPrompt); err != nil {
+			return nil, fmt.Errorf("read the prompt: %w", err)
+		}
+	}
+	return prompt, job.CheckPrompt(prompt)
+}
+
+// scopeFlag is a listing's -A.
+type scopeFlag struct{ all bool }
+
+func (f *scopeFlag) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.all, "all-workspaces", "A", false, "list every workspace, not only this one")
+}
+
+func (f *scopeFlag) workspace(a *app) string {
+	if f.all {
+		return registry.Everywhere
+	}
+	return a.Place.Workspace
+}

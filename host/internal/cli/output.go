@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"mam.local/mam/host/internal/text"
+)
+
+// output prints for a person or, with --json, for a program. All that it prints
+// as text is cleaned, since much of it was written by an agent.
+type output struct {
+	stdout, stderr io.Writer
+	json           bool
+	printed        bool
+}
+
+// print prints a command's result. For a person it is whatever human writes, which may be nil.
+func (o *output) print(result any, human func(io.Writer)) error {
+	o.printed = true
+	if o.json {
+		encoder := json.NewEncoder(o.stdout)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(result)
+	}
+	if human == nil {
+		return nil
+	}
+	var page bytes.Buffer
+	human(&page)
+	_, err := io.WriteString(o.stdout, text.Clean(page.String()))
+	return err
+}
+
+// line writes one value as a line of its own.
+func line[T ~string](value T) func(io.Writer) {
+	return func(w io.Writer) { fmt.Fprintln(w, strings.TrimSuffix(string(value), "\n")) }
+}
+
+// say prints progress or a hint.
+func (o *output) say(format string, args ...any) {
+	fmt.Fprintln(o.stderr, text.Clean(fmt.Sprintf(format, args...)))
+}
+
+func (o *output) warn(format string, args ...any) { o.say("mam: warning: "+format, args...) }
+
+// table writes rows in columns, measured as a terminal shows them. An empty cell is a dash.
+func table(w io.Writer, rows [][]string) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i := range row {
+			row[i] = cmp.Or(row[i], "-")
+			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+		}
+	}
+	for _, row := range rows {
+		for i, cell := range row[:len(row)-1] {
+			fmt.Fprint(w, cell, strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
+		}
+		fmt.Fprintln(w, row[len(row)-1])
+	}
+}
+
+// span shows a duration no more finely than a person reads it.
+func span(d time.Duration) string {
+	switch {
+	case d < 10*time.Second:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	case d < time.Hour:
+		return d.Round(time.Second).String()
+	}
+	return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
+}
+
+func clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }
+
+// onTerminal reports whether a person can be asked.
+func onTerminal() bool { return term.IsTerminal(0) && term.IsTerminal(2) }
+
+// confirm asks a question on the terminal. Enter alone gives the usual answer.
+func (o *output) confirm(ctx context.Context, question string, usual bool) bool {
+	choices := "[y/N]"
+	if usual {
+		choices = "[Y/n]"
+	}
+	fmt.Fprintf(o.stderr, "%s %s ", text.Clean(question), choices)
+	answer, err := readInput(ctx, func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
+	word := strings.ToLower(strings.TrimSpace(string(answer)))
+	return err == nil && (word == "y" || word == "yes" || word == "" && usual)
+}
+
+// readInput lets Ctrl-C end a read that waits on a person or a pipe.
+func readInput(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// readFile reads a file, or for "-" standard input, and stops one byte past a limit.
+func readFile(ctx context.Context, path string, limit int64) ([]byte, error) {
+	return readInput(ctx, func() ([]byte, error) {
+		file := os.Stdin
+		if path != "-" {
+			var err error
+			if file, err = os.Open(path); err != nil {
+				return nil, err
+			}
+			defer file.Close()
+		}
+		return io.ReadAll(io.LimitReader(file, limit+1))
+	})
+}

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mam.local/mam/host/internal/launch"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/view"
+	"mam.local/mam/sdk"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var scope scopeFlag
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show each session's state, job and drift",
+		Example: "  mam status\n  mam status -A --json",
+		Args:    checked(cobra.NoArgs),
+		RunE: a.connected(func(ctx context.Context, _ []string) error {
+			standings, err := a.Sessions.Survey(ctx, scope.workspace(a))
+			if err != nil {
+				return err
+			}
+			if err := a.Sessions.Follow(ctx, standings); err != nil {
+				a.warn("%v", err)
+			}
+			sessions := view.All(standings, view.OfStanding)
+			if len(sessions) == 0 {
+				a.say("No sessions here. Start one with: mam create --agent NAME")
+				return a.print(sessions, nil)
+			}
+			defer a.advise(standings)
+			return a.print(sessions, func(w io.Writer) { sessionTable(w, sessions, scope.all) })
+		}),
+	}
+	scope.add(cmd)
+	return cmd
+}
+
+func sessionTable(w io.Writer, sessions []view.Session, everywhere bool) {
+	rows := [][]string{{"NAME", "AGENT", "STATUS", "STATE", "JOB", "DRIFT", "WORKSPACE"}}
+	for _, s := range sessions {
+		state, job := string(s.State), string(s.JobID)
+		if s.State == view.NoProcess {
+			state = ""
+		}
+		if s.Queued > 0 {
+			job = strings.TrimSpace(fmt.Sprintf("%s +%d queued", job, s.Queued))
+		}
+		rows = append(rows, []string{string(s.Name), s.Agent, string(s.Status), state, job, string(s.Drift), s.Workspace})
+	}
+	table(w, dropLastColumn(rows, !everywhere))
+}
+
+func dropLastColumn(rows [][]string, drop bool) [][]string {
+	for i := range rows {
+		if drop {
+			rows[i] = rows[i][:len(rows[i])-1]
+		}
+	}
+	return rows
+}
+
+// advise gives the next command for each session that needs one.
+func (a *app) advise(standings []launch.Standing) {
+	var said []string
+	for _, st := range standings {
+		name, advice := st.Session.Name, ""
+		switch {
+		case st.Sight.Err != nil:
+			advice = fmt.Sprintf("Some states are unknown: %v", st.Sight.Err)
+		case st.Sight.State == sdk.StateBlocked || st.Sight.State == sdk.StateNeedsLogin:
+			advice = fmt.Sprintf("%s is asking: %s\n  answer with: mam attach %[1]s", name, view.OfStanding(st).Detail)
+		case st.Drift == session.PaneGone || st.Drift == session.AnotherProcess || st.Drift == session.AgentExited:
+			advice = fmt.Sprintf("%s has lost its agent; reopen it with: mam resume %[1]s", name)
+		}
+		if advice != "" && !slices.Contains(said, advice) {
+			said = append(said, advice)
+			a.say("%s", advice)
+		}
+	}
+}
+
+func (a *app) reconcileCommand() *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "reconcile",
+		Short: "Record the drift that status shows",
+		Long: "Record the drift that status shows: a session whose agent is gone becomes exited, and can be resumed.\n" +
+			"Nothing is concluded of a session whose multiplexer cannot be reached, and the exit code is then 3.",
+		Example: "  mam reconcile --dry-run",
+		Args:    checked(cobra.NoArgs),
+		RunE:    a.connected(func(ctx context.Context, _ []string) error { return a.reconcile(ctx, dryRun) }),
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the drift, and record nothing")
+	return cmd
+}
+
+func (a *app) reconcile(ctx context.Context, dryRun bool) error {
+	standings, err := a.Sessions.Survey(ctx, a.Place.Workspace)
+	if err == nil && !dryRun {
+		err = a.Sessions.Reconcile(ctx, standings)
+	}
+	if err != nil {
+		return err
+	}
+	drifted := []view.Session{}
+	var unseen error
+	for _, st := range standings {
+		if st.Drift != "" {
+			drifted = append(drifted, view.OfStanding(st))
+		}
+		if st.Sight.Err != nil {
+			unseen = fmt.Errorf("nothing was concluded of sessions that cannot be seen, such as %s: %w", st.Session.Name, st.Sight.Err)
+		}
+	}
+	if len(drifted) == 0 && unseen == nil {
+		a.say("No drift.")
+	}
+	if err := a.print(drifted, func(w io.Writer) {
+		if len(drifted) > 0 {
+			sessionTable(w, drifted, false)
+		}
+	}); err != nil {
+		return err
+	}
+	return unseen
+}

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/stall"
+	"mam.local/mam/host/internal/supervisor"
+	"mam.local/mam/host/internal/text"
+	"mam.local/mam/host/internal/view"
+)
+
+func (a *app) waitCommand() *cobra.Command {
+	var wait supervisor.Wait
+	cmd := &cobra.Command{
+		Use:     "wait ID...",
+		Short:   "Wait for jobs, print their results, and exit with their code",
+		Long:    "Wait for jobs, print their results, and exit with the code of the first that did not complete.\nEnding the wait cancels nothing.",
+		Example: "  mam job wait 0a1b2c3d\n  mam job wait 0a1b2c3d 4e5f6a7b --any --for 90",
+		Args:    checked(cobra.MinimumNArgs(1)),
+		RunE: a.connected(func(ctx context.Context, args []string) error {
+			for _, arg := range args {
+				id, err := job.ParseID(arg)
+				if err != nil {
+					return err
+				}
+				wait.Jobs = append(wait.Jobs, id)
+			}
+			return a.waitAndPrint(ctx, wait)
+		}),
+	}
+	cmd.Flags().BoolVar(&wait.Any, "any", false, "return when the first of them ends")
+	cmd.Flags().Var((*durationFlag)(&wait.For), "for", "give up after this long with exit 7; the jobs go on")
+	return cmd
+}
+
+func (a *app) waitAndPrint(ctx context.Context, wait supervisor.Wait) error {
+	jobs, err := a.wait(ctx, wait)
+	if err != nil {
+		return err
+	}
+	return a.printOutcomes(ctx, jobs, wait.Any)
+}
+
+// wait shows the jobs' progress until the wait is over.
+func (a *app) wait(ctx context.Context, wait supervisor.Wait) ([]job.Job, error) {
+	wait.Event = func(j job.Job, e job.Event) {
+		a.say("%s %s %s", clock(e.Timestamp), j.ID, describe(e, 300))
+		if j.Open() && needsPerson(e) {
+			a.say("  answer with: mam attach %s%s", j.To, a.elsewhere(j.Workspace))
+		}
+	}
+	jobs, err := a.Supervisor.Wait(ctx, wait)
+	if err != nil {
+		if ctx.Err() != nil {
+			err = fmt.Errorf("%w; nothing was cancelled. Go on waiting with: mam job wait %s", err, wait.Jobs[0])
+		}
+		return nil, err
+	}
+	return jobs, nil
+}
+
+// elsewhere returns the flag that a suggested command needs in order to act on a workspace.
+func (a *app) elsewhere(workspace string) string {
+	if workspace == a.Place.Workspace && a.workspace == "." {
+		return ""
+	}
+	return " --workspace " + text.Quote(workspace)
+}
+
+func needsPerson(e job.Event) bool {
+	return e.Kind == job.PermissionRequired || e.Data.Source == job.ByHost && strings.HasPrefix(e.Detail, stall.Prefix)
+}
+
+// describe returns an event as one line.
+func describe(e job.Event, limit int) string {
+	head := strings.TrimSpace(string(e.Kind) + " " + string(e.Data.Label))
+	if e.Data.Refused {
+		head = "refused second ending, " + head
+	}
+	detail := text.Line(e.Detail, limit)
+	if e.Data.File != "" {
+		detail += " (its result is " + e.Data.File + " in the mailbox)"
+	}
+	switch {
+	case detail == "":
+		return head
+	case e.Kind == job.Registered || e.Kind == job.Typed:
+		return head + " " + detail
+	case e.Kind == job.Progress && e.Data.Source == job.ByHost:
+		return detail
+	}
+	return head + ": " + detail
+}
+
+func ending(j job.Job) string { return strings.TrimSpace(string(j.Status) + " " + string(j.Label)) }
+
+// printOutcomes prints the results, and returns the jobs' exit code. With firstCounts, open jobs do not spoil it.
+func (a *app) printOutcomes(ctx context.Context, jobs []job.Job, firstCounts bool) error {
+	outcomes := make([]view.Outcome, len(jobs))
+	code := Done
+	for i, j := range jobs {
+		var err error
+		if outcomes[i], err = view.OutcomeOf(ctx, a.Registry, j); err != nil {
+			return err
+		}
+		switch {
+		case j.Open():
+			a.say("Job %s is still %s after %s.", j.ID, j.Status, span(time.Since(j.Created)))
+		case j.Status != job.Completed:
+			code = cmp.Or(code, codeOfJob(j))
+			a.say("See what happened with: mam job show %s", j.ID)
+		}
+	}
+	anyEnded := slices.ContainsFunc(jobs, func(j job.Job) bool { return !j.Open() })
+	if slices.ContainsFunc(jobs, job.Job.Open) && (!firstCounts || !anyEnded) {
+		code = StillOpen
+	}
+	human := func(w io.Writer) {
+		for i, o := range outcomes {
+			if len(jobs) > 1 && !jobs[i].Open() {
+				fmt.Fprintf(w, "== %s %s\n", o.JobID, ending(jobs[i]))
+			}
+			if answer := cmp.Or(o.Result, o.Detail); answer != "" && o.EndedBy == job.ByAgent {
+				line(answer)(w)
+			}
+		}
+	}
+	var err error
+	if len(outcomes) == 1 {
+		err = a.print(outcomes[0], human)
+	} else {
+		err = a.print(outcomes, human)
+	}
+	if err != nil {
+		return err
+	}
+	return code
+}

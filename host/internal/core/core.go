@@ -1,0 +1,99 @@
+// Package core wires mam's parts together for one process, so that every front end runs the same code.
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/go-hclog"
+
+	"mam.local/mam/config"
+	"mam.local/mam/host/internal/adapter"
+	"mam.local/mam/host/internal/dispatch"
+	"mam.local/mam/host/internal/git"
+	"mam.local/mam/host/internal/keeper"
+	"mam.local/mam/host/internal/launch"
+	"mam.local/mam/host/internal/pane"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/supervisor"
+)
+
+// Core is mam, opened for one caller.
+type Core struct {
+	Config config.Config
+	// Place is empty for the supervisor, which serves every workspace.
+	Place git.Place
+	// Mam is this program's physical path.
+	Mam     string
+	Log     hclog.Logger
+	Plugins *adapter.Pool
+
+	// The rest is set by Connect.
+	Registry   *registry.Registry
+	Console    *pane.Console
+	Jobs       *dispatch.Dispatcher
+	Sessions   *launch.Launcher
+	Supervisor supervisor.Waiter
+
+	environ []string
+}
+
+// New reads the settings. It opens no registry and starts no process.
+func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
+	cfg, err := config.Load(environ, place.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	mam, err := os.Executable()
+	if err == nil {
+		mam, err = filepath.EvalSymlinks(mam)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("find mam's own path: %w", err)
+	}
+	c := &Core{Config: cfg, Place: place, Mam: mam, environ: environ}
+	c.Log = hclog.New(&hclog.LoggerOptions{
+		Name: "mam", Output: log, Level: hclog.LevelFromString(string(cfg.LogLevel)), DisableTime: place.Workspace != "",
+	})
+	c.Plugins = adapter.NewPool(adapter.Options{
+		Dirs:     []string{cfg.Paths.Plugins, filepath.Dir(mam)},
+		CacheDir: filepath.Join(cfg.Paths.State, "cache"), SystemTemp: cfg.SystemTemp, Log: c.Log.Named("plugin"),
+	})
+	return c, nil
+}
+
+// Connect opens the registry.
+func (c *Core) Connect(ctx context.Context) (err error) {
+	if c.Registry, err = registry.Open(ctx, c.Config.Paths.State); err != nil {
+		return err
+	}
+	c.Console = pane.NewConsole(c.Registry, c.Plugins)
+	c.Jobs = &dispatch.Dispatcher{Registry: c.Registry, Console: c.Console, Log: c.Log}
+	c.Sessions = &launch.Launcher{Dispatcher: c.Jobs, Plugins: c.Plugins, Config: c.Config, Mam: c.Mam, Environ: c.environ}
+	c.Supervisor = supervisor.Waiter{
+		Dispatcher: c.Jobs,
+		Starter: supervisor.Starter{
+			Registry: c.Registry, Mam: c.Mam,
+			Environ: slices.Concat(keeper.ServerEnviron(c.environ), config.Environ(c.environ).ForSupervisor()),
+		},
+	}
+	return nil
+}
+
+// Close leaves a supervisor behind if any job is open, and releases everything.
+func (c *Core) Close(ctx context.Context) error {
+	c.Plugins.Close()
+	if c.Registry == nil {
+		return nil
+	}
+	var err error
+	if c.Place.Workspace != "" {
+		err = c.Supervisor.Ensure(context.WithoutCancel(ctx))
+	}
+	return errors.Join(err, c.Registry.Close())
+}

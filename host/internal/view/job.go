@@ -1,0 +1,97 @@
+// Package view owns the JSON that mam prints. Programs depend on it: a key may be added, and never changed or removed.
+package view
+
+import (
+	"context"
+	"time"
+
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+)
+
+// Job is a job in a listing.
+type Job struct {
+	JobID           job.ID       `json:"job_id"`
+	Status          job.Status   `json:"status"`
+	Label           job.Label    `json:"label"`
+	Detail          string       `json:"detail"`
+	Session         session.Name `json:"session"`
+	Agent           string       `json:"agent"`
+	Workspace       string       `json:"workspace"`
+	Title           string       `json:"title"`
+	TimeoutSec      float64      `json:"timeout_sec"`
+	IdleTimeoutSec  float64      `json:"idle_timeout_sec"`
+	QueueTimeoutSec float64      `json:"queue_timeout_sec"`
+	Mailbox         string       `json:"mailbox,omitempty"`
+	CreatedAt       time.Time    `json:"created_at,omitzero"`
+	DeliveredAt     time.Time    `json:"delivered_at,omitzero"`
+	StartedAt       time.Time    `json:"started_at,omitzero"`
+	Deadline        time.Time    `json:"deadline,omitzero"`
+	EndedAt         time.Time    `json:"ended_at,omitzero"`
+	EndedBy         job.Source   `json:"ended_by,omitempty"`
+	// WaitingFor is what keeps a pending job from being delivered.
+	WaitingFor job.Hindrance `json:"waiting_for,omitempty"`
+}
+
+// OfJob returns a job's view.
+func OfJob(j job.Job) Job {
+	v := Job{
+		JobID: j.ID, Status: j.Status, Label: j.Label, Detail: j.Detail,
+		Session: j.To, Agent: j.Agent, Workspace: j.Workspace, Title: j.Title,
+		TimeoutSec: j.Terms.Budget.Seconds(), IdleTimeoutSec: j.Terms.Idle.Seconds(), QueueTimeoutSec: j.Terms.Queue.Seconds(),
+		CreatedAt: j.Created, DeliveredAt: j.Delivered, StartedAt: j.Acknowledged, Deadline: j.Clocks.Deadline,
+		EndedAt: j.Ended, EndedBy: j.By,
+	}
+	if j.ID != "" {
+		v.Mailbox = j.Mailbox()
+	}
+	if j.Status == job.Pending {
+		v.WaitingFor = j.Delivery.Hindrance
+	}
+	return v
+}
+
+// Outcome is a job with its result.
+type Outcome struct {
+	Job
+	Result string `json:"result"`
+}
+
+// OutcomeOf reads a job's result.
+func OutcomeOf(ctx context.Context, r *registry.Registry, j job.Job) (Outcome, error) {
+	result, err := r.Text(ctx, j.ID, registry.Result)
+	return Outcome{OfJob(j), string(result)}, err
+}
+
+// Dossier is all that is kept of a job but its log.
+type Dossier struct {
+	Outcome
+	Prompt    string `json:"prompt"`
+	Screen    string `json:"screen,omitempty"`
+	LastReply string `json:"last_reply,omitempty"`
+}
+
+// DossierOf reads a job's texts.
+func DossierOf(ctx context.Context, r *registry.Registry, j job.Job) (Dossier, error) {
+	d := Dossier{Outcome: Outcome{Job: OfJob(j)}}
+	for kind, field := range map[registry.Text]*string{
+		registry.Result: &d.Result, registry.Prompt: &d.Prompt, registry.Screen: &d.Screen, registry.LastReply: &d.LastReply,
+	} {
+		body, err := r.Text(ctx, j.ID, kind)
+		if err != nil {
+			return Dossier{}, err
+		}
+		*field = string(body)
+	}
+	return d, nil
+}
+
+// All returns the view of each item. It is never nil, so that an empty listing is an array.
+func All[T, V any](items []T, of func(T) V) []V {
+	views := make([]V, len(items))
+	for i, item := range items {
+		views[i] = of(item)
+	}
+	return views
+}
