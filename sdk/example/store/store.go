@@ -1,0 +1,75 @@
+// Package store is the layout of the example agent's home, which the agent
+// writes and its adapter reads:
+//
+//	conversations/<id>.jsonl   an [Entry] on each line, from the first prompt on
+//	processes/<pid>.json       a [Process], removed at a clean exit
+package store
+
+import (
+	"path/filepath"
+	"time"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/holder"
+)
+
+// Version is the agent's.
+const Version = "1.0.0"
+
+// HomeVariable moves the home from ~/.mam-example. ConversationVariable is set
+// for the agent's children.
+const (
+	HomeVariable         = "MAM_EXAMPLE_HOME"
+	ConversationVariable = "EXAMPLE_AGENT_CONVERSATION"
+)
+
+// The folders of a home.
+const (
+	Conversations = "conversations"
+	Processes     = "processes"
+)
+
+// Transcript returns the path of a transcript, relative to the home.
+func Transcript(id sdk.ConversationID) string {
+	return filepath.Join(Conversations, string(id)+".jsonl")
+}
+
+// Process is the record of a running agent.
+type Process struct {
+	PID          int                `json:"pid"`
+	Start        holder.Millis      `json:"start"`
+	Conversation sdk.ConversationID `json:"conversation"`
+	// Resumed is set when the conversation is older than the process.
+	Resumed bool   `json:"resumed"`
+	Version string `json:"version"`
+}
+
+// Claim implements [holder.Record].
+func (p Process) Claim() holder.Claim {
+	return holder.Claim{Conversation: p.Conversation, Started: p.Start.Time()}
+}
+
+// Kind says what an entry records.
+type Kind string
+
+// A prompt begins a turn, a command such as /exit is no part of one, and every
+// other kind ends one.
+const (
+	Prompt      Kind = "prompt"
+	Command     Kind = "command"
+	Reply       Kind = "reply"
+	Interrupted Kind = "interrupted"
+	Limited     Kind = "limited"
+	APIError    Kind = "api_error"
+	NeedsLogin  Kind = "needs_login"
+)
+
+// Entry is one line of a transcript.
+type Entry struct {
+	Kind   Kind      `json:"kind"`
+	Time   time.Time `json:"time"`
+	Folder string    `json:"folder"`
+	Text   string    `json:"text"`
+	// Until is when a limit lifts.
+	Until time.Time `json:"until,omitzero"`
+}
