@@ -50,8 +50,9 @@ type Agent struct {
 	Options map[string]string `mapstructure:"options"`
 }
 
-// Agent returns the entry for a name, with its defaults.
+// Agent returns the entry for a name, in any letter case, with its defaults.
 func (c Config) Agent(name string) Agent {
+	name = strings.ToLower(name)
 	agent := c.Agents[name]
 	if agent.Plugin == "" {
 		agent.Plugin = name

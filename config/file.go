@@ -11,24 +11,29 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/cast"
 	"github.com/spf13/viper"
+	"go.yaml.in/yaml/v3"
 )
 
 const maxFile = 1 << 20
 
 func (c *Config) readFile(path string, from scope) error {
-	info, err := os.Stat(path)
+	stat := os.Stat
+	if from == workspaceScope {
+		stat = os.Lstat // a checkout's link could point at any of the user's files
+	}
+	info, err := stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
 		return err
+	case info.Mode()&fs.ModeSymlink != 0:
+		return fmt.Errorf("%s is a link, and mam follows none in a workspace: put the file itself there", path)
 	case !info.Mode().IsRegular() || info.Size() > maxFile:
 		return fmt.Errorf("%s is not a regular file of at most %d MiB", path, maxFile>>20)
 	}
-	// An agent's name may hold a dot, which is viper's usual delimiter.
-	v := viper.NewWithOptions(viper.KeyDelimiter("\x00"))
-	v.SetConfigFile(path)
-	if err := v.ReadInConfig(); err != nil {
+	v, err := parse(path)
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	var keys []string
@@ -43,6 +48,35 @@ func (c *Config) readFile(path string, from scope) error {
 		}
 	}
 	return nil
+}
+
+func parse(path string) (*viper.Viper, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(data, &document); err != nil {
+		return nil, err
+	}
+	keepAsWritten(&document)
+	var values map[string]any
+	if err := document.Decode(&values); err != nil {
+		return nil, err
+	}
+	// An agent's name may hold a dot, which is viper's usual delimiter.
+	v := viper.NewWithOptions(viper.KeyDelimiter("\x00"))
+	return v, v.MergeConfigMap(values)
+}
+
+// keepAsWritten makes every value text. Otherwise an agent's arguments true, 1.10 and 010 would reach it as 1, 1.1 and 8.
+func keepAsWritten(node *yaml.Node) {
+	if slices.Contains([]string{"!!bool", "!!int", "!!float", "!!timestamp"}, node.Tag) {
+		node.Tag = "!!str"
+	}
+	for _, child := range node.Content {
+		keepAsWritten(child)
+	}
 }
 
 func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {

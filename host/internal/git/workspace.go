@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"mam.local/mam/host/internal/nofollow"
@@ -52,30 +53,54 @@ func mainCheckout(checkout string) string {
 	}
 	common, ok := pointer(private, "commondir", "")
 	switch {
-	case !ok:
+	case !ok, filepath.Dir(private) != filepath.Join(common, "worktrees"):
 		return checkout
 	case filepath.Base(common) == ".git":
 		return filepath.Dir(common)
 	default:
-		return common
+		return submoduleCheckout(common)
 	}
+}
+
+var coreWorktree = regexp.MustCompile(`(?m)^\s*worktree = "?(.*?)"?$`)
+
+// submoduleCheckout returns the checkout that a repository's config names, or else the repository, which is bare.
+func submoduleCheckout(repository string) string {
+	match := coreWorktree.FindStringSubmatch(read(repository, "config"))
+	if match == nil {
+		return repository
+	}
+	if checkout, ok := resolve(repository, match[1]); ok {
+		if back, _ := pointer(checkout, ".git", "gitdir:"); back == repository {
+			return checkout
+		}
+	}
+	return repository
 }
 
 // pointer reads one of git's files that hold a path, and resolves that path.
 func pointer(dir, name, prefix string) (string, bool) {
-	d, err := nofollow.Open(dir)
-	if err != nil {
+	return resolve(dir, strings.TrimSpace(strings.TrimPrefix(read(dir, name), prefix)))
+}
+
+func resolve(dir, path string) (string, bool) {
+	if path == "" {
 		return "", false
 	}
-	defer d.Close()
-	data, err := d.ReadFile(name, 8<<10)
-	if err != nil {
-		return "", false
-	}
-	path := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	path, err = filepath.EvalSymlinks(path)
+	path, err := filepath.EvalSymlinks(path)
 	return path, err == nil
+}
+
+// read returns a small file, or nothing.
+func read(dir, name string) string {
+	d, err := nofollow.Open(dir)
+	if err != nil {
+		return ""
+	}
+	defer d.Close()
+	data, _ := d.ReadFile(name, 1<<20)
+	return string(data)
 }

@@ -50,6 +50,7 @@ func CheckPrompt(prompt []byte) error {
 // TitleOf returns the beginning of a prompt, for listings.
 func TitleOf(prompt []byte) string {
 	for line := range bytes.Lines(bytes.TrimPrefix(prompt, []byte("\uFEFF"))) {
+		line = bytes.TrimSpace(line)
 		if title := text.Line(string(line[:min(len(line), 4<<10)]), 80); title != "" {
 			return title
 		}

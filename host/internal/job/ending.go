@@ -50,6 +50,8 @@ func (c *Change) End(e Ending) {
 		return
 	}
 	c.Delivery.Interrupt = c.Status == Running && e.By == ByCancel
+	// The wait that repeated Enters have built up could outlast the patience for an interrupt.
+	c.Delivery.Presses = 0
 	c.Ending, c.Ended = e, c.Now.Wall
 	c.log(Kind(e.Status), e.Detail, Data{Source: e.By, Label: e.Label})
 }

@@ -76,24 +76,37 @@ func (b *Box) end(e job.Event) (first *job.Event, err error) {
 }
 
 // ending reads the ending. Junk in its place is set aside, or no job could end.
-func (b *Box) ending() (*job.Event, []string, error) {
+func (b *Box) ending() (e *job.Event, faults []string, err error) {
+	if e, err = b.readEnding(); !errors.Is(err, errJunk) {
+		return e, nil, err
+	}
+	b.dir.Exclusively(func() {
+		// Another may have set the junk aside and ended the job since, and that ending must stay.
+		if e, err = b.readEnding(); !errors.Is(err, errJunk) {
+			return
+		}
+		junk := err
+		var aside string
+		if aside, err = b.dir.SetAside(endingFile); err == nil {
+			faults = []string{fmt.Sprintf("%v (now %s)", junk, aside)}
+		} else if errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+	})
+	return e, faults, err
+}
+
+func (b *Box) readEnding() (*job.Event, error) {
 	e, err := b.read(endingFile, maxEndingFile)
-	if err == nil && !e.Kind.Ends() {
-		err = fmt.Errorf("%s %w: %s is not an ending", endingFile, errJunk, e.Kind)
-	}
 	switch {
-	case err == nil:
-		return &e, nil, nil
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil, nil
-	case !errors.Is(err, errJunk):
-		return nil, nil, err
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !e.Kind.Ends():
+		return nil, fmt.Errorf("%s %w: %s is not an ending", endingFile, errJunk, e.Kind)
 	}
-	aside, moveErr := b.dir.SetAside(endingFile)
-	if moveErr != nil && !errors.Is(moveErr, fs.ErrNotExist) {
-		return nil, nil, moveErr
-	}
-	return nil, []string{fmt.Sprintf("%v (now %s)", err, aside)}, nil
+	return &e, nil
 }
 
 func (b *Box) read(name string, limit int64) (job.Event, error) {

@@ -40,16 +40,30 @@ func (e *EndedError) Error() string {
 func OpenPath(path string) (*Box, error) {
 	dir, err := nofollow.Open(path)
 	if err == nil {
-		var data []byte
-		var card Card
-		if data, err = dir.ReadFile(cardFile, 64<<10); err == nil {
-			if err = json.Unmarshal(data, &card); err == nil {
-				return &Box{card.JobID, dir}, nil
-			}
+		var id job.ID
+		if id, err = owner(dir); err == nil {
+			return &Box{id, dir}, nil
 		}
 		dir.Close()
 	}
 	return nil, fmt.Errorf("%s is not a job's mailbox (%w): use the command exactly as the brief gives it", path, err)
+}
+
+// owner returns the job that a folder's card names.
+func owner(dir *nofollow.Dir) (job.ID, error) {
+	data, err := dir.ReadFile(cardFile, 64<<10)
+	if err != nil {
+		return "", err
+	}
+	var card Card
+	if err := json.Unmarshal(data, &card); err != nil {
+		return "", err
+	}
+	id, err := job.ParseID(string(card.JobID))
+	if err != nil {
+		return "", fmt.Errorf("its %s names no job", cardFile)
+	}
+	return id, nil
 }
 
 // Report adds one event. Once it returns, the event is on disk.

@@ -4,13 +4,17 @@
 package nofollow
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"mam.local/mam/host/internal/proc"
 )
 
 // Errors for what stands under a name. They come wrapped in an [fs.PathError].
@@ -81,6 +85,18 @@ func (d *Dir) Names() ([]string, error) {
 	f := os.NewFile(uintptr(fd), d.path)
 	defer f.Close()
 	return f.Readdirnames(-1)
+}
+
+// Exclusively runs f while no other caller does so for this folder. Any process can
+// hold the lock, and some file systems have none, so after a second f runs regardless.
+func (d *Dir) Exclusively(f func()) {
+	if fd, err := retry(func() (int, error) { return unix.Openat(d.fd, ".", folderFlags, 0) }); err == nil {
+		defer unix.Close(fd)
+		proc.Poll(context.Background(), time.Second, func() bool {
+			return !errors.Is(unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+		})
+	}
+	f()
 }
 
 // Entry is what stands under a name. A link is a link, not its target.

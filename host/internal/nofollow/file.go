@@ -29,7 +29,11 @@ func (d *Dir) ReadFile(name string, limit int64) ([]byte, error) {
 	case info.Size() > limit:
 		return nil, d.fail("read", name, ErrTooLarge)
 	}
-	return io.ReadAll(io.LimitReader(f, limit))
+	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	if int64(len(data)) > limit {
+		return nil, d.fail("read", name, ErrTooLarge)
+	}
+	return data, err
 }
 
 // Create makes a file appear whole and durable, or fails with [fs.ErrExist] if
