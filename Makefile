@@ -23,7 +23,7 @@ demo: build tmux
 	@AGENT='$(AGENT)' scripts/demo.sh
 
 test: tmux
-	go test -race ./...
+	go test -race -count=1 -parallel 6 ./...
 
 # The real agent CLIs, against a scripted model on loopback.
 e2e: tmux
@@ -37,6 +37,10 @@ lint: $(TOOLS)/bin/golangci-lint
 
 $(TOOLS)/bin/golangci-lint:
 	GOBIN='$(TOOLS)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+# Needs buf on PATH. The generated code is committed.
+proto:
+	cd sdk/proto && buf generate
 
 tmux:
 	@scripts/need.sh tmux

@@ -81,7 +81,12 @@ func (c *Change) tickQueue(f Facts) (Ending, bool) {
 	case c.Clocks.NextSince.IsZero():
 		c.Clocks.NextSince = c.Now.Wall
 	}
-	if c.Now.Wall.Sub(c.Clocks.NextSince) < c.Terms.Queue || f.Watched < min(c.Terms.Queue, firstLook) {
+	patience := c.Terms.Queue
+	if c.Delivery.Hindrance == "" {
+		// Nobody has looked at the pane yet, so it may be free.
+		patience = max(patience, firstLook)
+	}
+	if c.Now.Wall.Sub(c.Clocks.NextSince) < patience || f.Watched < min(c.Terms.Queue, firstLook) {
 		return Ending{}, false
 	}
 	label := SessionBusy

@@ -3,9 +3,9 @@ package session
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Name is unique within a workspace.
@@ -17,12 +17,19 @@ type Role string
 // Creator is the role of a session that was given none.
 const Creator Role = "creator"
 
-// A name becomes a folder's name and a word in commands that mam suggests.
-var wellFormed = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._-]{0,79}$`)
+// wellFormed allows what can be a folder's name and a word in a command that mam suggests.
+// As a regular expression it would cost every command milliseconds to compile.
+func wellFormed(s string) bool {
+	runes := []rune(s)
+	return len(runes) > 0 && len(runes) <= 80 && unicode.In(runes[0], unicode.L, unicode.N) &&
+		!slices.ContainsFunc(runes, func(r rune) bool {
+			return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune("._-", r)
+		})
+}
 
 // ParseName checks a name that a user chose.
 func ParseName(s string) (Name, error) {
-	if !wellFormed.MatchString(s) {
+	if !wellFormed(s) {
 		return "", fmt.Errorf("%q cannot name a session: use up to 80 letters, digits, dots, dashes and underscores, beginning with a letter or a digit", s)
 	}
 	if strings.EqualFold(s, "human") {
@@ -36,7 +43,7 @@ func ParseRoles(words []string) ([]Role, error) {
 	var roles []Role
 	for _, word := range words {
 		role := Role(strings.ToLower(strings.TrimSpace(word)))
-		if !wellFormed.MatchString(string(role)) {
+		if !wellFormed(string(role)) {
 			return nil, fmt.Errorf("%q cannot be a role: use one word, such as creator, reviewer or planner", word)
 		}
 		if !slices.Contains(roles, role) {

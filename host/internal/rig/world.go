@@ -1,0 +1,165 @@
+package rig
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"mam.local/mam/host/internal/mux"
+	"mam.local/mam/host/internal/mux/muxtest"
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/supervisor"
+)
+
+// Patience bounds every wait, generously enough for a loaded machine.
+const Patience = 45 * time.Second
+
+// World is where one test runs mam. Nothing in it outlives the test.
+type World struct {
+	T   testing.TB
+	Mux *muxtest.Scratch
+	// Dir holds Home, Temp, State and Folder, which is where commands run.
+	Dir, Home, Temp, State, Folder string
+	// Mam is the program that commands run.
+	Mam string
+	// CommandLimit is how long a command may run before it is killed.
+	CommandLimit time.Duration
+	// Environ is a command's whole environment. A later entry overrides an earlier one.
+	Environ []string
+}
+
+// New makes a world. Its workspace has a path that is hard to quote.
+func New(t testing.TB, kind mux.Kind) *World {
+	t.Helper()
+	scratch := muxtest.New(t, kind)
+	w := &World{T: t, Mux: scratch, Dir: filepath.Join(scratch.Dir, "w"), Mam: filepath.Join(Bin, "mam"), CommandLimit: Patience}
+	w.Home, w.Temp = w.Mkdir(w.Dir, "home"), w.Mkdir(w.Dir, "tmp")
+	w.Folder, w.State = w.Mkdir(w.Dir, `it's a "작업" $dir`), filepath.Join(w.Home, ".local/state/mam")
+	w.Environ = slices.Concat(scratch.Environ, []string{
+		"HOME=" + w.Home, "TMPDIR=" + w.Temp, "MAM_SYSTEM_TEMP=" + w.Temp, "LANG=C.UTF-8", "TERM=xterm-256color",
+		"PATH=" + scratch.BinDir + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1",
+	})
+	t.Cleanup(w.cleanUp)
+	return w
+}
+
+// OnEach runs a test once on each multiplexer, in parallel with the others.
+func OnEach(t *testing.T, test func(t *testing.T, w *World)) {
+	t.Parallel()
+	for _, kind := range muxtest.Kinds {
+		t.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			test(t, New(t, kind))
+		})
+	}
+}
+
+// OnTmux returns a world for a test that does not depend on the multiplexer, and makes that test parallel.
+func OnTmux(t *testing.T) *World {
+	t.Parallel()
+	return New(t, mux.Tmux)
+}
+
+// With returns the same world, as seen by a caller with more variables.
+func (w *World) With(variables ...string) *World {
+	other := *w
+	other.Environ = slices.Concat(w.Environ, variables)
+	return &other
+}
+
+// In returns the same world, as seen from another folder.
+func (w *World) In(folder string) *World {
+	other := *w
+	other.Folder = folder
+	return &other
+}
+
+// Must fails the test on an error.
+func (w *World) Must(err error) {
+	w.T.Helper()
+	if err != nil {
+		w.T.Fatal(err)
+	}
+}
+
+// Mkdir makes a folder and returns its path.
+func (w *World) Mkdir(parts ...string) string {
+	w.T.Helper()
+	path := filepath.Join(parts...)
+	w.Must(os.MkdirAll(path, 0o700))
+	return path
+}
+
+// Write writes a file, with a relative path in the workspace, and returns its path.
+func (w *World) Write(path, content string) string {
+	w.T.Helper()
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(w.Folder, path)
+	}
+	w.Mkdir(filepath.Dir(path))
+	w.Must(os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// Read returns a file's content, with a relative path from the workspace, or nothing if it is missing.
+func (w *World) Read(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(w.Folder, path)
+	}
+	data, _ := os.ReadFile(path)
+	return string(data)
+}
+
+// Configure writes the user's config file.
+func (w *World) Configure(yaml string) {
+	w.Write(filepath.Join(w.Home, ".config/mam/config.yaml"), yaml)
+}
+
+// Await fails the test unless done comes true in time.
+func (w *World) Await(what string, done func() bool) {
+	w.T.Helper()
+	if !proc.Poll(w.T.Context(), Patience, done) {
+		w.T.Fatalf("waited %s for %s", Patience, what)
+	}
+}
+
+// Supervisor returns the running supervisor, or the zero ID.
+func (w *World) Supervisor() proc.ID {
+	holder, _, _ := supervisor.Find(w.State)
+	return holder.ID
+}
+
+// Processes returns the live processes that were started with this world's home.
+func (w *World) Processes() []proc.ID {
+	w.T.Helper()
+	table, err := proc.Scan()
+	w.Must(err)
+	var own []proc.ID
+	for _, p := range table.All {
+		if slices.Contains(p.Environ(), "HOME="+w.Home) {
+			for _, member := range table.Tree(p.ID, nil) {
+				if !slices.Contains(own, member.ID) {
+					own = append(own, member.ID)
+				}
+			}
+		}
+	}
+	return own
+}
+
+func (w *World) cleanUp() {
+	// A command that is being ended may start a supervisor as it goes.
+	for left, round := w.Processes(), 0; len(left) > 0 && round < 10; left, round = w.Processes(), round+1 {
+		proc.End(w.T.Context(), 0, left...)
+	}
+	log := w.Read(filepath.Join(w.State, supervisor.LogFile))
+	if strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic:") {
+		w.T.Error("the supervisor had a race or a panic")
+	}
+	if w.T.Failed() && log != "" {
+		w.T.Logf("supervisor's log:\n%s", log)
+	}
+}
