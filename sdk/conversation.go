@@ -117,6 +117,8 @@ type Step struct {
 	Display string
 	// What says in a few words what this is, such as "transcript".
 	What string
+	// Evidence names the file in a folder that proves whose the folder is. The host removes it last.
+	Evidence string
 }
 
 // Residue is something of a conversation's that stays.

@@ -11,7 +11,8 @@ type Pane struct {
 	// Folder is the physical path that the agent was started in.
 	Folder string
 	// Processes holds the process that mam started, first, then its descendants.
-	// Their Folder and OpenFiles are filled in for Discover only.
+	// Their Folder and OpenFiles are filled in for Discover only. Discover is also
+	// asked about an agent that has ended, with none: then only Pointers can prove anything.
 	Processes []Process
 	// Conversation is the one that the pane was last known to hold, or empty.
 	Conversation ConversationID

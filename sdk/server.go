@@ -114,7 +114,7 @@ func (s server) Purge(ctx context.Context, r *pb.ConversationRequest) (*pb.Purge
 	plan, err := s.adapter.Purge(ctx, decodeHome(r.Home), decodeConversationRequest(r))
 	return &pb.PurgePlan{
 		Steps: wire.Each(plan.Steps, func(s Step) *pb.Step {
-			return &pb.Step{Root: string(s.Root), Path: s.Path, Command: s.Command, Bytes: s.Bytes, Display: s.Display, What: s.What}
+			return &pb.Step{Root: string(s.Root), Path: s.Path, Command: s.Command, Bytes: s.Bytes, Display: s.Display, What: s.What, Evidence: s.Evidence}
 		}),
 		Subagents: wire.Strings[string](plan.Subagents),
 		Residue: wire.Each(plan.Residue, func(r Residue) *pb.Residue {

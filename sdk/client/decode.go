@@ -78,7 +78,7 @@ func decodeUse(u *pb.Use) sdk.Use {
 func decodePurgePlan(p *pb.PurgePlan) sdk.PurgePlan {
 	return sdk.PurgePlan{
 		Steps: wire.Each(p.Steps, func(s *pb.Step) sdk.Step {
-			return sdk.Step{Root: sdk.RootName(s.Root), Path: s.Path, Command: s.Command, Bytes: s.Bytes, Display: s.Display, What: s.What}
+			return sdk.Step{Root: sdk.RootName(s.Root), Path: s.Path, Command: s.Command, Bytes: s.Bytes, Display: s.Display, What: s.What, Evidence: s.Evidence}
 		}),
 		Subagents: wire.Strings[sdk.ConversationID](p.Subagents),
 		Residue:   wire.Each(p.Residue, func(r *pb.Residue) sdk.Residue { return sdk.Residue{Path: r.Path, Reason: r.Reason} }),

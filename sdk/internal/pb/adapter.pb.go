@@ -2006,7 +2006,9 @@ type Step struct {
 	// Stands for the path in output, where the name holds a secret.
 	Display string `protobuf:"bytes,5,opt,name=display" json:"display,omitempty"`
 	// What this is, in a few words, such as "transcript".
-	What          string `protobuf:"bytes,6,opt,name=what" json:"what,omitempty"`
+	What string `protobuf:"bytes,6,opt,name=what" json:"what,omitempty"`
+	// For a folder, the name of the file in it that proves whose it is. mam removes that last.
+	Evidence      string `protobuf:"bytes,7,opt,name=evidence" json:"evidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2079,6 +2081,13 @@ func (x *Step) GetDisplay() string {
 func (x *Step) GetWhat() string {
 	if x != nil {
 		return x.What
+	}
+	return ""
+}
+
+func (x *Step) GetEvidence() string {
+	if x != nil {
+		return x.Evidence
 	}
 	return ""
 }
@@ -2419,14 +2428,15 @@ const file_adapter_proto_rawDesc = "" +
 	"\x05steps\x18\x01 \x03(\v2\x14.mam.adapter.v1.StepR\x05steps\x12\x1c\n" +
 	"\tsubagents\x18\x02 \x03(\tR\tsubagents\x121\n" +
 	"\aresidue\x18\x03 \x03(\v2\x17.mam.adapter.v1.ResidueR\aresidue\x12\x16\n" +
-	"\x06shared\x18\x04 \x03(\tR\x06shared\"\x8c\x01\n" +
+	"\x06shared\x18\x04 \x03(\tR\x06shared\"\xa8\x01\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04root\x18\x01 \x01(\tR\x04root\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x18\n" +
 	"\acommand\x18\x03 \x03(\tR\acommand\x12\x14\n" +
 	"\x05bytes\x18\x04 \x01(\x03R\x05bytes\x12\x18\n" +
 	"\adisplay\x18\x05 \x01(\tR\adisplay\x12\x12\n" +
-	"\x04what\x18\x06 \x01(\tR\x04what\"5\n" +
+	"\x04what\x18\x06 \x01(\tR\x04what\x12\x1a\n" +
+	"\bevidence\x18\a \x01(\tR\bevidence\"5\n" +
 	"\aResidue\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\"H\n" +
