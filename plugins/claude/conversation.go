@@ -1,0 +1,100 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/holder"
+	"mam.local/mam/sdk/record"
+	"mam.local/mam/sdk/uuids"
+)
+
+// List implements [sdk.Adapter]. The newest conversation comes first.
+func (Adapter) List(ctx context.Context, home sdk.Home, folder string) ([]sdk.Conversation, error) {
+	c, err := configOf(home)
+	if err != nil {
+		return nil, err
+	}
+	names, err := record.Names(c.path(projects, folderKey(folder)))
+	if err != nil {
+		return nil, err
+	}
+	var list []sdk.Conversation
+	for _, name := range names {
+		id, ok := uuids.FromName(name, transcriptSuffix)
+		if !ok || ctx.Err() != nil {
+			continue
+		}
+		path := c.transcriptIn(folder, id)
+		start, err := readOpening(path)
+		if os.IsPermission(err) {
+			return nil, err
+		}
+		if info, err := os.Stat(path); err == nil && start.folder == folder {
+			title, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(readTitle(path), start.prompt)), "\n")
+			list = append(list, sdk.Conversation{ID: id, Folder: folder, Title: shorten(title, 200), Updated: info.ModTime()})
+		}
+	}
+	slices.SortFunc(list, func(a, b sdk.Conversation) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID)) })
+	return list, ctx.Err()
+}
+
+// Verify implements [sdk.Adapter].
+func (Adapter) Verify(_ context.Context, home sdk.Home, req sdk.VerifyRequest) (sdk.Verification, error) {
+	if !uuids.Valid(req.ID) {
+		return sdk.Verification{}, nil
+	}
+	c, err := configOf(home)
+	if err != nil {
+		return sdk.Verification{}, err
+	}
+	found, err := belowKeys(c.path(projects), req.ID)
+	if err != nil {
+		return sdk.Verification{}, err
+	}
+	v := sdk.Verification{WellFormed: true, ID: req.ID, Trace: len(found) > 0, Belongs: sdk.Unknown}
+	for _, path := range found {
+		id, ok := uuids.FromName(filepath.Base(path), transcriptSuffix)
+		if !ok {
+			continue
+		}
+		start, err := readOpening(path)
+		if err != nil && !record.Absent(err) {
+			return sdk.Verification{}, err
+		}
+		// A transcript with no message cannot be resumed. Of several, the folder's own counts.
+		if start.folder != "" && (!v.Exists || start.folder == req.Folder && v.Folder != req.Folder) {
+			v.ID, v.Exists, v.Folder = id, true, start.folder
+		}
+	}
+	if v.Exists && req.Folder != "" {
+		v.Belongs = sdk.No
+		if v.Folder == req.Folder {
+			v.Belongs = sdk.Yes
+		}
+	}
+	if !v.Trace {
+		v.Trace, err = c.hasSideTrace(home, req.ID)
+	}
+	return v, err
+}
+
+// InUse implements [sdk.Adapter]. Claude Code takes no lock and keeps no
+// transcript open, so its process records are the evidence.
+func (Adapter) InUse(_ context.Context, home sdk.Home, req sdk.ConversationRequest) (sdk.Use, error) {
+	if !uuids.Valid(req.ID) {
+		return sdk.Use{}, malformed(req.ID)
+	}
+	c, err := configOf(home)
+	if err != nil {
+		return sdk.Use{}, err
+	}
+	search := holder.NewSearch(req, true)
+	holder.Records[process](search, c.path(sessions))
+	return search.Use(), nil
+}

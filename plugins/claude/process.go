@@ -1,0 +1,80 @@
+package claude
+
+import (
+	"slices"
+	"strings"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/holder"
+	"mam.local/mam/sdk/uuids"
+)
+
+// process is sessions/<pid>.json. It appears once the folder is trusted, follows
+// /clear and /resume, and outlives a process that is killed.
+type process struct {
+	SessionID sdk.ConversationID
+	Cwd       string
+	Version   string
+	StartedAt holder.Millis
+	// SessionSince is when the process last changed its conversation.
+	SessionSince    holder.Millis
+	PromptedAt      holder.Millis
+	Status          status
+	StatusUpdatedAt holder.Millis
+	WaitingFor      string
+}
+
+type status string
+
+const (
+	statusIdle    status = "idle"
+	statusBusy    status = "busy"
+	statusWaiting status = "waiting"
+	// statusShell is idle, with a command running in the background.
+	statusShell status = "shell"
+)
+
+// Claim implements [holder.Record].
+func (p process) Claim() holder.Claim {
+	return holder.Claim{Conversation: p.SessionID, Started: p.StartedAt.Time()}
+}
+
+func (c config) agentOf(pane sdk.Pane) (rec process, argv []string, found bool) {
+	rec, agent, found := holder.Agent[process](pane.Processes, c.path(sessions))
+	if !found || !uuids.Valid(rec.SessionID) {
+		return process{}, nil, false
+	}
+	return rec, agent.Argv, true
+}
+
+// helpers are all the descendants but the model's shell commands and theirs:
+// MCP and language servers, and Claude Code itself below a wrapper.
+func helpers(processes []sdk.Process) []int {
+	byPID := make(map[int]sdk.Process, len(processes))
+	for _, p := range processes[min(1, len(processes)):] {
+		byPID[p.PID] = p
+	}
+	working := func(p sdk.Process) bool {
+		// The count ends the walk should reused pids form a circle.
+		for range processes {
+			if slices.ContainsFunc(p.Argv, isCommandScript) {
+				return true
+			}
+			p = byPID[p.Parent]
+		}
+		return false
+	}
+	var pids []int
+	for _, p := range processes[min(1, len(processes)):] {
+		if !working(p) {
+			pids = append(pids, p.PID)
+		}
+	}
+	return pids
+}
+
+// isCommandScript recognises the script around each shell command: it loads a
+// snapshot of the user's shell, if there is one, and saves the working folder.
+func isCommandScript(arg string) bool {
+	return strings.Contains(arg, "/shell-snapshots/") || strings.Contains(arg, "pwd -P >|")
+}
