@@ -1,0 +1,66 @@
+package model
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+)
+
+// conversation is a request with its format taken off.
+type conversation struct {
+	tools  []string
+	events []event
+}
+
+type event struct {
+	kind eventKind
+	text string
+}
+
+type eventKind int
+
+const (
+	prompted eventKind = iota
+	called
+	returned
+	answered
+)
+
+func (c *conversation) add(kind eventKind, text string) {
+	c.events = append(c.events, event{kind, text})
+}
+
+func (c *conversation) addMessage(role string, blocks content) {
+	for _, b := range blocks {
+		switch role {
+		case "user":
+			c.addPrompt(b.Text)
+		case "assistant":
+			c.add(answered, b.Text)
+		}
+	}
+}
+
+// addPrompt leaves out the context that agents add, in tags, in the user's name.
+func (c *conversation) addPrompt(text string) {
+	if text = strings.TrimSpace(text); text != "" && !strings.HasPrefix(text, "<") {
+		c.add(prompted, text)
+	}
+}
+
+// execHeader precedes a command's output in codex.
+var execHeader = regexp.MustCompile(`(?s)\A(?:Chunk ID|Script completed|Wall time|Exit code).*?\nOutput:\n`)
+
+// addResult takes off the wrappers that agents put around a tool's output.
+func (c *conversation) addResult(blocks content) {
+	var text string
+	for _, b := range blocks {
+		text += b.Text
+	}
+	text = execHeader.ReplaceAllString(text, "")
+	var wrapped struct{ Output *string }
+	if json.NewDecoder(strings.NewReader(text)).Decode(&wrapped) == nil && wrapped.Output != nil {
+		text = *wrapped.Output
+	}
+	c.add(returned, text)
+}

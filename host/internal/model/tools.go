@@ -1,0 +1,68 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// reply is a final text, or a call of a tool: with an input, or else free-form with the text.
+type reply struct {
+	tool  string
+	input object
+	text  string
+}
+
+// using spells a step in the tools that the agent offers.
+func (s step) using(tools []string) reply {
+	offers := func(tool string) bool { return slices.Contains(tools, tool) }
+	switch {
+	case s.read != "" && offers("Read"):
+		return reply{tool: "Read", input: object{"file_path": s.read}}
+	case s.read != "":
+		return shell(offers, shellquote.Join("cat", s.read))
+	case s.write != "":
+		return write(offers, s.write, s.text)
+	case s.run != "":
+		return shell(offers, s.run)
+	}
+	return reply{text: s.text}
+}
+
+func shell(offers func(string) bool, command string) reply {
+	described := object{"command": command, "description": "Scripted step"}
+	// By default codex answers after ten seconds, while the command still runs.
+	patient := object{"cmd": command, "yield_time_ms": 30000}
+	switch {
+	case offers("Bash"):
+		return reply{tool: "Bash", input: described}
+	case offers("bash"):
+		return reply{tool: "bash", input: described}
+	case offers("terminal"):
+		return reply{tool: "terminal", input: object{"command": command}}
+	case offers("exec_command"):
+		return reply{tool: "exec_command", input: patient}
+	case offers("exec"):
+		return reply{tool: "exec", text: fmt.Sprintf("text(await tools.exec_command(%s))", patient)}
+	}
+	return reply{text: "I have no shell tool that I know."}
+}
+
+func write(offers func(string) bool, path, text string) reply {
+	patch := "*** Begin Patch\n*** Add File: " + path + "\n+" + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n+") + "\n*** End Patch\n"
+	switch {
+	case offers("Write"):
+		return reply{tool: "Write", input: object{"file_path": path, "content": text}}
+	case offers("write"):
+		return reply{tool: "write", input: object{"filePath": path, "content": text}}
+	case offers("write_file"):
+		return reply{tool: "write_file", input: object{"path": path, "content": text}}
+	case offers("apply_patch"):
+		return reply{tool: "apply_patch", text: patch}
+	case offers("exec"):
+		return reply{tool: "exec", text: fmt.Sprintf("text(await tools.apply_patch(%s.patch))", object{"patch": patch})}
+	}
+	return shell(offers, "apply_patch <<'PATCH'\n"+patch+"PATCH")
+}
