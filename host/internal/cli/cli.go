@@ -62,7 +62,7 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	addGroup(root, "Jobs", a.runCommand(), a.jobCommand(), a.reportCommand())
 	addGroup(root, "Sessions", a.createCommand(), a.statusCommand(), a.peekCommand(), a.attachCommand(),
-		a.stopCommand(), a.resumeCommand(), a.reconcileCommand())
+		a.stopCommand(), a.resumeCommand(), a.adoptCommand(), a.reconcileCommand(), a.conversationCommand())
 	root.AddCommand(a.pluginCommand(), a.doctorCommand(), a.versionCommand(), a.superviseCommand())
 	return root
 }

@@ -54,6 +54,8 @@ type sessionFlags struct {
 	request launch.Request
 	roles   []string
 	cmd     *cobra.Command
+	// anyAgent makes --agent optional.
+	anyAgent bool
 }
 
 func (f *sessionFlags) add(cmd *cobra.Command) {
@@ -72,7 +74,7 @@ func (f *sessionFlags) resolve(a *app, args []string) (launch.Request, []string,
 	if dash := f.cmd.ArgsLenAtDash(); dash >= 0 {
 		args, req.Args = args[:dash], args[dash:]
 	}
-	if req.Agent == "" {
+	if req.Agent == "" && !f.anyAgent {
 		return req, nil, usageError(f.cmd, errors.New("name an agent with --agent; `mam plugin list` shows those that mam knows"))
 	}
 	var err error
@@ -123,4 +125,23 @@ func (f *scopeFlag) workspace(a *app) string {
 		return registry.Everywhere
 	}
 	return a.Place.Workspace
+}
+
+// consentFlag is --yes, on a command that destroys.
+type consentFlag struct{ given bool }
+
+func (f *consentFlag) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.given, "yes", "y", false, "do not ask first; needed without a terminal")
+}
+
+func (f *consentFlag) ask(ctx context.Context, a *app, question string) error {
+	switch {
+	case f.given:
+		return nil
+	case !onTerminal():
+		return fmt.Errorf("%s There is no terminal to ask on, so nothing was changed: add --yes to go ahead", question)
+	case !a.confirm(ctx, question, false):
+		return errors.New("nothing was changed")
+	}
+	return nil
 }

@@ -66,7 +66,7 @@ func (a *app) run(ctx context.Context, req launch.Request, prompt []byte, terms 
 		}
 		err = a.printOutcomes(ctx, jobs, false)
 	}
-	if _, stopErr := a.stop(ctx, s, "its job ended"); stopErr != nil {
+	if _, stopErr := a.stop(ctx, s, "its job ended", true); stopErr != nil {
 		a.warn("%v", stopErr)
 	}
 	return err

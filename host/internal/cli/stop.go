@@ -3,23 +3,28 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"mam.local/mam/host/internal/launch"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/view"
 )
 
 func (a *app) stopCommand() *cobra.Command {
 	var reason string
+	var erase bool
+	var consent consentFlag
 	cmd := &cobra.Command{
 		Use:     "stop NAME",
 		Short:   "End a session's agent and its open jobs, and keep it resumable",
-		Example: `  mam stop creator-claude-01 --reason "done for today"`,
+		Example: "  mam stop creator-claude-01 --reason \"done for today\"\n  mam stop creator-claude-01 --purge-conversation",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: a.onSession(func(ctx context.Context, s session.Session) error {
-			s, err := a.stop(ctx, s, reason)
+			if erase {
+				return a.stopAndPurge(ctx, s, reason, consent)
+			}
+			s, err := a.stop(ctx, s, reason, true)
 			if err != nil {
 				return err
 			}
@@ -27,10 +32,12 @@ func (a *app) stopCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", "why, as `TEXT` that status --json shows")
+	cmd.Flags().BoolVar(&erase, "purge-conversation", false, "then erase the conversations that began in the session, and remove the session")
+	consent.add(cmd)
 	return cmd
 }
 
-func (a *app) stop(ctx context.Context, s session.Session, reason string) (session.Session, error) {
+func (a *app) stop(ctx context.Context, s session.Session, reason string, resumable bool) (session.Session, error) {
 	stopped, err := a.Sessions.Stop(ctx, s, reason)
 	if err != nil {
 		return s, err
@@ -38,77 +45,40 @@ func (a *app) stop(ctx context.Context, s session.Session, reason string) (sessi
 	for _, j := range stopped.Jobs {
 		a.say("Job %s was open, and is now %s.", j.ID, j.Status)
 	}
-	if stopped.Already {
+	switch {
+	case stopped.Already:
 		a.say("%s was already stopped.", s.Name)
-	} else {
-		a.say("%s is stopped. Reopen it with: mam resume %[1]s", s.Name)
+	case resumable:
+		a.say("%s is stopped. Reopen it with: mam resume %[1]s%s", s.Name, a.elsewhere(s.Workspace))
 	}
 	return stopped.Session, nil
 }
 
-func (a *app) resumeCommand() *cobra.Command {
-	var all bool
-	cmd := &cobra.Command{
-		Use:     "resume NAME... | --all",
-		Short:   "Reopen stopped sessions on their own conversations",
-		Example: "  mam resume creator-claude-01\n  mam resume --all",
+func (a *app) stopAndPurge(ctx context.Context, s session.Session, reason string, consent consentFlag) error {
+	a.json = true
+	if err := consent.ask(ctx, a, fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name)); err != nil {
+		return err
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "every session of this workspace that is not running")
-	cmd.RunE = a.connected(func(ctx context.Context, names []string) error {
-		if all == (len(names) > 0) {
-			return usageError(cmd, errors.New("name the sessions, or give --all"))
-		}
-		sessions, err := a.selectSessions(ctx, names)
-		if err != nil {
-			return err
-		}
-		resumed := []view.Session{}
-		var failures []error
-		for _, s := range sessions {
-			if s, err = a.resume(ctx, s); err != nil {
-				failures = append(failures, err)
-			} else {
-				resumed = append(resumed, a.viewOf(ctx, s))
-			}
-		}
-		switch {
-		case len(names) != 1:
-			failures = append(failures, a.print(resumed, nil))
-		case len(resumed) == 1:
-			failures = append(failures, a.print(resumed[0], nil))
-		}
-		return errors.Join(failures...)
-	})
-	return cmd
-}
-
-// selectSessions returns the named sessions of this workspace, or with no names all of them.
-func (a *app) selectSessions(ctx context.Context, names []string) ([]session.Session, error) {
-	if len(names) == 0 {
-		return a.Registry.Sessions(ctx, a.Place.Workspace)
+	s, err := a.stop(ctx, s, reason, false)
+	if err != nil {
+		return err
 	}
-	sessions := make([]session.Session, len(names))
-	for i, name := range names {
-		var err error
-		if sessions[i], err = a.Registry.SessionNamed(ctx, a.Place.Workspace, session.Name(name)); err != nil {
-			return nil, err
-		}
+	report, kept, err := a.Purger.EraseSession(ctx, s)
+	if err == nil && len(report.Residue) == 0 {
+		err = a.Purger.Forget(ctx, s)
 	}
-	return sessions, nil
-}
-
-func (a *app) resume(ctx context.Context, s session.Session) (session.Session, error) {
-	s, how, err := a.Sessions.Resume(ctx, s)
-	if s, err = a.pastDialogs(ctx, s, err); err != nil {
-		return s, err
+	done := view.OfSessionPurge(s, report, kept, err == nil && len(report.Residue) == 0)
+	for _, k := range kept {
+		a.say("Conversation %s is kept: %s.", k.ID, k.Reason)
 	}
-	switch how {
-	case launch.AlreadyRunning:
-		a.say("%s is already running.", s.Name)
-	case launch.NeverUsed:
-		a.say("%s is ready. Its conversation had no messages to reopen, so it starts empty.", s.Name)
-	case launch.Reopened:
-		a.say("%s is ready, on conversation %s.", s.Name, s.Conversation().ID)
+	code := a.sayPurged(done.Purge)
+	if done.SessionRemoved {
+		a.say("%s is stopped and removed.", s.Name)
+	} else {
+		a.say("%s is stopped, and stays registered.", s.Name)
 	}
-	return s, nil
+	if err = errors.Join(err, a.print(done, nil)); err != nil {
+		return err
+	}
+	return code
 }

@@ -19,6 +19,7 @@ import (
 	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/launch"
 	"mam.local/mam/host/internal/pane"
+	"mam.local/mam/host/internal/purge"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/supervisor"
 )
@@ -38,6 +39,7 @@ type Core struct {
 	Console    *pane.Console
 	Jobs       *dispatch.Dispatcher
 	Sessions   *launch.Launcher
+	Purger     *purge.Purger
 	Supervisor supervisor.Waiter
 
 	environ []string
@@ -75,6 +77,7 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 	c.Console = pane.NewConsole(c.Registry, c.Plugins)
 	c.Jobs = &dispatch.Dispatcher{Registry: c.Registry, Console: c.Console, Log: c.Log}
 	c.Sessions = &launch.Launcher{Dispatcher: c.Jobs, Plugins: c.Plugins, Config: c.Config, Mam: c.Mam, Environ: c.environ}
+	c.Purger = &purge.Purger{Registry: c.Registry, Console: c.Console, Plugins: c.Plugins, Config: c.Config, Environ: c.environ, Log: c.Log}
 	c.Supervisor = supervisor.Waiter{
 		Dispatcher: c.Jobs,
 		Starter: supervisor.Starter{

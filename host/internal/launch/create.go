@@ -33,7 +33,7 @@ type Request struct {
 // Create starts a session and returns when its agent is ready. After a
 // [*NotReadyError] the session stays; after any other error nothing does.
 func (l *Launcher) Create(ctx context.Context, req Request) (session.Session, error) {
-	spec, err := l.specify(ctx, req)
+	spec, err := l.specify(ctx, req, l.Environ)
 	if err != nil {
 		return session.Session{}, err
 	}
@@ -41,7 +41,11 @@ func (l *Launcher) Create(ctx context.Context, req Request) (session.Session, er
 	if err != nil {
 		return session.Session{}, err
 	}
-	s, err := l.register(ctx, req, spec)
+	self, err := proc.Self()
+	if err != nil {
+		return session.Session{}, err
+	}
+	s, err := l.register(ctx, req, session.Session{Spec: spec, Status: session.Starting, Owner: self})
 	if err != nil {
 		return session.Session{}, err
 	}
@@ -51,7 +55,7 @@ func (l *Launcher) Create(ctx context.Context, req Request) (session.Session, er
 	return l.Await(ctx, s, l.Config.StartTimeout, false)
 }
 
-func (l *Launcher) specify(ctx context.Context, req Request) (session.Spec, error) {
+func (l *Launcher) specify(ctx context.Context, req Request, environ []string) (session.Spec, error) {
 	folder := req.Place.Folder
 	if !utf8.ValidString(folder) || strings.ContainsFunc(folder, unicode.IsControl) {
 		return session.Spec{}, fmt.Errorf("the path %q is not UTF-8 or holds a control character, so no brief could name it: rename the folder", folder)
@@ -65,27 +69,26 @@ func (l *Launcher) specify(ctx context.Context, req Request) (session.Spec, erro
 	return session.Spec{
 		Agent: name, Plugin: entry.Plugin, Roles: req.Roles, Folder: folder,
 		Model: req.Model, Permissions: req.Permissions, Args: slices.Concat(entry.Args, req.Args),
-		Vars: adapter.Vars(description, l.Environ, folder), Options: entry.Options,
+		Vars: adapter.Vars(description, environ, folder), Options: entry.Options,
 	}, nil
 }
 
-func (l *Launcher) register(ctx context.Context, req Request, spec session.Spec) (session.Session, error) {
-	self, err := proc.Self()
-	if err != nil {
-		return session.Session{}, err
-	}
+// register names a session and adds it.
+func (l *Launcher) register(ctx context.Context, req Request, s session.Session) (session.Session, error) {
 	now := time.Now().UTC()
-	s := session.Session{
-		Workspace: req.Place.Workspace, Name: req.Name, Spec: spec,
-		Status: session.Starting, Owner: self, Created: now, Changed: now,
-	}
-	err = l.Registry.Update(ctx, func(tx *registry.Tx) error {
+	s.Workspace, s.Name, s.Created, s.Changed = req.Place.Workspace, req.Name, now, now
+	err := l.Registry.Update(ctx, func(tx *registry.Tx) error {
+		if s.Adopted {
+			if err := notYetAdopted(ctx, tx, s); err != nil {
+				return err
+			}
+		}
 		taken, err := tx.SessionNames(ctx, s.Workspace)
 		switch {
 		case err != nil:
 			return err
 		case s.Name == "":
-			s.Name = session.DefaultName(spec.Roles, spec.Agent, taken)
+			s.Name = session.DefaultName(s.Spec.Roles, s.Spec.Agent, taken)
 		case slices.Contains(taken, s.Name):
 			return fmt.Errorf("this workspace already has a session %s: choose another name, or reopen it with `mam resume %[1]s`", s.Name)
 		}

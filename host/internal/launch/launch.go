@@ -111,12 +111,7 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
-	plan, err := agent.Launch(ctx, sdk.LaunchRequest{
-		Session: string(s.Name), Folder: s.Spec.Folder, Mailboxes: filepath.Join(s.Spec.Folder, job.Mailboxes),
-		Conversation: s.Conversation().ID, Resume: resume,
-		Permissions: s.Spec.Permissions, Model: s.Spec.Model, Args: s.Spec.Args,
-		Mam: l.Mam, MamCommand: text.Quote(l.Mam),
-	})
+	plan, err := agent.Launch(ctx, l.launchRequest(s, resume))
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
@@ -126,4 +121,13 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 		Argv:    append([]string{program}, plan.Args...),
 		Environ: append(environ, config.SessionVariable+"="+string(s.Name)),
 	}, plan, nil
+}
+
+func (l *Launcher) launchRequest(s session.Session, resume bool) sdk.LaunchRequest {
+	return sdk.LaunchRequest{
+		Session: string(s.Name), Folder: s.Spec.Folder, Mailboxes: filepath.Join(s.Spec.Folder, job.Mailboxes),
+		Conversation: s.Conversation().ID, Resume: resume,
+		Permissions: s.Spec.Permissions, Model: s.Spec.Model, Args: s.Spec.Args,
+		Mam: l.Mam, MamCommand: text.Quote(l.Mam),
+	}
 }

@@ -91,7 +91,7 @@ func (l *Launcher) reopen(ctx context.Context, s session.Session) (session.Sessi
 
 func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (session.Session, Resumption, error) {
 	c := s.Conversation()
-	unused := !c.Stored && (len(s.Typed) == 0 || len(s.Conversations) > 1)
+	unused := !c.Stored && (len(s.Typed) == 0 && !s.Adopted || len(s.Conversations) > 1)
 	if c.ID == "" {
 		if unused {
 			return s, NeverUsed, nil
@@ -102,15 +102,16 @@ func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (se
 	if err != nil {
 		return s, "", err
 	}
+	// The session is recorded as starting by now. A purge that comes later sees that, and one that came earlier has its fence up.
+	if err := l.Console.Free(ctx, agent, c.ID, s.ID); err != nil {
+		return s, "", err
+	}
 	found, err := agent.Verify(ctx, sdk.VerifyRequest{ID: c.ID, Folder: s.Spec.Folder})
 	switch {
 	case err != nil:
 		return s, "", err
 	case !found.Exists && !unused:
 		return s, "", fmt.Errorf("its conversation %s is no longer stored, and mam will not open a blank one in its place: create a new session", c.ID)
-	}
-	if err := l.Console.Free(ctx, agent, c.ID, s.ID); err != nil {
-		return s, "", err
 	}
 	if !found.Exists {
 		return s, NeverUsed, nil

@@ -137,7 +137,7 @@ func (l *Launcher) clear(ctx context.Context, s session.Session, known []proc.ID
 	if left := proc.End(ctx, signalWait, s.Run.Keeper); len(left) > 0 {
 		return fmt.Errorf("the keeper of %s (pid %d) outlives SIGKILL: end it by hand, and stop the session again", s.Name, left[0].PID)
 	}
-	if s.Run.Keeper.PID != 0 {
+	if s.Run.Keeper.PID != 0 { // an adopted agent's pane is the user's
 		if err := pane.Mux(s).Close(ctx, s.Run.Pane); err != nil {
 			l.Log.Debug("close a pane", "session", s.Name, "error", err)
 		}

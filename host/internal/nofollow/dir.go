@@ -104,8 +104,6 @@ type Entry struct {
 	Folder bool
 	Link   bool
 	Size   int64
-	// Device tells a mount point from the folder that holds it.
-	Device uint64
 }
 
 // Stat describes what stands under a name.
@@ -119,8 +117,7 @@ func (d *Dir) Stat(name string) (Entry, error) {
 		return Entry{}, d.fail("stat", name, err)
 	}
 	kind := st.Mode & unix.S_IFMT
-	//nolint:unconvert // the device's type differs between systems
-	return Entry{Folder: kind == unix.S_IFDIR, Link: kind == unix.S_IFLNK, Size: st.Size, Device: uint64(st.Dev)}, nil
+	return Entry{Folder: kind == unix.S_IFDIR, Link: kind == unix.S_IFLNK, Size: st.Size}, nil
 }
 
 // Remove removes a file, a link as a link, or an empty folder. A missing name is no error.

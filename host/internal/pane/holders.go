@@ -3,6 +3,7 @@ package pane
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -55,6 +56,13 @@ func (c *Console) InUse(ctx context.Context, agent *adapter.Agent, id sdk.Conver
 		return s.ID == besides || s.Spec.Plugin != agent.Plugin.Name || s.Run.Agent.Life() == proc.Gone && s.Owner.Life() == proc.Gone
 	})
 	var own []sdk.Holder
+	fence, standing, err := c.registry.Fence(ctx, registry.ConversationFence(agent.Plugin.Name, id))
+	if err != nil {
+		return sdk.Use{}, req, err
+	}
+	if standing && fence.Owner.PID != os.Getpid() {
+		own = append(own, sdk.Holder{PID: fence.Owner.PID, Reason: fence.Purpose})
+	}
 	for i, found := range c.Discover(ctx, sessions) {
 		s := sessions[i]
 		if found.ID != "" {
@@ -70,10 +78,7 @@ func (c *Console) InUse(ctx context.Context, agent *adapter.Agent, id sdk.Conver
 	if req.Processes, err = AllProcesses(ctx, agent.Home); err != nil {
 		return sdk.Use{}, req, err
 	}
-	use, err := agent.InUse(ctx, req)
-	if err != nil {
-		use = sdk.Use{InUse: sdk.Unknown, Holders: []sdk.Holder{{Reason: err.Error()}}}
-	}
+	use := Ask(ctx, agent, req)
 	if len(own) > 0 {
 		others := slices.DeleteFunc(use.Holders, func(h sdk.Holder) bool {
 			return slices.ContainsFunc(own, func(o sdk.Holder) bool { return o.PID == h.PID })
@@ -81,4 +86,13 @@ func (c *Console) InUse(ctx context.Context, agent *adapter.Agent, id sdk.Conver
 		use = sdk.Use{InUse: sdk.Yes, Holders: append(own, others...)}
 	}
 	return use, req, nil
+}
+
+// Ask asks the adapter alone who holds a conversation. An adapter that fails rules nothing out.
+func Ask(ctx context.Context, agent *adapter.Agent, req sdk.ConversationRequest) sdk.Use {
+	use, err := agent.InUse(ctx, req)
+	if err != nil {
+		return sdk.Use{InUse: sdk.Unknown, Holders: []sdk.Holder{{Reason: err.Error()}}}
+	}
+	return use
 }

@@ -31,12 +31,16 @@ func (s *Session) Follow(found sdk.Discovery, now time.Time) bool {
 		return false
 	}
 	before := s.Conversation()
+	if s.Adopted && len(s.Conversations) == 0 {
+		// The agent ran before the session did, so what it began is not the session's.
+		found.Origin = sdk.OriginElsewhere
+	}
 	c := Conversation{ID: found.ID, BeganHere: found.Origin == sdk.OriginHere, Seen: now}
 	list := slices.Clone(s.Conversations)
 	if i := slices.IndexFunc(list, func(c Conversation) bool { return c.ID == found.ID }); i >= 0 {
 		c = list[i]
 		// The proof of origin may come only with the first stored line.
-		c.BeganHere = c.BeganHere || !c.Stored && found.Origin == sdk.OriginHere
+		c.BeganHere = c.BeganHere || !c.Stored && found.Origin == sdk.OriginHere && (!s.Adopted || i > 0)
 		list = slices.Delete(list, i, i+1)
 	}
 	c.Stored = c.Stored || found.Stored

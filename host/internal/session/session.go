@@ -36,6 +36,8 @@ type Session struct {
 	Reason    string    `json:"reason,omitempty"`
 	Created   time.Time `json:"created"`
 	Changed   time.Time `json:"changed"`
+	// Adopted is set for a session whose first agent the user started.
+	Adopted bool `json:"adopted,omitempty"`
 	// Resumed is set once the session has been started a second time.
 	Resumed bool `json:"resumed,omitempty"`
 	// Owner is the command that is starting or stopping the session.
@@ -67,7 +69,8 @@ type Run struct {
 	Server Server `json:"server"`
 	Pane   Pane   `json:"pane"`
 	// Dir holds the keeper's records.
-	Dir    string  `json:"dir,omitempty"`
+	Dir string `json:"dir,omitempty"`
+	// Keeper is zero for an agent that the user started, whose pane stays the user's.
 	Keeper proc.ID `json:"keeper,omitzero"`
 	Agent  proc.ID `json:"agent,omitzero"`
 	// Mam is the path by which the agent was allowed to report.

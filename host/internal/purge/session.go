@@ -1,0 +1,99 @@
+package purge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
+)
+
+// Kept is a conversation that a session held, and that is not the session's to erase.
+type Kept struct {
+	ID     sdk.ConversationID `json:"id"`
+	Reason string             `json:"reason"`
+}
+
+// OfSession sorts a session's conversations into those that began in it and those that stay.
+func (p *Purger) OfSession(ctx context.Context, s session.Session) (own []Conversation, kept []Kept, err error) {
+	home, err := p.open(ctx, s.Spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, c := range s.Conversations {
+		if !c.BeganHere {
+			kept = append(kept, Kept{c.ID, "it is not proven to have begun in this session"})
+			continue
+		}
+		found, err := home.Adapter.Verify(ctx, sdk.VerifyRequest{ID: c.ID, Folder: s.Spec.Folder})
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case !found.WellFormed:
+			kept = append(kept, Kept{c.ID, "its adapter no longer recognises the id"})
+		case found.Belongs == sdk.No:
+			kept = append(kept, Kept{c.ID, "it belongs to " + found.Folder})
+		default:
+			own = append(own, Conversation{home, found})
+		}
+	}
+	return own, kept, nil
+}
+
+// EraseSession purges the conversations that began in a stopped session. The
+// report's residue includes a conversation that had jobs and was never identified.
+func (p *Purger) EraseSession(ctx context.Context, s session.Session) (Report, []Kept, error) {
+	own, kept, err := p.OfSession(ctx, s)
+	if err != nil {
+		return Report{}, nil, err
+	}
+	var all Report
+	if len(s.Conversations) == 0 && len(s.Typed) > 0 && !s.Adopted {
+		all.Residue = []Residue{{s.Spec.Folder, "the session's conversation was never proven, so mam erases none: find it with `mam conversation list`"}}
+	}
+	for _, c := range own {
+		report, err := p.Erase(ctx, c)
+		if all.add(report); err != nil {
+			return all, kept, err
+		}
+	}
+	return all, kept, nil
+}
+
+// Forget removes a stopped session's row.
+func (p *Purger) Forget(ctx context.Context, s session.Session) error {
+	return p.Registry.Update(ctx, func(tx *registry.Tx) error {
+		now, err := tx.Session(ctx, s.ID)
+		switch {
+		case errors.Is(err, registry.ErrNotFound):
+			return nil
+		case err != nil:
+			return err
+		case now.Status != session.Stopped || !now.Changed.Equal(s.Changed):
+			return fmt.Errorf("%s was resumed during the purge, and is kept", s.Name)
+		}
+		return tx.RemoveSession(ctx, s.ID)
+	})
+}
+
+// ownRecords names mam's own files that hold the prompts and results of a conversation's jobs.
+func (p *Purger) ownRecords(ctx context.Context, id sdk.ConversationID) ([]string, error) {
+	sessions, err := p.Registry.SessionsThatHeld(ctx, id)
+	var files []string
+	for _, s := range sessions {
+		if len(s.Typed) == 0 {
+			continue
+		}
+		for _, file := range []string{p.Registry.Path(), p.Registry.Path() + "-wal", filepath.Join(s.Spec.Folder, job.Mailboxes)} {
+			if _, err := os.Lstat(file); err == nil {
+				files = append(files, file)
+			}
+		}
+	}
+	return union(files, nil), err
+}

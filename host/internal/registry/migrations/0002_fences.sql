@@ -1,0 +1,4 @@
+CREATE TABLE fences (
+    key  TEXT PRIMARY KEY,
+    body TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
