@@ -1,0 +1,75 @@
+package codex
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"time"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/screen"
+	"mam.local/mam/sdk/uuids"
+)
+
+// startUp is how long a process may take to show its status line, which a user can turn off.
+const startUp = 30 * time.Second
+
+var (
+	limitError = regexp.MustCompile(`"usage_limit_exceeded"`)
+	loginError = regexp.MustCompile(`"unauthorized"|"http_status_code": ?401\b`)
+)
+
+// Observe implements [sdk.Adapter].
+func (Adapter) Observe(_ context.Context, home sdk.Home, panes []sdk.Pane) ([]sdk.Observation, error) {
+	s, err := storeOf(home)
+	if err != nil {
+		return nil, err
+	}
+	f, seen := s.finder(), make([]sdk.Observation, len(panes))
+	for i, pane := range panes {
+		var started time.Time
+		if len(pane.Processes) > 0 {
+			started = pane.Processes[0].Started
+		}
+		seen[i] = readScreen(screen.Parse(pane.Screen), pane.Title, time.Since(started) < startUp)
+		seen[i].Helpers = helpers(pane.Processes)
+		if seen[i].State == sdk.StateIdle && uuids.Valid(pane.Conversation) {
+			f.judgeRest(&seen[i], lower(pane.Conversation), started)
+		}
+	}
+	return seen, nil
+}
+
+// judgeRest says why an agent looks idle. It does so after a limit or an error
+// too, and old messages stay on the screen, so the rollout decides.
+func (f finder) judgeRest(seen *sdk.Observation, id sdk.ConversationID, started time.Time) {
+	path, err := f.rollout(id)
+	if path == "" {
+		seen.TurnEnded = err == nil
+		return
+	}
+	t := lastTurn(path)
+	seen.TurnEnded = t.Type != ""
+	// The header names the version that began the thread, which may not be the one that resumed it.
+	if seen.AgentVersion == "" && born(id).After(started.Add(-startSlack)) {
+		h, _ := readHeader(path) // With no header, the version stays unknown.
+		seen.AgentVersion = h.Version
+	}
+	switch {
+	case t.time.Before(started): // A later process starts afresh, perhaps under another login.
+	case t.Type == turnStarted:
+		seen.State, seen.TurnEnded = sdk.StateWorking, false
+	case t.Error != nil:
+		state := sdk.StateAPIError
+		if limitError.Match(t.Error.Info) {
+			state, seen.Until = sdk.StateLimited, t.resets
+		} else if loginError.Match(t.Error.Info) {
+			// A login in another terminal rewrites this file, which is never opened.
+			if modified(f.path("auth.json")).After(t.time) {
+				return
+			}
+			state = sdk.StateNeedsLogin
+		}
+		seen.State, seen.Detail, seen.Since = state, fmt.Sprintf("%.400s", t.Error.Message), t.time
+	}
+}
