@@ -14,6 +14,7 @@ import (
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/example"
+	"mam.local/mam/sdk/sandbox"
 )
 
 const pointer = "Job 0a1b2c3d from mam: read the file .mam/jobs/0a1b2c3d/brief.md and do what it says"
@@ -25,6 +26,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	sandbox.Main()
 	programs = must(os.MkdirTemp("", "example it's"))
 	defer os.RemoveAll(programs)
 	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", programs, "./mam-example-agent").CombinedOutput(); err != nil {
