@@ -28,7 +28,7 @@ if [ "$agent" = example ]; then
 	echo "The agent in this demo is scripted: it has no model and needs no account. All else is real."
 	echo "To use your own Claude Code: make demo AGENT=claude"
 	export MAM_EXAMPLE_HOME="$scratch/agent"
-	task='@sh echo "Hello from $(basename "$PWD")" | tee hello.txt'
+	task='@sh echo Hello from the scripted agent | tee hello.txt'
 else
 	echo "This demo uses your own $agent and its account. It will ask whether to trust the scratch folder."
 	task='Write a one-line greeting to hello.txt, and say what you wrote.'

@@ -261,3 +261,43 @@ func TestStoppingASessionSparesWhatItsAgentStartedForOthers(t *testing.T) {
 		t.Error("the supervisor was ended with the session that started it")
 	}
 }
+
+func TestAnAgentCanStopItsOwnSession(t *testing.T) {
+	w := rig.OnTmux(t)
+	name := w.Create()
+	w.Submit(name, `@sh "$REPORT_MAM" stop `+name+"\n@sleep 1h")
+	w.Await("the stop", func() bool { return w.Session(name).Status == session.Stopped })
+}
+
+func TestARunWhoseReaderHasGoneStillStopsItsSession(t *testing.T) {
+	w := rig.OnTmux(t)
+	w.Spawn("sh", "-c", `"$0" run --agent example hello 2>&1 | true`, w.Mam).Result().Exits(0)
+	if s := w.Session("creator-example-01"); s.Status != session.Stopped {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestASuggestedCommandNamesTheWorkspaceThatWasGiven(t *testing.T) {
+	w := rig.OnTmux(t)
+	other := w.Mkdir(w.Dir, "other")
+	w.Run("create", "new", "--workspace", other, "--agent", "example", "--", "--trust").Exits(1, "mam --workspace "+other+" attach new")
+	w.Run("status", "-A").Exits(0, "mam attach new --workspace "+other)
+}
+
+func TestAVisitFromInsideTheSameTmuxComesBack(t *testing.T) {
+	w := rig.OnTmux(t)
+	script := "cd " + text.Quote(w.Folder) + `; read go; "$@" run --agent example '@until go' -- --trust; exec cat`
+	environ := slices.DeleteFunc(slices.Clone(w.Environ), func(entry string) bool { return entry == "TMUX=" })
+	m := w.Mux.Start()
+	own := w.Mux.Open(m, slices.Concat([]string{"/bin/sh", "-c", script, "sh", "env"}, environ, []string{w.Mam})...)
+	person := rig.New(t, mux.Tmux).Mux
+	attach, err := m.Attach(t.Context(), own, w.Environ)
+	w.Must(err)
+	desk := person.Start()
+	terminal := person.Open(desk, slices.Concat([]string{"env", "-i"}, attach.Environ, attach.Argv)...)
+	for _, shown := range []string{"[mam-", "Attach now", "Scripted example agent"} {
+		person.AwaitScreen(terminal, shown)
+		w.Must(desk.Press(t.Context(), terminal, sdk.KeyEnter))
+	}
+	person.AwaitScreen(terminal, "delivered to")
+}

@@ -60,11 +60,14 @@ func (Adapter) Verify(_ context.Context, home sdk.Home, req sdk.VerifyRequest) (
 	v := sdk.Verification{WellFormed: true, ID: req.ID, Trace: len(found) > 0, Belongs: sdk.Unknown}
 	for _, path := range found {
 		id, ok := uuids.FromName(filepath.Base(path), transcriptSuffix)
-		if !ok {
+		if info, err := os.Stat(path); !ok || err == nil && !info.Mode().IsRegular() {
 			continue
 		}
 		start, err := readOpening(path)
-		if err != nil && !record.Absent(err) {
+		if os.IsPermission(err) && !v.Exists {
+			// It is there, behind a link that the sandbox does not follow.
+			v.ID, v.Exists = id, true
+		} else if err != nil && !record.Absent(err) && !os.IsPermission(err) {
 			return sdk.Verification{}, err
 		}
 		// A transcript with no message cannot be resumed. Of several, the folder's own counts.
@@ -72,7 +75,7 @@ func (Adapter) Verify(_ context.Context, home sdk.Home, req sdk.VerifyRequest) (
 			v.ID, v.Exists, v.Folder = id, true, start.folder
 		}
 	}
-	if v.Exists && req.Folder != "" {
+	if v.Folder != "" && req.Folder != "" {
 		v.Belongs = sdk.No
 		if v.Folder == req.Folder {
 			v.Belongs = sdk.Yes

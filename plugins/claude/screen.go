@@ -78,9 +78,12 @@ func question(rows screen.Screen) string {
 	if i := slices.IndexFunc(rows, func(row screen.Row) bool { return option.MatchString(row.Text) }); i > 0 {
 		rows = rows[:i]
 	}
-	words := slices.DeleteFunc(strings.Fields(rows.Words()), func(word string) bool { return strings.Trim(word, "╌│") == "" })
+	words := slices.DeleteFunc(strings.Fields(rows.Words()), func(word string) bool { return strings.TrimFunc(word, isDrawing) == "" })
 	return shorten(strings.Join(words, " "), 400)
 }
+
+// isDrawing reports the box-drawing and block characters, of which borders and the logo are made.
+func isDrawing(r rune) bool { return r >= '\u2500' && r <= '\u259F' }
 
 // shorten cuts out the middle, since a dialog says what it is first and asks last.
 func shorten(s string, limit int) string {

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,19 +12,51 @@ import (
 	"mam.local/mam/sdk/uuids"
 )
 
-// named returns the paths in a folder whose name is the id in any letter case,
-// alone or before a suffix.
+// named returns the paths in a folder that Claude Code names after the id, in any letter case.
 func named(folder string, id sdk.ConversationID) ([]string, error) {
 	names, err := record.Names(folder)
+	if os.IsPermission(err) {
+		return probe(folder, id)
+	}
 	var paths []string
 	for _, name := range names {
-		stem, _, _ := strings.Cut(name, ".")
-		stem, _, _ = strings.Cut(stem, "-agent-")
-		if uuids.Same(sdk.ConversationID(stem), id) {
+		if len(name) >= len(id) && uuids.Same(sdk.ConversationID(name[:len(id)]), id) && isOwnSuffix(filepath.Base(folder), name[len(id):]) {
 			paths = append(paths, filepath.Join(folder, name))
 		}
 	}
 	return paths, err
+}
+
+// isOwnSuffix tells Claude Code's names from look-alikes, such as a copy that the user made.
+func isOwnSuffix(folder, suffix string) bool {
+	switch folder {
+	case todos:
+		agent, ok := strings.CutPrefix(suffix, "-agent-")
+		_, whole := uuids.FromName(agent, ".json")
+		return ok && whole
+	case debug:
+		return suffix == ".txt"
+	case fileHistory, sessionEnv, tasks:
+		return suffix == ""
+	}
+	return suffix == "" || suffix == transcriptSuffix
+}
+
+// probe asks for the usual names in a folder that the sandbox cannot list, as when it is a link out of the roots.
+func probe(folder string, id sdk.ConversationID) ([]string, error) {
+	var paths []string
+	for _, stem := range []string{strings.ToLower(string(id)), strings.ToUpper(string(id)), string(id)} {
+		for _, suffix := range []string{"", transcriptSuffix} {
+			path := filepath.Join(folder, stem+suffix)
+			switch _, err := os.Lstat(path); {
+			case err != nil && !record.Absent(err):
+				return nil, err
+			case err == nil && !slices.Contains(paths, path):
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths, nil
 }
 
 // belowKeys is like named, for a tree that has a subfolder for each folder key.
@@ -38,35 +71,40 @@ func belowKeys(tree string, id sdk.ConversationID) ([]string, error) {
 	return all, err
 }
 
+// sideTraces returns what is named after the id outside the projects. Beside an error it returns what could be seen.
+func (c config) sideTraces(home sdk.Home, id sdk.ConversationID) (steps []sdk.Step, failed error) {
+	note := func(root sdk.RootName, what string, paths []string, err error) {
+		failed = errors.Join(failed, err)
+		for _, path := range paths {
+			steps = append(steps, stepFor(home, root, path, what))
+		}
+	}
+	var seen []string
+	for _, root := range tempRoots {
+		if tree := home.Roots[root.Name]; tree != "" && !slices.Contains(seen, tree) {
+			seen = append(seen, tree)
+			paths, err := belowKeys(tree, id)
+			note(root.Name, "scratch folder", paths, err)
+		}
+	}
+	for _, kind := range [][2]string{{fileHistory, "file history"}, {sessionEnv, "session environment"}, {tasks, "task list"}, {todos, "task list"}, {debug, "debug log"}} {
+		paths, err := named(c.path(kind[0]), id)
+		note(configRoot, kind[1], paths, err)
+	}
+	return steps, failed
+}
+
+func stepFor(home sdk.Home, root sdk.RootName, path, what string) sdk.Step {
+	return sdk.Step{Root: root, Path: strings.TrimPrefix(path, home.Roots[root]+"/"), What: what}
+}
+
 // hasSideTrace looks everywhere but in the projects. A place that cannot be read
 // is an error only if nothing is found in the others.
 func (c config) hasSideTrace(home sdk.Home, id sdk.ConversationID) (bool, error) {
-	var found bool
-	var failed error
-	note := func(paths []string, err error) { found, failed = found || len(paths) > 0, errors.Join(failed, err) }
-	for _, sub := range []string{fileHistory, sessionEnv, tasks, todos, debug} {
-		note(named(c.path(sub), id))
-	}
-	for _, root := range tempRoots {
-		if tree := home.Roots[root.Name]; tree != "" {
-			note(belowKeys(tree, id))
-		}
-	}
-	// A background job's folder has only the id's first eight digits, so its state decides.
-	records := []string{c.path(jobs, strings.ToLower(string(id[:8])), "state.json")}
-	names, err := record.Names(c.path(sessions))
-	note(nil, err)
-	for _, name := range names {
-		if filepath.Ext(name) == ".json" {
-			records = append(records, c.path(sessions, name))
-		}
-	}
-	for _, path := range records {
-		rec, _ := record.Read[struct{ SessionID sdk.ConversationID }](path) // One that cannot be read names nothing.
-		found = found || uuids.Same(rec.SessionID, id)
-	}
-	if found {
+	var plan sdk.PurgePlan
+	err := c.planSide(home, sdk.ConversationRequest{ID: id}, &plan)
+	if len(plan.Steps)+len(plan.Residue) > 0 {
 		return true, nil
 	}
-	return false, failed
+	return false, err
 }

@@ -14,6 +14,7 @@ import (
 
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/pane"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/text"
 	"mam.local/mam/sdk"
@@ -38,6 +39,7 @@ func (a *app) attachCommand() *cobra.Command {
 			case !onTerminal():
 				return fmt.Errorf("attach needs a terminal: `mam peek %s` prints the screen", s.Name)
 			}
+			a.say("To leave the agent running, press %s.", command.Leave)
 			err = a.Close(ctx)
 			if a.Core = nil; err != nil {
 				a.warn("%v", err)
@@ -66,11 +68,7 @@ func hasPane(s session.Session) error {
 }
 
 // visit attaches until the returned function is called, or the person detaches.
-func (a *app) visit(ctx context.Context, s session.Session) (detach func(), err error) {
-	command, err := a.attachment(ctx, s)
-	if err != nil {
-		return nil, err
-	}
+func (a *app) visit(ctx context.Context, s session.Session, command mux.Command) (detach func(), err error) {
 	before, err := term.GetState(0)
 	if err != nil {
 		return nil, err
@@ -89,13 +87,20 @@ func (a *app) visit(ctx context.Context, s session.Session) (detach func(), err 
 		defer close(left)
 		_ = client.Wait() // how the client ended says nothing about the agent
 		_ = term.Restore(0, before)
-		if visiting.Err() == nil {
+		if visiting.Err() == nil && command.Back == nil && s.Run.Agent.Life() != proc.Gone {
 			a.say("Waiting for %s to be ready; `mam attach %[1]s` shows it again.", s.Name)
 		}
 	}()
 	return func() {
 		leave()
 		<-left
+		if command.Back != nil {
+			bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+			defer cancel()
+			back := exec.CommandContext(bounded, command.Back[0], command.Back[1:]...)
+			back.Env = command.Environ
+			_ = back.Run() // the person may have gone elsewhere by now
+		}
 	}, nil
 }
 

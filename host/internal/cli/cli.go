@@ -4,9 +4,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,13 +17,17 @@ import (
 	"mam.local/mam/host/internal/git"
 	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/text"
 )
 
 // app is one run of the command line.
 type app struct {
 	output
 	environ   []string
+	args      []string
 	workspace string
+	// detached is set in a command that has left the session that it is about to end.
+	detached bool
 	*core.Core
 }
 
@@ -34,10 +40,19 @@ func Main(args []string) Code {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills
+	// A reader that has gone must not keep a command from finishing its work.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
+	if a.args = args; len(args) > 0 && args[0] == keeper.DetachedCommand {
+		a.args, a.detached = args[1:], true
+	}
 	root := a.root()
-	root.SetArgs(args)
-	code := a.finish(root.ExecuteContext(ctx))
+	root.SetArgs(a.args)
+	err := root.ExecuteContext(ctx)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) && !strings.Contains(err.Error(), context.Cause(ctx).Error()) {
+		err = context.Cause(ctx)
+	}
+	code := a.finish(err)
 	if a.Core != nil {
 		if err := a.Close(ctx); err != nil && code == Done {
 			a.warn("%v", err)
@@ -107,6 +122,9 @@ func (a *app) configured(run runner) func(*cobra.Command, []string) error {
 		place, err := git.Locate(a.workspace)
 		if err != nil {
 			return err
+		}
+		if a.workspace != "." {
+			a.workspaceFlag = text.Quote(place.Folder)
 		}
 		if a.Core, err = core.New(a.environ, place, a.stderr); err != nil {
 			return err

@@ -67,11 +67,16 @@ func (a *app) pastDialogs(ctx context.Context, s session.Session, err error) (se
 	if !ok || !waiting.NeedsPerson() || !onTerminal() {
 		return s, err
 	}
+	command, attachErr := a.attachment(ctx, s)
+	if attachErr != nil {
+		return s, errors.Join(err, attachErr)
+	}
 	a.say("%s is asking: %s", s.Name, text.Line(waiting.Sight.Detail, 400))
-	if !a.confirm(ctx, "Attach now to answer it? mam carries on once the agent is ready.", true) {
+	a.say("You can answer in its pane, and mam brings you back once the agent is ready. To leave sooner, press %s.", command.Leave)
+	if !a.confirm(ctx, "Attach now?", true) {
 		return s, err
 	}
-	detach, attachErr := a.visit(ctx, s)
+	detach, attachErr := a.visit(ctx, s, command)
 	if attachErr != nil {
 		return s, errors.Join(err, attachErr)
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -24,6 +25,8 @@ type output struct {
 	stdout, stderr io.Writer
 	json           bool
 	printed        bool
+	// workspaceFlag is the value of --workspace, quoted, if it was given.
+	workspaceFlag string
 }
 
 // print prints a command's result. For a person it is whatever human writes, which may be nil.
@@ -51,7 +54,14 @@ func line[T ~string](value T) func(io.Writer) {
 
 // say prints progress or a hint.
 func (o *output) say(format string, args ...any) {
-	fmt.Fprintln(o.stderr, text.Clean(fmt.Sprintf(format, args...)))
+	words := text.Clean(fmt.Sprintf(format, args...))
+	if o.workspaceFlag != "" {
+		// A suggested command is pasted into the same shell, and must act on the same workspace.
+		words = regexp.MustCompile(`\bmam (attach|peek|stop|resume|status|create|job submit|conversation) `).ReplaceAllStringFunc(words, func(command string) string {
+			return "mam --workspace " + o.workspaceFlag + command[len("mam"):]
+		})
+	}
+	fmt.Fprintln(o.stderr, words)
 }
 
 func (o *output) warn(format string, args ...any) { o.say("mam: warning: "+format, args...) }
@@ -114,6 +124,9 @@ func (o *output) confirm(ctx context.Context, question string, usual bool) bool 
 	}
 	fmt.Fprintf(o.stderr, "%s %s ", text.Clean(question), choices)
 	answer, err := readInput(ctx, func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
+	if err != nil {
+		fmt.Fprintln(o.stderr)
+	}
 	word := strings.ToLower(strings.TrimSpace(string(answer)))
 	return err == nil && (word == "y" || word == "yes" || word == "" && usual)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mam.local/mam/host/internal/launch"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/view"
 	"mam.local/mam/sdk"
@@ -71,14 +72,17 @@ func dropLastColumn(rows [][]string, drop bool) [][]string {
 func (a *app) advise(standings []launch.Standing) {
 	var said []string
 	for _, st := range standings {
-		name, advice := st.Session.Name, ""
-		switch {
+		s := st.Session
+		name, there, advice := s.Name, a.elsewhere(s.Workspace), ""
+		switch unowned := s.Owner.Life() == proc.Gone; {
+		case s.Status == session.Stopping && unowned:
+			advice = fmt.Sprintf("The stop of %s was cut short; finish it with: mam stop %[1]s%s", name, there)
+		case !s.AtRest() && unowned && s.Run.Agent.Life() == proc.Gone:
+			advice = fmt.Sprintf("%s has lost its agent; reopen it with: mam resume %[1]s%s", name, there)
 		case st.Sight.Err != nil:
 			advice = fmt.Sprintf("Some states are unknown: %v", st.Sight.Err)
 		case st.Sight.State == sdk.StateBlocked || st.Sight.State == sdk.StateNeedsLogin:
-			advice = fmt.Sprintf("%s is asking: %s\n  answer with: mam attach %[1]s", name, view.OfStanding(st).Detail)
-		case st.Drift == session.PaneGone || st.Drift == session.AnotherProcess || st.Drift == session.AgentExited:
-			advice = fmt.Sprintf("%s has lost its agent; reopen it with: mam resume %[1]s", name)
+			advice = fmt.Sprintf("%s is asking: %s\n  answer with: mam attach %[1]s%[3]s", name, view.OfStanding(st).Detail, there)
 		}
 		if advice != "" && !slices.Contains(said, advice) {
 			said = append(said, advice)

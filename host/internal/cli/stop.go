@@ -22,7 +22,15 @@ func (a *app) stopCommand() *cobra.Command {
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: a.onSession(func(ctx context.Context, s session.Session) error {
 			if erase {
-				return a.stopAndPurge(ctx, s, reason, consent)
+				if err := consent.ask(ctx, a, fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name)); err != nil {
+					return err
+				}
+			}
+			if left, err := a.leaveFirst(s); left {
+				return err
+			}
+			if erase {
+				return a.stopAndPurge(ctx, s, reason)
 			}
 			s, err := a.stop(ctx, s, reason, true)
 			if err != nil {
@@ -54,11 +62,8 @@ func (a *app) stop(ctx context.Context, s session.Session, reason string, resuma
 	return stopped.Session, nil
 }
 
-func (a *app) stopAndPurge(ctx context.Context, s session.Session, reason string, consent consentFlag) error {
+func (a *app) stopAndPurge(ctx context.Context, s session.Session, reason string) error {
 	a.json = true
-	if err := consent.ask(ctx, a, fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name)); err != nil {
-		return err
-	}
 	s, err := a.stop(ctx, s, reason, false)
 	if err != nil {
 		return err

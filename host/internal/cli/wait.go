@@ -68,9 +68,9 @@ func (a *app) wait(ctx context.Context, wait supervisor.Wait) ([]job.Job, error)
 	return jobs, nil
 }
 
-// elsewhere returns the flag that a suggested command needs in order to act on a workspace.
+// elsewhere returns the flag that a suggested command needs in order to act on another workspace than this command.
 func (a *app) elsewhere(workspace string) string {
-	if workspace == a.Place.Workspace && a.workspace == "." {
+	if workspace == a.Place.Workspace {
 		return ""
 	}
 	return " --workspace " + text.Quote(workspace)

@@ -51,7 +51,7 @@ func (h Hindrance) Explain() string {
 		return "the agent is suspended, or another program has its terminal"
 	case Unreadable:
 		return "the agent's screen is not recognised"
-	case Unreachable:
+	case Unreachable, "":
 		return "the agent's pane cannot be read"
 	default:
 		return "the agent is busy"

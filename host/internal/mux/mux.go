@@ -95,4 +95,8 @@ type Mux interface {
 type Command struct {
 	Argv    []string
 	Environ []string
+	// Leave names the default keys that end the visit.
+	Leave string
+	// Back is set when Argv only moves the person's client and returns. It moves the client back.
+	Back []string
 }

@@ -41,7 +41,7 @@ func (h *Herdr) Attach(ctx context.Context, pane mux.Pane, environ []string) (mu
 	if program == "" {
 		return mux.Command{}, errNotInstalled
 	}
-	return mux.Command{Argv: []string{program, "terminal", "attach", now.Terminal}, Environ: h.aim(environ)}, nil
+	return mux.Command{Argv: []string{program, "terminal", "attach", now.Terminal}, Environ: h.aim(environ), Leave: "Ctrl-B, then q"}, nil
 }
 
 // program looks again for a herdr that was not on PATH when the server was located.

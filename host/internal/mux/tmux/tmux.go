@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -84,9 +85,8 @@ func (t *Tmux) open(ctx context.Context, spec mux.Spec, environ []string) (mux.P
 	return pane, nil
 }
 
-var unfitForName = regexp.MustCompile(`[^\pL\pN_]+`)
-
 func sessionName(label string) string {
+	unfitForName := regexp.MustCompile(`[^\pL\pN_]+`)
 	return fmt.Sprintf("mam-%.48s-%s", unfitForName.ReplaceAllString(label, "-"), strings.ToLower(rand.Text()[:6]))
 }
 
@@ -112,11 +112,22 @@ func (t *Tmux) Attach(ctx context.Context, pane mux.Pane, environ []string) (mux
 	if now != pane {
 		return mux.Command{}, gone(pane.ID)
 	}
-	verb := "switch-client"
+	tmux := []string{t.server.Program, "-u", "-S", t.server.Socket}
 	if !sameFile(enclosingSocket(environ), t.server.Socket) {
-		verb, environ = "attach-session", mux.Environ(environ).Without("TMUX", "TMUX_PANE")
+		return mux.Command{
+			Argv:    append(tmux, "set-option", "-t", pane.ID, "detach-on-destroy", "on", ";", "attach-session", "-t", pane.ID),
+			Environ: mux.Environ(environ).Without("TMUX", "TMUX_PANE"), Leave: "the prefix key (Ctrl-B), then d",
+		}, nil
 	}
-	return mux.Command{Argv: []string{t.server.Program, "-u", "-S", t.server.Socket, verb, "-t", pane.ID}, Environ: environ}, nil
+	// A client that is switched here must not be thrown out of tmux when the agent is stopped.
+	command := mux.Command{
+		Argv:    slices.Concat(tmux, []string{"set-option", "-t", pane.ID, "detach-on-destroy", "off", ";", "switch-client", "-t", pane.ID}),
+		Environ: environ, Leave: "the prefix key (Ctrl-B), then L",
+	}
+	if origin := mux.Environ(environ).Get("TMUX_PANE"); origin != "" {
+		command.Back = slices.Concat(tmux, []string{"switch-client", "-t", origin})
+	}
+	return command, nil
 }
 
 func sameFile(a, b string) bool {
