@@ -73,7 +73,7 @@ func (Adapter) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest)
 	v.Exists = v.Exists || indexed && unseen != nil && !modified(r.rollout).IsZero()
 	for _, side := range sideFolders {
 		if !v.Trace {
-			paths, err := s.sideFiles(side.name, id)
+			paths, err := s.sideFiles(side, id)
 			v.Trace, unseen = len(paths) > 0, errors.Join(unseen, err)
 		}
 	}

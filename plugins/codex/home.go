@@ -138,9 +138,7 @@ func (f finder) rollout(id sdk.ConversationID) (string, error) {
 }
 
 // sideFolders hold the small files that are named after a thread.
-var sideFolders = []struct{ name, what string }{
-	{snapshots, "shell snapshot"}, {capabilities, "thread reference"}, {locks, "stale lock"},
-}
+var sideFolders = []string{snapshots, capabilities, locks}
 
 // sideID returns the thread whose file this is, in one of the sideFolders.
 func sideID(folder, name string) (sdk.ConversationID, bool) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/record"
@@ -29,18 +30,17 @@ func (Adapter) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 		p.leave(s.path(sessions), fmt.Sprintf("it cannot be searched: %v", f.unlisted))
 	}
 	// The rows and rollouts go last: they say which sub-agents there are.
-	for _, side := range sideFolders {
-		ids := f.ids
-		if side.name == locks {
-			ids = ids[1:]
-		}
-		p.removeSideFiles(side.name, side.what, ids...)
-	}
+	p.Steps = slices.Concat(
+		p.sideSteps(snapshots, "shell snapshot", f.ids...),
+		p.sideSteps(capabilities, "thread reference", f.ids...),
+		p.sideSteps(locks, "stale lock", f.ids[1:]...),
+	)
+	// Until the command has run, this lock lets it refuse a thread that has just been opened.
+	lock := p.sideSteps(locks, "stale lock", f.ids[0])
 	if err := p.removeThreads(ctx, f); err != nil {
 		return sdk.PurgePlan{}, err
 	}
-	// Until the command has run, this lock lets it refuse a thread that has just been opened.
-	p.removeSideFiles(locks, "stale lock", f.ids[0])
+	p.Steps = append(p.Steps, lock...)
 	p.Shared, err = s.shared()
 	return p.PurgePlan, err
 }
@@ -71,16 +71,19 @@ func (p *planner) removal(path, what string) sdk.Step {
 	return sdk.Step{Root: homeRoot, Path: strings.TrimPrefix(path, p.home+"/"), What: what}
 }
 
-func (p *planner) removeSideFiles(folder, what string, ids ...sdk.ConversationID) {
+func (p *planner) sideSteps(folder, what string, ids ...sdk.ConversationID) (steps []sdk.Step) {
 	paths, err := p.sideFiles(folder, ids...)
 	if err != nil {
 		p.leave(p.path(folder), fmt.Sprintf("it cannot be searched: %v", err))
 	}
 	for _, path := range paths {
-		if p.reachable(path) {
-			p.Steps = append(p.Steps, p.removal(path, what))
+		if folder == locks && errors.Is(tryLock(path), syscall.EWOULDBLOCK) {
+			p.leave(path, "a live process holds this lock")
+		} else if p.reachable(path) {
+			steps = append(steps, p.removal(path, what))
 		}
 	}
+	return steps
 }
 
 func (p *planner) removeThreads(ctx context.Context, f family) error {

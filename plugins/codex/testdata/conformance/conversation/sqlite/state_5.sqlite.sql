@@ -1,0 +1,1 @@
+INSERT INTO threads VALUES (lower('{{id}}'), '', 1767323045, 'cli', '{{folder}}', '{{prompt}}');
