@@ -2,11 +2,22 @@
 # install-agents.sh DIR: put the agent CLIs that the end-to-end tests drive in DIR, and nowhere else.
 set -eu
 dir=$1
-npm_pins='@anthropic-ai/claude-code@2.1.358'
+npm_pins='@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5'
+hermes_pin='hermes-agent==0.19.0'
 
-[ "$(cat "$dir/pins" 2>/dev/null)" = "$npm_pins" ] && exit 0
-"$(dirname "$0")/need.sh" npm
 mkdir -p "$dir"
-# shellcheck disable=SC2086
-npm install --prefix "$dir" --no-audit --no-fund --save-exact $npm_pins
-echo "$npm_pins" >"$dir/pins"
+if [ "$(cat "$dir/pins" 2>/dev/null)" != "$npm_pins" ]; then
+	"$(dirname "$0")/need.sh" npm
+	# shellcheck disable=SC2086
+	npm install --prefix "$dir" --no-audit --no-fund --save-exact $npm_pins
+	echo "$npm_pins" >"$dir/pins"
+fi
+if [ "$(cat "$dir/hermes/pin" 2>/dev/null)" != "$hermes_pin" ]; then
+	if ! { python3 -m venv --clear "$dir/hermes" && "$dir/hermes/bin/pip" install --quiet "$hermes_pin"; }; then
+		echo "cannot install $hermes_pin: it needs Python 3.11 to 3.13 as python3, with venv (Debian: python3-venv)" >&2
+		exit 1
+	fi
+	echo "$hermes_pin" >"$dir/hermes/pin"
+fi
+# The tests have this one folder on their PATH. npm may drop a link that is not its own, so it is made each time.
+ln -sf ../../hermes/bin/hermes "$dir/node_modules/.bin/hermes"

@@ -1,0 +1,84 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"mam.local/mam/host/internal/model"
+	"mam.local/mam/sdk"
+)
+
+// useHermes gives Hermes, and each of these profiles, a config that reaches the scripted model and installs nothing.
+func (w *world) useHermes(profiles ...string) {
+	homes := []string{w.Mkdir(w.Home, ".hermes")}
+	for _, name := range profiles {
+		homes = append(homes, w.Mkdir(homes[0], "profiles", name))
+	}
+	for _, home := range homes {
+		w.Write(filepath.Join(home, "config.yaml"), "model: {provider: custom, base_url: '"+w.model.URL+"/v1', default: scripted}\n"+`
+approvals: {mode: manual}
+security: {tirith_enabled: false, allow_lazy_installs: false}
+model_catalog: {enabled: false}
+`)
+	}
+}
+
+func TestHermesLifecycle(t *testing.T) {
+	onEach(t, func(t *testing.T, w *world) {
+		w.useHermes()
+		testLifecycle(t, w, "hermes")
+	})
+}
+
+func TestHermesReportsUnaskedAndIsFollowedThroughNew(t *testing.T) {
+	w := onTmux(t)
+	w.useHermes()
+	w.OK("create", "one", "--agent", "hermes")
+	w.Do("one", "@say first").Exits(0, "first")
+	first := w.Session("one").ConversationID
+	w.AwaitState("one", sdk.StateIdle)
+	w.Enter("one", "/new now")
+	w.Await("another conversation", func() bool { return w.Session("one").ConversationID != first })
+	second := w.Session("one").ConversationID
+	w.Do("one", "@say second").Exits(0, "second")
+	w.Run("stop", "one", "--purge-conversation", "--yes").Exits(0, string(first), string(second))
+	w.Run("conversation", "verify", string(second), "--agent", "hermes").Exits(1)
+}
+
+func TestCancellingHermesLetsTheNextJobIn(t *testing.T) {
+	w := onTmux(t)
+	w.useHermes()
+	w.OK("create", "one", "--agent", "hermes", "--permissions", "auto")
+	slow, next := w.Submit("one", "@sleep 10m"), w.Submit("one", "@say next")
+	w.AwaitEvent(slow, "started")
+	w.AwaitState("one", sdk.StateWorking)
+	w.OK("job", "cancel", slow)
+	w.Run("job", "wait", next).Exits(0, "next")
+
+	w.AwaitState("one", sdk.StateIdle)
+	w.model.Fail(100, model.Unauthorized(model.Chat))
+	w.Enter("one", "hello")
+	w.AwaitState("one", sdk.StateNeedsLogin)
+	w.model.Fail(0, model.Failure{})
+	w.Enter("one", "hello again")
+	w.AwaitScreen("one", model.Answer)
+	w.AwaitState("one", sdk.StateIdle)
+}
+
+func TestHermesKeepsItsProfileWhenAnotherBecomesActive(t *testing.T) {
+	w := onTmux(t)
+	w.useHermes("coder", "writer")
+	active := filepath.Join(w.Home, ".hermes", "active_profile")
+	w.Write(active, "coder\n")
+	w.OK("create", "one", "--agent", "hermes", "--", "chat", "--max-turns", "20")
+	w.Do("one", "@say first").Exits(0, "first")
+	id := string(w.Session("one").ConversationID)
+	w.OK("stop", "one")
+	w.Write(active, "writer\n")
+	w.Run("resume", "one").Exits(0, id)
+	w.AwaitScreen("one", "coder ❯")
+	w.Run("stop", "one", "--purge-conversation", "--yes").Exits(0, id)
+	w.Run("conversation", "verify", id, "--agent", "hermes").Exits(1)
+}

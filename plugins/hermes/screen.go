@@ -1,0 +1,106 @@
+package hermes
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/screen"
+)
+
+// The sign is the skin's. An icon takes the profile's place in front of it
+// whenever Hermes is not at rest, and below 64 columns stands alone.
+var (
+	restingPrompt = regexp.MustCompile(`^(?:[a-z0-9][a-z0-9_-]* )?[❯›»→⚔Ψ✦](?: |$)`)
+	iconPrompt    = regexp.MustCompile(`^(?:([⚕\x{2800}-\x{28ff}])|[⚠?✎🔐🔑])(?: +[❯›»→⚔Ψ✦])?(?: |$)`)
+	firstChoice   = regexp.MustCompile(`^(?:❯ )?(?:1\.|\[1\]) `)
+)
+
+// readScreen judges a pane by its input line, which nothing that the model says can stand below.
+func readScreen(rows screen.Screen) sdk.Observation {
+	if len(rows) == 0 {
+		return sdk.Observation{State: sdk.StateStarting}
+	}
+	at := inputRow(rows)
+	if at < 0 {
+		// The questions of a first run come before there is an input line.
+		if last := strings.ToLower(rows[len(rows)-1].Text); strings.HasSuffix(last, "[y/n]") || strings.HasSuffix(last, "[y/n]:") {
+			return sdk.Observation{State: sdk.StateBlocked, Detail: shorten(rows[max(0, len(rows)-6):].Words())}
+		}
+		return sdk.Observation{State: sdk.StateUnknown}
+	}
+	input := rows[at:]
+	if end := slices.IndexFunc(input, screen.Row.IsRule); end > 0 {
+		input = input[:end]
+	}
+	switch icon := iconPrompt.FindStringSubmatch(input[0].Text); {
+	case icon == nil:
+		return sdk.Observation{State: sdk.StateIdle, Box: typed(input, restingPrompt)}
+	case icon[1] != "":
+		return sdk.Observation{State: sdk.StateWorking, Box: typed(input, iconPrompt)}
+	}
+	return sdk.Observation{State: sdk.StateBlocked, Detail: question(rows[:at])}
+}
+
+// inputRow returns the index of the row that begins the input, or -1. A narrow
+// pane has no rule below it, and one that was just resized, or the gateway's, none at all.
+func inputRow(rows screen.Screen) int {
+	last := rows.LastRule()
+	for _, rule := range []int{last, rows[:max(last, 0)].LastRule()} {
+		if next := rule + 1; rule >= 0 && next < len(rows) && (restingPrompt.MatchString(rows[next].Text) || iconPrompt.MatchString(rows[next].Text)) {
+			return next
+		}
+	}
+	const mostRows = 4
+	for i := len(rows) - 1; i > last && i >= len(rows)-mostRows; i-- {
+		// Tips and notices begin with the same signs, but are not italic.
+		if strings.Contains(restingPrompt.FindString(rows[i].Text), "❯") || iconPrompt.MatchString(rows[i].Text) && rows[i].Spans[0].Style.Italic {
+			return i
+		}
+	}
+	return -1
+}
+
+// typed leaves out what is italic, which is a placeholder.
+func typed(input screen.Screen, sign *regexp.Regexp) sdk.Box {
+	lines := make([]string, len(input))
+	skip := len(sign.FindString(input[0].Text))
+	for i, row := range input {
+		for _, span := range row.Spans {
+			n := min(skip, len(span.Text))
+			if skip -= n; !span.Style.Italic {
+				lines[i] += span.Text[n:]
+			}
+		}
+		lines[i] = strings.TrimSpace(lines[i])
+	}
+	return sdk.Box{Readable: true, Text: strings.TrimRight(strings.Join(lines, "\n"), "\n")}
+}
+
+// question returns the lowest panel's text down to its choices. The countdown stands outside it.
+func question(rows screen.Screen) string {
+	for top, row := range slices.Backward(rows) {
+		if !strings.HasPrefix(row.Text, "╭") {
+			continue
+		}
+		var words []string
+		for _, row := range rows[top:] {
+			text := strings.Trim(row.Text, "╭╮│─ ")
+			if firstChoice.MatchString(text) || strings.HasPrefix(text, "╰") {
+				break
+			}
+			words = append(words, strings.Fields(text)...)
+		}
+		return shorten(strings.Join(words, " "))
+	}
+	return ""
+}
+
+func shorten(s string) string {
+	const limit = 400
+	if runes := []rune(s); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return s
+}
