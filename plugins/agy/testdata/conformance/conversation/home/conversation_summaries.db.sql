@@ -1,0 +1,1 @@
+INSERT INTO conversation_summaries VALUES ('{{id}}', 'A job', '{{prompt}}', '["file://{{folder}}"]', '', 0);
