@@ -132,11 +132,11 @@ func (t *trial) inUse(id sdk.ConversationID, processes ...sdk.Process) sdk.Use {
 }
 
 // plan is empty for an adapter that does not purge.
-func (t *trial) plan(id sdk.ConversationID, processes ...sdk.Process) sdk.PurgePlan {
+func (t *trial) plan(id sdk.ConversationID) sdk.PurgePlan {
 	if !t.description.Can(sdk.CanPurge) {
 		return sdk.PurgePlan{}
 	}
-	plan, err := t.plugin.Purge(t.ctx, t.home, sdk.ConversationRequest{ID: id, Processes: processes})
+	plan, err := t.plugin.Purge(t.ctx, t.home, sdk.ConversationRequest{ID: id})
 	t.must(err)
 	return plan
 }
