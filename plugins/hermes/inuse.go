@@ -54,7 +54,11 @@ func (Adapter) InUse(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 			anywhere = true
 			// A gateway outlives every pane, and its work for one is in the database.
 			fromPane := r.source == "cli" || r.source == "local"
-			search.Unrecorded(r.folder, func(p sdk.Process) bool { return isHermes(p) && (!fromPane || !isGateway(p)) })
+			search.Unrecorded(r.folder, func(p sdk.Process) bool {
+				// With no folder to go by, open files tell this home's Hermes from another's: it keeps its database and logs open.
+				otherHome := r.folder == "" && p.FilesKnown && len(p.OpenFiles) == 0
+				return isHermes(p) && !otherHome && (!fromPane || !isGateway(p))
+			})
 		}
 	}
 	// A process can have files under an id before it has a row.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/record"
@@ -61,12 +62,14 @@ func (Adapter) Launch(ctx context.Context, home sdk.Home, req sdk.LaunchRequest)
 }
 
 func keys(gateway bool) sdk.Keys {
-	// Ctrl-C quits at an empty prompt, so it is sent once, and never to clear.
-	interrupt := sdk.Stroke{Key: sdk.KeyCtrlC}
+	// Ctrl-C quits at an empty prompt, and when it is repeated within two seconds.
+	// Escape does nothing, and fills that time for as long as the turn goes on.
+	wait := sdk.Stroke{Key: sdk.KeyEscape, Pause: time.Second}
+	interrupt := []sdk.Stroke{{Key: sdk.KeyCtrlC, Pause: time.Second}, wait, wait, wait}
 	if gateway {
-		interrupt = sdk.Stroke{Line: "/stop"}
+		interrupt = []sdk.Stroke{{Line: "/stop"}}
 	}
-	return sdk.Keys{Interrupt: []sdk.Stroke{interrupt}, Clear: []sdk.Stroke{{Key: sdk.KeyCtrlU}}, Exit: []sdk.Stroke{{Line: "/quit"}}}
+	return sdk.Keys{Interrupt: interrupt, Clear: []sdk.Stroke{{Key: sdk.KeyCtrlU}}, Exit: []sdk.Stroke{{Line: "/quit"}}}
 }
 
 // active returns the profile that Hermes would choose of these.

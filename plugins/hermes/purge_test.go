@@ -79,3 +79,15 @@ func TestAPurgePlansNothingThatItCannotProve(t *testing.T) {
 		}
 	}
 }
+
+func TestAConversationWithNoFolderIsBlockedByAnyHermesOfItsHome(t *testing.T) {
+	f := newFixture(t)
+	f.begin(one, "hello")
+	f.exec("UPDATE sessions SET cwd = NULL")
+	processes := agent("/other")
+	f.inUse(processes, sdk.Unknown)
+	processes[0].FilesKnown = true
+	f.inUse(processes, sdk.No)
+	processes[0].OpenFiles = []string{filepath.Join(f.root, database)}
+	f.inUse(processes, sdk.Unknown)
+}
