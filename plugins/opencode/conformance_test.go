@@ -1,0 +1,18 @@
+package opencode
+
+import (
+	"os"
+	"testing"
+
+	"mam.local/mam/sdk/adaptertest"
+	"mam.local/mam/sdk/sandbox"
+)
+
+func TestMain(m *testing.M) {
+	sandbox.Main()
+	os.Exit(m.Run())
+}
+
+func TestConformance(t *testing.T) {
+	adaptertest.Run(t, "./mam-plugin-opencode", "testdata/conformance")
+}

@@ -1,0 +1,123 @@
+package opencode
+
+import (
+	"context"
+	"database/sql"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/record"
+	"mam.local/mam/sdk/sqlite"
+)
+
+// Purge implements [sdk.Adapter]. The rows go last, since they alone say whose the files are.
+func (Adapter) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationRequest) (sdk.PurgePlan, error) {
+	if err := checkID(req.ID); err != nil {
+		return sdk.PurgePlan{}, err
+	}
+	s, err := storeOf(home)
+	if err != nil {
+		return sdk.PurgePlan{}, err
+	}
+	var rows sdk.PurgePlan
+	var outputs []string
+	err = read(ctx, home, func(tx *sql.Tx) (err error) {
+		if rows, err = s.planRows(tx, req.ID); err == nil {
+			outputs, err = ownOutputs(tx, req.ID)
+		}
+		return err
+	})
+	if err != nil {
+		return sdk.PurgePlan{}, err
+	}
+	plan := sdk.PurgePlan{Subagents: rows.Subagents, Residue: rows.Residue, Shared: s.shared(home)}
+	for _, path := range outputs {
+		s.planFile(&plan, path, "a tool's long output")
+	}
+	for _, id := range append([]sdk.ConversationID{req.ID}, plan.Subagents...) {
+		s.planFile(&plan, diffFile(id), "list of changes")
+	}
+	plan.Steps = append(plan.Steps, rows.Steps...)
+	return plan, nil
+}
+
+// diffFile is where versions before the database kept a conversation's changes.
+func diffFile(id sdk.ConversationID) string { return "storage/session_diff/" + string(id) + ".json" }
+
+func (s store) planFile(plan *sdk.PurgePlan, below, what string) {
+	switch _, err := os.Lstat(s.path(below)); {
+	case err == nil:
+		plan.Steps = append(plan.Steps, sdk.Step{Root: dataRoot, Path: below, What: what})
+	case !record.Absent(err):
+		plan.Residue = append(plan.Residue, sdk.Residue{Path: s.path(below), Reason: "cannot look there: " + err.Error()})
+	}
+}
+
+func (s store) planRows(tx *sql.Tx, id sdk.ConversationID) (plan sdk.PurgePlan, err error) {
+	if plan.Subagents, err = sqlite.Column[sdk.ConversationID](tx, family+"SELECT id FROM family WHERE id != ?1 ORDER BY id", id); err != nil {
+		return plan, err
+	}
+	for _, sub := range plan.Subagents {
+		if err := checkID(sub); err != nil {
+			return plan, err
+		}
+	}
+	// The command takes sub-agents with their parent. Those that have lost it need their own.
+	tops, err := sqlite.Column[sdk.ConversationID](tx, `SELECT id FROM session
+		WHERE id = ?1 OR parent_id = ?1 AND NOT EXISTS (SELECT 1 FROM session WHERE id = ?1) ORDER BY id`, id)
+	if err != nil {
+		return plan, err
+	}
+	for _, top := range tops {
+		size, _, err := one[int64](tx, family+`SELECT CAST(total(octet_length(data)) AS INT) FROM (
+			SELECT data FROM message WHERE session_id IN family UNION ALL SELECT data FROM part WHERE session_id IN family
+			UNION ALL SELECT data FROM event WHERE aggregate_id IN family)`, top)
+		if err != nil {
+			return plan, err
+		}
+		plan.Steps = append(plan.Steps, sdk.Step{
+			Root: dataRoot, Path: s.database, Command: []string{"session", "delete", string(top)}, Bytes: size, What: "messages and events",
+		})
+	}
+	orphaned, err := hasRows(tx, id)
+	if orphaned && len(tops) == 0 {
+		plan.Residue = []sdk.Residue{{Path: s.path(s.database), Reason: "rows of the conversation remain, which OpenCode's delete command no longer finds"}}
+	}
+	return plan, err
+}
+
+var outputFile = regexp.MustCompile(`/(tool-output/tool_[0-9A-Za-z]+)$`)
+
+// ownOutputs returns the files in which OpenCode saved what was too long for the
+// model, less those that a fork, or the conversation that this one is a fork of, names too.
+func ownOutputs(tx *sql.Tx, id sdk.ConversationID) ([]string, error) {
+	const outputsOf = family + `SELECT DISTINCT data ->> '$.state.metadata.outputPath' AS path FROM part
+		WHERE instr(data, '"outputPath"') AND path IS NOT NULL AND session_id IN `
+	own, err := sqlite.Column[string](tx, outputsOf+"family ORDER BY path", id)
+	if len(own) == 0 {
+		return nil, err
+	}
+	others, err := sqlite.Column[string](tx, outputsOf+`(SELECT id FROM session
+		WHERE directory = (SELECT directory FROM session WHERE id = ?1) AND id NOT IN family)`, id)
+	var files []string
+	for _, path := range own {
+		if match := outputFile.FindStringSubmatch(path); match != nil && !slices.Contains(others, path) {
+			files = append(files, match[1])
+		}
+	}
+	return files, err
+}
+
+func (s store) shared(home sdk.Home) []string {
+	var paths []string
+	for _, name := range []string{"log", "plans", "snapshot", "storage", "tool-output"} {
+		paths = append(paths, s.path(name))
+	}
+	if state := home.Roots[stateRoot]; state != "" {
+		paths = append(paths, filepath.Join(state, "prompt-history.jsonl"), filepath.Join(state, "prompt-stash.jsonl"))
+	}
+	return append(sqlite.Files(s.path(s.database)), slices.DeleteFunc(paths, func(path string) bool { return !exists(path) })...)
+}

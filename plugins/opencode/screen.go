@@ -1,0 +1,162 @@
+package opencode
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/screen"
+)
+
+// bar runs down the left of the input box, of a dialog and of past prompts.
+const bar = "┃"
+
+var (
+	// foot closes the input box, and is as wide. A sidebar may stand to its right.
+	foot        = regexp.MustCompile(`^( *)╹▀+`)
+	placeholder = regexp.MustCompile(`^(?:Ask anything|Run a command)(?:…|\.\.\.) "[^"]*"$`)
+	// busy is how the footer begins during a turn. A narrow pane scatters or cuts the words after it.
+	busy = regexp.MustCompile(`^(?:[⬝■]+|\[⋯\]|esc (?:interrupt|again))`)
+	// retry holds the provider's words, and the wait if there is room for it.
+	retry      = regexp.MustCompile(`^(.*?) ?\[retrying(?: in ((?:~?\d+ ?[a-z]+ )+)attempt)?`)
+	span       = regexp.MustCompile(`(\d+) ?([smhdw])`)
+	limitWords = regexp.MustCompile(`(?i)limit|quota|exceeded`)
+	dialogKeys = regexp.MustCompile(`Allow once|enter (?:conf|submit|toggle)|esc (?:dismiss|cancel)`)
+	// gap parts a dialog's text from a sidebar.
+	gap = regexp.MustCompile(` {8,}.*`)
+)
+
+// readScreen judges a pane by its screen alone.
+func readScreen(rows screen.Screen, now time.Time) sdk.Observation {
+	if len(rows) == 0 {
+		return sdk.Observation{State: sdk.StateStarting}
+	}
+	if title := overlay(rows); title != "" {
+		return sdk.Observation{State: sdk.StateBlocked, Detail: title}
+	}
+	last := len(rows) - 1
+	for last >= 0 && !strings.HasPrefix(strings.TrimLeft(rows[last].Text, " "), bar) {
+		last--
+	}
+	if last < 0 {
+		return sdk.Observation{State: sdk.StateUnknown}
+	}
+	// A question takes the input box's place, so only the lowest barred block counts: the others are history.
+	indent, _, _ := strings.Cut(rows[last].Text, bar)
+	first := last
+	for first > 0 && strings.HasPrefix(rows[first-1].Text, indent+bar) {
+		first--
+	}
+	block, below := rows[first:last+1], rows[last+1:]
+	if len(below) == 0 || !foot.MatchString(below[0].Text) {
+		return readQuestion(block, indent)
+	}
+	width := len([]rune(foot.FindString(below[0].Text)))
+	box := readBox(inside(block, indent, width))
+	if !box.Readable {
+		return sdk.Observation{State: sdk.StateUnknown}
+	}
+	seen := readFooter(below[1:].Words(), now)
+	seen.Box = box
+	return seen
+}
+
+// overlay returns the title of a menu that floats over the screen. It takes the
+// keys, though the box still shows. Its top row is a bold title and, far right, "esc".
+func overlay(rows screen.Screen) string {
+	for _, row := range rows {
+		for i := 0; i+2 < len(row.Spans); i++ {
+			title, space, key := row.Spans[i], row.Spans[i+1].Text, row.Spans[i+2].Text
+			if title.Style.Bold && len(space) > 2 && strings.TrimSpace(space) == "" && strings.TrimSpace(key) == "esc" {
+				return strings.TrimSpace(title.Text)
+			}
+		}
+	}
+	return ""
+}
+
+// inside returns the text of barred rows, up to a column.
+func inside(block screen.Screen, indent string, width int) []string {
+	lines := make([]string, len(block))
+	for i, row := range block {
+		runes := []rune(row.Text)
+		lines[i] = strings.TrimSpace(strings.TrimPrefix(string(runes[:min(width, len(runes))]), indent+bar))
+	}
+	return lines
+}
+
+// readBox takes the text from above the mode and the model, which follow the last blank row.
+func readBox(lines []string) sdk.Box {
+	end := len(lines) - 1
+	for end > 0 && lines[end] != "" {
+		end--
+	}
+	mode := strings.Join(lines[end+1:], " ")
+	if end == 0 || mode == "" {
+		return sdk.Box{}
+	}
+	text := strings.TrimSpace(strings.Join(lines[:end], "\n"))
+	if placeholder.MatchString(strings.ReplaceAll(text, "\n", " ")) {
+		text = ""
+	}
+	if mode == "Shell" {
+		// A line that is typed here runs as a command, so this box is never empty.
+		text = "!" + text
+	}
+	return sdk.Box{Readable: true, Text: text}
+}
+
+func readQuestion(block screen.Screen, indent string) sdk.Observation {
+	keys := slices.IndexFunc(block, func(row screen.Row) bool { return dialogKeys.MatchString(row.Text) })
+	if keys < 0 {
+		return sdk.Observation{State: sdk.StateUnknown}
+	}
+	var words []string
+	for _, row := range block[:keys] {
+		words = append(words, strings.Fields(gap.ReplaceAllString(strings.TrimPrefix(row.Text, indent+bar), ""))...)
+	}
+	return sdk.Observation{State: sdk.StateBlocked, Detail: clip(strings.TrimPrefix(strings.Join(words, " "), "△ "))}
+}
+
+// readFooter is the only source for a limit: OpenCode waits it out within the turn, and records nothing.
+func readFooter(words string, now time.Time) sdk.Observation {
+	spinner := busy.FindString(words)
+	if spinner == "" {
+		return sdk.Observation{State: sdk.StateIdle}
+	}
+	match := retry.FindStringSubmatch(strings.TrimSpace(words[len(spinner):]))
+	if match == nil {
+		return sdk.Observation{State: sdk.StateWorking}
+	}
+	switch wait := longestWait(match[2]); {
+	case wait > time.Minute:
+		return sdk.Observation{State: sdk.StateLimited, Detail: match[1], Until: now.Add(wait)}
+	case wait == 0 && limitWords.MatchString(match[1]):
+		return sdk.Observation{State: sdk.StateLimited, Detail: match[1]}
+	}
+	return sdk.Observation{State: sdk.StateWorking}
+}
+
+// longestWait reads a countdown such as "1h 59m", which drops what is less than its last unit.
+func longestWait(countdown string) time.Duration {
+	const day = 24 * time.Hour
+	units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day}
+	var wait, unit time.Duration
+	for _, match := range span.FindAllStringSubmatch(countdown, -1) {
+		n, _ := strconv.Atoi(match[1]) // The pattern admits only digits.
+		unit = units[match[2]]
+		wait += time.Duration(n) * unit
+	}
+	return wait + unit
+}
+
+func clip(detail string) string {
+	const limit = 400
+	if runes := []rune(detail); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return detail
+}
