@@ -27,6 +27,19 @@ type Config struct {
 	IdleTimeout  time.Duration
 	WaitGrace    time.Duration
 	StartTimeout time.Duration
+	// ChildWait is zero when it follows from the budget.
+	ChildWait       time.Duration
+	ValidateTimeout time.Duration
+	ExtendMax       int
+	ExtendCap       time.Duration
+	LimitWait       time.Duration
+	LimitResume     time.Duration
+	RetryAfter      time.Duration
+
+	StallWatch     bool
+	StallIdle      time.Duration
+	StallLostAfter time.Duration
+	NotifyCommand  string
 
 	Agents map[string]Agent
 	// Session is the name of the session in whose pane this process runs, if any.
@@ -103,6 +116,9 @@ func Load(env Environ, workspace string) (Config, error) {
 	}
 	c := Config{Paths: paths, Session: env.Get(SessionVariable)}
 	for _, s := range settings {
+		if s.initial == "" {
+			continue
+		}
 		if err := s.set(&c, s.initial); err != nil {
 			return Config{}, fmt.Errorf("the default of %s: %w", s.key, err)
 		}
@@ -126,7 +142,7 @@ func (c *Config) readEnviron(env Environ) error {
 		}
 		err := s.set(c, value)
 		// A mistyped number must not stop a night's work, but a mistyped place must not send it elsewhere.
-		if errors.Is(err, errNumber) {
+		if errors.Is(err, errNumber) || errors.Is(err, errCount) {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("%s is ignored: %v", s.variable, err))
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", s.variable, err)

@@ -37,6 +37,17 @@ var settings = []setting{
 	{"idle_timeout", "MAM_IDLE_TIMEOUT_S", "120", workspaceScope, duration(func(c *Config) *time.Duration { return &c.IdleTimeout })},
 	{"wait_grace", "MAM_WAIT_GRACE_S", "300", workspaceScope, duration(func(c *Config) *time.Duration { return &c.WaitGrace })},
 	{"start_timeout", "MAM_START_TIMEOUT_S", "60", workspaceScope, duration(func(c *Config) *time.Duration { return &c.StartTimeout })},
+	{"child_wait", "MAM_CHILD_WAIT_S", "", workspaceScope, duration(func(c *Config) *time.Duration { return &c.ChildWait })},
+	{"validate_timeout", "MAM_VALIDATE_TIMEOUT_S", "1800", workspaceScope, duration(func(c *Config) *time.Duration { return &c.ValidateTimeout })},
+	{"job_extend_max", "MAM_JOB_EXTEND_MAX", "1", workspaceScope, into(parseCount, func(c *Config) *int { return &c.ExtendMax })},
+	{"job_extend_cap", "MAM_JOB_EXTEND_CAP_S", "3600", workspaceScope, duration(func(c *Config) *time.Duration { return &c.ExtendCap })},
+	{"limit_wait", "MAM_LIMIT_WAIT_S", "6h", workspaceScope, duration(func(c *Config) *time.Duration { return &c.LimitWait })},
+	{"limit_resume", "MAM_LIMIT_RESUME_S", "180", workspaceScope, duration(func(c *Config) *time.Duration { return &c.LimitResume })},
+	{"retry_after", "MAM_RETRY_AFTER_S", "30", workspaceScope, duration(func(c *Config) *time.Duration { return &c.RetryAfter })},
+	{"stall_watch", "MAM_STALL_WATCH", "1", userScope, into(parseSwitch, func(c *Config) *bool { return &c.StallWatch })},
+	{"stall_idle", "MAM_STALL_IDLE_S", "600", workspaceScope, duration(func(c *Config) *time.Duration { return &c.StallIdle })},
+	{"stall_mux_fail", "MAM_STALL_HERDR_FAIL_S", "120", workspaceScope, duration(func(c *Config) *time.Duration { return &c.StallLostAfter })},
+	{"notify_command", "MAM_NOTIFY_COMMAND", "", userScope, func(c *Config, s string) error { c.NotifyCommand = s; return nil }},
 }
 
 func into[T any](parse func(string) (T, error), field func(*Config) *T) func(*Config, string) error {
@@ -77,16 +88,37 @@ func parsePath(s string) (string, error) {
 	return s, nil
 }
 
-var errNumber = errors.New("is not a positive number")
+func parseSwitch(s string) (bool, error) {
+	word, err := oneOf[string]("1", "true", "on", "yes", "0", "false", "off", "no")(s)
+	return slices.Contains([]string{"1", "true", "on", "yes"}, word), err
+}
+
+func parseCount(s string) (int, error) {
+	n, err := strconv.ParseUint(strings.TrimSpace(s), 10, 16)
+	if err != nil {
+		return 0, fmt.Errorf("%q %w", s, errCount)
+	}
+	return int(n), nil
+}
+
+var (
+	errNumber = errors.New("is not a positive number")
+	errCount  = errors.New("is not a whole number from 0 to 65535")
+)
 
 // longest keeps every sum of a few durations far from overflow.
 const longest = 366 * 24 * time.Hour
 
-// ParseDuration reads seconds or a Go duration, such as 900 or 15m. It must be positive.
+// ParseDuration reads seconds, a Go duration or days, such as 900, 15m or 30d. It must be positive.
 func ParseDuration(s string) (time.Duration, error) {
 	word := strings.ToLower(strings.TrimSpace(s))
 	if seconds, err := strconv.ParseFloat(word, 64); err == nil {
 		word = strconv.FormatFloat(seconds, 'f', 9, 64) + "s"
+	}
+	if number, ok := strings.CutSuffix(word, "d"); ok {
+		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+			word = fmt.Sprint(24*days, "h")
+		}
 	}
 	d, err := time.ParseDuration(word)
 	if err != nil || d <= 0 || d > longest {

@@ -45,7 +45,8 @@ func TestResumeNeverOpensABlankConversationOrASecondHolder(t *testing.T) {
 	id := string(w.Session(name).ConversationID)
 	w.OK("stop", name)
 
-	w.Mux.Open(w.Mux.Start(), "/usr/bin/env", "HOME="+w.Home, rig.Bin+"/mam-example-agent", "--resume", id)
+	m := w.Mux.Start()
+	other := w.Mux.Open(m, "/usr/bin/env", "HOME="+w.Home, rig.Bin+"/mam-example-agent", "--resume", id)
 	var holder []string
 	w.Await("the other holder", func() bool {
 		holder, _ = filepath.Glob(w.Home + "/.mam-example/processes/*.json")
@@ -53,6 +54,9 @@ func TestResumeNeverOpensABlankConversationOrASecondHolder(t *testing.T) {
 	})
 	w.Run("resume", name).Exits(4, "is in use", strings.TrimSuffix(filepath.Base(holder[0]), ".json"))
 
+	info, err := proc.Find(other.PID)
+	w.Must(err)
+	proc.End(t.Context(), 0, info.ID)
 	w.Must(os.Remove(filepath.Join(w.Home, ".mam-example/conversations", id+".jsonl")))
 	w.Run("resume", name).Exits(1, "no longer stored")
 	if s := w.Session(name); s.Status != session.Stopped || s.Drift != session.ConversationMissing {

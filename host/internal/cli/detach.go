@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -14,12 +13,8 @@ import (
 // leaveFirst runs this command again in the background if one of the agents that
 // it is about to end has called it: the agent would end the command half way.
 func (a *app) leaveFirst(sessions ...session.Session) (left bool, err error) {
-	table, err := proc.Scan()
-	if err != nil || a.detached {
-		return false, nil //nolint:nilerr // the command meets that error itself
-	}
-	callers := keeper.IDs(table.Lineage(os.Getpid()))
-	if !slices.ContainsFunc(sessions, func(s session.Session) bool { return slices.Contains(callers, s.Run.Agent) }) {
+	callers := proc.Ancestors()
+	if a.detached || !slices.ContainsFunc(sessions, func(s session.Session) bool { return slices.Contains(callers, s.Run.Agent) }) {
 		return false, nil
 	}
 	cmd := exec.Command(a.Mam, slices.Concat([]string{keeper.DetachedCommand}, a.args, []string{"--yes"})...)

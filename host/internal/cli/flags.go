@@ -86,6 +86,7 @@ func (f *sessionFlags) resolve(a *app, args []string) (launch.Request, []string,
 type jobFlags struct {
 	prompt, promptFile string
 	terms              job.Terms
+	dryRun             bool
 }
 
 func (f *jobFlags) add(cmd *cobra.Command) {
@@ -95,6 +96,8 @@ func (f *jobFlags) add(cmd *cobra.Command) {
 	flags.Var((*durationFlag)(&f.terms.Budget), "timeout", "the job's budget from delivery, such as 900 or 15m (default: the job_timeout setting, 1h)")
 	flags.Var((*durationFlag)(&f.terms.Idle), "idle-timeout", "how long the agent may give no sign of life (default 2m)")
 	flags.Var((*durationFlag)(&f.terms.Queue), "queue-timeout", "how long the job may wait for the agent once it is next (default: the budget)")
+	flags.StringVar(&f.terms.Validate.Command, "validate", "", "a shell `COMMAND` that must succeed, in this folder, once the agent has completed")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "show the job that would be registered, and change nothing")
 }
 
 func (f *jobFlags) readPrompt(ctx context.Context) ([]byte, error) {

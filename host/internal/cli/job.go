@@ -3,21 +3,22 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
-	"mam.local/mam/host/internal/dispatch"
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/supervisor"
+	"mam.local/mam/host/internal/text"
 	"mam.local/mam/host/internal/view"
 )
 
 func (a *app) jobCommand() *cobra.Command {
 	return family("job", "Submit, follow and cancel jobs",
 		`  mam job submit --to creator-claude-01 --prompt "fix the flaky test" --wait`,
-		a.submitCommand(), a.waitCommand(), a.listCommand(), a.showCommand(), a.logsCommand(), a.cancelCommand())
+		a.submitCommand(), a.waitCommand(), a.listCommand(), a.showCommand(), a.logsCommand(),
+		a.cancelCommand(), a.extendCommand(), a.replyCommand(), a.verifyCommand(), a.pruneCommand())
 }
 
 // onJob runs a command whose first argument is a job's id, after reading the job's mailbox.
@@ -52,7 +53,7 @@ func (a *app) submitCommand() *cobra.Command {
 		Args: checked(cobra.NoArgs),
 	}
 	task.add(cmd)
-	cmd.Flags().StringVar(&to, "to", "", "the session's `NAME`")
+	cmd.Flags().StringVar(&to, "to", "", "the session's `NAME`, or human for a job that you do yourself")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait, print the result instead, and exit with the job's code")
 	cmd.RunE = a.connected(func(ctx context.Context, _ []string) error {
 		if to == "" {
@@ -62,9 +63,20 @@ func (a *app) submitCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		j, err := a.Jobs.Submit(ctx, dispatch.Request{Workspace: a.Place.Workspace, To: session.Name(to), Prompt: prompt, Terms: a.Terms(task.terms)})
+		req := a.Request(session.Name(to), prompt, task.terms)
+		if task.dryRun {
+			j, err := a.Jobs.Draft(ctx, req)
+			if err != nil {
+				return err
+			}
+			return a.printDraft(j)
+		}
+		j, err := a.Jobs.Submit(ctx, req)
 		if err != nil {
 			return err
+		}
+		if j.To == job.Human {
+			a.say("When it is done: mam report %s completed --detail \"...\"", text.Quote(j.Mailbox()))
 		}
 		if wait {
 			return a.waitAndPrint(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}})
@@ -75,28 +87,7 @@ func (a *app) submitCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) cancelCommand() *cobra.Command {
-	var reason string
-	cmd := &cobra.Command{
-		Use:     "cancel ID",
-		Short:   "End a job, and interrupt its agent",
-		Example: `  mam job cancel 0a1b2c3d --reason "wrong branch"`,
-		Args:    checked(cobra.ExactArgs(1)),
-		RunE: a.onJob(func(ctx context.Context, j job.Job) error {
-			j, err := a.Jobs.Cancel(ctx, j.ID, reason)
-			if err != nil {
-				return err
-			}
-			if err := a.print(view.OfJob(j), nil); err != nil {
-				return err
-			}
-			if j.Status != job.Cancelled {
-				return fmt.Errorf("job %s had already ended (%s), and stays so", j.ID, ending(j))
-			}
-			a.say("Job %s is cancelled.", j.ID)
-			return nil
-		}),
-	}
-	cmd.Flags().StringVar(&reason, "reason", "cancelled on request", "why, as `TEXT` for the job's log")
-	return cmd
+func (a *app) printDraft(j job.Job) error {
+	a.say("This is a dry run: nothing was registered.")
+	return a.print(view.OfJob(j), func(w io.Writer) { showJob(w, j, view.Dossier{}) })
 }

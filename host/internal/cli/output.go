@@ -24,7 +24,9 @@ import (
 type output struct {
 	stdout, stderr io.Writer
 	json           bool
-	printed        bool
+	// streaming puts each JSON value on one line.
+	streaming bool
+	printed   bool
 	// workspaceFlag is the value of --workspace, quoted, if it was given.
 	workspaceFlag string
 }
@@ -35,7 +37,9 @@ func (o *output) print(result any, human func(io.Writer)) error {
 	if o.json {
 		encoder := json.NewEncoder(o.stdout)
 		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
+		if !o.streaming {
+			encoder.SetIndent("", "  ")
+		}
 		return encoder.Encode(result)
 	}
 	if human == nil {

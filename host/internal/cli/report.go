@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,14 @@ func (a *app) reportCommand() *cobra.Command {
 				return err
 			}
 			e.Data.Result = ""
-			return a.print(e, line(fmt.Sprintf("job %s: %s is recorded", e.JobID, e.Kind)))
+			outcome := fmt.Sprintf("%s is recorded", e.Kind)
+			if _, asks := e.AsksForTime(); asks {
+				outcome = "the request is recorded; the answer and the deadline will be in job.json in the mailbox"
+				if card, answered := box.AwaitAnswer(cmd.Context(), e); answered {
+					outcome = fmt.Sprintf("%s; %s are left", card.Answer, time.Until(card.Deadline).Round(time.Second))
+				}
+			}
+			return a.print(e, line(fmt.Sprintf("job %s: %s", e.JobID, outcome)))
 		},
 	}
 	cmd.Flags().StringVar(&report.Detail, "detail", "", "a short `TEXT`")

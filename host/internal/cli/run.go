@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"mam.local/mam/host/internal/dispatch"
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/launch"
 	"mam.local/mam/host/internal/supervisor"
@@ -44,7 +43,16 @@ func (a *app) runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.run(ctx, req, prompt, a.Terms(task.terms))
+		if task.dryRun {
+			if _, err := a.Plugins.Describe(ctx, a.Config.Agent(req.Agent).Plugin); err != nil {
+				return err
+			}
+			return a.printDraft(job.Job{
+				Workspace: a.Place.Workspace, To: "(new)", Agent: req.Agent, Folder: a.Place.Folder,
+				Title: job.TitleOf(prompt), Terms: a.Terms(task.terms), Ending: job.Ending{Status: job.Pending},
+			})
+		}
+		return a.run(ctx, req, prompt, task.terms)
 	})
 	return cmd
 }
@@ -58,13 +66,16 @@ func (a *app) run(ctx context.Context, req launch.Request, prompt []byte, terms 
 	if err != nil {
 		return err
 	}
-	j, err := a.Jobs.Submit(ctx, dispatch.Request{Workspace: s.Workspace, To: s.Name, Prompt: prompt, Terms: terms})
+	j, err := a.Jobs.Submit(ctx, a.Request(s.Name, prompt, terms))
 	if err == nil {
 		var jobs []job.Job
 		if jobs, err = a.wait(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}}); err != nil {
 			return fmt.Errorf("%w\nEnd the session with: mam stop %s", err, s.Name)
 		}
-		err = a.printOutcomes(ctx, jobs, false)
+		if err = a.printOutcomes(ctx, jobs, false); jobs[0].Open() {
+			a.say("The session stays. When the job has ended: mam stop %s", s.Name)
+			return err
+		}
 	}
 	if _, stopErr := a.stop(ctx, s, "its job ended", true); stopErr != nil {
 		a.warn("%v", stopErr)

@@ -11,45 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/text"
+	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/view"
 )
-
-func (a *app) listCommand() *cobra.Command {
-	var scope scopeFlag
-	var limit int
-	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the open jobs and the newest, oldest first",
-		Example: "  mam job list\n  mam job list -A --limit -1 --json",
-		Args:    checked(cobra.NoArgs),
-		RunE: a.connected(func(ctx context.Context, _ []string) error {
-			jobs, err := a.Registry.Jobs(ctx, scope.workspace(a), limit)
-			if err != nil {
-				return err
-			}
-			switch {
-			case len(jobs) == 0:
-				a.say("No jobs here. Submit one with: mam job submit --to NAME --prompt \"...\"")
-				return a.print([]view.Job{}, nil)
-			case limit > 0 && len(jobs) >= limit:
-				defer a.say("These are the open jobs and the newest %d; --limit -1 lists all.", limit)
-			}
-			return a.print(view.All(jobs, view.OfJob), func(w io.Writer) { jobTable(w, jobs, scope.all) })
-		}),
-	}
-	scope.add(cmd)
-	cmd.Flags().IntVar(&limit, "limit", 100, "how many of the newest to list, `N` or -1 for all; open jobs are always listed")
-	return cmd
-}
-
-func jobTable(w io.Writer, jobs []job.Job, everywhere bool) {
-	rows := [][]string{{"JOB", "SESSION", "STATUS", "AGE", "TOOK", "TASK", "WORKSPACE"}}
-	for _, j := range jobs {
-		rows = append(rows, []string{string(j.ID), string(j.To), ending(j), span(time.Since(j.Created)), took(j), text.Line(j.Title, 40), j.Workspace})
-	}
-	table(w, dropLastColumn(rows, !everywhere))
-}
 
 func took(j job.Job) string {
 	if j.Delivered.IsZero() {
@@ -83,19 +47,24 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 	field("Job", string(j.ID))
 	field("Task", j.Title)
 	field("Session", fmt.Sprintf("%s (%s) in %s", j.To, j.Agent, j.Folder))
-	field("Status", ending(j))
+	field("Status", standing(j))
 	field("Detail", j.Detail)
 	if d.WaitingFor != "" {
 		field("Waiting", d.WaitingFor.Explain())
 	}
-	field("Submitted", j.Created.Local().Format(time.DateTime))
-	field("Budget", j.Terms.Budget.String())
-	if j.Status == job.Running {
+	field("Question", d.Question)
+	field("Parent", string(j.Parent))
+	field("Validate", j.Terms.Validate.Command)
+	if !j.Created.IsZero() {
+		field("Submitted", j.Created.Local().Format(time.DateTime))
+	}
+	field("Budget", fmt.Sprintf("%s (silence %s, queue %s)", j.Allowance(), j.Terms.Idle, j.Terms.Queue))
+	if j.Stage() == job.Working && !j.Paused() {
 		field("Left", span(max(0, time.Until(j.Clocks.Deadline))))
 	} else {
 		field("Took", took(j))
 	}
-	for _, section := range [][2]string{{"Result", d.Result}, {"Last reply", d.LastReply}, {"Screen", d.Screen}} {
+	for _, section := range [][2]string{{"Result", d.Result}, {"Validation", d.Validation}, {"Last reply", d.LastReply}, {"Screen", d.Screen}} {
 		if section[1] != "" {
 			fmt.Fprintf(w, "\n--- %s\n%s\n", section[0], strings.TrimRight(section[1], "\n"))
 		}
@@ -103,12 +72,16 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 }
 
 func (a *app) logsCommand() *cobra.Command {
-	return &cobra.Command{
+	var follow bool
+	cmd := &cobra.Command{
 		Use:     "logs ID",
 		Short:   "Print a job's events",
-		Example: "  mam job logs 0a1b2c3d",
+		Example: "  mam job logs 0a1b2c3d --follow",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: a.onJob(func(ctx context.Context, j job.Job) error {
+			if follow {
+				return a.followLog(ctx, j)
+			}
 			events, err := a.Registry.Events(ctx, j.ID, 0)
 			if err != nil {
 				return err
@@ -120,6 +93,20 @@ func (a *app) logsCommand() *cobra.Command {
 			})
 		}),
 	}
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the job ends; with --json, an event on each line")
+	return cmd
+}
+
+func (a *app) followLog(ctx context.Context, j job.Job) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	a.streaming = true
+	_, err := a.Supervisor.Wait(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}, PastQuestions: true, Event: func(_ job.Job, e job.Event) {
+		if err := a.print(e, func(w io.Writer) { logLine(w, e) }); err != nil {
+			stop(err)
+		}
+	}})
+	return err
 }
 
 func logLine(w io.Writer, e job.Event) {

@@ -77,7 +77,7 @@ func (a *app) elsewhere(workspace string) string {
 }
 
 func needsPerson(e job.Event) bool {
-	return e.Kind == job.PermissionRequired || e.Data.Source == job.ByHost && strings.HasPrefix(e.Detail, stall.Prefix)
+	return e.Kind == job.PermissionRequired || e.Data.Source == job.ByHost && strings.HasPrefix(e.Detail, stall.Prefix+string(stall.Blocked))
 }
 
 // describe returns an event as one line.
@@ -113,10 +113,15 @@ func (a *app) printOutcomes(ctx context.Context, jobs []job.Job, firstCounts boo
 			return err
 		}
 		switch {
+		case j.Asking():
+			a.say("Job %s is asking: %s\nAnswer with: mam job reply %[1]s \"...\"", j.ID, j.Dialogue.Question)
 		case j.Open():
 			a.say("Job %s is still %s after %s.", j.ID, j.Status, span(time.Since(j.Created)))
 		case j.Status != job.Completed:
 			code = cmp.Or(code, codeOfJob(j))
+			if printed := strings.TrimSpace(outcomes[i].Validation); printed != "" {
+				a.say("%s", printed[max(0, len(printed)-2000):])
+			}
 			a.say("See what happened with: mam job show %s", j.ID)
 		}
 	}
@@ -129,7 +134,7 @@ func (a *app) printOutcomes(ctx context.Context, jobs []job.Job, firstCounts boo
 			if len(jobs) > 1 && !jobs[i].Open() {
 				fmt.Fprintf(w, "== %s %s\n", o.JobID, ending(jobs[i]))
 			}
-			if answer := cmp.Or(o.Result, o.Detail); answer != "" && o.EndedBy == job.ByAgent {
+			if answer := cmp.Or(o.Result, o.Detail); answer != "" && (o.EndedBy == job.ByAgent || o.Result != "") {
 				line(answer)(w)
 			}
 		}

@@ -74,17 +74,12 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 	if c.Registry, err = registry.Open(ctx, c.Config.Paths.State); err != nil {
 		return err
 	}
+	lasting := slices.Concat(keeper.ServerEnviron(c.environ), config.Environ(c.environ).ForSupervisor())
 	c.Console = pane.NewConsole(c.Registry, c.Plugins)
-	c.Jobs = &dispatch.Dispatcher{Registry: c.Registry, Console: c.Console, Log: c.Log}
-	c.Sessions = &launch.Launcher{Dispatcher: c.Jobs, Plugins: c.Plugins, Config: c.Config, Mam: c.Mam, Environ: c.environ}
+	c.Jobs = &dispatch.Dispatcher{Registry: c.Registry, Console: c.Console, Log: c.Log, Mam: c.Mam, Environ: lasting}
+	c.Sessions = &launch.Launcher{Dispatcher: c.Jobs, Plugins: c.Plugins, Config: c.Config, Caller: c.environ}
 	c.Purger = &purge.Purger{Registry: c.Registry, Console: c.Console, Plugins: c.Plugins, Config: c.Config, Environ: c.environ, Log: c.Log}
-	c.Supervisor = supervisor.Waiter{
-		Dispatcher: c.Jobs,
-		Starter: supervisor.Starter{
-			Registry: c.Registry, Mam: c.Mam,
-			Environ: slices.Concat(keeper.ServerEnviron(c.environ), config.Environ(c.environ).ForSupervisor()),
-		},
-	}
+	c.Supervisor = supervisor.Waiter{Dispatcher: c.Jobs, Starter: supervisor.Starter{Registry: c.Registry, Mam: c.Mam, Environ: lasting}}
 	return nil
 }
 

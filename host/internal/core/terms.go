@@ -3,16 +3,35 @@ package core
 import (
 	"cmp"
 
+	"mam.local/mam/config"
+	"mam.local/mam/host/internal/dispatch"
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/stall"
 )
 
-// Terms fills in the limits that a caller left at zero. Every job's are resolved here.
+// Terms fills in all that a caller did not ask for. Every job's limits are resolved here.
 func (c *Core) Terms(asked job.Terms) job.Terms {
-	budget := cmp.Or(asked.Budget, c.Config.JobTimeout)
+	cfg := c.Config
+	budget := cmp.Or(asked.Budget, cfg.JobTimeout)
 	return job.Terms{
-		Budget: budget,
-		Idle:   cmp.Or(asked.Idle, c.Config.IdleTimeout),
-		Queue:  cmp.Or(asked.Queue, budget),
-		Grace:  c.Config.WaitGrace,
+		Budget: budget, Idle: cmp.Or(asked.Idle, cfg.IdleTimeout), Queue: cmp.Or(asked.Queue, budget),
+		Grace: cfg.WaitGrace, ChildWait: cmp.Or(cfg.ChildWait, budget+cfg.WaitGrace),
+		ExtendMax: cfg.ExtendMax, ExtendCap: cfg.ExtendCap, LimitWait: cfg.LimitWait, LimitResume: cfg.LimitResume,
+		Stall:    stall.Settings{Off: !cfg.StallWatch, IdleAfter: cfg.StallIdle, LostAfter: cfg.StallLostAfter, RetryAfter: cfg.RetryAfter},
+		Validate: c.Check(asked.Validate.Command), Notify: cfg.NotifyCommand,
 	}
+}
+
+// Check returns a validation that runs in this caller's folder and PATH, or none for an empty command.
+func (c *Core) Check(command string) job.Check {
+	if command == "" {
+		return job.Check{}
+	}
+	return job.Check{Command: command, Folder: c.Place.Folder, Path: config.Environ(c.environ).Get("PATH"), Timeout: c.Config.ValidateTimeout}
+}
+
+// Request returns this caller's request for a job.
+func (c *Core) Request(to session.Name, prompt []byte, asked job.Terms) dispatch.Request {
+	return dispatch.Request{Workspace: c.Place.Workspace, Folder: c.Place.Folder, To: to, Prompt: prompt, Terms: c.Terms(asked)}
 }

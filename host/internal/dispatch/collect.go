@@ -21,7 +21,7 @@ func (d *Dispatcher) Collect(ctx context.Context, j job.Job) (job.Job, error) {
 	if err != nil || len(mail.Letters) == 0 && mail.Ending == nil && len(mail.Faults) == 0 {
 		return d.noteFault(ctx, j, err)
 	}
-	return d.Registry.ChangeJob(ctx, j.ID, func(tx *registry.Tx, c *job.Change) error {
+	return d.change(ctx, j, func(tx *registry.Tx, c *job.Change) error {
 		for _, fault := range mail.Faults {
 			c.Note(fault)
 		}
@@ -38,9 +38,13 @@ func (d *Dispatcher) Collect(ctx context.Context, j job.Job) (job.Job, error) {
 				}
 			}
 		}
-		if ending != nil && c.Open() {
+		if ending != nil && c.Open() && c.Stage() != job.Finishing {
 			hear(func(letter mailbox.Letter) bool { return letter.Number < ending.Seq && !letter.Event.Data.Refused })
-			c.End(ending.AsEnding())
+			children, err := tx.OpenChildren(ctx, c.ID)
+			if err != nil {
+				return err
+			}
+			c.Conclude(ending.AsEnding(), len(children))
 			if err := tx.SaveText(ctx, c.ID, registry.Result, []byte(ending.Data.Result)); err != nil {
 				return err
 			}
@@ -56,7 +60,7 @@ func read(j job.Job) (mailbox.Mail, error) {
 		return mailbox.Mail{}, err
 	}
 	defer box.Close()
-	return box.Read(j.Heard, j.Open())
+	return box.Read(j.Heard, j.Stage() == job.Working)
 }
 
 // noteFault records that a running job's mailbox can no longer be read, or can be again.
@@ -66,7 +70,7 @@ func (d *Dispatcher) noteFault(ctx context.Context, j job.Job, cause error) (job
 		fault = text.Line(cause.Error(), 300)
 	}
 	return d.revise(ctx, j, func(c *job.Change) {
-		if c.Status != job.Running || c.MailboxFault == fault {
+		if c.Stage() != job.Working || c.MailboxFault == fault {
 			return
 		}
 		if c.MailboxFault = fault; fault != "" {

@@ -5,6 +5,7 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/hashicorp/go-hclog"
@@ -22,54 +23,9 @@ type Dispatcher struct {
 	Registry *registry.Registry
 	Console  *pane.Console
 	Log      hclog.Logger
-}
-
-// Request is a job to submit.
-type Request struct {
-	Workspace string
-	To        session.Name
-	Prompt    []byte
-	Terms     job.Terms
-}
-
-// Submit registers a job at the end of its session's queue.
-func (d *Dispatcher) Submit(ctx context.Context, req Request) (job.Job, error) {
-	j, err := draft(ctx, d.Registry.View, req)
-	if err != nil {
-		return job.Job{}, err
-	}
-	if err := mailbox.Prepare(j.Folder); err != nil {
-		return job.Job{}, fmt.Errorf("make a mailbox for %s: %w", j.To, err)
-	}
-	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
-		if j, err = draft(ctx, tx.View, req); err == nil {
-			j, err = tx.AddJob(ctx, j, req.Prompt)
-		}
-		return err
-	})
-	return j, err
-}
-
-// draft returns the job that a request would register now.
-func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
-	if err := job.CheckPrompt(req.Prompt); err != nil {
-		return job.Job{}, err
-	}
-	s, err := v.SessionNamed(ctx, req.Workspace, req.To)
-	if err != nil {
-		return job.Job{}, err
-	}
-	why := closed(s)
-	if why == "" && life(s) == proc.Gone {
-		why = fmt.Sprintf("the agent of %s has exited", s.Name)
-	}
-	if why != "" {
-		return job.Job{}, fmt.Errorf("%s: `mam resume %s` reopens it", why, s.Name)
-	}
-	return job.Job{
-		Workspace: s.Workspace, Session: s.ID, To: s.Name, Agent: s.Spec.Agent, Folder: s.Spec.Folder,
-		Title: job.TitleOf(req.Prompt), Terms: req.Terms, Ending: job.Ending{Status: job.Pending},
-	}, nil
+	// Mam is this program, and Environ what the user's own commands get.
+	Mam     string
+	Environ []string
 }
 
 // closed says why a session takes no jobs, if it does not.
@@ -100,8 +56,47 @@ func (d *Dispatcher) revise(ctx context.Context, j job.Job, rule func(*job.Chang
 	if rule(&trial); trial.Job == j {
 		return j, nil
 	}
-	return d.Registry.ChangeJob(ctx, j.ID, func(_ *registry.Tx, c *job.Change) error {
+	return d.change(ctx, j, func(_ *registry.Tx, c *job.Change) error {
 		rule(c)
 		return nil
 	})
+}
+
+// change applies a rule to the job as it is stored, and tells the agent if that has moved its deadline.
+func (d *Dispatcher) change(ctx context.Context, j job.Job, rule func(*registry.Tx, *job.Change) error) (job.Job, error) {
+	changed, err := d.Registry.ChangeJob(ctx, j.ID, rule)
+	if err != nil {
+		return j, err
+	}
+	// Another process may publish an older card after this one's, so each checks that it has written the latest.
+	published, latest := mailbox.CardOf(j), changed
+	for err == nil && latest.Stage() == job.Working && mailbox.CardOf(latest) != published {
+		if published, err = mailbox.CardOf(latest), publish(latest); err == nil {
+			latest, err = d.Registry.Job(ctx, j.ID)
+		}
+	}
+	if err != nil {
+		d.Log.Warn("publish a deadline", "job", j.ID, "error", err)
+	}
+	return changed, nil
+}
+
+func publish(j job.Job) error {
+	box, err := mailbox.Open(j)
+	if err != nil {
+		return err
+	}
+	return errors.Join(box.Publish(j), box.Close())
+}
+
+// disowned reports whether a job's parent was cancelled.
+func disowned(ctx context.Context, v registry.View, j job.Job) (bool, error) {
+	if j.Parent == "" {
+		return false, nil
+	}
+	parent, err := v.Job(ctx, j.Parent)
+	if errors.Is(err, registry.ErrNotFound) {
+		return false, nil
+	}
+	return parent.By == job.ByCancel, err
 }

@@ -1,15 +1,17 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"slices"
 	"time"
 
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/mailbox"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/text"
@@ -22,24 +24,25 @@ func (d *Dispatcher) Settle(ctx context.Context, id job.ID, watched time.Duratio
 	if err != nil {
 		return j, err
 	}
-	if j.Status == job.Running && j.MailboxFault != "" {
-		if j, err = d.restore(ctx, j, s.Run.Mam); err != nil {
+	if j.Stage() == job.Working && j.MailboxFault != "" {
+		if j, err = d.restore(ctx, j, cmp.Or(s.Run.Mam, d.Mam)); err != nil {
 			d.Log.Warn("restore a mailbox", "job", id, "error", err)
 		}
 	}
 	if j, err = d.Collect(ctx, j); err != nil || !j.Open() {
 		return j, err
 	}
-	facts := job.Facts{Life: life(s), Closed: closed(s), Watched: watched}
-	if j.Status == job.Running {
-		facts.Life = j.Process.Life()
+	facts, err := d.facts(ctx, j, s)
+	if err != nil {
+		return j, err
 	}
+	facts.Watched = watched
 	var ending job.Ending
 	var due bool
-	status := j.Status
+	stage := j.Stage()
 	j, err = d.revise(ctx, j, func(c *job.Change) {
 		// The facts are about the job as it was read.
-		if due = false; c.Status == status {
+		if due = false; c.Stage() == stage {
 			ending, due = c.Tick(facts)
 		}
 	})
@@ -52,6 +55,24 @@ func (d *Dispatcher) Settle(ctx context.Context, id job.ID, watched time.Duratio
 		}
 	}
 	return d.end(ctx, j, ending, d.gather(ctx, s))
+}
+
+func (d *Dispatcher) facts(ctx context.Context, j job.Job, s session.Session) (f job.Facts, err error) {
+	switch {
+	case j.Stage() == job.Finishing:
+		children, err := d.Registry.OpenChildren(ctx, j.ID)
+		if f.OpenChildren = len(children); err != nil {
+			return f, err
+		}
+	case j.To == job.Human:
+		f.Life = proc.Alive
+	case j.Stage() == job.Working:
+		f.Life, f.Closed = j.Process.Life(), closed(s)
+	default:
+		f.Life, f.Closed = life(s), closed(s)
+	}
+	f.Disowned, err = disowned(ctx, d.Registry.View, j)
+	return f, err
 }
 
 // load reads a job and its session. A session that was removed reads as stopped.
@@ -67,15 +88,28 @@ func (d *Dispatcher) load(ctx context.Context, id job.ID) (job.Job, session.Sess
 	return j, s, err
 }
 
-// Cancel ends a job, unless it has ended. The supervisor then interrupts its agent.
+// Cancel ends a job, unless it has ended, and with it all its descendants. The supervisor then interrupts their agents.
 func (d *Dispatcher) Cancel(ctx context.Context, id job.ID, reason string) (job.Job, error) {
+	return d.cancel(ctx, id, job.Cancellation(text.Line(reason, 1000)))
+}
+
+func (d *Dispatcher) cancel(ctx context.Context, id job.ID, ending job.Ending) (job.Job, error) {
 	j, s, err := d.load(ctx, id)
 	for err == nil && j.Open() {
 		var seen evidence
-		if j.Status == job.Running {
+		if j.Stage() == job.Working {
 			seen = d.gather(ctx, s)
 		}
-		j, err = d.end(ctx, j, job.Cancellation(text.Line(reason, 1000)), seen)
+		j, err = d.end(ctx, j, ending, seen)
+	}
+	if err != nil {
+		return j, err
+	}
+	// Should this process die here, the supervisor cancels each child when its turn comes.
+	children, err := d.Registry.OpenChildren(ctx, id)
+	for _, child := range slices.Backward(children) {
+		_, childErr := d.cancel(ctx, child, job.ParentCancelled(id))
+		err = errors.Join(err, childErr)
 	}
 	return j, err
 }
@@ -85,13 +119,13 @@ func (d *Dispatcher) Abandon(ctx context.Context, s session.Session) ([]job.Job,
 	queue, err := d.Registry.Queue(ctx, s.ID)
 	var ended []job.Job
 	for _, j := range queue {
-		open := j.Open()
-		for err == nil && j.Open() {
-			if j.Status == job.Running {
-				j, err = d.end(ctx, j, job.Cancellation(closed(s)), d.gather(ctx, s))
-			} else {
-				j, err = d.end(ctx, j, job.Because(job.TargetNotFound, closed(s)), evidence{})
-			}
+		// A job whose agent has reported needs the session no more.
+		open := j.Open() && j.Stage() != job.Finishing
+		if err == nil && j.Stage() == job.Queued {
+			j, err = d.end(ctx, j, job.Because(job.TargetNotFound, closed(s)), evidence{})
+		}
+		if err == nil && j.Stage() == job.Working {
+			j, err = d.cancel(ctx, j.ID, job.Cancellation(closed(s)))
 		}
 		if err == nil {
 			// Whoever stops the session interrupts the agent itself.
@@ -104,17 +138,13 @@ func (d *Dispatcher) Abandon(ctx context.Context, s session.Session) ([]job.Job,
 	return ended, err
 }
 
-// end ends a job that still has the status with which it was read. If the agent
+// end ends a job that is still at the stage at which it was read. If the agent
 // got to the mailbox first, its ending is the one recorded.
 func (d *Dispatcher) end(ctx context.Context, j job.Job, ending job.Ending, seen evidence) (job.Job, error) {
 	// The evidence goes first: once the mailbox holds the ending, any process may record it.
-	if seen != (evidence{}) {
-		if err := d.Registry.Update(ctx, func(tx *registry.Tx) error { return seen.save(ctx, tx, j.ID) }); err != nil {
-			d.Log.Warn("keep the screen", "job", j.ID, "error", err)
-		}
-	}
-	status := j.Status
-	if status == job.Running {
+	d.keep(ctx, j.ID, seen)
+	stage := j.Stage()
+	if stage == job.Working {
 		if err := claim(j, ending); err != nil {
 			d.Log.Warn("the agent cannot be told that its job has ended", "job", j.ID, "error", err)
 		}
@@ -124,7 +154,7 @@ func (d *Dispatcher) end(ctx context.Context, j job.Job, ending job.Ending, seen
 		return j, err
 	}
 	return d.revise(ctx, j, func(c *job.Change) {
-		if c.Status == status {
+		if c.Stage() == stage {
 			c.End(ending)
 		}
 	})
@@ -137,33 +167,4 @@ func claim(j job.Job, ending job.Ending) error {
 	}
 	defer box.Close()
 	return box.Claim(ending)
-}
-
-// evidence is what a person needs to see why a job stalled or ended badly.
-type evidence struct{ screen, lastReply string }
-
-// evidenceWait keeps a frozen multiplexer or adapter from making an ending late.
-const evidenceWait = time.Second
-
-func (d *Dispatcher) gather(ctx context.Context, s session.Session) evidence {
-	if s.Run.Pane.ID == "" {
-		return evidence{}
-	}
-	ctx, cancel := context.WithTimeout(ctx, evidenceWait)
-	defer cancel()
-	var seen evidence
-	var wg sync.WaitGroup
-	wg.Go(func() { seen.screen = text.Screen(d.Console.Look(ctx, s).Screen) })
-	if s, _ := d.Console.Pin(ctx, s); s.Conversation().ID != "" {
-		if agent, err := d.Console.Adapter(ctx, s); err == nil {
-			usage, _ := agent.Usage(ctx, s.Conversation().ID)
-			seen.lastReply = text.Clean(usage.LastReply)
-		}
-	}
-	wg.Wait()
-	return seen
-}
-
-func (e evidence) save(ctx context.Context, tx *registry.Tx, id job.ID) error {
-	return errors.Join(tx.SaveText(ctx, id, registry.Screen, []byte(e.screen)), tx.SaveText(ctx, id, registry.LastReply, []byte(e.lastReply)))
 }

@@ -4,22 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/mailbox"
 	"mam.local/mam/host/internal/pane"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
-	"mam.local/mam/host/internal/stall"
 	"mam.local/mam/sdk"
 )
 
-// Tend looks at the pane of a job at the head of its queue, and does what the sight calls for.
-func (d *Dispatcher) Tend(ctx context.Context, id job.ID) (job.Job, error) {
+// Tend looks at the pane of a job at the head of its queue, and does what the sight
+// calls for. watched is how long a supervisor has been at work without a break.
+func (d *Dispatcher) Tend(ctx context.Context, id job.ID, watched time.Duration) (job.Job, error) {
 	j, s, err := d.load(ctx, id)
 	switch {
 	case err != nil || !j.Active():
 		return j, err
+	case j.Stage() == job.Finishing:
+		return d.Validate(ctx, j)
+	case j.To == job.Human && j.Stage() == job.Queued:
+		return d.handToPerson(ctx, j)
 	case !j.Open() && (s.Status != session.Running || s.Run.Agent != j.Process):
 		return d.revise(ctx, j, func(c *job.Change) { c.Delivery.Interrupt = false })
 	case s.Status != session.Running, j.Status == job.Running && s.Run.Agent != j.Process:
@@ -29,26 +34,19 @@ func (d *Dispatcher) Tend(ctx context.Context, id job.ID) (job.Job, error) {
 	if ctx.Err() != nil {
 		return j, nil
 	}
-	if glance.Err != nil {
+	if glance.Err != nil && j.Watch.BlindSince.IsZero() {
 		d.Log.Warn("look at a pane", "session", s.Name, "error", glance.Err)
 	}
 	// An acknowledgement that is already in the mailbox overrides the screen.
 	if j, err = d.Collect(ctx, j); err != nil {
 		return j, err
 	}
-	var move job.Move
-	var verdict stall.Verdict
-	j, err = d.revise(ctx, j, func(c *job.Change) {
-		move, verdict = c.See(glance.Sight, s.Typed), stall.Verdict{}
-		if c.Open() {
-			c.Watch, verdict = stall.Judge(c.Watch, glance.Sight, c.Agent, c.Now.Wall)
-		}
-		if verdict.Notice != "" {
-			c.Note(verdict.Notice)
-		}
-	})
+	j, move, err := d.judge(ctx, j, s, glance.Sight, watched)
 	if err != nil {
 		return j, err
+	}
+	if line, ok := j.Line(move); ok {
+		return d.prompt(ctx, j, s, glance, move, line)
 	}
 	switch move {
 	case job.TypePointer:
@@ -59,7 +57,7 @@ func (d *Dispatcher) Tend(ctx context.Context, id job.ID) (job.Job, error) {
 		err = d.Console.ClearOwnLine(ctx, s, glance)
 	case job.Interrupt:
 		err = d.Console.Interrupt(ctx, s, glance)
-	case job.Wait:
+	default:
 	}
 	if pane.NothingSent(err) {
 		err = nil
@@ -67,20 +65,74 @@ func (d *Dispatcher) Tend(ctx context.Context, id job.ID) (job.Job, error) {
 	return j, err
 }
 
+// judge applies the rules to a sight, and records what they decide before anything is typed.
+func (d *Dispatcher) judge(ctx context.Context, j job.Job, s session.Session, sight session.Sight, watched time.Duration) (job.Job, job.Move, error) {
+	trial := job.Change{Job: j, Now: proc.Now()}
+	trial.Wake()
+	move := trial.Look(sight, s.Typed, watched)
+	if trial.Job == j {
+		return j, move, nil
+	}
+	if len(trial.Notices) > 0 && sight.Err == nil {
+		d.keep(ctx, j.ID, d.gather(ctx, s))
+	}
+	j, err := d.change(ctx, j, func(tx *registry.Tx, c *job.Change) error {
+		if move = c.Look(sight, s.Typed, watched); len(c.Notices) == 0 || sight.State != sdk.StateNeedsLogin || sight.Since.IsZero() {
+			return nil
+		}
+		// Every job in the queue meets the same missing login, and the person is told once.
+		now, err := tx.Session(ctx, s.ID)
+		if err != nil || now.LoginTold.Equal(sight.Since) {
+			c.Notices = nil
+			return err
+		}
+		now.LoginTold = sight.Since
+		return tx.SaveSession(ctx, now)
+	})
+	return j, move, err
+}
+
+// prompt types one of mam's sentences to the agent of a running job.
+func (d *Dispatcher) prompt(ctx context.Context, j job.Job, s session.Session, glance pane.Glance, move job.Move, line session.TypedLine) (job.Job, error) {
+	_, err := d.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
+		now.NoteTyped(line)
+		return nil
+	})
+	if err == nil && move == job.PointToReply {
+		err = d.leaveReply(ctx, j)
+	}
+	if err == nil {
+		if err = d.Console.Send(ctx, s, glance, sdk.Stroke{Line: line.Text}, session.Sight.Ready); !pane.NothingSent(err) {
+			return j, err
+		}
+	}
+	j, undoErr := d.revise(ctx, j, func(c *job.Change) { c.Unprompt(move) })
+	return j, errors.Join(err, undoErr)
+}
+
+// refuse ends a job whose mailbox cannot be made.
+func (d *Dispatcher) refuse(ctx context.Context, j job.Job, cause error) (job.Job, error) {
+	return d.end(ctx, j, job.Because(job.TargetNotFound, fmt.Sprintf("its mailbox cannot be made: %v", cause)), evidence{})
+}
+
 var errOvertaken = errors.New("the job or its session changed before delivery")
 
 // deliver writes the brief, records the delivery and only then types, so that no crash can type a pointer twice.
 func (d *Dispatcher) deliver(ctx context.Context, j job.Job, s session.Session, glance pane.Glance) (job.Job, error) {
 	if err := d.writeBrief(ctx, j, s.Run.Mam); err != nil {
-		return d.end(ctx, j, job.Because(job.TargetNotFound, fmt.Sprintf("its mailbox cannot be made: %v", err)), evidence{})
+		return d.refuse(ctx, j, err)
 	}
 	line := j.ID.PointerLine()
-	delivered, err := d.Registry.ChangeJob(ctx, j.ID, func(tx *registry.Tx, c *job.Change) error {
+	delivered, err := d.change(ctx, j, func(tx *registry.Tx, c *job.Change) error {
 		now, err := tx.Session(ctx, s.ID)
 		if err != nil {
 			return err
 		}
-		if c.Status != job.Pending || now.Status != session.Running || now.Run.Agent != s.Run.Agent {
+		gone, err := disowned(ctx, tx.View, c.Job)
+		if err != nil {
+			return err
+		}
+		if gone || c.Status != job.Pending || now.Status != session.Running || now.Run.Agent != s.Run.Agent {
 			return errOvertaken
 		}
 		c.Deliver(s.Run.Agent)
@@ -93,7 +145,6 @@ func (d *Dispatcher) deliver(ctx context.Context, j job.Job, s session.Session, 
 	if err != nil {
 		return j, err
 	}
-	d.publish(delivered)
 	err = d.Console.Send(context.WithoutCancel(ctx), s, glance, sdk.Stroke{Line: line.Text}, session.Sight.Ready)
 	if pane.NothingSent(err) {
 		return d.revise(ctx, delivered, func(c *job.Change) { c.Undeliver(err.Error()) })
@@ -101,22 +152,14 @@ func (d *Dispatcher) deliver(ctx context.Context, j job.Job, s session.Session, 
 	return delivered, err
 }
 
-// publish tells the agent its deadline. The registry's is the one that counts, so a failure stops nothing.
-func (d *Dispatcher) publish(j job.Job) {
-	box, err := mailbox.Open(j)
-	if err == nil {
-		err = errors.Join(box.Publish(j), box.Close())
-	}
-	if err != nil {
-		d.Log.Warn("publish a deadline", "job", j.ID, "error", err)
-	}
-}
-
 // Finish does what follows a job's ending and must not delay it: it pins the conversation that did the work.
 func (d *Dispatcher) Finish(ctx context.Context, id job.ID) error {
 	j, s, err := d.load(ctx, id)
-	if err != nil || j.Delivered.IsZero() || s.Run.Agent != j.Process {
+	if err != nil || j.Process.PID == 0 || s.Run.Agent != j.Process {
 		return err
+	}
+	if j.Status == job.Error && j.By == job.ByAgent {
+		d.keep(ctx, j.ID, d.gather(ctx, s))
 	}
 	_, err = d.Console.Pin(ctx, s)
 	return err

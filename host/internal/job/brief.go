@@ -29,6 +29,18 @@ func (id ID) Pointer() string { return fmt.Sprintf("Job %s from mam", id) }
 // text, and begins and ends in plain words, which no agent takes for a command.
 func (id ID) PointerLine() session.TypedLine { return id.line("read the file %s and do what it says") }
 
+// Line returns the sentence that a move types, if it types one. Each names the brief.
+func (j Job) Line(move Move) (session.TypedLine, bool) {
+	format, ok := map[Move]string{
+		Nudge: "if the task in %s is finished then report it as that file says, and otherwise go on with it",
+		Retry: "your last turn ended with an error, so go on with the task in %s now",
+		GoOn:  "the usage limit has lifted, so go on with the task in %s now",
+		PointToReply: "read the answer to your question in " + path.Join(Mailboxes, string(j.ID), j.ReplyFile()) +
+			" and go on with the task in %s now",
+	}[move]
+	return j.ID.line(format), ok
+}
+
 func (id ID) line(format string) session.TypedLine {
 	brief := path.Join(Mailboxes, string(id), BriefFile)
 	return session.TypedLine{Pointer: id.Pointer(), Text: id.Pointer() + ": " + fmt.Sprintf(format, brief)}
@@ -62,10 +74,15 @@ func TitleOf(prompt []byte) string {
 func (j Job) Brief(mam string, prompt []byte) []byte {
 	report := fmt.Sprintf("    %s report %s", text.Quote(mam), text.Quote(j.Mailbox()))
 	result := path.Join(j.Mailbox(), ResultFile)
+	unclear := "If you cannot go on without an answer, ask as below and end your turn. You will be told where the answer is.\n\n" +
+		report + ` question --detail "your question"`
+	if j.Unattended {
+		unclear = "Nobody is there to answer questions. If something is unclear, state your assumption in your answer and go on."
+	}
 	lines := []string{
 		fmt.Sprintf("# Job %s", j.ID),
 		"",
-		fmt.Sprintf("Do the task at the end of this file, within %s. Whoever sent it does not see your screen: they get only what you report.", j.Terms.Budget),
+		fmt.Sprintf("Do the task at the end of this file, within %s. Whoever sent it does not see your screen: they get only what you report.", j.Allowance()),
 		"Run each command below exactly as written, on its own.",
 		"",
 		"1. Before anything else, run:",
@@ -81,6 +98,12 @@ func (j Job) Brief(mam string, prompt []byte) []byte {
 		"   If you could not:",
 		"",
 		report + ` error --detail "what went wrong"`,
+		"",
+		"If you need more time, ask for it in seconds:",
+		"",
+		report + " progress --detail " + ExtendRequest + "600",
+		"",
+		unclear,
 		"",
 		"## Task",
 		"",

@@ -27,6 +27,10 @@ type Facts struct {
 	// Watched is how long a supervisor has been at work without a break. Time
 	// in which none could supply a heartbeat or deliver counts against nobody.
 	Watched time.Duration
+	// OpenChildren is needed once the agent has reported.
+	OpenChildren int
+	// Disowned is set when the parent was cancelled.
+	Disowned bool
 }
 
 const (
@@ -44,7 +48,7 @@ func (c *Change) Wake() {
 	}
 	c.Clocks.Mark = c.Now
 	c.postpone(skipped)
-	shift(skipped, &c.Delivery.LastKey, &c.Watch.Since)
+	shift(skipped, &c.Delivery.LastKey, &c.Watch.Since, &c.Watch.BlindSince, &c.Pause.Since)
 }
 
 func (c *Change) postpone(by time.Duration) {
@@ -62,14 +66,17 @@ func shift(by time.Duration, times ...*time.Time) {
 // Tick starts and stops the clocks, and returns the ending that is due, if any.
 // It does not end the job: the agent may have got to the mailbox first.
 func (c *Change) Tick(f Facts) (Ending, bool) {
-	switch c.Status {
-	case Pending:
-		return c.tickQueue(f)
-	case Running:
-		return c.tickRunning(f)
-	default:
+	switch stage := c.Stage(); {
+	case stage == Over:
 		return Ending{}, false
+	case f.Disowned:
+		return ParentCancelled(c.Parent), true
+	case stage == Queued:
+		return c.tickQueue(f)
+	case stage == Working:
+		return c.tickRunning(f)
 	}
+	return c.tickFinishing(f)
 }
 
 func (c *Change) tickQueue(f Facts) (Ending, bool) {
@@ -78,6 +85,8 @@ func (c *Change) tickQueue(f Facts) (Ending, bool) {
 		return Because(TargetNotFound, f.Closed), true
 	case f.Life == proc.Gone:
 		return Because(TargetNotFound, fmt.Sprintf("the agent of %s has exited", c.To)), true
+	case c.Paused():
+		return c.tickPaused(f)
 	case c.Clocks.NextSince.IsZero():
 		c.Clocks.NextSince = c.Now.Wall
 	}
@@ -102,8 +111,12 @@ func (c *Change) tickRunning(f Facts) (Ending, bool) {
 		return Cancellation(f.Closed), true
 	case f.Life == proc.Gone:
 		return Because(AgentExited, "the agent exited without reporting"), true
+	case c.Paused():
+		return c.tickPaused(f)
 	case !c.Now.Wall.Before(c.Clocks.Deadline):
-		return Because(WallClockTimeout, fmt.Sprintf("the budget of %s is spent", c.Terms.Budget)), true
+		return Because(WallClockTimeout, fmt.Sprintf("the budget of %s is spent", c.Allowance())), true
+	case c.To == Human:
+		return Ending{}, false
 	}
 	var silence string
 	switch {
@@ -129,6 +142,8 @@ func (c *Change) tickRunning(f Facts) (Ending, bool) {
 // Due returns when the next clock runs out, or zero if none runs.
 func (j Job) Due() time.Time {
 	switch {
+	case j.Paused() && j.Open():
+		return j.pauseBound().Add(j.Terms.LimitResume)
 	case j.Status == Pending && !j.Clocks.NextSince.IsZero():
 		return j.Clocks.NextSince.Add(j.Terms.Queue)
 	case j.Status != Running:
@@ -142,5 +157,9 @@ func (j Job) Due() time.Time {
 
 // Overdue reports whether the supervisor has missed the job's deadline by more than the grace.
 func (j Job) Overdue(now proc.Instant) bool {
-	return j.Status == Running && now.Wall.Sub(j.Clocks.Deadline)-now.Skipped(j.Clocks.Mark) > j.Terms.Grace
+	deadline := j.Clocks.Deadline
+	if j.Paused() {
+		deadline = j.Due()
+	}
+	return j.Status == Running && now.Wall.Sub(deadline)-now.Skipped(j.Clocks.Mark) > j.Terms.Grace
 }

@@ -17,6 +17,8 @@ type Delivery struct {
 	// LastKey is when mam last pressed a key for this job, and Presses how often since the last line.
 	LastKey time.Time `json:"last_key,omitzero"`
 	Presses int       `json:"presses,omitempty"`
+	// Prompted is set from a later line of mam's until the agent is seen to act on it.
+	Prompted bool `json:"prompted,omitempty"`
 	// Interrupt is set while a cancelled job's agent has yet to be stopped.
 	Interrupt bool `json:"interrupt,omitempty"`
 }
@@ -70,6 +72,11 @@ const (
 	PressEnter
 	ClearOwnLine
 	Interrupt
+	// The rest each type a sentence: see [Job.Line].
+	Nudge
+	Retry
+	GoOn
+	PointToReply
 )
 
 const (
@@ -83,9 +90,10 @@ const (
 func (c *Change) See(s session.Sight, typed []session.TypedLine) Move {
 	_, own := s.OwnLine(typed)
 	switch {
-	case c.Status == Pending:
+	case c.Stage() == Queued:
+		c.seeLimit(s)
 		return c.seePending(s, own)
-	case c.Status == Running:
+	case c.Stage() == Working:
 		return c.seeRunning(s, typed)
 	case c.Delivery.Interrupt:
 		return c.seeCancelled(s, own)
@@ -123,14 +131,43 @@ func (c *Change) seePending(s session.Sight, own bool) Move {
 }
 
 func (c *Change) seeRunning(s session.Sight, typed []session.TypedLine) Move {
-	if c.Acknowledged.IsZero() && len(typed) > 0 && typed[0].Pointer == c.ID.Pointer() && s.Holds(typed[0].Text) {
-		c.Delivery.Taken = false
+	d := &c.Delivery
+	if (c.Acknowledged.IsZero() || d.Prompted) && len(typed) > 0 && typed[0].Pointer == c.ID.Pointer() && s.Holds(typed[0].Text) {
+		d.Taken = d.Taken && d.Prompted
 		return c.press(PressEnter)
 	}
 	if s.State == sdk.StateWorking || s.State == sdk.StateBlocked || s.Since.After(c.Delivered) {
-		c.Delivery.Taken = true
+		d.Taken = true
+	}
+	d.Prompted = d.Prompted && !s.Busy()
+	switch {
+	case c.seeLimit(s):
+		return c.prompt(GoOn)
+	case c.Dialogue.Untold && !c.Paused() && s.Ready() && s.State != sdk.StateNeedsLogin:
+		c.Dialogue.Untold = false
+		return c.prompt(PointToReply)
 	}
 	return Wait
+}
+
+func (c *Change) prompt(move Move) Move {
+	c.Delivery.Prompted, c.Delivery.LastKey, c.Delivery.Presses = true, c.Now.Wall, 0
+	return move
+}
+
+// Unprompt takes back a sentence of which certainly nothing was typed, so that it is due again.
+func (c *Change) Unprompt(move Move) {
+	switch c.Delivery.Prompted = false; move {
+	case Nudge:
+		c.Watch.Nudged = false
+	case Retry:
+		c.Watch.Retries, c.Watch.Told = max(0, c.Watch.Retries-1), false
+	case GoOn:
+		c.Pause.Answered = time.Time{}
+	case PointToReply:
+		c.Dialogue.Untold = true
+	default:
+	}
 }
 
 func (c *Change) seeCancelled(s session.Sight, own bool) Move {
@@ -159,10 +196,15 @@ func (c *Change) press(move Move) Move {
 
 // Deliver starts the budget. It is recorded before the pointer is typed, so that a crash cannot type it twice.
 func (c *Change) Deliver(to proc.ID) {
+	c.unpause()
 	c.Status, c.Delivered, c.Process = Running, c.Now.Wall, to
 	c.Delivery = Delivery{LastKey: c.Now.Wall}
-	c.Clocks.Deadline, c.Clocks.QuietSince = c.Now.Wall.Add(c.Terms.Budget), c.Now.Wall
+	c.Clocks.Deadline, c.Clocks.QuietSince = c.Now.Wall.Add(c.Allowance()), c.Now.Wall
 	c.log(Typed, "to "+string(c.To), Data{Source: ByHost})
+	if c.To == Human {
+		c.Clocks.QuietSince = time.Time{}
+		c.announce()
+	}
 }
 
 // Undeliver takes back a delivery of which certainly nothing was typed.

@@ -39,6 +39,11 @@ func Cancellation(detail string) Ending {
 	return Ending{Status: Cancelled, Detail: detail, By: ByCancel}
 }
 
+// ParentCancelled returns the ending of a job that is cancelled with its parent.
+func ParentCancelled(parent ID) Ending {
+	return Cancellation("its parent " + string(parent) + " was cancelled")
+}
+
 // OutOfTime reports whether a clock ended the job.
 func (e Ending) OutOfTime() bool {
 	return e.Label == WallClockTimeout || e.Label == DeadlineTimeout || e.Label == UsageLimited
@@ -49,24 +54,37 @@ func (c *Change) End(e Ending) {
 	if !c.Open() {
 		return
 	}
-	c.Delivery.Interrupt = c.Status == Running && e.By == ByCancel
+	c.Delivery.Interrupt = c.Stage() == Working && c.To != Human && e.By == ByCancel
 	// The wait that repeated Enters have built up could outlast the patience for an interrupt.
 	c.Delivery.Presses = 0
 	c.Ending, c.Ended = e, c.Now.Wall
 	c.log(Kind(e.Status), e.Detail, Data{Source: e.By, Label: e.Label})
+	c.announce()
 }
 
 // Hear logs an event from the mailbox. An ending that arrives this way has lost
 // the race for the ending file, and is kept as refused.
 func (c *Change) Hear(e Event) {
 	c.log(e.Kind, e.Detail, Data{Source: ByAgent, Refused: e.Kind.Ends(), File: e.Data.File})
-	if c.Status != Running {
+	heard := c.Events[len(c.Events)-1]
+	if c.Stage() != Working {
 		return
 	}
 	if c.Acknowledged.IsZero() {
 		c.Acknowledged = c.Now.Wall
 	}
-	c.Delivery.Taken = true
+	c.Delivery.Taken, c.Watch.Retries = true, 0
+	c.unpause()
+	if request, asks := e.AsksForTime(); asks {
+		c.considerExtension(request)
+	} else {
+		c.Extension.Earned = c.Extension.Count > 0
+		c.Dialogue.Asking, c.Dialogue.Question = false, ""
+	}
+	if e.Kind == Question {
+		c.Dialogue.Asking, c.Dialogue.Question = true, e.Detail
+		c.Notices = append(c.Notices, heard)
+	}
 	if !c.Clocks.QuietSince.IsZero() {
 		c.Clocks.QuietSince = c.Now.Wall
 	}

@@ -31,6 +31,7 @@ const (
 const (
 	Registered Kind = "registered"
 	Typed      Kind = "delivered"
+	Replied    Kind = "reply"
 	CalledOff  Kind = Kind(Cancelled)
 )
 

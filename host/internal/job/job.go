@@ -60,6 +60,10 @@ type Job struct {
 	// Title is the beginning of the prompt.
 	Title string `json:"title"`
 	Terms Terms  `json:"terms"`
+	// Parent is the job whose agent submitted this one.
+	Parent ID `json:"parent,omitempty"`
+	// Unattended is set when nobody is expected to answer a question.
+	Unattended bool `json:"unattended,omitempty"`
 
 	Ending
 	Created   time.Time `json:"created"`
@@ -69,10 +73,14 @@ type Job struct {
 	Ended        time.Time `json:"ended,omitzero"`
 
 	// Process is the agent to which the job was delivered.
-	Process  proc.ID     `json:"process,omitzero"`
-	Clocks   Clocks      `json:"clocks"`
-	Delivery Delivery    `json:"delivery,omitzero"`
-	Watch    stall.Watch `json:"watch,omitzero"`
+	Process   proc.ID     `json:"process,omitzero"`
+	Clocks    Clocks      `json:"clocks"`
+	Delivery  Delivery    `json:"delivery,omitzero"`
+	Watch     stall.Watch `json:"watch,omitzero"`
+	Extension Extension   `json:"extension,omitzero"`
+	Pause     Pause       `json:"pause,omitzero"`
+	Dialogue  Dialogue    `json:"dialogue,omitzero"`
+	Finish    Finish      `json:"finish,omitzero"`
 	// Heard is how many of the mailbox's event files have been read.
 	Heard int `json:"heard,omitempty"`
 	// Logged is the seq of the last event in the log.
@@ -81,15 +89,8 @@ type Job struct {
 	MailboxFault string `json:"mailbox_fault,omitempty"`
 }
 
-// Terms are a job's limits. They are fixed when it is submitted, so that no
-// other process's settings can change them.
-type Terms struct {
-	Budget time.Duration `json:"budget"`
-	Idle   time.Duration `json:"idle"`
-	Queue  time.Duration `json:"queue"`
-	// Grace is how long past the deadline a waiter trusts the supervisor.
-	Grace time.Duration `json:"grace"`
-}
+// Human is the name of the person, as a job's recipient.
+const Human session.Name = "human"
 
 // Open reports whether the job has yet to end.
 func (j Job) Open() bool { return j.Status == Pending || j.Status == Running }
@@ -102,6 +103,8 @@ type Change struct {
 	Job
 	Now    proc.Instant
 	Events []Event
+	// Notices are those of the events that should also reach the person.
+	Notices []Event
 }
 
 // Register makes the job pending.
@@ -112,6 +115,14 @@ func (c *Change) Register() {
 
 // Note logs something that the host has to say about the job.
 func (c *Change) Note(detail string) { c.log(Progress, detail, Data{Source: ByHost}) }
+
+// Notify is like Note, and also tells the person.
+func (c *Change) Notify(detail string) {
+	c.Note(detail)
+	c.announce()
+}
+
+func (c *Change) announce() { c.Notices = append(c.Notices, c.Events[len(c.Events)-1]) }
 
 func (c *Change) log(kind Kind, detail string, data Data) {
 	c.Logged++

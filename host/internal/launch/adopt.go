@@ -19,7 +19,7 @@ import (
 // Adopt makes a session of an agent that the user started in a pane. The request's
 // place is the agent's own folder, and its agent may be left empty. It types nothing.
 func (l *Launcher) Adopt(ctx context.Context, paneID string, req Request) (session.Session, error) {
-	server, err := ChooseServer(l.Config, "", l.Environ)
+	server, err := ChooseServer(l.Config, "", l.Caller)
 	if err != nil {
 		return session.Session{}, err
 	}

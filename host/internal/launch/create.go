@@ -33,11 +33,11 @@ type Request struct {
 // Create starts a session and returns when its agent is ready. After a
 // [*NotReadyError] the session stays; after any other error nothing does.
 func (l *Launcher) Create(ctx context.Context, req Request) (session.Session, error) {
-	spec, err := l.specify(ctx, req, l.Environ)
+	spec, err := l.specify(ctx, req, l.Caller)
 	if err != nil {
 		return session.Session{}, err
 	}
-	server, err := ChooseServer(l.Config, "", l.Environ)
+	server, err := ChooseServer(l.Config, "", l.Caller)
 	if err != nil {
 		return session.Session{}, err
 	}

@@ -31,9 +31,8 @@ type Launcher struct {
 	*dispatch.Dispatcher
 	Plugins *adapter.Pool
 	Config  config.Config
-	// Mam is this program's absolute path, and Environ the caller's environment.
-	Mam     string
-	Environ []string
+	// Caller is the caller's whole environment, which an agent inherits.
+	Caller []string
 }
 
 // ChooseServer returns the multiplexer that the settings name. If they leave it open, usual is taken, or else whichever is there.
@@ -57,7 +56,7 @@ func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Serv
 		return s, err
 	}
 	m := pane.Mux(s)
-	if err := m.Start(ctx, keeper.ServerEnviron(l.Environ)); err != nil {
+	if err := m.Start(ctx, keeper.ServerEnviron(l.Caller)); err != nil {
 		return s, err
 	}
 	s.Run.Pane, err = m.Open(ctx, mux.Spec{
@@ -107,7 +106,7 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
-	program, err := agent.Executable(l.Environ)
+	program, err := agent.Executable(l.Caller)
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
@@ -115,7 +114,7 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
-	environ := keeper.AgentEnviron(adapter.Restore(agent.Description, l.Environ, s.Spec.Vars), l.Plugins.Markers(ctx), plan.Env)
+	environ := keeper.AgentEnviron(adapter.Restore(agent.Description, l.Caller, s.Spec.Vars), l.Plugins.Markers(ctx), plan.Env)
 	return keeper.Order{
 		Session: string(s.Name), Folder: s.Spec.Folder,
 		Argv:    append([]string{program}, plan.Args...),

@@ -68,7 +68,7 @@ func (l *Launcher) markStarting(ctx context.Context, s session.Session) (session
 }
 
 func (l *Launcher) reopen(ctx context.Context, s session.Session) (session.Session, Resumption, error) {
-	server, err := ChooseServer(l.Config, s.Run.Server.Kind, l.Environ)
+	server, err := ChooseServer(l.Config, s.Run.Server.Kind, l.Caller)
 	if err != nil {
 		return s, "", err
 	}

@@ -38,6 +38,14 @@ type Card struct {
 	SchemaVersion int       `json:"schema_version"`
 	JobID         job.ID    `json:"job_id"`
 	Deadline      time.Time `json:"deadline,omitzero"`
+	// Answer is the host's decision on the request for time in event number Answered.
+	Answered int    `json:"answered,omitempty"`
+	Answer   string `json:"answer,omitempty"`
+}
+
+// CardOf returns what there is to publish about a job.
+func CardOf(j job.Job) Card {
+	return Card{job.SchemaVersion, j.ID, j.Clocks.Deadline, j.Extension.Answered, j.Extension.Answer}
 }
 
 // Prepare makes a folder ready to hold mailboxes, and keeps them out of git.
@@ -101,11 +109,31 @@ func (b *Box) Close() error { return b.dir.Close() }
 
 // Publish tells the agent the job's present deadline.
 func (b *Box) Publish(j job.Job) error {
-	card, err := json.Marshal(Card{SchemaVersion: job.SchemaVersion, JobID: j.ID, Deadline: j.Clocks.Deadline})
+	card, err := json.Marshal(CardOf(j))
 	if err != nil {
 		return err
 	}
 	return b.dir.Replace(cardFile, append(card, '\n'))
+}
+
+// Leave puts a file for the agent in the mailbox.
+func (b *Box) Leave(name string, content []byte) error { return b.dir.Replace(name, content) }
+
+// Remove deletes an ended job's mailbox. One that is gone, or whose folder is, is no error.
+func Remove(j job.Job) error {
+	root, err := nofollow.Open(j.Folder)
+	if err == nil {
+		defer root.Close()
+		var all *nofollow.Dir
+		if all, err = root.Sub(job.Mailboxes); err == nil {
+			defer all.Close()
+			err = all.RemoveTree(string(j.ID), "")
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 func (b *Box) stamp(e job.Event) job.Event {

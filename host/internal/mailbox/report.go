@@ -2,15 +2,18 @@ package mailbox
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
+	"time"
 
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/nofollow"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/text"
 )
 
@@ -40,30 +43,40 @@ func (e *EndedError) Error() string {
 func OpenPath(path string) (*Box, error) {
 	dir, err := nofollow.Open(path)
 	if err == nil {
-		var id job.ID
-		if id, err = owner(dir); err == nil {
-			return &Box{id, dir}, nil
+		var card Card
+		if card, err = readCard(dir); err == nil {
+			return &Box{card.JobID, dir}, nil
 		}
 		dir.Close()
 	}
 	return nil, fmt.Errorf("%s is not a job's mailbox (%w): use the command exactly as the brief gives it", path, err)
 }
 
-// owner returns the job that a folder's card names.
-func owner(dir *nofollow.Dir) (job.ID, error) {
+func readCard(dir *nofollow.Dir) (Card, error) {
 	data, err := dir.ReadFile(cardFile, 64<<10)
 	if err != nil {
-		return "", err
+		return Card{}, err
 	}
 	var card Card
 	if err := json.Unmarshal(data, &card); err != nil {
-		return "", err
+		return Card{}, err
 	}
-	id, err := job.ParseID(string(card.JobID))
-	if err != nil {
-		return "", fmt.Errorf("its %s names no job", cardFile)
+	if card.JobID, err = job.ParseID(string(card.JobID)); err != nil {
+		return Card{}, fmt.Errorf("its %s names no job", cardFile)
 	}
-	return id, nil
+	return card, nil
+}
+
+// answerWait is how long a reporter waits for the host, which may not be running.
+const answerWait = 3 * time.Second
+
+// AwaitAnswer returns the host's decision on a request for time, if that comes soon.
+func (b *Box) AwaitAnswer(ctx context.Context, request job.Event) (card Card, answered bool) {
+	answered = proc.Poll(ctx, answerWait, func() bool {
+		card, _ = readCard(b.dir)
+		return card.Answered == request.Seq
+	})
+	return card, answered
 }
 
 // Report adds one event. Once it returns, the event is on disk.

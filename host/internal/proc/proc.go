@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -50,6 +51,15 @@ type Info struct {
 func Self() (ID, error) {
 	info, err := Find(os.Getpid())
 	return info.ID, err
+}
+
+// Ancestors returns the processes that this one descends from, nearest first.
+func Ancestors() []ID {
+	var line []ID
+	for p, err := find(os.Getppid()); err == nil && p.PID > 1 && !slices.Contains(line, p.ID); p, err = find(p.Parent) {
+		line = append(line, p.ID)
+	}
+	return line
 }
 
 // Find returns the process that has a pid now. The error is [fs.ErrNotExist] when there is none.

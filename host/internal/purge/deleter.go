@@ -1,22 +1,20 @@
 package purge
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"mam.local/mam/host/internal/adapter"
 	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/nofollow"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/text"
 	"mam.local/mam/sdk"
 )
@@ -145,25 +143,14 @@ func (p *Purger) runCommand(ctx context.Context, c Conversation, args []string) 
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, commandWait)
-	defer cancel()
-	var output head
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = keeper.AgentEnviron(adapter.Restore(c.Adapter.Description, p.Environ, c.vars), p.Plugins.Markers(ctx), nil)
-	// An agent loads settings and plugins from the folder that it starts in, so that is none of the user's.
-	cmd.Dir, cmd.Stdout, cmd.Stderr = p.Registry.Dir(), &output, &output
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("%s %s: %w: %s", filepath.Base(program), strings.Join(args, " "), err, text.Line(output.kept.String(), 300))
+	output, err := proc.Command{
+		Argv: append([]string{program}, args...), Timeout: commandWait,
+		Environ: keeper.AgentEnviron(adapter.Restore(c.Adapter.Description, p.Environ, c.vars), p.Plugins.Markers(ctx), nil),
+		// An agent loads settings and plugins from the folder that it starts in, so that is none of the user's.
+		Folder: p.Registry.Dir(),
+	}.Run(ctx)
+	if err != nil {
+		return fmt.Errorf("%s %s: %w: %s", filepath.Base(program), strings.Join(args, " "), err, text.Line(string(output), 300))
 	}
 	return nil
-}
-
-// head keeps the beginning of what a command prints.
-type head struct{ kept bytes.Buffer }
-
-func (h *head) Write(p []byte) (int, error) {
-	h.kept.Write(p[:min(len(p), max(0, 4<<10-h.kept.Len()))])
-	return len(p), nil
 }

@@ -20,7 +20,7 @@ type Bell string
 
 // The bells.
 const (
-	// Work rings when a job is added or ends.
+	// Work rings when there is something new for the supervisor.
 	Work Bell = "work"
 	// News rings when any job's log grows.
 	News Bell = "news"

@@ -40,7 +40,7 @@ func (v View) Heads(ctx context.Context) ([]job.ID, error) {
 
 // AnyActive reports whether there is work for a supervisor.
 func (v View) AnyActive(ctx context.Context) (bool, error) {
-	found, err := column[int](ctx, v, "SELECT 1 FROM jobs INDEXED BY jobs_active WHERE active LIMIT 1")
+	found, err := column[int](ctx, v, "SELECT 1 FROM jobs INDEXED BY jobs_active WHERE active UNION ALL SELECT 1 FROM notices LIMIT 1")
 	return len(found) > 0, err
 }
 
@@ -60,7 +60,7 @@ func (tx *Tx) AddJob(ctx context.Context, j job.Job, prompt []byte) (job.Job, er
 		}
 	}
 	queue := sql.Null[session.ID]{V: j.Session, Valid: j.Session != 0}
-	if _, err := tx.exec(ctx, "INSERT INTO jobs (id, workspace, session, active, body) VALUES (?, ?, ?, 1, '')", j.ID, j.Workspace, queue); err != nil {
+	if _, err := tx.exec(ctx, "INSERT INTO jobs (id, workspace, session, parent, active, body) VALUES (?, ?, ?, nullif(?, ''), 1, '')", j.ID, j.Workspace, queue, j.Parent); err != nil {
 		return job.Job{}, err
 	}
 	c := job.Change{Job: j, Now: proc.Now()}
@@ -80,7 +80,7 @@ func (tx *Tx) ChangeJob(ctx context.Context, id job.ID, rule func(*job.Change) e
 	if err := rule(&c); err != nil || c.Job == before {
 		return before, err
 	}
-	if c.Open() != before.Open() || c.Active() != before.Active() {
+	if c.Stage() != before.Stage() || c.Active() != before.Active() || c.Dialogue != before.Dialogue {
 		tx.rings[Work] = true
 	}
 	return c.Job, tx.saveJob(ctx, c)
@@ -113,5 +113,36 @@ func (tx *Tx) saveJob(ctx context.Context, c job.Change) error {
 		}
 		tx.rings[News] = true
 	}
+	for _, e := range c.Notices {
+		if _, err := tx.exec(ctx, "INSERT INTO notices (job, seq) VALUES (?, ?)", c.ID, e.Seq); err != nil {
+			return err
+		}
+		tx.rings[Work] = true
+	}
 	return nil
+}
+
+// OpenChildren lists the open jobs that a job's agent submitted.
+func (v View) OpenChildren(ctx context.Context, id job.ID) ([]job.ID, error) {
+	return column[job.ID](ctx, v, "SELECT id FROM jobs WHERE parent = ? AND body ->> 'status' IN ('pending', 'running') ORDER BY n", id)
+}
+
+// JobsOfProcess lists the active jobs that were delivered to a process with one of these pids.
+func (v View) JobsOfProcess(ctx context.Context, pids []int) ([]job.Job, error) {
+	list, err := encode(pids)
+	if err != nil {
+		return nil, err
+	}
+	return bodies[job.Job](ctx, v, `SELECT body FROM jobs INDEXED BY jobs_active
+		WHERE active AND body ->> '$.process.pid' IN (SELECT value FROM json_each(?))`, list)
+}
+
+// RemoveJobs forgets ended jobs, and overwrites what they held.
+func (r *Registry) RemoveJobs(ctx context.Context, ids []job.ID) error {
+	list, err := encode(ids)
+	if err != nil {
+		return err
+	}
+	_, err = r.exec(ctx, "DELETE FROM jobs WHERE NOT active AND id IN (SELECT value FROM json_each(?)); PRAGMA wal_checkpoint(TRUNCATE)", list)
+	return err
 }

@@ -15,6 +15,9 @@ const (
 	Result    Text = "result"
 	Screen    Text = "screen"
 	LastReply Text = "last_reply"
+	// Validation is the end of what the job's check printed, and Reply the last answer to its agent.
+	Validation Text = "validation"
+	Reply      Text = "reply"
 )
 
 // Text returns one of a job's texts, or nothing if it has none.

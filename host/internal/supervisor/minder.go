@@ -16,12 +16,12 @@ type minder struct {
 	// minding ends when the job has left the head of its queue.
 	minding context.Context
 	dismiss context.CancelFunc
-	// mailed wakes the clocks, and cancelled the pane.
-	mailed, cancelled chan struct{}
+	// mailed wakes the clocks, and turned the pane, when the job is at a new stage.
+	mailed, turned chan struct{}
 }
 
 func (s *supervisor) newMinder(ctx context.Context, id job.ID) *minder {
-	m := &minder{supervisor: s, id: id, mailed: make(chan struct{}, 1), cancelled: make(chan struct{}, 1)}
+	m := &minder{supervisor: s, id: id, mailed: make(chan struct{}, 1), turned: make(chan struct{}, 1)}
 	m.minding, m.dismiss = context.WithCancel(ctx)
 	s.busy.Add(1)
 	return m
@@ -48,8 +48,10 @@ func (m *minder) keepClocks() {
 		switch {
 		case err != nil:
 		case !j.Open():
-			ring(m.cancelled)
+			ring(m.turned)
 			return
+		case j.Stage() == job.Finishing:
+			ring(m.turned)
 		case j.MailboxFault != "":
 			// A mailbox that is made again is a new folder to the kernel.
 			m.mail.forget(watching)
@@ -69,30 +71,32 @@ func (m *minder) keepClocks() {
 }
 
 func (m *minder) tendPane() {
-	var status job.Status
-	var since time.Time
+	var stage job.Stage
+	since := time.Now()
 	for failures := 0; ; {
-		j, err := m.Tend(m.minding, m.id)
+		j, err := m.Tend(m.minding, m.id, m.watched())
 		m.complain("tend the pane", err)
 		if err == nil && !j.Active() {
 			return
 		}
-		if j.Status != status {
-			status, since = j.Status, time.Now()
+		if j.Stage() != stage {
+			stage, since = j.Stage(), time.Now()
 			ring(m.mailed)
 		}
 		wait := m.routine(time.Second)
 		switch {
-		case err != nil || j.Delivery.Hindrance == job.Unreachable:
+		case err != nil || !j.Watch.BlindSince.IsZero() || stage == job.Queued && j.Delivery.Hindrance == job.Unreachable:
 			failures++
 			wait = min(100*time.Millisecond<<min(failures, 6), 5*time.Second)
-		case j.Status == job.Running && j.Acknowledged.IsZero():
+		case stage == job.Working && (j.Acknowledged.IsZero() || j.Dialogue.Untold || j.Delivery.Prompted):
 			failures, wait = 0, min(wait, 100*time.Millisecond+time.Since(since)/4)
-		case j.Status != job.Running:
+		case stage != job.Working:
 			// An agent that has just reported is idle a moment later, and the next job should not wait for a tick.
 			failures, wait = 0, min(wait, 2*time.Millisecond+time.Since(since)/8)
+		default:
+			failures = 0
 		}
-		if !m.sleep(wait, m.cancelled) {
+		if !m.sleep(wait, m.turned) {
 			return
 		}
 	}

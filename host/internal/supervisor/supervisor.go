@@ -53,6 +53,8 @@ type supervisor struct {
 	load atomic.Int64
 	// busy counts the minders that have not returned, which includes those finishing an ended job.
 	busy atomic.Int64
+	// announceStart is when the present round of notices began, or zero.
+	announceStart atomic.Int64
 
 	mu sync.Mutex
 	// since is when the present unbroken stretch of beats began.
@@ -73,12 +75,16 @@ func supervise(ctx context.Context, d *dispatch.Dispatcher, l *lock) error {
 	defer minders.Wait()
 	defer cancel()
 
+	notices := make(chan struct{}, 1)
+	minders.Go(func() { s.announce(ctx, notices) })
+
 	minded := map[job.ID]*minder{}
 	beat := time.NewTicker(beatEvery)
 	defer beat.Stop()
 	for lastWork, lastRead := time.Now(), time.Now(); ; {
 		l.beat()
 		s.noteBeat()
+		ring(notices)
 		heads, err := d.Registry.Heads(ctx)
 		switch {
 		case err != nil && time.Since(lastRead) > giveUp:
@@ -102,7 +108,7 @@ func supervise(ctx context.Context, d *dispatch.Dispatcher, l *lock) error {
 			}
 			s.load.Store(int64(len(minded)))
 		}
-		if len(minded) > 0 || s.busy.Load() > 0 {
+		if len(minded) > 0 || s.busy.Load() > 0 || s.announcing() {
 			lastWork = time.Now()
 		} else if time.Since(lastWork) > linger {
 			return nil
@@ -114,6 +120,28 @@ func supervise(ctx context.Context, d *dispatch.Dispatcher, l *lock) error {
 		case <-beat.C:
 		}
 	}
+}
+
+// announce tells the person what there is to tell, apart from the jobs, which it must not hold up.
+func (s *supervisor) announce(ctx context.Context, wake <-chan struct{}) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-wake:
+		}
+		s.announceStart.Store(time.Now().UnixNano())
+		if err := s.Announce(ctx); err != nil {
+			s.Log.Error("tell the person", "error", err)
+		}
+		s.announceStart.Store(0)
+	}
+}
+
+// announcing leaves out the routine look for notices, which every beat starts.
+func (s *supervisor) announcing() bool {
+	start := s.announceStart.Load()
+	return start != 0 && time.Since(time.Unix(0, start)) > beatEvery/2
 }
 
 func (s *supervisor) noteBeat() {

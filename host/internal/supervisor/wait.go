@@ -15,6 +15,8 @@ type Wait struct {
 	Jobs []job.ID
 	// Any ends the wait with the first job that ends.
 	Any bool
+	// PastQuestions goes on waiting while an agent waits for a reply.
+	PastQuestions bool
 	// For bounds the wait, unless it is zero.
 	For time.Duration
 	// Event is given every event of the jobs' logs, once and in order. It may be nil.
@@ -48,7 +50,7 @@ func (w Waiter) Wait(ctx context.Context, wait Wait) ([]job.Job, error) {
 				w.Dispatcher.Log.Warn(err.Error())
 			}
 		}
-		open := 0
+		open, asked := 0, false
 		for i, id := range wait.Jobs {
 			if jobs[i].ID == "" || jobs[i].Open() {
 				if jobs[i], err = w.advance(ctx, id, jobs[i].Logged, routine, wait.Event); err != nil {
@@ -58,8 +60,9 @@ func (w Waiter) Wait(ctx context.Context, wait Wait) ([]job.Job, error) {
 			if jobs[i].Open() {
 				open++
 			}
+			asked = asked || jobs[i].Asking() && !wait.PastQuestions
 		}
-		if open == 0 || wait.Any && open < len(jobs) || last {
+		if open == 0 || wait.Any && open < len(jobs) || asked || last {
 			return jobs, nil
 		}
 		select {
@@ -101,5 +104,9 @@ func (w Waiter) standIn(ctx context.Context, j job.Job) (job.Job, error) {
 	if holder, running, _ := Find(w.Registry.Dir()); running && (holder.Life() == proc.Stopped || holder.Silent > longestGap) {
 		proc.End(ctx, 0, holder.ID)
 	}
-	return w.Dispatcher.Settle(ctx, j.ID, 0)
+	j, err := w.Dispatcher.Settle(ctx, j.ID, 0)
+	if err == nil && j.Stage() == job.Finishing {
+		return w.Dispatcher.Validate(ctx, j)
+	}
+	return j, err
 }

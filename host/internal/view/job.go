@@ -30,6 +30,15 @@ type Job struct {
 	Deadline        time.Time    `json:"deadline,omitzero"`
 	EndedAt         time.Time    `json:"ended_at,omitzero"`
 	EndedBy         job.Source   `json:"ended_by,omitempty"`
+	ParentID        job.ID       `json:"parent_id,omitempty"`
+	ExtendedSec     float64      `json:"extended_sec,omitempty"`
+	Validate        string       `json:"validate,omitempty"`
+	// ReportedAt is set when the job went on after its agent's report, for its children or its validation.
+	ReportedAt time.Time `json:"reported_at,omitzero"`
+	// Question is set while the agent waits for a reply, and LimitedUntil from a usage limit.
+	Question     string    `json:"question,omitempty"`
+	Paused       bool      `json:"paused,omitempty"`
+	LimitedUntil time.Time `json:"limited_until,omitzero"`
 	// WaitingFor is what keeps a pending job from being delivered.
 	WaitingFor job.Hindrance `json:"waiting_for,omitempty"`
 }
@@ -41,7 +50,11 @@ func OfJob(j job.Job) Job {
 		Session: j.To, Agent: j.Agent, Workspace: j.Workspace, Title: j.Title,
 		TimeoutSec: j.Terms.Budget.Seconds(), IdleTimeoutSec: j.Terms.Idle.Seconds(), QueueTimeoutSec: j.Terms.Queue.Seconds(),
 		CreatedAt: j.Created, DeliveredAt: j.Delivered, StartedAt: j.Acknowledged, Deadline: j.Clocks.Deadline,
-		EndedAt: j.Ended, EndedBy: j.By,
+		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, ExtendedSec: j.Extension.Total.Seconds(),
+		Validate: j.Terms.Validate.Command, ReportedAt: j.Finish.Reported, Paused: j.Open() && j.Paused(), LimitedUntil: j.Pause.Until.UTC(),
+	}
+	if j.Asking() {
+		v.Question = j.Dialogue.Question
 	}
 	if j.ID != "" {
 		v.Mailbox = j.Mailbox()
@@ -56,12 +69,18 @@ func OfJob(j job.Job) Job {
 type Outcome struct {
 	Job
 	Result string `json:"result"`
+	// Validation is the end of what the job's check printed.
+	Validation string `json:"validation,omitempty"`
 }
 
 // OutcomeOf reads a job's result.
 func OutcomeOf(ctx context.Context, r *registry.Registry, j job.Job) (Outcome, error) {
 	result, err := r.Text(ctx, j.ID, registry.Result)
-	return Outcome{OfJob(j), string(result)}, err
+	var validation []byte
+	if err == nil && j.Finish.Attempts > 0 {
+		validation, err = r.Text(ctx, j.ID, registry.Validation)
+	}
+	return Outcome{OfJob(j), string(result), string(validation)}, err
 }
 
 // Dossier is all that is kept of a job but its log.
@@ -76,7 +95,8 @@ type Dossier struct {
 func DossierOf(ctx context.Context, r *registry.Registry, j job.Job) (Dossier, error) {
 	d := Dossier{Outcome: Outcome{Job: OfJob(j)}}
 	for kind, field := range map[registry.Text]*string{
-		registry.Result: &d.Result, registry.Prompt: &d.Prompt, registry.Screen: &d.Screen, registry.LastReply: &d.LastReply,
+		registry.Result: &d.Result, registry.Validation: &d.Validation,
+		registry.Prompt: &d.Prompt, registry.Screen: &d.Screen, registry.LastReply: &d.LastReply,
 	} {
 		body, err := r.Text(ctx, j.ID, kind)
 		if err != nil {

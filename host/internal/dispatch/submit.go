@@ -1,0 +1,131 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/mailbox"
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
+)
+
+// Request is a job to submit.
+type Request struct {
+	Workspace string
+	// Folder is the submitter's. It holds the mailbox of a job for the person.
+	Folder string
+	To     session.Name
+	Prompt []byte
+	Terms  job.Terms
+	// Parent is set by a workflow. Otherwise it is the job, if any, of the agent that calls.
+	Parent job.ID
+}
+
+// Submit registers a job at the end of its session's queue.
+func (d *Dispatcher) Submit(ctx context.Context, req Request) (job.Job, error) {
+	j, err := d.Draft(ctx, req)
+	if err != nil {
+		return job.Job{}, err
+	}
+	if err := mailbox.Prepare(j.Folder); err != nil {
+		return job.Job{}, fmt.Errorf("make a mailbox for %s: %w", j.To, err)
+	}
+	req.Parent = j.Parent
+	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
+		j, err = Register(ctx, tx, req)
+		return err
+	})
+	if err == nil && j.To == job.Human {
+		return d.handToPerson(ctx, j)
+	}
+	return j, err
+}
+
+// Register adds a job in the caller's transaction.
+func Register(ctx context.Context, tx *registry.Tx, req Request) (job.Job, error) {
+	j, err := draft(ctx, tx.View, req)
+	if err != nil {
+		return job.Job{}, err
+	}
+	return tx.AddJob(ctx, j, req.Prompt)
+}
+
+// Draft returns the job that a request would register now, without an id.
+func (d *Dispatcher) Draft(ctx context.Context, req Request) (job.Job, error) {
+	if err := job.CheckPrompt(req.Prompt); err != nil {
+		return job.Job{}, err
+	}
+	if req.Parent == "" {
+		var err error
+		if req.Parent, err = d.CallersJob(ctx); err != nil {
+			return job.Job{}, err
+		}
+	}
+	return draft(ctx, d.Registry.View, req)
+}
+
+// CallersJob returns the job of the nearest agent that this process descends from, or nothing.
+func (d *Dispatcher) CallersJob(ctx context.Context) (job.ID, error) {
+	callers := proc.Ancestors()
+	pids := make([]int, len(callers))
+	for i, id := range callers {
+		pids[i] = id.PID
+	}
+	jobs, err := d.Registry.JobsOfProcess(ctx, pids)
+	for _, caller := range callers {
+		if i := slices.IndexFunc(jobs, func(j job.Job) bool { return j.Process == caller }); i >= 0 {
+			return jobs[i].ID, nil
+		}
+	}
+	return "", err
+}
+
+func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
+	j := job.Job{
+		Workspace: req.Workspace, To: job.Human, Agent: string(job.Human), Folder: req.Folder, Parent: req.Parent,
+		Title: job.TitleOf(req.Prompt), Terms: req.Terms, Ending: job.Ending{Status: job.Pending},
+	}
+	if req.To != job.Human {
+		s, err := v.SessionNamed(ctx, req.Workspace, req.To)
+		if err != nil {
+			return job.Job{}, err
+		}
+		why := closed(s)
+		if why == "" && life(s) == proc.Gone {
+			why = fmt.Sprintf("the agent of %s has exited", s.Name)
+		}
+		if why != "" {
+			return job.Job{}, fmt.Errorf("%s: `mam resume %s` reopens it", why, s.Name)
+		}
+		j.Session, j.To, j.Agent, j.Folder, j.Unattended = s.ID, s.Name, s.Spec.Agent, s.Spec.Folder, s.Spec.Permissions == sdk.PermissionsAuto
+	}
+	if j.Parent == "" {
+		return j, nil
+	}
+	if gone, err := disowned(ctx, v, j); err != nil {
+		return job.Job{}, err
+	} else if gone {
+		return job.Job{}, fmt.Errorf("job %s was cancelled, so it can delegate nothing more: stop work on it", j.Parent)
+	}
+	active, err := v.Jobs(ctx, registry.Everywhere, 0)
+	if err == nil && job.WaitsOnItself(active, j.Parent, j.Session) {
+		err = fmt.Errorf("%s cannot take a job until job %s has ended, which would be waiting for it: do the work yourself, or choose another session", j.To, j.Parent)
+	}
+	return j, err
+}
+
+// handToPerson delivers a job that has no pane.
+func (d *Dispatcher) handToPerson(ctx context.Context, j job.Job) (job.Job, error) {
+	if err := d.writeBrief(ctx, j, d.Mam); err != nil {
+		return d.refuse(ctx, j, err)
+	}
+	return d.revise(ctx, j, func(c *job.Change) {
+		if c.Stage() == job.Queued {
+			c.Deliver(proc.ID{})
+		}
+	})
+}

@@ -1,0 +1,43 @@
+package job
+
+import (
+	"time"
+
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/stall"
+	"mam.local/mam/sdk"
+)
+
+// Look takes in one look at the job's pane: delivery first, and then the stall judge.
+// watched is how long a supervisor has been at work without a break.
+func (c *Change) Look(s session.Sight, typed []session.TypedLine, watched time.Duration) Move {
+	move := c.See(s, typed)
+	if stage := c.Stage(); stage != Queued && stage != Working || move == TypePointer {
+		return move
+	}
+	set := c.Terms.Stall
+	owed := c.Stage() == Working && c.Delivery.Taken && !c.Dialogue.Asking && !c.Dialogue.Untold && move == Wait
+	// With the watch off, a turn that an API error ended is still retried.
+	owed = owed && (!set.Off || s.State == sdk.StateAPIError && c.Watch.Retries < stall.MaxRetries)
+	var v stall.Verdict
+	c.Watch, v = stall.Judge(c.Watch, set, stall.Facts{Sight: s, Agent: c.Agent, Owed: owed, Now: c.Now.Wall, Watched: watched})
+	if v.Note != "" {
+		c.Note(v.Note)
+	}
+	switch {
+	case v.Notice == "":
+	case !set.Off:
+		c.Notify(v.Notice)
+	case s.Err == nil && c.Watch.Episode == stall.Blocked:
+		// Whoever waits still has to learn that an answer is needed.
+		c.log(PermissionRequired, c.Watch.Topic, Data{Source: ByHost})
+	}
+	switch v.Prompt {
+	case stall.Nudge:
+		return c.prompt(Nudge)
+	case stall.Retry:
+		return c.prompt(Retry)
+	default:
+		return move
+	}
+}
