@@ -42,7 +42,7 @@ func TestBriefsCommandsSurviveAShell(t *testing.T) {
 	cmd.Dir = filepath.Dir(mam)
 	out, err := cmd.CombinedOutput()
 	want := strings.ReplaceAll("BOX|started|\nBOX|completed|--detail|one-line summary|--file|BOX/result.md|\nBOX|error|--detail|what went wrong|\n"+
-		box+"|progress|--detail|extend_request:600|\n"+box+"|question|--detail|your question|\n",
+		"BOX|progress|--detail|extend_request:600|\nBOX|question|--detail|your question|\n",
 		"BOX", j.Folder+"/.mam/jobs/0a1b2c3d")
 	if err != nil || string(out) != want {
 		t.Errorf("%v:\n%s", err, out)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/session"
 	"mam.local/mam/sdk"
 )
 
@@ -59,4 +60,21 @@ func (tx *Tx) Raise(ctx context.Context, key FenceKey, fence Fence) error {
 func (r *Registry) Lower(ctx context.Context, key FenceKey) error {
 	_, err := r.exec(ctx, "DELETE FROM fences WHERE key = ?", key)
 	return err
+}
+
+// SessionFence keeps all but its owner from using, starting or creating a session of that name.
+func SessionFence(workspace string, name session.Name) FenceKey {
+	return FenceKey("session/" + string(name) + "/" + workspace)
+}
+
+// Unfenced returns a [*FencedError] if another process's fence stands. With no fence it looks up no process.
+func (v View) Unfenced(ctx context.Context, key FenceKey) error {
+	fence, standing, err := v.Fence(ctx, key)
+	if err != nil || !standing {
+		return err
+	}
+	if self, err := proc.Self(); err == nil && self == fence.Owner {
+		return nil
+	}
+	return &FencedError{fence}
 }
