@@ -19,12 +19,13 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	}
 	plan := sdk.LaunchPlan{
 		Env: map[string]string{"OPENCODE_DISABLE_AUTOUPDATE": "1"},
-		// Ctrl-C would quit at an empty box.
+		// Ctrl-C quits at an empty box, so it neither interrupts nor clears.
 		Keys: sdk.Keys{
 			// Two Escapes that arrive together are read as one key.
 			Interrupt: []sdk.Stroke{{Key: sdk.KeyEscape, Pause: 300 * time.Millisecond}, {Key: sdk.KeyEscape}},
 			Clear:     []sdk.Stroke{{Key: sdk.KeyCtrlU}},
-			Exit:      []sdk.Stroke{{Line: "/exit"}},
+			// An Enter straight after "/exit" can be lost while the command menu opens.
+			Exit: []sdk.Stroke{{Key: sdk.KeyCtrlC}},
 		},
 	}
 	var err error
