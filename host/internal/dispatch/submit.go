@@ -23,6 +23,8 @@ type Request struct {
 	Terms  job.Terms
 	// Parent is set by a workflow. Otherwise it is the job, if any, of the agent that calls.
 	Parent job.ID
+	// Loop is set for a loop's step.
+	Loop string
 }
 
 // Submit registers a job at the end of its session's queue.
@@ -86,7 +88,7 @@ func (d *Dispatcher) CallersJob(ctx context.Context) (job.ID, error) {
 
 func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 	j := job.Job{
-		Workspace: req.Workspace, To: job.Human, Agent: string(job.Human), Folder: req.Folder, Parent: req.Parent,
+		Workspace: req.Workspace, To: job.Human, Agent: string(job.Human), Folder: req.Folder, Parent: req.Parent, Loop: req.Loop,
 		Title: job.TitleOf(req.Prompt), Terms: req.Terms, Ending: job.Ending{Status: job.Pending},
 	}
 	if req.To != job.Human {

@@ -32,7 +32,7 @@ func Locate(dir string) (Place, error) {
 		return Place{}, fmt.Errorf("the workspace %s is not a folder", dir)
 	}
 	for at := folder; ; at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+		if isCheckout(at) {
 			return Place{folder, mainCheckout(at)}, nil
 		}
 		if at == filepath.Dir(at) {
@@ -103,4 +103,13 @@ func read(dir, name string) string {
 	defer d.Close()
 	data, _ := d.ReadFile(name, 1<<20)
 	return string(data)
+}
+
+// isCheckout is not fooled by the empty .git that an agent's sandbox puts in a plain folder while a command runs.
+func isCheckout(dir string) bool {
+	if info, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || info.Mode().IsRegular() {
+		return err == nil && info.Size() > 0
+	}
+	_, err := os.Lstat(filepath.Join(dir, ".git", "HEAD"))
+	return err == nil
 }

@@ -82,6 +82,8 @@ const (
 const (
 	// echo is how long an agent gets to show the effect of a key. It doubles with each repeat.
 	echo = 400 * time.Millisecond
+	// interruptGap is longer than the time within which some agents take a second interrupt as the order to quit.
+	interruptGap = 3 * time.Second
 	// interruptPatience bounds the attempt to stop a cancelled job's agent. The next job still waits until it is idle.
 	interruptPatience = 15 * time.Second
 )
@@ -173,6 +175,8 @@ func (c *Change) Unprompt(move Move) {
 func (c *Change) seeCancelled(s session.Sight, own bool) Move {
 	switch {
 	case s.Drift != "" || c.Now.Wall.Sub(c.Ended) > interruptPatience:
+	case s.Busy() && c.Delivery.Presses > 0 && c.Now.Wall.Sub(c.Delivery.LastKey) < interruptGap:
+		return Wait
 	case s.Busy():
 		return c.press(Interrupt)
 	case own:

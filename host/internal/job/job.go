@@ -62,6 +62,8 @@ type Job struct {
 	Terms Terms  `json:"terms"`
 	// Parent is the job whose agent submitted this one.
 	Parent ID `json:"parent,omitempty"`
+	// Loop is the id of the loop of which this job is a step.
+	Loop string `json:"loop,omitempty"`
 	// Unattended is set when nobody is expected to answer a question.
 	Unattended bool `json:"unattended,omitempty"`
 

@@ -55,6 +55,12 @@ func AllProcesses(ctx context.Context, home sdk.Home) ([]sdk.Process, error) {
 	}
 	list := processes(table.All)
 	addHoldings(ctx, home, list)
+	// A process that has ended since the scan has no folder, which would read as one that cannot be ruled out.
+	for i := len(list) - 1; i >= 0; i-- {
+		if list[i].Folder == "" && (table.All[i].ID.Life() == proc.Gone || len(table.All[i].Argv()) == 0) {
+			list = slices.Delete(list, i, i+1)
+		}
+	}
 	callers := table.Lineage(os.Getpid())
 	for i, p := range list {
 		list[i].Caller = slices.ContainsFunc(callers, func(c proc.Info) bool { return c.PID == p.PID }) ||

@@ -40,7 +40,8 @@ func (v View) Heads(ctx context.Context) ([]job.ID, error) {
 
 // AnyActive reports whether there is work for a supervisor.
 func (v View) AnyActive(ctx context.Context) (bool, error) {
-	found, err := column[int](ctx, v, "SELECT 1 FROM jobs INDEXED BY jobs_active WHERE active UNION ALL SELECT 1 FROM notices LIMIT 1")
+	found, err := column[int](ctx, v, "SELECT 1 FROM jobs INDEXED BY jobs_active WHERE active "+
+		"UNION ALL SELECT 1 FROM notices UNION ALL SELECT 1 FROM loops INDEXED BY loops_active WHERE active LIMIT 1")
 	return len(found) > 0, err
 }
 

@@ -1,0 +1,161 @@
+// Package loop owns the rules of a review loop: which step follows which, what a
+// report says, and what each step's brief asks. It does no I/O.
+package loop
+
+import (
+	"crypto/rand"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/session"
+)
+
+// ID looks like loop-20261017T135731Z-e93f0a.
+type ID string
+
+// NewID draws an id.
+func NewID(now time.Time) ID {
+	var b [3]byte
+	rand.Read(b[:])
+	return ID(fmt.Sprintf("loop-%s-%x", now.UTC().Format("20060102T150405Z"), b))
+}
+
+// ParseID accepts an id in any letter case.
+func ParseID(s string) (ID, error) {
+	parts := regexp.MustCompile(`^loop-(\d{8}t\d{6}z)-([0-9a-f]{6})$`).FindStringSubmatch(strings.ToLower(strings.TrimSpace(s)))
+	if parts == nil {
+		return "", fmt.Errorf("%q is not a loop's id: see `mam loop list`", s)
+	}
+	return ID("loop-" + strings.ToUpper(parts[1]) + "-" + parts[2]), nil
+}
+
+// Status is where a loop stands.
+type Status string
+
+// A loop that is paused or not passed can be resumed.
+const (
+	Running   Status = "running"
+	Paused    Status = "paused"
+	Passed    Status = "passed"
+	NotPassed Status = "not_passed"
+	Cancelled Status = "cancelled"
+)
+
+// Phase is what a running loop needs next.
+type Phase string
+
+// The phases. Only the first involves agents.
+const (
+	// Stepping waits for the open steps' jobs.
+	Stepping Phase = "stepping"
+	// Gating runs the validation, and Freezing then records the creator's work.
+	Gating   Phase = "gating"
+	Freezing Phase = "freezing"
+	// Confirming checks that the work is still what the reviewers passed.
+	Confirming Phase = "confirming"
+	// AwaitingRuling is a pause for the person, when there is no arbiter.
+	AwaitingRuling Phase = "awaiting_ruling"
+)
+
+// Loop is one task on its way through creation and review.
+type Loop struct {
+	ID        ID     `json:"id"`
+	Workspace string `json:"workspace"`
+	// Checkout is the top of the creator's checkout.
+	Checkout string `json:"checkout"`
+	Title    string `json:"title"`
+	Team     Team   `json:"team"`
+	Plan     bool   `json:"plan,omitempty"`
+	// TalksLeft counts the challenges to the plan that are still to come.
+	TalksLeft int    `json:"talks_left,omitempty"`
+	MaxRounds int    `json:"max_rounds"`
+	Base      string `json:"base"`
+	// Terms are every step's, and Gate is the loop's validation.
+	Terms job.Terms `json:"terms"`
+	Gate  job.Check `json:"gate,omitzero"`
+	Setup Setup     `json:"setup,omitzero"`
+	// Parent is the job whose agent started the loop.
+	Parent job.ID `json:"parent,omitempty"`
+
+	Status Status `json:"status"`
+	Phase  Phase  `json:"phase"`
+	// Reason says why the loop has paused or ended.
+	Reason string  `json:"reason,omitempty"`
+	Rounds []Round `json:"rounds"`
+	Steps  []Step  `json:"steps"`
+	// Rulings are the person's.
+	Rulings []string `json:"rulings,omitempty"`
+	// Copies are the reviewers' checkouts that may exist.
+	Copies []Copy `json:"copies,omitempty"`
+
+	Created time.Time `json:"created"`
+	Changed time.Time `json:"changed"`
+	// Version rises with each change, so that one decided on an older loop is dropped.
+	Version int `json:"version"`
+}
+
+// Team is who does what. There may be no planner.
+type Team struct {
+	Creator   session.Name   `json:"creator"`
+	Planner   session.Name   `json:"planner,omitempty"`
+	Reviewers []session.Name `json:"reviewers"`
+}
+
+// Setup is how a reviewer's checkout is prepared, as the user's config had it when the loop began.
+type Setup struct {
+	Copy    []string      `json:"copy,omitempty"`
+	Command string        `json:"command,omitempty"`
+	Path    string        `json:"path,omitempty"`
+	Timeout time.Duration `json:"timeout,omitempty"`
+}
+
+// Copy is a reviewer's checkout. It lies below the reviewer's own folder, where its sandbox lets it write.
+type Copy struct {
+	Folder string `json:"folder"`
+	Rel    string `json:"rel"`
+}
+
+// Round is one version of the work.
+type Round struct {
+	// Head and Tree are empty until the work is frozen.
+	Head string `json:"head,omitempty"`
+	Tree string `json:"tree,omitempty"`
+	// Failure is why the round ended with no review, or was void, with the end of what the gate printed.
+	Failure string `json:"failure,omitempty"`
+	Output  string `json:"output,omitempty"`
+}
+
+// Open reports whether the loop holds its creator's checkout.
+func (l Loop) Open() bool { return l.Status == Running || l.Status == Paused }
+
+// Active reports whether a supervisor has anything to do for the loop.
+func (l Loop) Active() bool { return l.Status == Running || !l.Open() && len(l.Copies) > 0 }
+
+// Round returns the present round's number, from one.
+func (l Loop) Round() int { return len(l.Rounds) }
+
+// Frozen returns the last round whose work was frozen, and whether there is one.
+func (l Loop) Frozen() (Round, bool) {
+	for _, r := range slices.Backward(l.Rounds) {
+		if r.Tree != "" {
+			return r, true
+		}
+	}
+	return Round{}, false
+}
+
+// Ref names the commit of the present round.
+func (l Loop) Ref() string { return fmt.Sprintf("refs/mam/%s/round-%d", l.ID, l.Round()) }
+
+// Sessions returns every member of the team.
+func (l Loop) Sessions() []session.Name {
+	names := append([]session.Name{l.Team.Creator}, l.Team.Reviewers...)
+	if l.Team.Planner != "" && !slices.Contains(names, l.Team.Planner) {
+		names = append(names, l.Team.Planner)
+	}
+	return names
+}
