@@ -4,7 +4,7 @@ LDFLAGS := -s -w -X mam.local/mam/host/internal/cli.version=$(VERSION)
 MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/example/mam-*))
 TOOLS   := $(CURDIR)/.cache
 
-.PHONY: build install uninstall demo test e2e lint proto tmux clean
+.PHONY: build install uninstall demo test e2e chaos lint proto tmux clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(MAINS)
@@ -29,6 +29,10 @@ test: tmux
 e2e: tmux
 	@scripts/install-agents.sh '$(TOOLS)/agents'
 	E2E_AGENTS='$(TOOLS)/agents' go test -tags e2e -count=1 -timeout 30m ./host/e2e/...
+
+# Jobs while processes are killed and frozen at random. SEED= repeats a run, and JOBS= sets its size.
+chaos: tmux
+	SEED='$(SEED)' JOBS='$(JOBS)' go test -tags chaos -count=1 -v -timeout 60m ./host/chaos
 
 lint: $(TOOLS)/bin/golangci-lint
 	go vet -tags e2e,chaos ./...
