@@ -226,7 +226,10 @@ func (x *machine) actions() map[string]func(*rapid.T) {
 			c.Now.Wall = c.Now.Wall.Add(span(t, 10*time.Hour))
 			c.Wake()
 		},
-		"replace the supervisor": func(*rapid.T) { m.watched = 0 },
+		"replace the supervisor": func(t *rapid.T) {
+			x.pass(span(t, 3*time.Minute))
+			m.watched = 0
+		},
 		"tick": func(t *rapid.T) {
 			f := job.Facts{Life: rapid.SampledFrom([]proc.Life{proc.Alive, proc.Stopped, proc.Unknown}).Draw(t, "life")}
 			if rarely(t, "death") {
