@@ -41,6 +41,10 @@ type Config struct {
 	StallLostAfter time.Duration
 	NotifyCommand  string
 
+	// WorktreeCopy names the ignored files that a new checkout gets, and WorktreeSetup is a shell command to run there.
+	WorktreeCopy  []string
+	WorktreeSetup string
+
 	Agents map[string]Agent
 	// Session is the name of the session in whose pane this process runs, if any.
 	Session string

@@ -92,6 +92,12 @@ func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 		return nil
 	case i < 0:
 		return v.UnmarshalKey(key, &c.Agents, func(d *mapstructure.DecoderConfig) { d.ErrorUnused, d.DecodeHook = true, nil })
+	case key == worktreeCopy:
+		var patterns []string
+		if err := v.UnmarshalKey(key, &patterns, func(d *mapstructure.DecoderConfig) { d.DecodeHook = nil }); err != nil {
+			return errors.New("give it a list of paths")
+		}
+		return c.setWorktreeCopy(patterns)
 	}
 	value, err := cast.ToStringE(v.Get(key))
 	if err != nil {

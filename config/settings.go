@@ -48,6 +48,8 @@ var settings = []setting{
 	{"stall_idle", "MAM_STALL_IDLE_S", "600", workspaceScope, duration(func(c *Config) *time.Duration { return &c.StallIdle })},
 	{"stall_mux_fail", "MAM_STALL_HERDR_FAIL_S", "120", workspaceScope, duration(func(c *Config) *time.Duration { return &c.StallLostAfter })},
 	{"notify_command", "MAM_NOTIFY_COMMAND", "", userScope, func(c *Config, s string) error { c.NotifyCommand = s; return nil }},
+	{worktreeCopy, "MAM_WORKTREE_COPY", "", userScope, func(c *Config, s string) error { return c.setWorktreeCopy(filepath.SplitList(s)) }},
+	{"worktree_setup", "MAM_WORKTREE_SETUP", "", userScope, func(c *Config, s string) error { c.WorktreeSetup = s; return nil }},
 }
 
 func into[T any](parse func(string) (T, error), field func(*Config) *T) func(*Config, string) error {
@@ -79,6 +81,19 @@ func setMux(c *Config, s string) (err error) {
 		c.Mux = ""
 	}
 	return err
+}
+
+// worktreeCopy is the one setting that takes a list.
+const worktreeCopy = "worktree_copy"
+
+func (c *Config) setWorktreeCopy(patterns []string) error {
+	for _, pattern := range patterns {
+		if !filepath.IsLocal(pattern) {
+			return fmt.Errorf("%q is not a path inside a repository: give it from the top of the checkout, such as .env", pattern)
+		}
+	}
+	c.WorktreeCopy = patterns
+	return nil
 }
 
 func parsePath(s string) (string, error) {

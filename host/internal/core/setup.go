@@ -1,0 +1,9 @@
+package core
+
+import (
+	"mam.local/mam/host/internal/git"
+	"mam.local/mam/host/internal/launch"
+)
+
+// Setup is how this caller wants a new checkout prepared.
+func (c *Core) Setup() git.Setup { return launch.Setup(c.Config, c.environ) }

@@ -1,0 +1,137 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Checkout gives a reviewer a detached worktree of a commit at folder/rel, and returns its physical path.
+// One that is already there loses its edits and keeps its ignored files. It may be repeated, also after it was killed.
+func (r Repo) Checkout(ctx context.Context, folder, rel string, commit Hash, setup Setup) (path string, err error) {
+	l, base, err := r.below(ctx, folder, rel)
+	if err != nil {
+		return "", err
+	}
+	if err := l.make(ctx, base, commit); err != nil {
+		return "", fmt.Errorf("make the checkout %s: %w", l.path, err)
+	}
+	if err := l.prepare(ctx, commit, setup); err != nil {
+		return "", err
+	}
+	if setup.Command == "" {
+		return l.path, nil
+	}
+	changed, err := l.changed(ctx, commit)
+	if err == nil && len(changed) > 0 {
+		err = fmt.Errorf("worktree_setup changed the tracked file %s in %s, which would void every verdict: make it leave tracked files alone", changed[0], l.path)
+	}
+	return l.path, err
+}
+
+func (r Repo) below(ctx context.Context, folder, rel string) (l linked, base string, err error) {
+	if !filepath.IsLocal(rel) || filepath.Clean(rel) == "." {
+		return l, "", fmt.Errorf("%q is not a path below %s", rel, folder)
+	}
+	if base, err = filepath.EvalSymlinks(folder); err != nil {
+		return l, "", err
+	}
+	l, err = r.linked(ctx, filepath.Join(base, rel))
+	return l, base, err
+}
+
+func (l linked) make(ctx context.Context, base string, commit Hash) error {
+	if err := direct(base, l.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := l.claimable(); err != nil {
+		return err
+	}
+	if err := l.register(ctx, commit); err != nil {
+		return err
+	}
+	if err := l.point(base); err != nil {
+		return err
+	}
+	return l.fill(ctx, commit)
+}
+
+// Changed returns the files of a commit that differ in a checkout that Checkout made.
+// It believes neither that checkout's .git file, nor its index, nor its HEAD.
+func (r Repo) Changed(ctx context.Context, path string, commit Hash) ([]string, error) {
+	l, err := r.linked(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if physical, err := filepath.EvalSymlinks(path); err != nil || physical != path || !l.made() {
+		return nil, fmt.Errorf("%s is not a checkout that mam made, or is no longer there", path)
+	}
+	return l.changed(ctx, commit)
+}
+
+func (l linked) changed(ctx context.Context, commit Hash) ([]string, error) {
+	g, dir, err := l.git().scratch()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	if err := g.each(ctx, []string{"read-tree", string(commit)}, refresh); err != nil {
+		return nil, err
+	}
+	records, err := g.list(ctx, "diff-files", "-z", "--raw", "--ignore-submodules=all")
+	if err != nil {
+		return nil, err
+	}
+	var changed []string
+	for pair := range slices.Chunk(records, 2) {
+		if !l.sameBytes(ctx, strings.Fields(pair[0]), pair[1]) {
+			changed = append(changed, pair[1])
+		}
+	}
+	subs, err := l.submodules(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	for _, sub := range subs {
+		if !sub.made() {
+			continue
+		}
+		if direct(l.path, sub.path) != nil {
+			changed = append(changed, sub.name)
+			continue
+		}
+		inside, err := sub.changed(ctx, sub.hash)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range inside {
+			changed = append(changed, sub.name+"/"+path)
+		}
+	}
+	slices.Sort(changed)
+	return changed, nil
+}
+
+// sameBytes spares a file that was committed with line ends that its attributes forbid, which git always calls modified.
+// The record is a raw diff's: both modes, and then the committed hash.
+func (l linked) sameBytes(ctx context.Context, record []string, path string) bool {
+	if info, err := os.Lstat(filepath.Join(l.path, path)); err != nil || !info.Mode().IsRegular() || record[0] != ":"+record[1] {
+		return false
+	}
+	hash, err := l.git().line(ctx, "hash-object", "--no-filters", "--", path)
+	return err == nil && hash == record[2]
+}
+
+// RemoveCheckout removes what Checkout made at folder/rel, or began to make. With nothing there it does nothing.
+func (r Repo) RemoveCheckout(ctx context.Context, folder, rel string) error {
+	l, base, err := r.below(ctx, folder, rel)
+	if err != nil {
+		return err
+	}
+	return l.remove(base)
+}

@@ -1,0 +1,154 @@
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// patience bounds one git command, which may have to write every file of a large repository.
+const patience = 10 * time.Minute
+
+// overrides keep the user's settings from running programs, reaching out, or hiding a change.
+var overrides = []string{
+	"core.hooksPath=/dev/null", "core.fsmonitor=false", "core.untrackedCache=false", "core.splitIndex=false",
+	"core.ignoreStat=false", "core.safecrlf=false", "core.quotePath=false", "gc.auto=0", "maintenance.auto=false",
+	"submodule.recurse=false", "protocol.allow=never", "i18n.commitEncoding=UTF-8",
+}
+
+// honoured are the only variables of git's own that reach it. Others could aim it at another repository.
+var honoured = []string{
+	"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES",
+	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL",
+}
+
+var errNoGit = errors.New("git is not on PATH: install it")
+
+// runner runs git in one folder.
+type runner struct {
+	dir     string
+	environ []string
+	options []string
+}
+
+func (r Repo) git() runner { return runner{dir: r.Dir, environ: scrub(r.Environ)} }
+
+func scrub(environ []string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return strings.HasPrefix(name, "GIT_") && !slices.Contains(honoured, name)
+	})
+}
+
+func (g runner) with(environ ...string) runner {
+	g.environ = slices.Concat(g.environ, environ)
+	return g
+}
+
+// at names both halves of a checkout outright, so that git never reads the .git file there.
+func (g runner) at(private, checkout string) runner {
+	g.dir, g.options = checkout, []string{"--git-dir=" + private, "--work-tree=" + checkout, "-c", "core.sparseCheckout=false"}
+	return g
+}
+
+// scratch gives git an empty index of its own, in a folder that the caller removes.
+func (g runner) scratch() (runner, string, error) {
+	dir, err := os.MkdirTemp("", "mam-git-")
+	return g.with("GIT_INDEX_FILE=" + filepath.Join(dir, "index")), dir, err
+}
+
+func (g runner) program() (string, error) {
+	search := os.Getenv("PATH")
+	for _, entry := range g.environ {
+		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
+			search = value
+		}
+	}
+	for _, dir := range filepath.SplitList(search) {
+		if path, err := exec.LookPath(filepath.Join(dir, "git")); err == nil && filepath.IsAbs(path) {
+			return path, nil
+		}
+	}
+	return "", errNoGit
+}
+
+func (g runner) stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
+	program, err := g.program()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it was still running after %s", patience))
+	defer cancel()
+	var argv []string
+	for _, setting := range overrides {
+		argv = append(argv, "-c", setting)
+	}
+	var complaint bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, slices.Concat(argv, g.options, args)...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.dir, in, out, &complaint
+	cmd.Env = g.with("LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1").environ
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 2*time.Second
+	// On SIGTERM git removes its lock files.
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("git %s in %s: %s (%w)", args[0], g.dir, cmp.Or(strings.TrimSpace(complaint.String()), "failed"), cmp.Or(context.Cause(ctx), err))
+	}
+	return nil
+}
+
+func (g runner) run(ctx context.Context, args ...string) error {
+	return g.stream(ctx, nil, nil, args...)
+}
+
+// each runs commands until one fails.
+func (g runner) each(ctx context.Context, commands ...[]string) error {
+	for _, args := range commands {
+		if err := g.run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// line returns what a command prints, less its last line end.
+func (g runner) line(ctx context.Context, args ...string) (string, error) {
+	var out strings.Builder
+	err := g.stream(ctx, nil, &out, args...)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+func (g runner) hash(ctx context.Context, args ...string) (Hash, error) {
+	line, err := g.line(ctx, args...)
+	return Hash(line), err
+}
+
+// list returns the records of a command that was given -z.
+func (g runner) list(ctx context.Context, args ...string) ([]string, error) {
+	out, err := g.line(ctx, args...)
+	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+}
+
+// path returns where the repository keeps one of its files.
+func (g runner) path(ctx context.Context, name string) (string, error) {
+	return g.line(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)
+}
+
+func (g runner) resolve(ctx context.Context, rev string) (Hash, error) {
+	return g.hash(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
+}
+
+// refused reports whether git ran to its end and said no.
+func refused(err error) bool {
+	var exit *exec.ExitError
+	return errors.As(err, &exit) && exit.Exited()
+}
