@@ -92,8 +92,10 @@ func (r *Registry) Path() string { return r.path }
 // Update runs change in one transaction, which is on disk when it returns nil.
 // Inside it, read through the Tx and do no other I/O: every other writer waits.
 func (r *Registry) Update(ctx context.Context, change func(*Tx) error) error {
+	done := r.unblock()
 	// A cancelled context would roll the transaction back under its owner's feet.
 	tx, err := r.db.BeginTx(context.WithoutCancel(ctx), nil)
+	done()
 	if err != nil {
 		return r.explain(err)
 	}
@@ -112,6 +114,7 @@ func (r *Registry) Update(ctx context.Context, change func(*Tx) error) error {
 }
 
 func (v View) exec(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	defer v.unblock()()
 	result, err := v.q.ExecContext(context.WithoutCancel(ctx), query, args...)
 	return result, v.explain(err)
 }
@@ -119,6 +122,7 @@ func (v View) exec(ctx context.Context, query string, args ...any) (sql.Result, 
 // each calls scan for every row. The context is not passed on: a query is bounded
 // by the busy timeout, and the driver would start a goroutine per row to watch it.
 func (v View) each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
+	defer v.unblock()()
 	rows, err := v.q.QueryContext(context.WithoutCancel(ctx), query, args...)
 	if err != nil {
 		return v.explain(err)

@@ -22,6 +22,10 @@ import (
 
 // TestMain lets this binary be another process that opens a registry and adds a job.
 func TestMain(m *testing.M) {
+	if len(os.Args) == 4 && os.Args[1] == "hold" {
+		fmt.Println(hold(os.Args[2], os.Args[3]))
+		return
+	}
 	if len(os.Args) != 3 || os.Args[1] != "add" {
 		os.Exit(m.Run())
 	}
