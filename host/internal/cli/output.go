@@ -61,7 +61,7 @@ func (o *output) say(format string, args ...any) {
 	words := text.Clean(fmt.Sprintf(format, args...))
 	if o.workspaceFlag != "" {
 		// A suggested command is pasted into the same shell, and must act on the same workspace.
-		words = regexp.MustCompile(`\bmam (attach|peek|stop|resume|status|create|job submit|conversation) `).ReplaceAllStringFunc(words, func(command string) string {
+		words = regexp.MustCompile(`\bmam (attach|peek|stop|resume|reset|status|create|job submit|conversation) `).ReplaceAllStringFunc(words, func(command string) string {
 			return "mam --workspace " + o.workspaceFlag + command[len("mam"):]
 		})
 	}
@@ -75,8 +75,9 @@ func table(w io.Writer, rows [][]string) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i := range row {
-			row[i] = cmp.Or(row[i], "-")
-			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+			if row[i] = cmp.Or(row[i], "-"); i < len(row)-1 {
+				widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+			}
 		}
 	}
 	for _, row := range rows {

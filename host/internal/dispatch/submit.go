@@ -50,10 +50,19 @@ func (d *Dispatcher) Submit(ctx context.Context, req Request) (job.Job, error) {
 // Register adds a job in the caller's transaction.
 func Register(ctx context.Context, tx *registry.Tx, req Request) (job.Job, error) {
 	j, err := draft(ctx, tx.View, req)
+	if err == nil {
+		err = tx.LapseReset(ctx, j.Session)
+	}
 	if err != nil {
 		return job.Job{}, err
 	}
 	return tx.AddJob(ctx, j, req.Prompt)
+}
+
+// Admissible returns the error with which a request would be refused in this transaction.
+func Admissible(ctx context.Context, tx *registry.Tx, req Request) error {
+	_, err := draft(ctx, tx.View, req)
+	return err
 }
 
 // Draft returns the job that a request would register now, without an id.
@@ -92,6 +101,9 @@ func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 		Title: job.TitleOf(req.Prompt), Terms: req.Terms, Ending: job.Ending{Status: job.Pending},
 	}
 	if req.To != job.Human {
+		if err := v.Unfenced(ctx, registry.SessionFence(req.Workspace, req.To)); err != nil {
+			return job.Job{}, err
+		}
 		s, err := v.SessionNamed(ctx, req.Workspace, req.To)
 		if err != nil {
 			return job.Job{}, err

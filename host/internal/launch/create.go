@@ -83,6 +83,9 @@ func (l *Launcher) register(ctx context.Context, req Request, s session.Session)
 				return err
 			}
 		}
+		if err := tx.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name)); err != nil {
+			return err
+		}
 		taken, err := tx.SessionNames(ctx, s.Workspace)
 		switch {
 		case err != nil:

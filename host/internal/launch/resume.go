@@ -52,7 +52,10 @@ func (l *Launcher) markStarting(ctx context.Context, s session.Session) (session
 	if err != nil {
 		return s, err
 	}
-	return l.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
+	return l.Registry.ChangeSession(ctx, s.ID, func(tx *registry.Tx, now *session.Session) error {
+		if err := tx.Unfenced(ctx, registry.SessionFence(now.Workspace, now.Name)); err != nil {
+			return err
+		}
 		switch alive := now.Run.Agent.Life() != proc.Gone; {
 		case now.Owner.Life() != proc.Gone:
 			return fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", now.Name, now.Status, now.Owner.PID)
@@ -63,7 +66,7 @@ func (l *Launcher) markStarting(ctx context.Context, s session.Session) (session
 		}
 		now.Become(session.Starting, "", time.Now().UTC())
 		now.Owner, now.Resumed = self, true
-		return nil
+		return tx.LapseReset(ctx, now.ID)
 	})
 }
 

@@ -70,6 +70,10 @@ func (l *Launcher) markStopping(ctx context.Context, s session.Session) (session
 	if err != nil {
 		return s, err
 	}
+	fence := registry.SessionFence(s.Workspace, s.Name)
+	if err := l.Registry.Unfenced(ctx, fence); err != nil {
+		return s, err
+	}
 	proc.Poll(ctx, turnWait, func() bool {
 		s, err = l.Registry.Session(ctx, s.ID)
 		return err != nil || s.Owner.Life() == proc.Gone
@@ -77,12 +81,12 @@ func (l *Launcher) markStopping(ctx context.Context, s session.Session) (session
 	if err = errors.Join(err, context.Cause(ctx)); err != nil || s.Status == session.Stopped {
 		return s, err
 	}
-	return l.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
+	return l.Registry.ChangeSession(ctx, s.ID, func(tx *registry.Tx, now *session.Session) error {
 		if now.Status != session.Stopped {
 			now.Become(session.Stopping, now.Reason, time.Now().UTC())
 			now.Owner = self
 		}
-		return nil
+		return tx.Unfenced(ctx, fence)
 	})
 }
 

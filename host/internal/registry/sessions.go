@@ -79,6 +79,11 @@ func (tx *Tx) SaveSession(ctx context.Context, s session.Session) error {
 
 // RemoveSession forgets a session. Its jobs stay in the history.
 func (tx *Tx) RemoveSession(ctx context.Context, id session.ID) error {
+	if s, err := tx.Session(ctx, id); err == nil {
+		if err := tx.Unfenced(ctx, SessionFence(s.Workspace, s.Name)); err != nil {
+			return err
+		}
+	}
 	_, err := tx.exec(ctx, "DELETE FROM sessions WHERE id = ?", id)
 	return err
 }

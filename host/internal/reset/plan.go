@@ -1,0 +1,187 @@
+package reset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"mam.local/mam/host/internal/loop"
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/purge"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
+)
+
+// Plan is what a reset does to one session.
+type Plan struct {
+	Session session.Session
+	// Unfinished is set when it takes up a reset that was cut short.
+	Unfinished bool
+	Erase      []sdk.ConversationID
+	Kept       []purge.Kept
+	spec       registry.Reset
+}
+
+// Plan returns what a reset would do now, or why it would be refused. It changes no session.
+func (r *Resetter) Plan(ctx context.Context, sessions []session.Session, keep bool) ([]Plan, error) {
+	plans := make([]Plan, len(sessions))
+	for i, s := range sessions {
+		if err := errors.Join(r.collect(ctx, s), unused(ctx, r.Registry.View, s.ID)); err != nil {
+			return nil, err
+		}
+		if err := r.Sessions.CanRenew(ctx, s); err != nil {
+			return nil, fmt.Errorf("%s could not be started again, so nothing was changed: %w", s.Name, err)
+		}
+		p, err := r.specify(ctx, s.ID)
+		if err != nil {
+			return nil, err
+		}
+		p.spec.Keep = p.spec.Keep || keep
+		if err := r.sort(ctx, &p); err != nil {
+			return nil, err
+		}
+		plans[i] = p
+	}
+	return plans, nil
+}
+
+// Unfinished lists a workspace's sessions whose reset is under way or was cut short.
+func (r *Resetter) Unfinished(ctx context.Context, workspace string) ([]session.Session, error) {
+	sessions, err := r.Registry.Sessions(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	var found []session.Session
+	for _, s := range sessions {
+		p, err := r.specify(ctx, s.ID)
+		if err != nil {
+			return nil, err
+		}
+		if p.Unfinished {
+			found = append(found, s)
+		}
+	}
+	return found, nil
+}
+
+// collect reads the mailboxes, so that a job whose agent has reported its end is not called open.
+func (r *Resetter) collect(ctx context.Context, s session.Session) error {
+	queue, err := r.Registry.Queue(ctx, s.ID)
+	if len(queue) > 0 {
+		_, err = r.Sessions.Collect(ctx, queue[0])
+	}
+	return err
+}
+
+// unused returns the reason, if there is one, to leave a session alone.
+func unused(ctx context.Context, v registry.View, id session.ID) error {
+	s, err := v.Session(ctx, id)
+	if err != nil {
+		return err
+	}
+	if err := v.Unfenced(ctx, fenceOf(s)); err != nil {
+		return err
+	}
+	if s.Owner.Life() != proc.Gone {
+		return fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", s.Name, s.Status, s.Owner.PID)
+	}
+	loops, err := v.OpenLoops(ctx, s.Workspace)
+	if err != nil {
+		return err
+	}
+	for _, l := range loops {
+		if l.Status == loop.Running && slices.Contains(l.Sessions(), s.Name) {
+			return fmt.Errorf("%s is in the running loop %s: let it finish, or end it with `mam loop cancel %[2]s`", s.Name, l.ID)
+		}
+	}
+	queue, err := v.Queue(ctx, s.ID)
+	for _, j := range queue {
+		if j.Open() {
+			return fmt.Errorf("%s has the open job %s, which is %s: wait with `mam job wait %[2]s`, or end it with `mam job cancel %[2]s`", s.Name, j.ID, j.Status)
+		}
+	}
+	return err
+}
+
+// specify returns a session's spec, which goes on from an earlier one unless that has lapsed.
+func (r *Resetter) specify(ctx context.Context, id session.ID) (Plan, error) {
+	s, err := r.Registry.Session(ctx, id)
+	if err != nil {
+		return Plan{}, err
+	}
+	spec, unfinished, err := r.Registry.Reset(ctx, id)
+	if err != nil {
+		return Plan{}, err
+	}
+	seen := s
+	if s.Run.Agent.PID != 0 {
+		seen.Follow(r.Sessions.Console.Discover(ctx, []session.Session{s})[0].Discovery, time.Now().UTC())
+	}
+	// A job or a resume removes the spec. A person at the pane leaves only a conversation that it does not name.
+	if slices.ContainsFunc(seen.Conversations, func(c session.Conversation) bool { return c.Stored && index(spec, c.ID) < 0 }) {
+		spec, unfinished = registry.Reset{}, false
+	}
+	spec.Plugin, spec.Server = s.Spec.Plugin, s.Run.Server
+	add(&spec, s, false)
+	add(&spec, seen, true)
+	return Plan{Session: s, Unfinished: unfinished, spec: spec}, nil
+}
+
+func index(spec registry.Reset, id sdk.ConversationID) int {
+	return slices.IndexFunc(spec.Conversations, func(c session.Conversation) bool { return c.ID == id })
+}
+
+// add names a session's conversations in a spec.
+func add(spec *registry.Reset, s session.Session, late bool) {
+	for _, c := range s.Conversations {
+		if i := index(*spec, c.ID); i >= 0 {
+			spec.Conversations[i] = c
+			continue
+		}
+		if spec.Conversations = append(spec.Conversations, c); late {
+			spec.Late = append(spec.Late, c.ID)
+		}
+	}
+}
+
+// sort divides a spec's conversations into those to erase and those that stay.
+func (r *Resetter) sort(ctx context.Context, p *Plan) error {
+	p.Erase, p.Kept = nil, nil
+	if p.spec.Keep {
+		for _, c := range p.spec.Conversations {
+			p.Kept = append(p.Kept, purge.Kept{ID: c.ID, Reason: "the reset was asked to keep it"})
+		}
+		return nil
+	}
+	for _, c := range p.spec.Conversations {
+		own, kept, err := r.Purger.OfSession(ctx, holding(p.Session, c))
+		if err != nil {
+			return err
+		}
+		others, err := r.Registry.SessionsThatHeld(ctx, c.ID)
+		if err != nil {
+			return err
+		}
+		heir := slices.IndexFunc(others, func(s session.Session) bool { return s.ID != p.Session.ID && s.Conversation().ID == c.ID })
+		switch {
+		case len(own) == 0:
+			p.Kept = append(p.Kept, kept...)
+		case heir >= 0:
+			p.Kept = append(p.Kept, purge.Kept{ID: c.ID, Reason: fmt.Sprintf("session %s of %s has taken it up", others[heir].Name, others[heir].Workspace)})
+		case slices.Contains(p.spec.Late, c.ID) && own[0].Belongs != sdk.Yes:
+			p.Kept = append(p.Kept, purge.Kept{ID: c.ID, Reason: "it was found late, and does not verify for the session's folder"})
+		default:
+			p.Erase = append(p.Erase, c.ID)
+		}
+	}
+	return nil
+}
+
+// holding returns a session as if it had held just these conversations.
+func holding(s session.Session, conversations ...session.Conversation) session.Session {
+	s.Conversations = conversations
+	return s
+}

@@ -1,0 +1,195 @@
+// Package reset gives sessions fresh conversations. Behind a fence it records a
+// spec, stops each session, purges it, starts it again in the same row and sends
+// it an onboarding job. Every step may be repeated, so a reset that was killed
+// is finished by running it again from its spec.
+package reset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"mam.local/mam/host/internal/dispatch"
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/launch"
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/purge"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+)
+
+// Resetter resets sessions for one caller.
+type Resetter struct {
+	Registry *registry.Registry
+	Sessions *launch.Launcher
+	Purger   *purge.Purger
+	// Terms are those of the onboarding jobs.
+	Terms job.Terms
+	// Progress is told each step as it begins.
+	Progress func(step string)
+}
+
+// Outcome is what became of one session.
+type Outcome struct {
+	Plan
+	Purges []purge.Report
+	// PurgeErr names the conversations that could not be erased. The session is started all the same.
+	PurgeErr error
+	// Err is why the session is not ready. If Onboarding is empty too, its reset is unfinished.
+	Err        error
+	Onboarding job.ID
+}
+
+func fenceOf(s session.Session) registry.FenceKey { return registry.SessionFence(s.Workspace, s.Name) }
+
+// Run resets sessions. With no outcomes, it was refused and has changed nothing.
+func (r *Resetter) Run(ctx context.Context, sessions []session.Session, keep bool) (outcomes []Outcome, err error) {
+	if err := r.fence(ctx, sessions); err != nil {
+		return nil, err
+	}
+	defer func() {
+		for _, s := range sessions {
+			err = errors.Join(err, r.Registry.Lower(ctx, fenceOf(s)))
+		}
+	}()
+	plans, err := r.Plan(ctx, sessions, keep)
+	if err == nil {
+		err = r.record(ctx, plans...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range plans {
+		outcomes = append(outcomes, Outcome{Plan: p})
+	}
+	// An agent that is half stopped or half started would look like a holder to a purge, so the steps do not overlap.
+	r.each(ctx, outcomes, "Stopping", r.stop)
+	for i := range outcomes {
+		r.each(ctx, outcomes[i:i+1], "", r.purge)
+	}
+	r.each(ctx, outcomes, "Starting", r.renew)
+	return outcomes, nil
+}
+
+// fence takes all the fences or none. A job or a loop that is registered at the same moment is either seen here or refused.
+func (r *Resetter) fence(ctx context.Context, sessions []session.Session) error {
+	self, err := proc.Self()
+	if err != nil {
+		return err
+	}
+	return r.Registry.Update(ctx, func(tx *registry.Tx) error {
+		for _, s := range sessions {
+			if err := unused(ctx, tx.View, s.ID); err != nil {
+				return err
+			}
+			if err := tx.Raise(ctx, fenceOf(s), registry.Fence{Owner: self, Purpose: fmt.Sprintf("session %s is held by a reset", s.Name)}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (r *Resetter) record(ctx context.Context, plans ...Plan) error {
+	return r.Registry.Update(ctx, func(tx *registry.Tx) error {
+		for _, p := range plans {
+			if err := tx.SaveReset(ctx, p.Session.ID, p.spec); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// each takes a step, side by side, for the sessions that have not failed.
+func (r *Resetter) each(ctx context.Context, outcomes []Outcome, doing string, step func(context.Context, *Outcome) error) {
+	var wg sync.WaitGroup
+	for i := range outcomes {
+		o := &outcomes[i]
+		if o.Err == nil {
+			o.Err = context.Cause(ctx)
+		}
+		if o.Err != nil {
+			continue
+		}
+		if doing != "" {
+			r.Progress(fmt.Sprintf("%s %s.", doing, o.Session.Name))
+		}
+		wg.Go(func() { o.Err = step(ctx, o) })
+	}
+	wg.Wait()
+}
+
+func (r *Resetter) stop(ctx context.Context, o *Outcome) error {
+	stopped, err := r.Sessions.Stop(ctx, o.Session, "it is being reset; if that was cut short, `mam reset` finishes it")
+	if err != nil {
+		return err
+	}
+	o.Session = stopped.Session
+	add(&o.spec, o.Session, true)
+	return r.record(ctx, o.Plan)
+}
+
+func (r *Resetter) purge(ctx context.Context, o *Outcome) error {
+	if err := r.sort(ctx, &o.Plan); err != nil || o.spec.Keep {
+		return err
+	}
+	if len(o.spec.Conversations) == 0 {
+		// There is nothing to erase, which is residue if the session had jobs.
+		report, _, err := r.Purger.EraseSession(ctx, o.Session)
+		if len(report.Residue) > 0 {
+			o.Purges = append(o.Purges, report)
+		}
+		return err
+	}
+	for _, id := range o.Erase {
+		if err := r.recheck(ctx, o.Plan); err != nil {
+			return err
+		}
+		r.Progress(fmt.Sprintf("Erasing conversation %s of %s.", id, o.Session.Name))
+		report, kept, err := r.Purger.EraseSession(ctx, holding(o.Session, o.spec.Conversations[index(o.spec, id)]))
+		if o.Kept = append(o.Kept, kept...); len(report.Conversations) > 0 {
+			o.Purges = append(o.Purges, report)
+		}
+		if err != nil {
+			o.PurgeErr = errors.Join(o.PurgeErr, fmt.Errorf("%w\nErase it later with: mam conversation purge %s", err, id))
+		}
+	}
+	return nil
+}
+
+// recheck makes sure, just before a purge, that the session is still as the spec found it.
+func (r *Resetter) recheck(ctx context.Context, p Plan) error {
+	s, err := r.Registry.Session(ctx, p.Session.ID)
+	switch {
+	case err != nil:
+		return err
+	case s.Status != session.Stopped || s.Run.Agent.Life() != proc.Gone:
+		return fmt.Errorf("%s is %s again, so nothing more of it was erased", s.Name, s.Status)
+	case s.Spec.Plugin != p.spec.Plugin || s.Run.Server != p.spec.Server:
+		return fmt.Errorf("%s has another agent or server than when the reset began, so nothing more of it was erased", s.Name)
+	}
+	return unused(ctx, r.Registry.View, s.ID)
+}
+
+func (r *Resetter) renew(ctx context.Context, o *Outcome) error {
+	s, err := r.Sessions.Renew(ctx, o.Session)
+	if s.ID == o.Session.ID {
+		o.Session = s
+	}
+	// An agent at a dialog takes its job once a person has answered.
+	if _, waiting := errors.AsType[*launch.NotReadyError](err); err != nil && !waiting {
+		return err
+	}
+	var j job.Job
+	// Registering a job removes the spec, so a reset ends in the same transaction.
+	if failed := r.Registry.Update(ctx, func(tx *registry.Tx) (err error) {
+		j, err = dispatch.Register(ctx, tx, dispatch.Request{Workspace: s.Workspace, Folder: s.Spec.Folder, To: s.Name, Prompt: onboarding(s), Terms: r.Terms})
+		return err
+	}); failed != nil {
+		return failed
+	}
+	o.Onboarding = j.ID
+	return err
+}

@@ -1,0 +1,52 @@
+package view
+
+import (
+	"errors"
+
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/purge"
+	"mam.local/mam/host/internal/reset"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/text"
+	"mam.local/mam/sdk"
+)
+
+// Reset is what a reset did to one session, or would do.
+type Reset struct {
+	Name   session.Name   `json:"name"`
+	Agent  string         `json:"agent"`
+	Roles  []session.Role `json:"roles"`
+	Folder string         `json:"folder"`
+	Args   []string       `json:"args"`
+	DryRun bool           `json:"dry_run"`
+	// Continued is set when an earlier reset was cut short.
+	Continued bool                 `json:"continued"`
+	Erase     []sdk.ConversationID `json:"erase"`
+	Kept      []purge.Kept         `json:"kept"`
+	Purges    []Purge              `json:"purges"`
+	// OnboardingJob is empty unless the session was started again.
+	OnboardingJob job.ID `json:"onboarding_job"`
+	Error         string `json:"error,omitempty"`
+}
+
+// OfResetPlan returns the view of a dry run.
+func OfResetPlan(p reset.Plan) Reset {
+	spec := p.Session.Spec
+	return Reset{
+		Name: p.Session.Name, Agent: spec.Agent, Roles: spec.Roles, Folder: spec.Folder, Args: array(spec.Args),
+		DryRun: true, Continued: p.Unfinished, Erase: array(p.Erase), Kept: array(p.Kept), Purges: []Purge{},
+	}
+}
+
+// OfReset returns an outcome's view.
+func OfReset(o reset.Outcome) Reset {
+	v := OfResetPlan(o.Plan)
+	v.DryRun, v.OnboardingJob = false, o.Onboarding
+	for _, report := range o.Purges {
+		v.Purges = append(v.Purges, OfPurge(v.Agent, report, false))
+	}
+	if err := errors.Join(o.PurgeErr, o.Err); err != nil {
+		v.Error = text.Clean(err.Error())
+	}
+	return v
+}
