@@ -50,6 +50,7 @@ func TestValidationRunsInTheSubmittersFolderAndPath(t *testing.T) {
 
 	failed := submitter.Submit(name, "@say all done", "--validate", "check")
 	w.Run("job", "wait", failed).Exits(1, "validation_failed", "checking", "all done")
+	w.Run("job", "show", failed).Exits(0, "--- Screen", "Job "+failed+" from mam")
 	w.Run("job", "verify", failed).Exits(1, "checking")
 	submitter.Do(name, "@sh touch sub/made", "--validate", "check").Exits(0, "validating: check")
 	w.OK("job", "verify", failed)

@@ -97,7 +97,7 @@ func (d *Dispatcher) cancel(ctx context.Context, id job.ID, ending job.Ending) (
 	j, s, err := d.load(ctx, id)
 	for err == nil && j.Open() {
 		var seen evidence
-		if j.Stage() == job.Working {
+		if j.Status == job.Running {
 			seen = d.gather(ctx, s)
 		}
 		j, err = d.end(ctx, j, ending, seen)

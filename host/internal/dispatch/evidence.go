@@ -37,6 +37,13 @@ func (d *Dispatcher) gather(ctx context.Context, s session.Session) evidence {
 	return seen
 }
 
+// witness gathers and keeps the evidence of a job whose session is not at hand.
+func (d *Dispatcher) witness(ctx context.Context, id job.ID) {
+	if j, s, err := d.load(ctx, id); err == nil && s.Run.Agent == j.Process {
+		d.keep(ctx, id, d.gather(ctx, s))
+	}
+}
+
 // keep stores evidence. A failure must not hold up what it is evidence of.
 func (d *Dispatcher) keep(ctx context.Context, id job.ID, e evidence) {
 	if e == (evidence{}) {

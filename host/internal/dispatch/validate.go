@@ -24,6 +24,9 @@ func (d *Dispatcher) Validate(ctx context.Context, j job.Job) (job.Job, error) {
 		return j, err
 	}
 	if last.Command.KillGroup(); !claimed {
+		if j.Label == job.ValidationFailed {
+			d.witness(ctx, j.ID)
+		}
 		return j, nil
 	}
 	attempt := j.Finish.Attempts
@@ -34,6 +37,9 @@ func (d *Dispatcher) Validate(ctx context.Context, j job.Job) (job.Job, error) {
 	})
 	if ctx.Err() != nil {
 		return j, nil
+	}
+	if failure != nil {
+		d.witness(ctx, j.ID)
 	}
 	return d.change(ctx, j, func(tx *registry.Tx, c *job.Change) error {
 		c.Checked(attempt, failure)
@@ -60,9 +66,14 @@ func (d *Dispatcher) check(ctx context.Context, j job.Job, check job.Check, star
 	if err != nil {
 		return "", err
 	}
+	return d.Check(ctx, check, result, []string{"MAM_JOB_ID=" + string(j.ID)}, started)
+}
+
+// Check runs a validation, and returns the end of what it printed. The error is nil for a pass.
+func (d *Dispatcher) Check(ctx context.Context, check job.Check, stdin []byte, variables []string, started func(proc.ID)) (string, error) {
 	output, err := proc.Command{
-		Argv: proc.Shell(check.Command), Folder: check.Folder, Stdin: result, Timeout: check.Timeout, Started: started,
-		Environ: slices.Concat(d.Environ, []string{"PATH=" + check.Path, "MAM_JOB_ID=" + string(j.ID)}),
+		Argv: proc.Shell(check.Command), Folder: check.Folder, Stdin: stdin, Timeout: check.Timeout, Started: started,
+		Environ: slices.Concat(d.Environ, []string{"PATH=" + check.Path}, variables),
 	}.Run(ctx)
 	if err != nil {
 		err = fmt.Errorf("%s failed: %w", text.Line(check.Command, 200), err)
