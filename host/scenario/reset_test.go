@@ -88,6 +88,29 @@ func TestAKeptConversationOutlivesTheNextReset(t *testing.T) {
 	expectFresh(w, name, old, true)
 }
 
+func TestAConversationFoundLateIsErasedOnlyIfItVerifiesForTheFolder(t *testing.T) {
+	t.Parallel()
+	for name, verifies := range map[string]bool{"verified": true, "unverified": false} {
+		t.Run(name, func(t *testing.T) {
+			w := rig.OnTmux(t)
+			name := w.Create()
+			w.Type(name, "/clear\rmore\r")
+			var stored []string
+			w.Await("the reply", func() bool {
+				stored, _ = filepath.Glob(w.Home + "/.mam-example/conversations/*")
+				return len(stored) == 1 && strings.Contains(w.Read(stored[0]), "I am scripted")
+			})
+			if !verifies {
+				w.Write(stored[0], strings.ReplaceAll(w.Read(stored[0]), `"folder"`, `"unknown"`))
+			}
+			r := w.OK("reset", name, "--yes")
+			if erased := w.Read(stored[0]) == ""; erased != verifies {
+				t.Errorf("erased is %v after %s", erased, r)
+			}
+		})
+	}
+}
+
 func TestAnOpenJobRefusesTheWholeReset(t *testing.T) {
 	w := rig.OnTmux(t)
 	free, old := usedSession(w)

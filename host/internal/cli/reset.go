@@ -72,7 +72,7 @@ func (a *app) resetCommand() *cobra.Command {
 		if left, err := a.leaveFirst(sessions...); left {
 			return err
 		}
-		outcomes, err := r.Run(ctx, sessions, keep)
+		outcomes, err := r.Run(ctx, plans, keep)
 		if len(outcomes) == 0 {
 			return err
 		}

@@ -43,8 +43,12 @@ type Outcome struct {
 
 func fenceOf(s session.Session) registry.FenceKey { return registry.SessionFence(s.Workspace, s.Name) }
 
-// Run resets sessions. With no outcomes, it was refused and has changed nothing.
-func (r *Resetter) Run(ctx context.Context, sessions []session.Session, keep bool) (outcomes []Outcome, err error) {
+// Run carries out plans, which it makes again behind the fence. With no outcomes, it was refused and has changed nothing.
+func (r *Resetter) Run(ctx context.Context, agreed []Plan, keep bool) (outcomes []Outcome, err error) {
+	sessions := make([]session.Session, len(agreed))
+	for i, p := range agreed {
+		sessions[i] = p.Session
+	}
 	if err := r.fence(ctx, sessions); err != nil {
 		return nil, err
 	}
@@ -54,14 +58,17 @@ func (r *Resetter) Run(ctx context.Context, sessions []session.Session, keep boo
 		}
 	}()
 	plans, err := r.Plan(ctx, sessions, keep)
-	if err == nil {
-		err = r.record(ctx, plans...)
-	}
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range plans {
+	for i, p := range plans {
+		if agreed[i].Unfinished && !p.Unfinished {
+			return nil, fmt.Errorf("%s has been used or reset meanwhile, so nothing was changed: see `mam reset %[1]s --dry-run`", p.Session.Name)
+		}
 		outcomes = append(outcomes, Outcome{Plan: p})
+	}
+	if err := r.record(ctx, plans...); err != nil {
+		return nil, err
 	}
 	// An agent that is half stopped or half started would look like a holder to a purge, so the steps do not overlap.
 	r.each(ctx, outcomes, "Stopping", r.stop)
