@@ -28,6 +28,19 @@ func load(t *testing.T, user, workspace string, env ...string) (config.Config, e
 	return config.Load(append(env, "MAM_HOME="+home), folder)
 }
 
+func TestWorktreeCopyIsAListOfPathsInsideTheRepository(t *testing.T) {
+	home := t.TempDir()
+	for yaml, want := range map[string]string{`[.env, "a b/*"]`: ".env|a b/*", "my file": "my file", "[../x]": "", "[/etc]": "", "{a: b}": ""} {
+		if err := os.WriteFile(filepath.Join(home, "config.yaml"), []byte("worktree_copy: "+yaml), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		c, err := config.Load(config.Environ{"MAM_HOME=" + home}, "")
+		if got := strings.Join(c.WorktreeCopy, "|"); got != want || (err != nil) != (want == "") {
+			t.Errorf("%s: got %q, %v", yaml, got, err)
+		}
+	}
+}
+
 func TestEnvironmentBeatsWorkspaceBeatsUserBeatsDefault(t *testing.T) {
 	c, err := load(t, "job_timeout: 1\nidle_timeout: 1\nwait_grace: 1\n", "job_timeout: 2\nidle_timeout: 2\nwait_grace:\n", "MAM_JOB_TIMEOUT_S=3")
 	must(t, err)

@@ -46,6 +46,9 @@ func (a *app) createCommand() *cobra.Command {
 
 func (a *app) create(ctx context.Context, req launch.Request) (session.Session, error) {
 	s, err := a.Sessions.Create(ctx, req)
+	if err == nil && s.Spec.HasWorktree() {
+		a.say("%s works on the branch %s, in %s", s.Name, s.Spec.Worktree.Branch, s.Spec.Folder)
+	}
 	return a.pastDialogs(ctx, s, err)
 }
 

@@ -65,6 +65,9 @@ func (f *sessionFlags) add(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.roles, "role", nil, "what the session is for, as `ROLE[,ROLE]` (default creator)")
 	flags.StringVar(&f.request.Model, "model", "", "the agent's `MODEL`")
 	flags.Var((*permissionsFlag)(&f.request.Permissions), "permissions", "auto lets the agent edit and run commands without asking")
+	if !f.anyAgent { // an adopted agent already has its folder
+		flags.BoolVar(&f.request.Worktree, "worktree", false, "give the session a git branch and a checkout of its own")
+	}
 }
 
 // resolve returns the request, and the arguments that stand before any "--".

@@ -66,7 +66,11 @@ func (a *app) run(ctx context.Context, req launch.Request, prompt []byte, terms 
 	if err != nil {
 		return err
 	}
-	j, err := a.Jobs.Submit(ctx, a.Request(s.Name, prompt, terms))
+	request := a.Request(s.Name, prompt, terms)
+	if request.Terms.Validate.Command != "" {
+		request.Terms.Validate.Folder = s.Spec.Folder // the work may be in a worktree
+	}
+	j, err := a.Jobs.Submit(ctx, request)
 	if err == nil {
 		var jobs []job.Job
 		if jobs, err = a.wait(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}}); err != nil {

@@ -13,7 +13,7 @@ import (
 
 func (a *app) stopCommand() *cobra.Command {
 	var reason string
-	var erase bool
+	var erase, removeWorktree bool
 	var consent consentFlag
 	cmd := &cobra.Command{
 		Use:     "stop NAME",
@@ -21,6 +21,9 @@ func (a *app) stopCommand() *cobra.Command {
 		Example: "  mam stop creator-claude-01 --reason \"done for today\"\n  mam stop creator-claude-01 --purge-conversation",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: a.onSession(func(ctx context.Context, s session.Session) error {
+			if removeWorktree && !s.Spec.HasWorktree() {
+				return fmt.Errorf("mam made no worktree for %s, so nothing was changed: stop it without --remove-worktree", s.Name)
+			}
 			if erase {
 				if err := consent.ask(ctx, a, fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name)); err != nil {
 					return err
@@ -36,11 +39,17 @@ func (a *app) stopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if removeWorktree {
+				if err := a.removeWorktree(ctx, s); err != nil {
+					return err
+				}
+			}
 			return a.print(a.viewOf(ctx, s), nil)
 		}),
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", "why, as `TEXT` that status --json shows")
 	cmd.Flags().BoolVar(&erase, "purge-conversation", false, "then erase the conversations that began in the session, and remove the session")
+	cmd.Flags().BoolVar(&removeWorktree, "remove-worktree", false, "then remove the session's worktree and branch, unless they hold uncommitted or unmerged work")
 	consent.add(cmd)
 	return cmd
 }
@@ -62,6 +71,14 @@ func (a *app) stop(ctx context.Context, s session.Session, reason string, resuma
 	return stopped.Session, nil
 }
 
+func (a *app) removeWorktree(ctx context.Context, s session.Session) error {
+	err := a.Sessions.RemoveWorktree(ctx, s)
+	if err == nil {
+		a.say("The worktree %s is removed.", s.Spec.Folder)
+	}
+	return err
+}
+
 func (a *app) stopAndPurge(ctx context.Context, s session.Session, reason string) error {
 	a.json = true
 	s, err := a.stop(ctx, s, reason, false)
@@ -70,6 +87,11 @@ func (a *app) stopAndPurge(ctx context.Context, s session.Session, reason string
 	}
 	report, kept, err := a.Purger.EraseSession(ctx, s)
 	if err == nil && len(report.Residue) == 0 {
+		if s.Spec.HasWorktree() {
+			if kept := a.removeWorktree(ctx, s); kept != nil {
+				a.warn("%v", kept)
+			}
+		}
 		err = a.Purger.Forget(ctx, s)
 	}
 	done := view.OfSessionPurge(s, report, kept, err == nil && len(report.Residue) == 0)

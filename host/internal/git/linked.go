@@ -40,8 +40,14 @@ func (l linked) made() bool {
 	return err == nil
 }
 
-// claimable refuses a path that holds someone else's files.
+// claimable refuses a path that holds someone else's files, and a checkout that the user has taken elsewhere.
 func (l linked) claimable() error {
+	if back, ok := pointer(l.private, "gitdir", ""); ok {
+		at := filepath.Dir(back)
+		if private, _ := pointer(at, ".git", "gitdir:"); private == l.private && at != l.path && at != l.decoy() {
+			return fmt.Errorf("%s was moved to %s, so mam leaves it alone", l.path, at)
+		}
+	}
 	if names, _ := os.ReadDir(l.path); len(names) > 0 && !l.made() {
 		return fmt.Errorf("%s is not a checkout that mam made, so mam leaves it alone: move it away", l.path)
 	}

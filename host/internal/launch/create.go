@@ -28,6 +28,8 @@ type Request struct {
 	Model       string
 	Permissions sdk.Permissions
 	Args        []string
+	// Worktree asks for a branch and a checkout of the session's own.
+	Worktree bool
 }
 
 // Create starts a session and returns when its agent is ready. After a
@@ -75,6 +77,13 @@ func (l *Launcher) specify(ctx context.Context, req Request, environ []string) (
 
 // register names a session and adds it.
 func (l *Launcher) register(ctx context.Context, req Request, s session.Session) (session.Session, error) {
+	var at site
+	if req.Worktree {
+		var err error
+		if at, err = l.chooseSite(ctx, req.Place); err != nil {
+			return s, err
+		}
+	}
 	now := time.Now().UTC()
 	s.Workspace, s.Name, s.Created, s.Changed = req.Place.Workspace, req.Name, now, now
 	err := l.Registry.Update(ctx, func(tx *registry.Tx) error {
@@ -91,9 +100,12 @@ func (l *Launcher) register(ctx context.Context, req Request, s session.Session)
 		case err != nil:
 			return err
 		case s.Name == "":
-			s.Name = session.DefaultName(s.Spec.Roles, s.Spec.Agent, taken)
+			s.Name = session.DefaultName(s.Spec.Roles, s.Spec.Agent, slices.Concat(taken, at.taken))
 		case slices.Contains(taken, s.Name):
 			return fmt.Errorf("this workspace already has a session %s: choose another name, or reopen it with `mam resume %[1]s`", s.Name)
+		}
+		if err := at.assign(&s); err != nil {
+			return err
 		}
 		return tx.AddSession(ctx, &s)
 	})
@@ -106,5 +118,6 @@ func (l *Launcher) discard(ctx context.Context, s session.Session) error {
 	if err := l.clear(ctx, s, nil); err != nil {
 		return err
 	}
-	return l.Registry.Update(ctx, func(tx *registry.Tx) error { return tx.RemoveSession(ctx, s.ID) })
+	left := l.dropWorktree(ctx, s)
+	return errors.Join(left, l.Registry.Update(ctx, func(tx *registry.Tx) error { return tx.RemoveSession(ctx, s.ID) }))
 }

@@ -44,6 +44,9 @@ func ChooseServer(cfg config.Config, usual mux.Kind, environ []string) (mux.Serv
 // start runs the agent of a session that this process has marked as starting.
 // The pane is recorded before the agent is handed to it, so no crash leaves an agent that mam does not know.
 func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Server, resume bool) (session.Session, error) {
+	if err := l.ensureWorktree(ctx, s); err != nil {
+		return s, err
+	}
 	order, plan, err := l.plan(ctx, s, resume)
 	if err != nil {
 		return s, err

@@ -64,7 +64,21 @@ type Spec struct {
 	// Vars are the variables that place the agent's home. The rest of the environment is not stored.
 	Vars    map[string]string `json:"vars,omitempty"`
 	Options map[string]string `json:"options,omitempty"`
+	// Worktree is set when Folder is a checkout that mam makes for the session.
+	Worktree Worktree `json:"worktree,omitzero"`
 }
+
+// Worktree is what a session's own checkout is made from.
+type Worktree struct {
+	// Source is the checkout that lends it submodules and ignored files.
+	Source string `json:"source"`
+	Branch string `json:"branch"`
+	// Base is the commit at which Branch began.
+	Base string `json:"base"`
+}
+
+// HasWorktree reports whether Folder is the session's own checkout.
+func (s Spec) HasWorktree() bool { return s.Worktree.Branch != "" }
 
 // Run is one life of the agent's process.
 type Run struct {
