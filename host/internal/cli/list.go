@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,7 +38,7 @@ func (a *app) listCommand() *cobra.Command {
 			if asTree {
 				rows = tree(jobs)
 			}
-			return a.print(view.All(rows, func(row jobRow) view.Job { return view.OfJob(row.Job) }), func(w io.Writer) { jobTable(w, rows, scope.all) })
+			return a.print(view.All(slices.DeleteFunc(slices.Clone(rows), jobRow.isHeading), func(row jobRow) view.Job { return view.OfJob(row.Job) }), func(w io.Writer) { jobTable(w, rows, scope.all) })
 		}),
 	}
 	scope.add(cmd)
@@ -52,6 +53,8 @@ type jobRow struct {
 	branch string
 }
 
+func (r jobRow) isHeading() bool { return r.Status == "" }
+
 func flat(jobs []job.Job) []jobRow {
 	return view.All(jobs, func(j job.Job) jobRow { return jobRow{Job: j} })
 }
@@ -64,6 +67,13 @@ func tree(jobs []job.Job) []jobRow {
 		parent := j.Parent
 		if listed[j.ID] = true; !listed[parent] {
 			parent = ""
+		}
+		if heading := job.ID(j.Loop); heading != "" {
+			// A loop stands in the tree as a heading over its steps.
+			if len(children[heading]) == 0 {
+				children[parent] = append(children[parent], job.Job{ID: heading})
+			}
+			parent = heading
 		}
 		children[parent] = append(children[parent], j)
 	}
@@ -88,6 +98,10 @@ func tree(jobs []job.Job) []jobRow {
 func jobTable(w io.Writer, jobs []jobRow, everywhere bool) {
 	rows := [][]string{{"JOB", "SESSION", "STATUS", "ENDED BY", "AGE", "TOOK", "TASK", "WORKSPACE"}}
 	for _, j := range jobs {
+		if j.isHeading() {
+			rows = append(rows, []string{j.branch + string(j.ID)})
+			continue
+		}
 		rows = append(rows, []string{
 			j.branch + string(j.ID), string(j.To), standing(j.Job), string(j.By),
 			span(time.Since(j.Created)), took(j.Job), text.Line(j.Title, 40), j.Workspace,

@@ -53,6 +53,7 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 		field("Waiting", d.WaitingFor.Explain())
 	}
 	field("Question", d.Question)
+	field("Loop", j.Loop)
 	field("Parent", string(j.Parent))
 	field("Validate", j.Terms.Validate.Command)
 	if !j.Created.IsZero() {

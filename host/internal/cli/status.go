@@ -61,7 +61,7 @@ func sessionTable(w io.Writer, sessions []view.Session, everywhere bool) {
 
 func dropLastColumn(rows [][]string, drop bool) [][]string {
 	for i := range rows {
-		if drop {
+		if drop && len(rows[i]) > 1 {
 			rows[i] = rows[i][:len(rows[i])-1]
 		}
 	}

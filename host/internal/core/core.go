@@ -21,6 +21,7 @@ import (
 	"mam.local/mam/host/internal/pane"
 	"mam.local/mam/host/internal/purge"
 	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/review"
 	"mam.local/mam/host/internal/supervisor"
 )
 
@@ -40,6 +41,7 @@ type Core struct {
 	Jobs       *dispatch.Dispatcher
 	Sessions   *launch.Launcher
 	Purger     *purge.Purger
+	Loops      review.Driver
 	Supervisor supervisor.Waiter
 
 	environ []string
@@ -79,6 +81,7 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 	c.Jobs = &dispatch.Dispatcher{Registry: c.Registry, Console: c.Console, Log: c.Log, Mam: c.Mam, Environ: lasting}
 	c.Sessions = &launch.Launcher{Dispatcher: c.Jobs, Plugins: c.Plugins, Config: c.Config, Caller: c.environ}
 	c.Purger = &purge.Purger{Registry: c.Registry, Console: c.Console, Plugins: c.Plugins, Config: c.Config, Environ: c.environ, Log: c.Log}
+	c.Loops = review.Driver{Dispatcher: c.Jobs}
 	c.Supervisor = supervisor.Waiter{Dispatcher: c.Jobs, Starter: supervisor.Starter{Registry: c.Registry, Mam: c.Mam, Environ: lasting}}
 	return nil
 }

@@ -48,10 +48,19 @@ func (d *Dispatcher) leaveReply(ctx context.Context, j job.Job) error {
 	return box.Leave(j.ReplyFile(), answer)
 }
 
-// Prunable lists a workspace's jobs that ended before a time, and that no open job descends from or waits on.
+// Prunable lists a workspace's jobs that ended before a time, and that no open job or loop needs.
 func (d *Dispatcher) Prunable(ctx context.Context, workspace string, before time.Time) ([]job.Job, error) {
 	jobs, err := d.Registry.Jobs(ctx, workspace, -1)
+	if err != nil {
+		return nil, err
+	}
+	loops, err := d.Registry.OpenLoops(ctx, workspace)
 	needed := map[job.ID]bool{}
+	for _, l := range loops {
+		for _, s := range l.Steps {
+			needed[s.Job] = true
+		}
+	}
 	// A child comes after its parent.
 	for _, j := range slices.Backward(jobs) {
 		if j.Active() || needed[j.ID] {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
 )
 
@@ -77,7 +78,9 @@ type Loop struct {
 	// Terms are every step's, and Gate is the loop's validation.
 	Terms job.Terms `json:"terms"`
 	Gate  job.Check `json:"gate,omitzero"`
-	Setup Setup     `json:"setup,omitzero"`
+	// GateProcess is the last validation, which a killed supervisor may have left running.
+	GateProcess proc.ID `json:"gate_process,omitzero"`
+	Setup       Setup   `json:"setup,omitzero"`
 	// Parent is the job whose agent started the loop.
 	Parent job.ID `json:"parent,omitempty"`
 

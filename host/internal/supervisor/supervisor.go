@@ -12,6 +12,7 @@ import (
 
 	"mam.local/mam/host/internal/dispatch"
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/loop"
 	"mam.local/mam/host/internal/registry"
 )
 
@@ -78,6 +79,7 @@ func supervise(ctx context.Context, d *dispatch.Dispatcher, l *lock) error {
 	notices := make(chan struct{}, 1)
 	minders.Go(func() { s.announce(ctx, notices) })
 
+	loops := loopDrivers{s, &minders, map[loop.ID]chan struct{}{}}
 	minded := map[job.ID]*minder{}
 	beat := time.NewTicker(beatEvery)
 	defer beat.Stop()
@@ -108,7 +110,7 @@ func supervise(ctx context.Context, d *dispatch.Dispatcher, l *lock) error {
 			}
 			s.load.Store(int64(len(minded)))
 		}
-		if len(minded) > 0 || s.busy.Load() > 0 || s.announcing() {
+		if loops.nudge(ctx) > 0 || len(minded) > 0 || s.busy.Load() > 0 || s.announcing() {
 			lastWork = time.Now()
 		} else if time.Since(lastWork) > linger {
 			return nil

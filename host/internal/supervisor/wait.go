@@ -31,30 +31,13 @@ type Waiter struct {
 
 // Wait returns the jobs as they stand when the wait is over. Ending it early cancels nothing.
 func (w Waiter) Wait(ctx context.Context, wait Wait) ([]job.Job, error) {
-	news, err := w.Registry.Listen(registry.News)
-	if err != nil {
-		return nil, err
-	}
-	defer news.Close()
-	var limit <-chan time.Time
-	if wait.For > 0 {
-		limit = time.After(wait.For)
-	}
-	check := time.NewTicker(beatEvery)
-	defer check.Stop()
-
 	jobs := make([]job.Job, len(wait.Jobs))
-	for routine, last := true, false; ; {
-		if routine {
-			if err := w.Ensure(ctx); err != nil {
-				w.Dispatcher.Log.Warn(err.Error())
-			}
-		}
+	err := w.Follow(ctx, wait.For, func(routine bool) (over bool, err error) {
 		open, asked := 0, false
 		for i, id := range wait.Jobs {
 			if jobs[i].ID == "" || jobs[i].Open() {
 				if jobs[i], err = w.advance(ctx, id, jobs[i].Logged, routine, wait.Event); err != nil {
-					return nil, err
+					return false, err
 				}
 			}
 			if jobs[i].Open() {
@@ -62,17 +45,42 @@ func (w Waiter) Wait(ctx context.Context, wait Wait) ([]job.Job, error) {
 			}
 			asked = asked || jobs[i].Asking() && !wait.PastQuestions
 		}
-		if open == 0 || wait.Any && open < len(jobs) || asked || last {
-			return jobs, nil
+		return open == 0 || wait.Any && open < len(jobs) || asked, nil
+	})
+	return jobs, err
+}
+
+// Follow calls look after each change in the registry and, as a routine, every second, until it says that
+// the wait is over or a limit other than zero has passed. Meanwhile it keeps a supervisor running.
+func (w Waiter) Follow(ctx context.Context, limit time.Duration, look func(routine bool) (over bool, err error)) error {
+	news, err := w.Registry.Listen(registry.News)
+	if err != nil {
+		return err
+	}
+	defer news.Close()
+	var passed <-chan time.Time
+	if limit > 0 {
+		passed = time.After(limit)
+	}
+	check := time.NewTicker(beatEvery)
+	defer check.Stop()
+	for routine, last := true, false; ; {
+		if routine {
+			if err := w.Ensure(ctx); err != nil {
+				w.Dispatcher.Log.Warn(err.Error())
+			}
+		}
+		if over, err := look(routine); over || err != nil || last {
+			return err
 		}
 		select {
 		case <-ctx.Done():
-			return jobs, context.Cause(ctx)
+			return context.Cause(ctx)
 		case <-news.C:
 			routine = false
 		case <-check.C:
 			routine = true
-		case <-limit:
+		case <-passed:
 			last = true
 		}
 	}

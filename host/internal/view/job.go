@@ -31,6 +31,7 @@ type Job struct {
 	EndedAt         time.Time    `json:"ended_at,omitzero"`
 	EndedBy         job.Source   `json:"ended_by,omitempty"`
 	ParentID        job.ID       `json:"parent_id,omitempty"`
+	LoopID          string       `json:"loop_id,omitempty"`
 	ExtendedSec     float64      `json:"extended_sec,omitempty"`
 	Validate        string       `json:"validate,omitempty"`
 	// ReportedAt is set when the job went on after its agent's report, for its children or its validation.
@@ -50,7 +51,7 @@ func OfJob(j job.Job) Job {
 		Session: j.To, Agent: j.Agent, Workspace: j.Workspace, Title: j.Title,
 		TimeoutSec: j.Terms.Budget.Seconds(), IdleTimeoutSec: j.Terms.Idle.Seconds(), QueueTimeoutSec: j.Terms.Queue.Seconds(),
 		CreatedAt: j.Created, DeliveredAt: j.Delivered, StartedAt: j.Acknowledged, Deadline: j.Clocks.Deadline,
-		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, ExtendedSec: j.Extension.Total.Seconds(),
+		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, LoopID: j.Loop, ExtendedSec: j.Extension.Total.Seconds(),
 		Validate: j.Terms.Validate.Command, ReportedAt: j.Finish.Reported, Paused: j.Open() && j.Paused(), LimitedUntil: j.Pause.Until.UTC(),
 	}
 	if j.Asking() {

@@ -1,0 +1,196 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"mam.local/mam/host/internal/dispatch"
+	"mam.local/mam/host/internal/git"
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/loop"
+	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
+)
+
+// Request is a loop to start.
+type Request struct {
+	Place git.Place
+	Task  []byte
+	// Team names the members that the caller chose. The others are picked by role.
+	Team         loop.Team
+	AllReviewers bool
+	Plan         bool
+	PlanTalk     int
+	MaxRounds    int
+	// Base is a revision, by default HEAD.
+	Base  string
+	Terms job.Terms
+	Gate  job.Check
+	Setup git.Setup
+}
+
+// Start checks all that can be checked before a token is spent, and registers the loop. It returns warnings too.
+func (d Driver) Start(ctx context.Context, req Request) (loop.Loop, []string, error) {
+	if len(req.Task) > loop.MaxTask {
+		return loop.Loop{}, nil, fmt.Errorf("the task is over the limit of %d MiB: put the material in a file, and name the file in the task", loop.MaxTask>>20)
+	}
+	if err := job.CheckPrompt(req.Task); err != nil {
+		return loop.Loop{}, nil, err
+	}
+	if _, err := git.Open(ctx, req.Place.Folder, d.Environ); err != nil {
+		return loop.Loop{}, nil, err
+	}
+	sessions, err := d.Registry.Sessions(ctx, req.Place.Workspace)
+	if err != nil {
+		return loop.Loop{}, nil, err
+	}
+	team, err := pickTeam(sessions, req)
+	if err != nil {
+		return loop.Loop{}, nil, err
+	}
+	now := time.Now().UTC()
+	l := loop.Loop{
+		ID: loop.NewID(now), Workspace: req.Place.Workspace, Title: job.TitleOf(req.Task), Team: team,
+		Plan: req.Plan || req.PlanTalk > 0, TalksLeft: req.PlanTalk, MaxRounds: req.MaxRounds,
+		Terms: req.Terms, Gate: req.Gate, Setup: loop.Setup(req.Setup), Created: now,
+	}
+	if l.Parent, err = d.CallersJob(ctx); err != nil {
+		return loop.Loop{}, nil, err
+	}
+	warnings, err := d.locate(ctx, &l, req.Base)
+	if err != nil {
+		return loop.Loop{}, nil, err
+	}
+	for _, s := range sessions {
+		if slices.Contains(l.Sessions(), s.Name) && s.Spec.Permissions != sdk.PermissionsAuto {
+			warnings = append(warnings, fmt.Sprintf("%s would stop to ask permission, and the loop would wait for you: create it with --permissions auto to leave it unattended", s.Name))
+		}
+	}
+	l.Begin()
+	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
+		if err := admit(ctx, tx, l); err != nil {
+			return err
+		}
+		return tx.AddLoop(ctx, &l, req.Task)
+	})
+	return l, warnings, err
+}
+
+// locate finds the creator's checkout and the base, and makes sure that the work there can be frozen.
+func (d Driver) locate(ctx context.Context, l *loop.Loop, base string) (warnings []string, err error) {
+	creator, err := d.Registry.SessionNamed(ctx, l.Workspace, l.Team.Creator)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := git.Open(ctx, creator.Spec.Folder, d.Environ)
+	if err != nil {
+		return nil, err
+	}
+	commit, err := repo.Resolve(ctx, cmp.Or(base, "HEAD"))
+	if err != nil {
+		return nil, err
+	}
+	if l.Checkout, l.Base = repo.Dir, string(commit); l.Gate.Command != "" {
+		l.Gate.Folder = creator.Spec.Folder
+	}
+	if l.Plan && l.Team.Planner == "" {
+		warnings = append(warnings, "no running session has the role planner, so "+string(creator.Name)+" writes the plan itself")
+	}
+	if l.Team.Planner == "" || l.Team.Planner == l.Team.Creator {
+		l.TalksLeft = 0
+	}
+	_, err = repo.Tree(ctx)
+	return warnings, err
+}
+
+// admit checks, in the transaction that sets a loop running, that its checkout is free and its sessions can take jobs.
+func admit(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
+	others, err := tx.OpenLoops(ctx, l.Workspace)
+	if err != nil {
+		return err
+	}
+	for _, other := range others {
+		if other.ID != l.ID && other.Checkout == l.Checkout {
+			return fmt.Errorf("%s is %s in %s: wait for it, end it with `mam loop cancel %[1]s`, or use a creator made with --worktree", other.ID, other.Status, l.Checkout)
+		}
+	}
+	for _, name := range l.Sessions() {
+		req := dispatch.Request{Workspace: l.Workspace, To: name}
+		// A planner that only stands by may be the agent that starts the loop.
+		if name != l.Team.Planner || l.Plan {
+			req.Parent = l.Parent
+		}
+		if name == job.Human {
+			return errors.New("a loop's members are agents in panes, and cannot be the person")
+		}
+		if err := dispatch.Admissible(ctx, tx, req); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pickTeam(sessions []session.Session, req Request) (loop.Team, error) {
+	team := req.Team
+	having := func(role session.Role, fits func(session.Session) bool) (names []session.Name) {
+		for _, s := range sessions {
+			if s.Status == session.Running && slices.Contains(s.Spec.Roles, role) && fits(s) {
+				names = append(names, s.Name)
+			}
+		}
+		return names
+	}
+	notCreator := func(s session.Session) bool { return s.Name != team.Creator }
+	if team.Creator == "" {
+		creators := having(session.Creator, func(s session.Session) bool { return s.Spec.Folder == req.Place.Folder })
+		if len(creators) == 0 {
+			creators = having(session.Creator, notCreator)
+		}
+		if len(creators) != 1 {
+			return team, noChoice(session.Creator, creators)
+		}
+		team.Creator = creators[0]
+	}
+	byRole := having(Reviewer, notCreator)
+	switch {
+	case req.AllReviewers:
+		team.Reviewers = append(slices.Clone(team.Reviewers), byRole...)
+	case len(team.Reviewers) == 0:
+		team.Reviewers = byRole[:min(1, len(byRole))]
+	}
+	if planners := having(Planner, notCreator); team.Planner == "" && len(planners) > 0 {
+		team.Planner = planners[0]
+	}
+	var err error
+	team.Reviewers, err = checkReviewers(team.Creator, team.Reviewers)
+	return team, err
+}
+
+// The roles by which a loop picks its other members.
+const (
+	Reviewer session.Role = "reviewer"
+	Planner  session.Role = "planner"
+)
+
+func checkReviewers(creator session.Name, reviewers []session.Name) ([]session.Name, error) {
+	switch {
+	case len(reviewers) == 0:
+		return nil, noChoice(Reviewer, nil)
+	case slices.Contains(reviewers, creator):
+		return nil, fmt.Errorf("%s cannot review its own work: name another reviewer", creator)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(reviewers))), nil
+}
+
+func noChoice(role session.Role, candidates []session.Name) error {
+	if len(candidates) == 0 {
+		return fmt.Errorf("no running session here can be the %s: start one with `mam create --agent NAME --role %[1]s --permissions auto`, or reopen one with `mam resume NAME`", role)
+	}
+	return fmt.Errorf("several sessions could be the %s, %s: choose one with --target-agent", role, strings.Trim(fmt.Sprint(candidates), "[]"))
+}

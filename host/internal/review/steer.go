@@ -1,0 +1,116 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"mam.local/mam/host/internal/git"
+	"mam.local/mam/host/internal/loop"
+	"mam.local/mam/host/internal/registry"
+)
+
+// Resume sets a paused or spent loop going again. On a running loop it changes only what is asked.
+func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption) (l loop.Loop, err error) {
+	if len(r.Ruling) > loop.MaxRuling {
+		return l, fmt.Errorf("the ruling is over the limit of %d KiB", loop.MaxRuling>>10)
+	}
+	parent, err := d.CallersJob(ctx)
+	if err != nil {
+		return l, err
+	}
+	var dropped []loop.Step
+	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
+		if l, err = tx.Loop(ctx, id); err != nil {
+			return err
+		}
+		if len(r.Reviewers) > 0 {
+			if r.Reviewers, err = checkReviewers(l.Team.Creator, r.Reviewers); err != nil {
+				return err
+			}
+		}
+		if dropped, err = l.Resume(r); err != nil {
+			return err
+		}
+		l.Parent = parent
+		if err := admit(ctx, tx, l); err != nil {
+			return err
+		}
+		return tx.SaveLoop(ctx, &l)
+	})
+	if err != nil {
+		return l, err
+	}
+	return l, d.withdraw(ctx, dropped, "another reviewer has taken over")
+}
+
+// CancelLoop ends a loop and its open jobs. The creator's work and the frozen rounds stay.
+func (d Driver) CancelLoop(ctx context.Context, id loop.ID) (l loop.Loop, err error) {
+	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
+		if l, err = tx.Loop(ctx, id); err != nil {
+			return err
+		}
+		if err := l.Cancel("cancelled on request"); err != nil {
+			return err
+		}
+		return tx.SaveLoop(ctx, &l)
+	})
+	if err != nil {
+		return l, err
+	}
+	return l, d.withdraw(ctx, l.Steps, "its loop was cancelled")
+}
+
+// Diff writes the work of the last frozen round.
+func (d Driver) Diff(ctx context.Context, l loop.Loop, w io.Writer) error {
+	round, ok := l.Frozen()
+	if !ok {
+		return fmt.Errorf("%s has frozen no work yet", l.ID)
+	}
+	repo, err := d.history(ctx, l)
+	if err != nil {
+		return err
+	}
+	return repo.Diff(ctx, git.Hash(l.Base), git.Hash(round.Head), w)
+}
+
+// Land makes a branch of exactly the tree that passed.
+func (d Driver) Land(ctx context.Context, l loop.Loop, branch string) (git.Snapshot, error) {
+	if l.Status != loop.Passed {
+		return git.Snapshot{}, fmt.Errorf("%s is %s, and only work that has passed is landed: `mam loop diff %[1]s` shows it", l.ID, l.Status)
+	}
+	repo, err := d.history(ctx, l)
+	if err != nil {
+		return git.Snapshot{}, err
+	}
+	round, _ := l.Frozen()
+	landed := git.Snapshot{Commit: git.Hash(round.Head), Tree: git.Hash(round.Tree)}
+	landed.Commit, err = repo.Land(ctx, branch, landed, fmt.Sprintf("%s\n\nPassed review in round %d of %s.", l.Title, l.Round(), l.ID))
+	return landed, err
+}
+
+// history opens a repository that has the loop's commits, also when the creator's worktree is gone.
+func (d Driver) history(ctx context.Context, l loop.Loop) (git.Repo, error) {
+	if repo, err := git.Open(ctx, l.Checkout, d.Environ); err == nil && repo.Dir == l.Checkout {
+		return repo, nil
+	}
+	return git.Open(ctx, l.Workspace, d.Environ)
+}
+
+// Find returns the loop that a user names, or with no name the workspace's newest.
+func (d Driver) Find(ctx context.Context, workspace, name string) (loop.Loop, error) {
+	if name != "" {
+		id, err := loop.ParseID(name)
+		if err != nil {
+			return loop.Loop{}, err
+		}
+		return d.Registry.Loop(ctx, id)
+	}
+	loops, err := d.Registry.Loops(ctx, workspace)
+	if err != nil || len(loops) == 0 {
+		return loop.Loop{}, cmp.Or(err, errors.New("this workspace has no loop: start one with `mam loop --task \"...\"`"))
+	}
+	return loops[len(loops)-1], nil
+}
