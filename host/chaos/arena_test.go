@@ -60,6 +60,10 @@ func newArena(t *testing.T, seed uint64) *arena {
 			a.seats = append(a.seats, &seat{name: a.servers[kind].Create(), w: a.servers[kind], dead: make(chan struct{}, 1)})
 		}
 	}
+	// mam refuses to resume a session that it has typed into and that has no conversation, so each gets one.
+	for _, s := range a.seats {
+		a.Do(s.name, "@say hello").Exits(0)
+	}
 	a.proveShellsAreRecorded(herdr)
 	return a
 }
@@ -122,14 +126,17 @@ func (a *arena) keepResumed(ctx context.Context, s *seat) {
 // killed is the code of a command that a signal ended.
 const killed = -1
 
-var particulars = regexp.MustCompile(`/\S+|\S*\d\S*`)
+var (
+	inexcusable = regexp.MustCompile(`panic:|registry\.db|no longer stored`)
+	particulars = regexp.MustCompile(`/\S+|\S*\d\S*`)
+)
 
-// noteFailure counts a command that failed. A fault excuses that, unless mam crashed or the registry was out of reach.
+// noteFailure counts a command that failed. A fault excuses that, unless mam crashed, or lost the registry or a conversation.
 func (a *arena) noteFailure(command string, r rig.Result) {
 	if r.Code == killed {
 		return
 	}
-	if strings.Contains(r.Stderr, "panic:") || strings.Contains(r.Stderr, "registry.db") {
+	if inexcusable.MatchString(r.Stderr) {
 		a.T.Errorf("%s", r)
 	}
 	a.incidents.add(command + ": " + text.Line(particulars.ReplaceAllString(r.Stderr, "_"), 170))

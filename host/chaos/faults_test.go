@@ -5,12 +5,15 @@ package chaos
 import (
 	"context"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/mux"
@@ -33,6 +36,8 @@ const (
 	keepers     role = "keeper"
 	tmuxServer  role = "tmux"
 	herdrServer role = "herdr"
+	// writers are in the middle of a transaction.
+	writers role = "writer"
 )
 
 // fault kills a process, or freezes it for up to a time.
@@ -46,6 +51,9 @@ const (
 	// long outlasts mam's patience with a frozen supervisor, plugin or multiplexer.
 	long = 14 * time.Second
 
+	// stuck often outlasts the registry's wait for a lock.
+	stuck = 30 * time.Second
+
 	stepsPerFault = 3
 )
 
@@ -56,9 +64,9 @@ var deck = slices.Concat(
 	[]fault{
 		{agents, 0}, {keepers, 0}, {reporters, 0}, {cancellers, 0}, {resumers, 0}, {tmuxServer, 0}, {herdrServer, 0},
 		{supervisors, long}, {plugins, long}, {agents, long}, {keepers, long}, {reporters, brief}, {cancellers, brief},
-		{resumers, brief}, {tmuxServer, brief}, {herdrServer, brief},
+		{resumers, brief}, {tmuxServer, brief}, {herdrServer, brief}, {tmuxServer, long}, {herdrServer, long},
+		{writers, 0}, {writers, stuck},
 	},
-	[]fault{{tmuxServer, long}, {herdrServer, long}},
 )
 
 // injectFaults deals the deck again and again. When it returns, nothing is frozen.
@@ -98,10 +106,36 @@ func (a *arena) strike(ctx context.Context, f fault, dice *rand.Rand) {
 	a.faults.add("freeze " + string(f.victim))
 	pause(ctx, frozenFor)
 	victim.Signal(syscall.SIGCONT)
+	// mam lets a frozen writer finish and then freezes it again, which may cross the first thaw.
+	time.Sleep(brief)
+	victim.Signal(syscall.SIGCONT)
+}
+
+// writer watches for a moment for a command that holds the registry's write lock. A frozen supervisor is simply replaced.
+func (a *arena) writer() []proc.ID {
+	index, err := os.Open(filepath.Join(a.State, "registry.db-shm"))
+	if err != nil {
+		return nil
+	}
+	defer index.Close()
+	supervisor := a.Supervisor()
+	for began := time.Now(); time.Since(began) < 200*time.Millisecond; time.Sleep(100 * time.Microsecond) {
+		lock := unix.Flock_t{Type: unix.F_RDLCK}
+		if unix.FcntlFlock(index.Fd(), unix.F_GETLK, &lock) != nil || lock.Type == unix.F_UNLCK || int(lock.Pid) == supervisor.PID {
+			continue
+		}
+		if p, err := proc.Find(int(lock.Pid)); err == nil {
+			return []proc.ID{p.ID}
+		}
+	}
+	return nil
 }
 
 // playing returns this arena's processes in a role.
 func (a *arena) playing(r role) []proc.ID {
+	if r == writers {
+		return a.writer()
+	}
 	return slices.DeleteFunc(a.Processes(), func(id proc.ID) bool { return a.roleOf(id) != r })
 }
 
