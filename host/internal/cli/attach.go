@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -105,10 +106,11 @@ func (a *app) visit(ctx context.Context, s session.Session, command mux.Command)
 }
 
 func (a *app) peekCommand() *cobra.Command {
-	return &cobra.Command{
+	var save string
+	cmd := &cobra.Command{
 		Use:     "peek NAME",
 		Short:   "Print a session's screen",
-		Example: "  mam peek creator-claude-01",
+		Example: "  mam peek creator-claude-01\n  mam peek creator-acme-01 --save testdata/screens/idle-wide.ansi",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: a.onSession(func(ctx context.Context, s session.Session) error {
 			if err := hasPane(s); err != nil {
@@ -121,6 +123,12 @@ func (a *app) peekCommand() *cobra.Command {
 			case sight.Drift == session.PaneGone || sight.Drift == session.AnotherProcess:
 				return fmt.Errorf("%s has lost its pane: `mam resume %[1]s` reopens it", s.Name)
 			}
+			if save != "" {
+				if err := saveScreen(save, sight.Screen); err != nil {
+					return err
+				}
+				defer a.say("Saved in %s. Check it for secrets before you commit it.", save)
+			}
 			screen := text.Screen(sight.Screen)
 			return a.print(struct {
 				Name   session.Name `json:"name"`
@@ -129,4 +137,17 @@ func (a *app) peekCommand() *cobra.Command {
 			}{s.Name, sight.State, screen}, func(w io.Writer) { fmt.Fprintln(w, screen) })
 		}),
 	}
+	cmd.Flags().StringVar(&save, "save", "", "also save the screen with its styles, as an adapter gets it, in a new `FILE`")
+	return cmd
+}
+
+func saveScreen(path, screen string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%s exists already: remove it, or save under another name", path)
+	} else if err != nil {
+		return fmt.Errorf("save the screen: %w", err)
+	}
+	_, err = file.WriteString(screen)
+	return errors.Join(err, file.Close())
 }

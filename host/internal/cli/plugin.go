@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) pluginCommand() *cobra.Command {
-	return family("plugin", "Look after the agents' adapters", "  mam plugin list", &cobra.Command{
+	return family("plugin", "Look after the agents' adapters", "  mam plugin list", a.pluginNewCommand(), a.pluginTestCommand(), &cobra.Command{
 		Use:     "list",
 		Short:   "List the adapters, and the sandbox that each really gets",
 		Example: "  mam plugin list",
