@@ -54,8 +54,8 @@ linters:
             - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/doctor, desc: imports point down}
-        operations:
-          files: ["**/host/internal/launch/**", "**/host/internal/keeper/**", "**/host/internal/pane/**", "**/host/internal/dispatch/**", "!$test"]
+        workflows:
+          files: ["**/host/internal/review/**", "**/host/internal/reset/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
@@ -63,6 +63,17 @@ linters:
             - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/doctor, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/supervisor, desc: imports point down}
+        operations:
+          files: ["**/host/internal/launch/**", "**/host/internal/keeper/**", "**/host/internal/pane/**", "**/host/internal/dispatch/**", "**/host/internal/purge/**", "**/host/internal/install/**", "**/host/internal/scaffold/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/doctor, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/supervisor, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/review, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/reset, desc: imports point down}
         edges:
           files: ["**/host/internal/registry/**", "**/host/internal/mailbox/**", "**/host/internal/adapter/**", "**/host/internal/git/**", "!$test"]
           list-mode: lax
@@ -70,6 +81,7 @@ linters:
           allow:
             - mam.local/mam/host/internal/job
             - mam.local/mam/host/internal/session
+            - mam.local/mam/host/internal/loop
             - mam.local/mam/host/internal/stall
             - mam.local/mam/host/internal/proc
             - mam.local/mam/host/internal/nofollow
@@ -82,17 +94,19 @@ linters:
             - mam.local/mam/host/internal/mux
             - mam.local/mam/host/internal/job
             - mam.local/mam/host/internal/session
+            - mam.local/mam/host/internal/loop
             - mam.local/mam/host/internal/stall
             - mam.local/mam/host/internal/proc
             - mam.local/mam/host/internal/nofollow
             - mam.local/mam/host/internal/text
         rules:
-          files: ["**/host/internal/job/**", "**/host/internal/session/**", "**/host/internal/stall/**", "!$test"]
+          files: ["**/host/internal/job/**", "**/host/internal/session/**", "**/host/internal/loop/**", "**/host/internal/stall/**", "!$test"]
           list-mode: lax
           deny: [{pkg: mam.local/mam/host/internal, desc: imports point down}]
           allow:
             - mam.local/mam/host/internal/job
             - mam.local/mam/host/internal/session
+            - mam.local/mam/host/internal/loop
             - mam.local/mam/host/internal/stall
             - mam.local/mam/host/internal/proc
             - mam.local/mam/host/internal/nofollow

@@ -4,7 +4,7 @@ LDFLAGS := -s -w -X mam.local/mam/host/internal/cli.version=$(VERSION)
 MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/example/mam-*))
 TOOLS   := $(CURDIR)/.cache
 
-.PHONY: build install uninstall demo test e2e chaos lint proto tmux clean
+.PHONY: build install uninstall dist demo test e2e chaos lint proto tmux clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(MAINS)
@@ -18,6 +18,10 @@ install: build
 
 uninstall:
 	cd '$(DESTDIR)$(PREFIX)/bin' && rm -f $(notdir $(MAINS))
+
+# Archives for this system: SQLite needs cgo, so each system builds its own.
+dist: build
+	LDFLAGS='$(LDFLAGS)' scripts/dist.sh '$(VERSION)'
 
 demo: build tmux
 	@AGENT='$(AGENT)' scripts/demo.sh

@@ -58,25 +58,6 @@ type Mux string
 // LogLevel is one of hclog's level names.
 type LogLevel string
 
-// Agent is the user's entry for one agent name.
-type Agent struct {
-	// Plugin is the adapter that serves it. By default it has the agent's name.
-	Plugin string `mapstructure:"plugin"`
-	// Args go to the agent before those of the command line.
-	Args    []string          `mapstructure:"args"`
-	Options map[string]string `mapstructure:"options"`
-}
-
-// Agent returns the entry for a name, in any letter case, with its defaults.
-func (c Config) Agent(name string) Agent {
-	name = strings.ToLower(name)
-	agent := c.Agents[name]
-	if agent.Plugin == "" {
-		agent.Plugin = name
-	}
-	return agent
-}
-
 // Paths are where mam keeps its own files.
 type Paths struct {
 	State      string
@@ -128,6 +109,9 @@ func Load(env Environ, workspace string) (Config, error) {
 		}
 	}
 	if err := c.readFile(paths.ConfigFile, userScope); err != nil {
+		return Config{}, err
+	}
+	if err := c.settleAgents(env.Get("HOME")); err != nil {
 		return Config{}, err
 	}
 	if workspace != "" {

@@ -64,6 +64,9 @@ func parse(path string) (*viper.Viper, error) {
 	if err := document.Decode(&values); err != nil {
 		return nil, err
 	}
+	if err := spellOut(values); err != nil {
+		return nil, err
+	}
 	// An agent's name may hold a dot, which is viper's usual delimiter.
 	v := viper.NewWithOptions(viper.KeyDelimiter("\x00"))
 	return v, v.MergeConfigMap(values)

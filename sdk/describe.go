@@ -36,6 +36,10 @@ const (
 	CanUsage Capability = "usage"
 )
 
+// NeedsCommand marks an adapter with no agent of its own, whose Executable is only
+// a placeholder: the user's config has to give the command.
+const NeedsCommand Capability = "needs_command"
+
 // RootName is an adapter's own name for one of its roots.
 type RootName string
 

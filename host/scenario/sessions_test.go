@@ -110,7 +110,7 @@ func TestAnAgentThatDiesAtStartShowsItsLastWords(t *testing.T) {
 }
 
 func TestATrustDialogWithoutATerminalKeepsThePane(t *testing.T) {
-	rig.OnEach(t, func(t *testing.T, w *rig.World) {
+	rig.OnEach(t, func(_ *testing.T, w *rig.World) {
 		w.Run("create", "new", "--agent", "example", "--", "--trust").Exits(1, "Trust this folder?", "mam attach new")
 		w.Enter("new", "")
 		w.Do("new", "hello").Exits(0)
@@ -304,4 +304,12 @@ func TestAVisitFromInsideTheSameTmuxComesBack(t *testing.T) {
 		w.Must(desk.Press(t.Context(), terminal, sdk.KeyEnter))
 	}
 	person.AwaitScreen(terminal, "delivered to")
+}
+
+func TestASessionWhoseOnlyJobNeverArrivedCanBeResumed(t *testing.T) {
+	w := rig.OnTmux(t)
+	name := w.Create("--lose-enter", "99")
+	w.Do(name, "hello", "--idle-timeout", "0.5").Exits(2)
+	w.OK("stop", name)
+	w.Run("resume", name).Exits(0, "starts empty")
 }

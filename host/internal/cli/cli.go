@@ -61,6 +61,9 @@ func Main(args []string) Code {
 	return code
 }
 
+// Commands returns the tree of commands, for documenting it.
+func Commands() *cobra.Command { return new(app).root() }
+
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "mam",

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/launch"
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/mux/backend"
+	"mam.local/mam/sdk"
 )
 
 // Result is how a check came out.
@@ -40,7 +42,7 @@ func Examine(ctx context.Context, c *core.Core, environ []string) []Check {
 	}
 	for _, p := range plugins {
 		checks = append(checks, plugin(p))
-		if p.Error == "" {
+		if p.Error == "" && !slices.Contains(p.Capabilities, sdk.NeedsCommand) {
 			checks = append(checks, agent(p))
 		}
 	}

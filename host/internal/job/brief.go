@@ -43,7 +43,7 @@ func (j Job) Line(move Move) (session.TypedLine, bool) {
 
 func (id ID) line(format string) session.TypedLine {
 	brief := path.Join(Mailboxes, string(id), BriefFile)
-	return session.TypedLine{Pointer: id.Pointer(), Text: id.Pointer() + ": " + fmt.Sprintf(format, brief)}
+	return session.TypedLine{Job: string(id), Pointer: id.Pointer(), Text: id.Pointer() + ": " + fmt.Sprintf(format, brief)}
 }
 
 // CheckPrompt refuses what no agent could read as a task.

@@ -3,6 +3,7 @@ package launch
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -81,6 +82,9 @@ func (l *Launcher) agentIn(ctx context.Context, p session.Pane, req *Request) (p
 			description, err := l.Plugins.Describe(ctx, l.Config.Agent(name).Plugin)
 			if err != nil && req.Agent != "" {
 				return proc.ID{}, err
+			}
+			if own := l.Config.Agent(name).Command; len(own) > 0 && description.Can(sdk.NeedsCommand) {
+				description.Executable = filepath.Base(own[0])
 			}
 			if err == nil && candidate.Foreground && holder.Runs(process, description.Executable) {
 				req.Agent = name

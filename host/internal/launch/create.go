@@ -71,7 +71,7 @@ func (l *Launcher) specify(ctx context.Context, req Request, environ []string) (
 	return session.Spec{
 		Agent: name, Plugin: entry.Plugin, Roles: req.Roles, Folder: folder,
 		Model: req.Model, Permissions: req.Permissions, Args: slices.Concat(entry.Args, req.Args),
-		Vars: adapter.Vars(description, environ, folder), Options: entry.Options,
+		Vars: adapter.Vars(description, entry.Over(environ), folder), Options: entry.Options, Command: entry.Command,
 	}, nil
 }
 

@@ -109,7 +109,9 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
-	program, err := agent.Executable(l.Caller)
+	// The entry's variables may hold keys, so they are read afresh and never stored.
+	caller := l.Config.Agent(s.Spec.Agent).Over(l.Caller)
+	command, err := pane.Command(agent, s.Spec.Command, caller)
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
@@ -117,10 +119,10 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
-	environ := keeper.AgentEnviron(adapter.Restore(agent.Description, l.Caller, s.Spec.Vars), l.Plugins.Markers(ctx), plan.Env)
+	environ := keeper.AgentEnviron(adapter.Restore(agent.Description, caller, s.Spec.Vars), l.Plugins.Markers(ctx), plan.Env)
 	return keeper.Order{
 		Session: string(s.Name), Folder: s.Spec.Folder,
-		Argv:    append([]string{program}, plan.Args...),
+		Argv:    append(command, plan.Args...),
 		Environ: append(environ, config.SessionVariable+"="+string(s.Name)),
 	}, plan, nil
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
@@ -94,7 +96,7 @@ func (l *Launcher) reopen(ctx context.Context, s session.Session) (session.Sessi
 
 func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (session.Session, Resumption, error) {
 	c := s.Conversation()
-	unused := !c.Stored && (len(s.Typed) == 0 && !s.Adopted || len(s.Conversations) > 1)
+	unused := !c.Stored && (!l.tookAJob(ctx, s) && !s.Adopted || len(s.Conversations) > 1)
 	if c.ID == "" {
 		if unused {
 			return s, NeverUsed, nil
@@ -116,9 +118,17 @@ func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (se
 	case !found.Exists && !unused:
 		return s, "", fmt.Errorf("its conversation %s is no longer stored, and mam will not open a blank one in its place: create a new session", c.ID)
 	}
-	if !found.Exists {
+	if !found.Exists || unused && !found.Trace {
 		return s, NeverUsed, nil
 	}
 	s, err = l.Console.Record(ctx, s, sdk.Discovery{ID: c.ID, Stored: true})
 	return s, Reopened, err
+}
+
+// tookAJob reports whether a line that mam typed may have reached the agent's conversation.
+func (l *Launcher) tookAJob(ctx context.Context, s session.Session) bool {
+	return slices.ContainsFunc(s.Typed, func(line session.TypedLine) bool {
+		j, err := l.Registry.Job(ctx, job.ID(line.Job))
+		return err != nil || j.Delivery.Taken
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"mam.local/mam/host/internal/adapter"
 	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/nofollow"
+	"mam.local/mam/host/internal/pane"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/text"
 	"mam.local/mam/sdk"
@@ -139,18 +140,19 @@ const commandWait = time.Minute
 
 // runCommand runs the agent's own delete command, in the home that the conversation was found in.
 func (p *Purger) runCommand(ctx context.Context, c Conversation, args []string) error {
-	program, err := c.Adapter.Executable(p.Environ)
+	caller := p.Config.Agent(c.Agent).Over(p.Environ)
+	command, err := pane.Command(c.Adapter, c.command, caller)
 	if err != nil {
 		return err
 	}
 	output, err := proc.Command{
-		Argv: append([]string{program}, args...), Timeout: commandWait,
-		Environ: keeper.AgentEnviron(adapter.Restore(c.Adapter.Description, p.Environ, c.vars), p.Plugins.Markers(ctx), nil),
+		Argv: append(command, args...), Timeout: commandWait,
+		Environ: keeper.AgentEnviron(adapter.Restore(c.Adapter.Description, caller, c.vars), p.Plugins.Markers(ctx), nil),
 		// An agent loads settings and plugins from the folder that it starts in, so that is none of the user's.
 		Folder: p.Registry.Dir(),
 	}.Run(ctx)
 	if err != nil {
-		return fmt.Errorf("%s %s: %w: %s", filepath.Base(program), strings.Join(args, " "), err, text.Line(string(output), 300))
+		return fmt.Errorf("%s %s: %w: %s", filepath.Base(command[0]), strings.Join(args, " "), err, text.Line(string(output), 300))
 	}
 	return nil
 }

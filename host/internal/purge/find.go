@@ -22,6 +22,7 @@ type Home struct {
 	Agent   string
 	Adapter *adapter.Agent
 	vars    map[string]string
+	command []string
 }
 
 // Conversation is an id, with the home that it was looked for in and what that home has of it.
@@ -58,7 +59,10 @@ func (p *Purger) homes(ctx context.Context, q Query, sessions []session.Session)
 		entry := p.Config.Agent(name)
 		description, err := p.Plugins.Describe(ctx, entry.Plugin)
 		if failures = append(failures, err); err == nil {
-			specs = append(specs, session.Spec{Agent: name, Plugin: entry.Plugin, Options: entry.Options, Vars: adapter.Vars(description, p.Environ, q.Folder)})
+			specs = append(specs, session.Spec{
+				Agent: name, Plugin: entry.Plugin, Options: entry.Options, Command: entry.Command,
+				Vars: adapter.Vars(description, entry.Over(p.Environ), q.Folder),
+			})
 		}
 	}
 	var homes []Home
@@ -73,7 +77,7 @@ func (p *Purger) homes(ctx context.Context, q Query, sessions []session.Session)
 
 func (p *Purger) open(ctx context.Context, spec session.Spec) (Home, error) {
 	agent, err := p.Plugins.Open(ctx, pane.Target(spec))
-	return Home{Agent: spec.Agent, Adapter: agent, vars: spec.Vars}, err
+	return Home{Agent: spec.Agent, Adapter: agent, vars: spec.Vars, command: spec.Command}, err
 }
 
 func (h Home) same(other Home) bool {

@@ -61,6 +61,8 @@ type Spec struct {
 	Model       string          `json:"model,omitempty"`
 	Permissions sdk.Permissions `json:"permissions"`
 	Args        []string        `json:"args,omitempty"`
+	// Command is the user's own for this agent, in place of its adapter's executable.
+	Command []string `json:"command,omitempty"`
 	// Vars are the variables that place the agent's home. The rest of the environment is not stored.
 	Vars    map[string]string `json:"vars,omitempty"`
 	Options map[string]string `json:"options,omitempty"`
@@ -104,6 +106,7 @@ func (s Session) AtRest() bool { return s.Status == Stopped || s.Status == Exite
 
 // TypedLine is a line of mam's own.
 type TypedLine struct {
+	Job string `json:"job"`
 	// Pointer is the beginning of Text that names the job.
 	Pointer string `json:"pointer"`
 	Text    string `json:"text"`
