@@ -34,7 +34,7 @@ func newFixture(t *testing.T) fixture {
 
 // in returns the fixture with a new database in a profile's folder.
 func (f fixture) in(folder string) fixture {
-	schema, err := os.ReadFile("testdata/columns.sql")
+	schema, err := os.ReadFile("testdata/conformance/home/home/state.db.sql")
 	f.must(err)
 	f.db, err = sql.Open("sqlite3", f.write(filepath.Join(folder, database), "")+"?_sync=0")
 	f.must(err)
