@@ -84,7 +84,7 @@ func TestPluginsAreFoundInOrderAndOnlyWhereAsked(t *testing.T) {
 	t.Chdir(stray)
 	t.Setenv("PATH", stray)
 	p := newPool(t, Options{Dirs: []string{"", ".", first + "/missing", first, second}})
-	want := []Plugin{{"one", second + "/mam-plugin-one"}, {"two", first + "/mam-plugin-two"}}
+	want := []Plugin{{Name: "one", Path: second + "/mam-plugin-one"}, {Name: "two", Path: first + "/mam-plugin-two"}}
 	if got := p.Plugins(); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -19,16 +21,14 @@ type Agent struct {
 	Home        sdk.Home
 	Plugin      Plugin
 
-	client *client.Client
+	pool *Pool
+	// shipped are the folders in which an agent's program may have come with mam.
+	shipped []string
 }
 
 // Open resolves a target's roots. The agent's process starts with its first call.
 func (p *Pool) Open(ctx context.Context, target Target) (*Agent, error) {
-	plugin, err := p.Find(target.Plugin)
-	if err != nil {
-		return nil, err
-	}
-	d, err := p.describe(ctx, plugin)
+	plugin, d, err := p.current(ctx, target.Plugin)
 	if err != nil {
 		return nil, err
 	}
@@ -36,16 +36,46 @@ func (p *Pool) Open(ctx context.Context, target Target) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.mu.Lock()
+	p.latest[plugin.Name] = plugin.Path
+	p.mu.Unlock()
 	return &Agent{
 		Description: d,
 		Home:        sdk.Home{Roots: roots, Vars: maps.Clone(target.Vars), Options: maps.Clone(target.Options)},
 		Plugin:      plugin,
-		client:      p.share(plugin, slices.Compact(slices.Sorted(maps.Values(roots)))),
+		pool:        p,
+		shipped:     p.options.Dirs,
 	}, nil
 }
 
+// ask makes one call. An agent stays with the version that it was opened with. If that
+// has been deleted its successor answers, provided that the roots still mean the same.
+func ask[T any](ctx context.Context, a *Agent, call func(*client.Client) (T, error)) (T, error) {
+	try := func(plugin Plugin) (answer T, err error) {
+		if plugin.Release != nil { // The client would start a changed binary.
+			if _, err := a.pool.describe(ctx, plugin); err != nil {
+				return answer, err
+			}
+		}
+		c, done := a.pool.share(plugin, slices.Compact(slices.Sorted(maps.Values(a.Home.Roots))))
+		defer done()
+		return call(c)
+	}
+	answer, err := try(a.Plugin)
+	if err == nil {
+		return answer, nil
+	}
+	if _, missing := os.Stat(a.Plugin.Path); missing != nil {
+		next, failed := a.pool.Open(ctx, Target{Plugin: a.Plugin.Name, Vars: a.Home.Vars})
+		if failed == nil && reflect.DeepEqual(next.Description.Roots, a.Description.Roots) {
+			return try(next.Plugin)
+		}
+	}
+	return answer, err
+}
+
 // Executable returns the absolute path of the agent's command: the first on
-// environ's PATH, whose relative entries are ignored, else the one beside the plugin.
+// environ's PATH, whose relative entries are ignored, else the one beside the plugin or mam.
 func (a *Agent) Executable(environ []string) (string, error) {
 	var dirs []string
 	for _, entry := range environ {
@@ -57,7 +87,7 @@ func (a *Agent) Executable(environ []string) (string, error) {
 	if linked, err := filepath.EvalSymlinks(a.Plugin.Path); err == nil {
 		dirs = append(dirs, filepath.Dir(linked))
 	}
-	path, ok := findExecutable(dirs, a.Description.Executable)
+	path, ok := findExecutable(append(dirs, a.shipped...), a.Description.Executable)
 	if !ok {
 		return "", fmt.Errorf("%s is not on PATH: install it, or add its folder to PATH", a.Description.Executable)
 	}
@@ -66,17 +96,17 @@ func (a *Agent) Executable(environ []string) (string, error) {
 
 // Launch says how to start a new conversation or reopen an old one.
 func (a *Agent) Launch(ctx context.Context, req sdk.LaunchRequest) (sdk.LaunchPlan, error) {
-	return a.client.Launch(ctx, a.Home, req)
+	return ask(ctx, a, func(c *client.Client) (sdk.LaunchPlan, error) { return c.Launch(ctx, a.Home, req) })
 }
 
 // Observe judges each pane, and answers in the same order.
 func (a *Agent) Observe(ctx context.Context, panes []sdk.Pane) ([]sdk.Observation, error) {
-	return a.client.Observe(ctx, a.Home, panes)
+	return ask(ctx, a, func(c *client.Client) ([]sdk.Observation, error) { return c.Observe(ctx, a.Home, panes) })
 }
 
 // Discover names the conversation that each pane holds now, in the same order.
 func (a *Agent) Discover(ctx context.Context, panes []sdk.Pane) ([]sdk.Discovery, error) {
-	return a.client.Discover(ctx, a.Home, panes)
+	return ask(ctx, a, func(c *client.Client) ([]sdk.Discovery, error) { return c.Discover(ctx, a.Home, panes) })
 }
 
 // List returns the conversations of a folder. It needs [sdk.CanList].
@@ -84,17 +114,21 @@ func (a *Agent) List(ctx context.Context, folder string) ([]sdk.Conversation, er
 	if err := a.need(sdk.CanList); err != nil {
 		return nil, err
 	}
-	return a.client.List(ctx, a.Home, folder)
+	return ask(ctx, a, func(c *client.Client) ([]sdk.Conversation, error) { return c.List(ctx, a.Home, folder) })
 }
 
 // Verify says what is stored under an id.
 func (a *Agent) Verify(ctx context.Context, req sdk.VerifyRequest) (sdk.Verification, error) {
-	return a.client.Verify(ctx, a.Home, req)
+	return ask(ctx, a, func(c *client.Client) (sdk.Verification, error) { return c.Verify(ctx, a.Home, req) })
 }
 
 // InUse says whether a live process holds a conversation.
 func (a *Agent) InUse(ctx context.Context, req sdk.ConversationRequest) (sdk.Use, error) {
-	return a.client.InUse(ctx, a.Home, req)
+	use, err := ask(ctx, a, func(c *client.Client) (sdk.Use, error) { return c.InUse(ctx, a.Home, req) })
+	if err != nil {
+		use.InUse = sdk.Unknown
+	}
+	return use, err
 }
 
 // Purge plans the erasure of one conversation. Every step names a clean path
@@ -103,7 +137,7 @@ func (a *Agent) Purge(ctx context.Context, req sdk.ConversationRequest) (sdk.Pur
 	if err := a.need(sdk.CanPurge); err != nil {
 		return sdk.PurgePlan{}, err
 	}
-	plan, err := a.client.Purge(ctx, a.Home, req)
+	plan, err := ask(ctx, a, func(c *client.Client) (sdk.PurgePlan, error) { return c.Purge(ctx, a.Home, req) })
 	for _, step := range plan.Steps {
 		if !slices.ContainsFunc(a.Description.Roots, func(r sdk.Root) bool { return r.Name == step.Root && r.Erasable }) {
 			return sdk.PurgePlan{}, fmt.Errorf("plugin %s: purge: bad answer: root %s is not erasable; report this to the plugin's author",
@@ -118,7 +152,7 @@ func (a *Agent) Usage(ctx context.Context, id sdk.ConversationID) (sdk.Usage, er
 	if err := a.need(sdk.CanUsage); err != nil {
 		return sdk.Usage{}, err
 	}
-	return a.client.Usage(ctx, a.Home, id)
+	return ask(ctx, a, func(c *client.Client) (sdk.Usage, error) { return c.Usage(ctx, a.Home, id) })
 }
 
 func (a *Agent) need(c sdk.Capability) error {

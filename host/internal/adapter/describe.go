@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/client"
+	"mam.local/mam/sdk/sandbox"
 )
 
 // described is a description, and the state of the binary that gave it.
@@ -27,11 +29,65 @@ var layout = fmt.Sprintf("%+v", sdk.Description{Roots: []sdk.Root{{}}})
 // Describe returns a plugin's description. It starts a process only when the
 // binary has changed since any command last asked.
 func (p *Pool) Describe(ctx context.Context, name string) (sdk.Description, error) {
+	_, d, err := p.current(ctx, name)
+	return d, err
+}
+
+// current finds and describes a plugin, and looks again if its release was removed in between.
+func (p *Pool) current(ctx context.Context, name string) (Plugin, sdk.Description, error) {
 	plugin, err := p.Find(name)
 	if err != nil {
-		return sdk.Description{}, err
+		return Plugin{}, sdk.Description{}, err
 	}
-	return p.describe(ctx, plugin)
+	d, err := p.describe(ctx, plugin)
+	if err != nil {
+		if next, ok := p.lookup(name); ok && next.Path != plugin.Path {
+			plugin = next
+			d, err = p.describe(ctx, plugin)
+		}
+	}
+	return plugin, d, err
+}
+
+// Probe checks a plugin's sums and launches it, trusting no cache. It need not be one that the pool finds.
+func (p *Pool) Probe(ctx context.Context, plugin Plugin) (sdk.Description, sandbox.Level, error) {
+	if err := plugin.CheckSums(); err != nil {
+		return sdk.Description{}, sandbox.Level{}, err
+	}
+	c, done := p.borrow(plugin)
+	defer done()
+	d, err := c.Describe(ctx)
+	if err != nil {
+		return sdk.Description{}, sandbox.Level{}, err
+	}
+	if plugin.Release != nil {
+		if more := Beyond(Claims(d), plugin.Release.Claims); len(more) > 0 {
+			return sdk.Description{}, sandbox.Level{},
+				plugin.unusable(fmt.Errorf("it now says that it %s %s, which you have not allowed", more[0].Kind, more[0].What))
+		}
+	}
+	level, err := c.Level(ctx)
+	return d, level, err
+}
+
+// fingerprint changes with any of a plugin's files, and with their pins.
+func (p Plugin) fingerprint() (string, error) {
+	if p.damage != nil {
+		return "", p.damage
+	}
+	sums := map[string]string{filepath.Base(p.Path): ""}
+	if p.Release != nil {
+		sums = p.Release.Sums
+	}
+	whole := layout
+	for _, name := range slices.Sorted(maps.Keys(sums)) {
+		part, err := client.Fingerprint(filepath.Join(filepath.Dir(p.Path), name))
+		if err != nil {
+			return "", p.unusable(err)
+		}
+		whole += " " + part + " " + sums[name]
+	}
+	return whole, nil
 }
 
 // Markers returns the markers of all plugins, sorted. A broken plugin is skipped.
@@ -52,13 +108,13 @@ func (p *Pool) Markers(ctx context.Context) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }
 
+// describe also enforces the pin: only files that have passed a probe get an entry.
 func (p *Pool) describe(ctx context.Context, plugin Plugin) (sdk.Description, error) {
 	// Taken first: if the binary changes meanwhile, the entry matches nothing.
-	fingerprint, err := client.Fingerprint(plugin.Path)
+	fingerprint, err := plugin.fingerprint()
 	if err != nil {
-		return sdk.Description{}, fmt.Errorf("plugin %s: %w", plugin.Name, err)
+		return sdk.Description{}, err
 	}
-	fingerprint += " " + layout
 
 	p.mu.Lock()
 	entry := p.descriptions[plugin.Path]
@@ -67,9 +123,7 @@ func (p *Pool) describe(ctx context.Context, plugin Plugin) (sdk.Description, er
 		entry = p.load(plugin)
 	}
 	if entry.Fingerprint != fingerprint {
-		c, done := p.borrow(plugin)
-		defer done()
-		d, err := c.Describe(ctx)
+		d, _, err := p.Probe(ctx, plugin)
 		if err != nil {
 			return sdk.Description{}, err
 		}
@@ -85,7 +139,11 @@ func (p *Pool) describe(ctx context.Context, plugin Plugin) (sdk.Description, er
 }
 
 func (p *Pool) cacheFile(plugin Plugin) string {
-	sum := sha256.Sum256([]byte(plugin.Path))
+	key := plugin.Path
+	if plugin.Release != nil {
+		key = p.Store().Folder(plugin.Name) // so that upgrades leave no files behind
+	}
+	sum := sha256.Sum256([]byte(key))
 	return filepath.Join(p.options.CacheDir, fmt.Sprintf("%s-%x.json", plugin.Name, sum[:8]))
 }
 

@@ -13,17 +13,32 @@ import (
 	"mam.local/mam/sdk/client"
 )
 
-// Plugin is an installed adapter.
-type Plugin struct{ Name, Path string }
+// Plugin is an adapter's program.
+type Plugin struct {
+	Name, Path string
+	// Release is nil for a shipped plugin: one that simply lies in one of the pool's folders.
+	Release *Release
+	// damage is why its record cannot be read. No other version stands in unasked.
+	damage error
+}
 
 // A name has no dot, so a backup or a download beside a plugin is not one.
 var pluginName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 
-// Plugins lists the installed plugins by name. Of two with one name, the earlier folder's wins.
+// ValidName reports whether a plugin can have this name.
+func ValidName(name string) bool { return pluginName.MatchString(name) }
+
+// Plugins lists the plugins by name. Of two with one name the installed one wins, and then the earlier folder's.
 func (p *Pool) Plugins() []Plugin {
 	var names []string
+	installed, _ := os.ReadDir(string(p.Store())) // A missing folder holds none.
+	for _, entry := range installed {
+		if entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
 	for _, dir := range p.options.Dirs {
-		entries, _ := os.ReadDir(dir) // A missing folder holds none.
+		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if name, ok := strings.CutPrefix(entry.Name(), client.Prefix); ok {
 				names = append(names, name)
@@ -57,7 +72,19 @@ func (p *Pool) Find(name string) (Plugin, error) {
 }
 
 func (p *Pool) lookup(name string) (Plugin, bool) {
-	if !pluginName.MatchString(name) {
+	store := p.Store()
+	switch record, err := store.Read(name); {
+	case err != nil:
+		return Plugin{Name: name, Path: store.Folder(name), damage: err}, true
+	case record.Current != nil:
+		return store.Plugin(name, record.Current), true
+	}
+	return p.Shipped(name)
+}
+
+// Shipped returns the plugin that runs when none of that name is installed.
+func (p *Pool) Shipped(name string) (Plugin, bool) {
+	if !ValidName(name) {
 		return Plugin{}, false
 	}
 	path, ok := findExecutable(p.options.Dirs, client.Prefix+name)

@@ -17,7 +17,7 @@ import (
 // Options configure a [Pool].
 type Options struct {
 	// Dirs are searched in order for mam-plugin-<name>. They are never PATH or a
-	// workspace, so a relative one is ignored.
+	// workspace, so a relative one is ignored. The first also holds the [Store].
 	Dirs []string
 	// CacheDir keeps descriptions between commands. It need not exist, and may be empty.
 	CacheDir string
@@ -33,7 +33,9 @@ type Pool struct {
 
 	mu sync.Mutex
 	// shared holds the clients that agents use, by binary and roots.
-	shared map[string]*client.Client
+	shared map[string]*loan
+	// latest holds the binary that was last opened under each name.
+	latest map[string]string
 	// open holds every client that Close must end, and is nil afterwards.
 	open         map[*client.Client]bool
 	descriptions map[string]described
@@ -46,7 +48,8 @@ func NewPool(options Options) *Pool {
 	}
 	return &Pool{
 		options:      options,
-		shared:       map[string]*client.Client{},
+		shared:       map[string]*loan{},
+		latest:       map[string]string{},
 		open:         map[*client.Client]bool{},
 		descriptions: map[string]described{},
 	}
@@ -67,7 +70,7 @@ func (p *Pool) Close() {
 
 // Level launches a plugin, and reports the sandbox that it really got.
 func (p *Pool) Level(ctx context.Context, name string) (sandbox.Level, error) {
-	plugin, err := p.Find(name)
+	plugin, _, err := p.current(ctx, name)
 	if err != nil {
 		return sandbox.Level{}, err
 	}
@@ -81,22 +84,56 @@ func (p *Pool) borrow(plugin Plugin) (c *client.Client, done func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c = p.newClient(plugin, nil)
-	return c, func() {
-		c.Close()
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		delete(p.open, c)
-	}
+	return c, func() { p.end(c) }
 }
 
-func (p *Pool) share(plugin Plugin, roots []string) *client.Client {
+// loan is a client that agents share.
+type loan struct {
+	client *client.Client
+	plugin Plugin
+	calls  int
+}
+
+// share lends a client for one call.
+func (p *Pool) share(plugin Plugin, roots []string) (c *client.Client, done func()) {
 	key := fmt.Sprintf("%q %q", plugin.Path, roots)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.shared[key] == nil {
-		p.shared[key] = p.newClient(plugin, roots)
+	l := p.shared[key]
+	if l == nil {
+		l = &loan{client: p.newClient(plugin, roots), plugin: plugin}
+		p.shared[key] = l
 	}
-	return p.shared[key]
+	l.calls++
+	return l.client, func() {
+		p.mu.Lock()
+		l.calls--
+		p.mu.Unlock()
+		p.retire()
+	}
+}
+
+// retire ends the idle processes of versions that have been replaced.
+func (p *Pool) retire() {
+	var spent []*client.Client
+	p.mu.Lock()
+	for key, l := range p.shared {
+		if l.calls == 0 && l.plugin.Path != p.latest[l.plugin.Name] {
+			spent = append(spent, l.client)
+			delete(p.shared, key)
+		}
+	}
+	p.mu.Unlock()
+	for _, c := range spent {
+		p.end(c)
+	}
+}
+
+func (p *Pool) end(c *client.Client) {
+	c.Close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.open, c)
 }
 
 // newClient needs the lock.

@@ -23,12 +23,12 @@ func (a *app) pluginCommand() *cobra.Command {
 				}
 			}
 			return a.print(plugins, func(w io.Writer) {
-				rows := [][]string{{"NAME", "VERSION", "SANDBOX", "AGENT"}}
+				rows := [][]string{{"NAME", "VERSION", "ORIGIN", "SANDBOX", "AGENT"}}
 				for _, p := range plugins {
-					rows = append(rows, []string{p.Name, p.Version, p.Sandbox, p.Agent()})
+					rows = append(rows, []string{p.Name, p.Version, p.Origin(), p.Sandbox, p.Agent()})
 				}
 				table(w, rows)
 			})
 		}),
-	})
+	}, a.pluginInstallCommand(), a.pluginUpgradeCommand(), a.pluginRollbackCommand(), a.pluginRemoveCommand(), a.pluginVerifyCommand())
 }

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 
 	"mam.local/mam/host/internal/adapter"
@@ -11,9 +12,13 @@ import (
 
 // Plugin is an adapter as a real launch showed it.
 type Plugin struct {
-	Name         string           `json:"name"`
-	Version      string           `json:"version"`
-	Path         string           `json:"path"`
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Path    string `json:"path"`
+	// Installed is false for a shipped plugin, which has no source and no pinned checksum.
+	Installed    bool             `json:"installed"`
+	Source       string           `json:"source,omitempty"`
+	SHA256       string           `json:"sha256,omitempty"`
 	Capabilities []sdk.Capability `json:"capabilities"`
 	Executable   string           `json:"executable"`
 	// ExecutablePath is empty when the agent is not installed.
@@ -31,6 +36,14 @@ func (p Plugin) Agent() string {
 	return p.ExecutablePath
 }
 
+// Origin says how the plugin got here.
+func (p Plugin) Origin() string {
+	if p.Installed {
+		return "installed"
+	}
+	return "shipped"
+}
+
 // Plugins launches every adapter.
 func Plugins(ctx context.Context, pool *adapter.Pool, environ []string) []Plugin {
 	installed := pool.Plugins()
@@ -39,6 +52,10 @@ func Plugins(ctx context.Context, pool *adapter.Pool, environ []string) []Plugin
 	for i, found := range installed {
 		wg.Go(func() {
 			plugins[i] = Plugin{Name: found.Name, Path: found.Path, Capabilities: []sdk.Capability{}}
+			if r := found.Release; r != nil {
+				p := &plugins[i]
+				p.Installed, p.Version, p.Source, p.SHA256 = true, r.Version, r.Source, r.Sums[filepath.Base(found.Path)]
+			}
 			if err := plugins[i].probe(ctx, pool, environ); err != nil {
 				plugins[i].Error = err.Error()
 			}
