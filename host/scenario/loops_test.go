@@ -9,6 +9,7 @@ import (
 
 	"mam.local/mam/host/internal/loop"
 	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/rig"
 	"mam.local/mam/host/internal/view"
 )
@@ -140,4 +141,23 @@ func TestALoopSurvivesARebootWithNoFinishedStepRunAgain(t *testing.T) {
 	if l := rig.JSON[view.Loop](w, "loop", "show"); l.Status != loop.Passed || len(tm.steps()) != 4 || w.Read("tracked") != "one\nwork\n" {
 		t.Errorf("the steps were %v: %+v", tm.steps(), l)
 	}
+}
+
+func TestALoopIsRefusedWhileAResetHoldsAMemberThatItWouldPick(t *testing.T) {
+	w := rig.OnTmux(t)
+	newTeam(w, `*) ;;`, "a", "b")
+	// For much of a reset its session is not running.
+	w.OK("stop", "a")
+	r, err := registry.Open(t.Context(), w.State)
+	w.Must(err)
+	defer r.Close()
+	self, err := proc.Self()
+	w.Must(err)
+	fence := registry.SessionFence(w.Session("a").Workspace, "a")
+	w.Must(r.Update(t.Context(), func(tx *registry.Tx) error {
+		return tx.Raise(t.Context(), fence, registry.Fence{Owner: self, Purpose: "held by a reset"})
+	}))
+	w.Run("loop", "--task", "x", "--all-reviewer", "--detach").Exits(1, "held by a reset")
+	w.Run("loop", "--task", "x", "--detach").Exits(1, "held by a reset")
+	w.OK("loop", "--task", "x", "--reviewer", "b", "--detach")
 }

@@ -50,7 +50,7 @@ func (d Driver) Start(ctx context.Context, req Request) (loop.Loop, []string, er
 	if err != nil {
 		return loop.Loop{}, nil, err
 	}
-	team, err := pickTeam(sessions, req)
+	team, err := pickTeam(d.candidates(ctx, sessions), req)
 	if err != nil {
 		return loop.Loop{}, nil, err
 	}
@@ -136,11 +136,19 @@ func admit(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
 	return nil
 }
 
+// candidates returns the sessions that can be picked by role. One that a reset has stopped is among
+// them, so that its fence refuses the loop, which would otherwise begin with another team.
+func (d Driver) candidates(ctx context.Context, sessions []session.Session) []session.Session {
+	return slices.DeleteFunc(slices.Clone(sessions), func(s session.Session) bool {
+		return s.Status != session.Running && d.Registry.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name)) == nil
+	})
+}
+
 func pickTeam(sessions []session.Session, req Request) (loop.Team, error) {
 	team := req.Team
 	having := func(role session.Role, fits func(session.Session) bool) (names []session.Name) {
 		for _, s := range sessions {
-			if s.Status == session.Running && slices.Contains(s.Spec.Roles, role) && fits(s) {
+			if slices.Contains(s.Spec.Roles, role) && fits(s) {
 				names = append(names, s.Name)
 			}
 		}
