@@ -25,14 +25,12 @@ const (
 	sdkFolder = "third_party/mam"
 )
 
-var validName = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$`)
-
 // Project names an adapter's module, and its folder unless another is chosen.
 func Project(name string) string { return name + "-adapter" }
 
 // Write makes a project in a folder that does not exist yet.
 func Write(folder, name string) error {
-	if !validName.MatchString(name) {
+	if !regexp.MustCompile(`^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$`).MatchString(name) {
 		return fmt.Errorf("%q cannot name an adapter: use up to 32 lower-case letters, digits and inner dashes, a letter first", name)
 	}
 	if err := os.Mkdir(folder, 0o777); errors.Is(err, fs.ErrExist) {
