@@ -55,7 +55,7 @@ linters:
             - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/doctor, desc: imports point down}
         workflows:
-          files: ["**/host/internal/review/**", "**/host/internal/reset/**", "!$test"]
+          files: ["**/host/internal/review/**", "**/host/internal/reset/**", "**/host/internal/remote/**", "**/host/internal/importer/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
@@ -74,8 +74,10 @@ linters:
             - {pkg: mam.local/mam/host/internal/supervisor, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/review, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/reset, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/remote, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/importer, desc: imports point down}
         edges:
-          files: ["**/host/internal/registry/**", "**/host/internal/mailbox/**", "**/host/internal/adapter/**", "**/host/internal/git/**", "!$test"]
+          files: ["**/host/internal/registry/**", "**/host/internal/mailbox/**", "**/host/internal/adapter/**", "**/host/internal/git/**", "**/host/internal/mqtt/*.go", "!$test"]
           list-mode: lax
           deny: [{pkg: mam.local/mam/host/internal, desc: imports point down}]
           allow:

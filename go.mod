@@ -23,6 +23,11 @@ require (
 )
 
 require (
+	github.com/eclipse/paho.mqtt.golang v1.5.2 // indirect
+	github.com/gorilla/websocket v1.5.3 // indirect
+)
+
+require (
 	github.com/bufbuild/protocompile v0.14.1
 	github.com/clipperhouse/displaywidth v0.11.0 // indirect
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect

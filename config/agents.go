@@ -74,24 +74,15 @@ func (c *Config) settleAgents(home string) error {
 }
 
 func (a *Agent) settle(home string) (err error) {
-	expand := func(path string) string {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			return filepath.Join(home, rest)
-		}
-		return path
-	}
 	for i, entry := range a.Env {
 		name, value, ok := strings.Cut(entry, "=")
 		if !ok || name == "" {
 			return fmt.Errorf("env: %q has no value: write NAME: VALUE", name)
 		}
-		a.Env[i] = name + "=" + expand(value)
+		a.Env[i] = name + "=" + expandHome(value, home)
 	}
-	if len(a.Command) > 0 {
-		// A relative path would run whatever the workspace has under that name.
-		if a.Command[0] = expand(a.Command[0]); a.Command[0] == "" || strings.Contains(a.Command[0], "/") && !filepath.IsAbs(a.Command[0]) {
-			return fmt.Errorf("command: %q is neither a name on PATH nor an absolute path", a.Command[0])
-		}
+	if err := settleCommand(a.Command, home); err != nil {
+		return err
 	}
 	described, err := json.Marshal(a.Generic)
 	switch {
@@ -106,12 +97,30 @@ func (a *Agent) settle(home string) (err error) {
 	return nil
 }
 
+func expandHome(path, home string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(home, rest)
+	}
+	return path
+}
+
+func settleCommand(command []string, home string) error {
+	if len(command) == 0 {
+		return nil
+	}
+	// A relative path would run whatever the workspace has under that name.
+	if command[0] = expandHome(command[0], home); command[0] == "" || strings.Contains(command[0], "/") && !filepath.IsAbs(command[0]) {
+		return fmt.Errorf("command: %q is neither a name on PATH nor an absolute path", command[0])
+	}
+	return nil
+}
+
 // spellOut turns what people write for short into lists: a command as one line of words, and env as a mapping,
 // whose names viper would fold to lower case.
 func spellOut(values map[string]any) error {
 	for key, section := range values {
 		agents, _ := section.(map[string]any)
-		if !strings.EqualFold(key, "agents") {
+		if !strings.EqualFold(key, "agents") && !strings.EqualFold(key, "workers") {
 			continue
 		}
 		for name, value := range agents {
@@ -123,7 +132,7 @@ func spellOut(values map[string]any) error {
 				case isLine && (folded == "command" || strings.HasSuffix(folded, "args")):
 					words, err := shellquote.Split(line)
 					if err != nil {
-						return fmt.Errorf("agents: %s: %s: %w", name, field, err)
+						return fmt.Errorf("%s: %s: %s: %w", key, name, field, err)
 					}
 					entry[field] = words
 				case isMapping && folded == "env":

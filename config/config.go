@@ -45,6 +45,9 @@ type Config struct {
 	WorktreeCopy  []string
 	WorktreeSetup string
 
+	Broker  Broker
+	Workers map[string]Worker
+
 	Agents map[string]Agent
 	// Session is the name of the session in whose pane this process runs, if any.
 	Session string
@@ -114,12 +117,20 @@ func Load(env Environ, workspace string) (Config, error) {
 	if err := c.settleAgents(env.Get("HOME")); err != nil {
 		return Config{}, err
 	}
+	if err := c.settleWorkers(env.Get("HOME")); err != nil {
+		return Config{}, err
+	}
 	if workspace != "" {
 		if err := c.readFile(filepath.Join(workspace, "mam.yaml"), workspaceScope); err != nil {
 			return Config{}, err
 		}
 	}
-	return c, c.readEnviron(env)
+	if env, err = c.withEnvFile(env); err != nil {
+		return Config{}, err
+	}
+	err = c.readEnviron(env)
+	c.Broker.settle()
+	return c, err
 }
 
 func (c *Config) readEnviron(env Environ) error {

@@ -82,10 +82,12 @@ func keepAsWritten(node *yaml.Node) {
 	}
 }
 
+func strictly(d *mapstructure.DecoderConfig) { d.ErrorUnused, d.DecodeHook = true, nil }
+
 func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 	i := slices.IndexFunc(settings, func(s setting) bool { return s.key == key })
 	switch {
-	case i < 0 && key != "agents":
+	case i < 0 && key != "agents" && key != "workers":
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %q is not a setting, and is ignored", path, key))
 		return nil
 	case from == workspaceScope && (i < 0 || settings[i].scope != workspaceScope):
@@ -93,8 +95,10 @@ func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 		return nil
 	case v.Get(key) == nil:
 		return nil
+	case key == "workers":
+		return v.UnmarshalKey(key, &c.Workers, strictly)
 	case i < 0:
-		return v.UnmarshalKey(key, &c.Agents, func(d *mapstructure.DecoderConfig) { d.ErrorUnused, d.DecodeHook = true, nil })
+		return v.UnmarshalKey(key, &c.Agents, strictly)
 	case key == worktreeCopy:
 		var patterns []string
 		if err := v.UnmarshalKey(key, &patterns, func(d *mapstructure.DecoderConfig) { d.DecodeHook = nil }); err != nil {

@@ -50,6 +50,15 @@ var settings = []setting{
 	{"notify_command", "MAM_NOTIFY_COMMAND", "", userScope, func(c *Config, s string) error { c.NotifyCommand = s; return nil }},
 	{worktreeCopy, "MAM_WORKTREE_COPY", "", userScope, func(c *Config, s string) error { return c.setWorktreeCopy(filepath.SplitList(s)) }},
 	{"worktree_setup", "MAM_WORKTREE_SETUP", "", userScope, func(c *Config, s string) error { c.WorktreeSetup = s; return nil }},
+	{"mqtt_broker", "MQTT_BROKER", "", userScope, into(parseHost, func(c *Config) *string { return &c.Broker.Host })},
+	{"mqtt_port", "MQTT_PORT", "", userScope, into(parseCount, func(c *Config) *int { return &c.Broker.Port })},
+	{"mqtt_tls", "MQTT_TLS", "", userScope, into(parseSwitch, func(c *Config) *bool { return &c.Broker.TLS })},
+	{"mqtt_username", "MQTT_USERNAME", "", userScope, into(verbatim[string], func(c *Config) *string { return &c.Broker.Username })},
+	{"mqtt_password", "MQTT_PASSWORD", "", userScope, into(verbatim[Secret], func(c *Config) *Secret { return &c.Broker.Password })},
+	{"mqtt_ca_certs", "MQTT_CA_CERTS", "", userScope, into(anchor, func(c *Config) *string { return &c.Broker.CACerts })},
+	{"mqtt_certfile", "MQTT_CERTFILE", "", userScope, into(anchor, func(c *Config) *string { return &c.Broker.CertFile })},
+	{"mqtt_keyfile", "MQTT_KEYFILE", "", userScope, into(anchor, func(c *Config) *string { return &c.Broker.KeyFile })},
+	{"remote_key", "MAM_REMOTE_KEY", "", userScope, into(verbatim[Secret], func(c *Config) *Secret { return &c.Broker.Key })},
 }
 
 func into[T any](parse func(string) (T, error), field func(*Config) *T) func(*Config, string) error {

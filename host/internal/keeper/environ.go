@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"mam.local/mam/config"
 )
 
 // terminal are the variables that describe a terminal. An agent gets its own pane's, not its caller's.
@@ -27,10 +29,10 @@ var forServer = []string{
 // ServerEnviron returns the part of a caller's environment that a long-lived server may have.
 func ServerEnviron(caller []string) []string { return only(caller, forServer) }
 
-// AgentEnviron returns the caller's environment without mam's and any agent's markers, and with some variables set.
+// AgentEnviron returns the caller's environment without mam's secrets and its or any agent's markers, and with some variables set.
 func AgentEnviron(caller, markers []string, set map[string]string) []string {
 	names := slices.Sorted(maps.Keys(set))
-	environ := without(caller, slices.Concat(markers, ownMarkers, names))
+	environ := without(caller, slices.Concat(markers, ownMarkers, config.SecretVariables, names))
 	for _, name := range names {
 		environ = append(environ, name+"="+set[name])
 	}

@@ -1,0 +1,125 @@
+package mqtt
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"time"
+
+	paho "github.com/eclipse/paho.mqtt.golang"
+
+	"mam.local/mam/config"
+)
+
+const (
+	qos = 1
+	// patience bounds an attempt to connect, and the wait for each acknowledgement.
+	patience  = 5 * time.Second
+	keepAlive = 6 * time.Second
+)
+
+var errRefused = errors.New("the broker refused the subscription: check its access rules for this user")
+
+// link is one connection. Each has a paho client of its own, since one that reconnects sends old messages again.
+type link struct {
+	client paho.Client
+	// alive ends with the connection, and its cause says why.
+	alive context.Context
+	drop  context.CancelCauseFunc
+}
+
+// connect makes one attempt, within ctx. The connection lasts no longer than life.
+func connect(ctx, life context.Context, b config.Broker, receive paho.MessageHandler) (*link, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	conn, err := open(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	l := &link{}
+	l.alive, l.drop = context.WithCancelCause(life)
+	context.AfterFunc(l.alive, func() { _ = conn.Close() })
+	// MQTT 3.1.1 promises client ids of up to 23 letters and digits. The address is unused, as the socket is open.
+	l.client = paho.NewClient(paho.NewClientOptions().AddBroker("tcp://broker.invalid").
+		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return conn, nil }).
+		SetProtocolVersion(4).SetClientID("mam" + rand.Text()[:20]).SetCleanSession(true).SetAutoReconnect(false).
+		SetUsername(b.Username).SetPassword(string(b.Password)).
+		SetKeepAlive(keepAlive).SetPingTimeout(patience).SetWriteTimeout(patience).
+		SetDefaultPublishHandler(receive).
+		SetConnectionLostHandler(func(_ paho.Client, err error) { l.drop(fmt.Errorf("the connection was lost: %w", err)) }))
+	if _, err := l.await(ctx, l.client.Connect); err != nil {
+		l.drop(err)
+		return nil, err
+	}
+	// Paho takes a socket that was closed on this side for a deliberate end, and would keep its goroutines.
+	context.AfterFunc(l.alive, func() { l.client.Disconnect(0) })
+	return l, nil
+}
+
+func open(ctx context.Context, b config.Broker) (net.Conn, error) {
+	if !b.TLS {
+		return new(net.Dialer).DialContext(ctx, "tcp", b.Address())
+	}
+	settings := &tls.Config{MinVersion: tls.VersionTLS12}
+	if b.CACerts != "" {
+		pem, err := os.ReadFile(b.CACerts)
+		if err != nil {
+			return nil, fmt.Errorf("MQTT_CA_CERTS: %w", err)
+		}
+		if settings.RootCAs = x509.NewCertPool(); !settings.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("MQTT_CA_CERTS: %s holds no PEM certificate", b.CACerts)
+		}
+	}
+	if b.CertFile != "" {
+		pair, err := tls.LoadX509KeyPair(b.CertFile, cmp.Or(b.KeyFile, b.CertFile))
+		if err != nil {
+			return nil, fmt.Errorf("MQTT_CERTFILE and MQTT_KEYFILE: %w", err)
+		}
+		settings.Certificates = []tls.Certificate{pair}
+	}
+	return (&tls.Dialer{Config: settings}).DialContext(ctx, "tcp", b.Address())
+}
+
+// await sends a request and waits for its acknowledgement. Paho can block in the sending too.
+func (l *link) await(ctx context.Context, send func() paho.Token) (paho.Token, error) {
+	if err := cmp.Or(context.Cause(l.alive), ctx.Err()); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
+	defer cancel()
+	answered := make(chan paho.Token, 1)
+	go func() {
+		token := send()
+		select {
+		case <-token.Done():
+			answered <- token
+		case <-ctx.Done():
+		}
+	}()
+	select {
+	case token := <-answered:
+		return token, token.Error()
+	case <-l.alive.Done():
+		return nil, context.Cause(l.alive)
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (l *link) subscribe(ctx context.Context, topic string) error {
+	token, err := l.await(ctx, func() paho.Token { return l.client.Subscribe(topic, qos, nil) })
+	if err != nil {
+		return err
+	}
+	if granted, ok := token.(*paho.SubscribeToken); ok && granted.Result()[topic] > qos {
+		return fmt.Errorf("%s: %w", topic, errRefused)
+	}
+	return nil
+}
