@@ -4,7 +4,7 @@
 // killed and frozen at random, and then checks what mam promises whatever dies.
 //
 // SEED fixes the work and the order of the faults, though not the scheduler's
-// part. JOBS is the number of jobs.
+// part. JOBS is the number of jobs, which sets those of loops and resets too.
 package chaos
 
 import (
@@ -33,7 +33,7 @@ func TestEveryPromiseHoldsWhileProcessesAreKilledAndFrozen(t *testing.T) {
 	seed, count := setting(t, "SEED", rand.Uint64N(1e9)), setting(t, "JOBS", 1000)
 	t.Logf("SEED=%d JOBS=%d", seed, count)
 	a := newArena(t, seed)
-	workloads := []workload{newJobs(a, int(count))}
+	workloads := []workload{newJobs(a, int(count)), newLoops(a, int(count)), newResets(a, int(count))}
 
 	began := time.Now()
 	storm, calm := context.WithCancel(t.Context())

@@ -135,7 +135,7 @@ func (a *arena) checkTyping() {
 			a.blame(j, "its pointer was typed %d times", typed[id])
 		case typed[id] == 1 && j.Delivered.IsZero():
 			a.blame(j, "its pointer was typed, and it is recorded as never delivered")
-		case typed[id] == 0 && !j.Acknowledged.IsZero():
+		case typed[id] == 0 && !j.Acknowledged.IsZero() && !erased(j):
 			a.blame(j, "it was acknowledged, and no transcript has its pointer")
 		}
 	}
