@@ -4,7 +4,7 @@ LDFLAGS := -s -w -X mam.local/mam/host/internal/cli.version=$(VERSION)
 MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/example/mam-*))
 TOOLS   := $(CURDIR)/.cache
 
-.PHONY: build install uninstall dist demo test e2e chaos lint proto tmux clean
+.PHONY: build install uninstall dist demo test e2e chaos lint proto tmux mosquitto clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(MAINS)
@@ -26,7 +26,7 @@ dist: build
 demo: build tmux
 	@AGENT='$(AGENT)' scripts/demo.sh
 
-test: tmux
+test: tmux mosquitto
 	go test -race -count=1 -parallel 6 ./...
 
 # The real agent CLIs, against a scripted model on loopback.
@@ -35,7 +35,7 @@ e2e: tmux
 	E2E_AGENTS='$(TOOLS)/agents' go test -tags e2e -count=1 -timeout 30m ./host/e2e/...
 
 # Jobs while processes are killed and frozen at random. SEED= repeats a run, and JOBS= sets its size.
-chaos: tmux
+chaos: tmux mosquitto
 	SEED='$(SEED)' JOBS='$(JOBS)' go test -tags chaos -count=1 -v -timeout 60m ./host/chaos
 
 lint: $(TOOLS)/bin/golangci-lint
@@ -52,6 +52,10 @@ proto:
 
 tmux:
 	@scripts/need.sh tmux
+
+mosquitto:
+	@scripts/need.sh mosquitto
+	@scripts/need.sh mosquitto_sub mosquitto-clients
 
 clean:
 	rm -rf bin dist .cache

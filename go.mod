@@ -23,7 +23,7 @@ require (
 )
 
 require (
-	github.com/eclipse/paho.mqtt.golang v1.5.2 // indirect
+	github.com/eclipse/paho.mqtt.golang v1.5.2
 	github.com/gorilla/websocket v1.5.3 // indirect
 )
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,9 @@ import (
 )
 
 const maxFile = 1 << 20
+
+// quotesValue matches the YAML errors that repeat a value, which may be a password.
+var quotesValue = regexp.MustCompile(`(?s)(unknown anchor|invalid map key|cannot decode).*`)
 
 func (c *Config) readFile(path string, from scope) error {
 	stat := os.Stat
@@ -34,7 +38,7 @@ func (c *Config) readFile(path string, from scope) error {
 	}
 	v, err := parse(path)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %s", path, quotesValue.ReplaceAllString(err.Error(), "$1: put quotes around a value that starts with *, { or !"))
 	}
 	var keys []string
 	for _, key := range v.AllKeys() {

@@ -2,6 +2,8 @@
 # need.sh COMMAND [PACKAGE]: install PACKAGE with the system's package manager, unless COMMAND is there.
 set -eu
 command=$1 package=${2:-$1}
+# Servers are installed where only root has them on PATH.
+PATH=$PATH:/usr/sbin:/usr/local/sbin:/opt/homebrew/sbin
 command -v "$command" >/dev/null && exit 0
 
 has() { command -v "$1" >/dev/null; }

@@ -8,7 +8,7 @@ import (
 
 func TestEnvironmentsAreScrubbed(t *testing.T) {
 	env := strings.Fields
-	caller := env("HOME=/h LC_ALL=C API_KEY=k=1 HOMEBREW=1 MAM_SESSION=old MAM_JOB_ID=1 MAM_HOME=/m BOT=1 BOT_RUN_ID=2 BOT_HOME=/a BOT_HOME=/b")
+	caller := env("HOME=/h LC_ALL=C API_KEY=k=1 HOMEBREW=1 MAM_SESSION=old MAM_JOB_ID=1 MQTT_PASSWORD=p MAM_REMOTE_KEY=k MAM_HOME=/m BOT=1 BOT_RUN_ID=2 BOT_HOME=/a BOT_HOME=/b")
 	nested := env("A=1 TERM=old TMUX=old HERDR_PANE_ID=old HERDR_SOCKET_PATH=/old PWD=/old OLDPWD=/old")
 	for want, got := range map[string][]string{
 		"HOME=/h LC_ALL=C": ServerEnviron(caller),

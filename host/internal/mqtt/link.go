@@ -14,6 +14,7 @@ import (
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
+	"github.com/eclipse/paho.mqtt.golang/packets"
 
 	"mam.local/mam/config"
 )
@@ -56,11 +57,23 @@ func connect(ctx, life context.Context, b config.Broker, receive paho.MessageHan
 		SetConnectionLostHandler(func(_ paho.Client, err error) { l.drop(fmt.Errorf("the connection was lost: %w", err)) }))
 	if _, err := l.await(ctx, l.client.Connect); err != nil {
 		l.drop(err)
-		return nil, err
+		return nil, withHint(err, b)
 	}
 	// Paho takes a socket that was closed on this side for a deliberate end, and would keep its goroutines.
 	context.AfterFunc(l.alive, func() { l.client.Disconnect(0) })
 	return l, nil
+}
+
+// withHint names the likely setting when a broker hangs up without a reason.
+func withHint(err error, b config.Broker) error {
+	switch {
+	case !errors.Is(err, packets.ErrorNetworkError):
+		return err
+	case !b.TLS:
+		return fmt.Errorf("%w (if the broker speaks TLS, set MQTT_TLS=1)", err)
+	default:
+		return fmt.Errorf("%w (if the broker wants a client certificate, check MQTT_CERTFILE and MQTT_KEYFILE)", err)
+	}
 }
 
 func open(ctx context.Context, b config.Broker) (net.Conn, error) {
