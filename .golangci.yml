@@ -74,6 +74,7 @@ linters:
             - {pkg: mam.local/mam/host/internal/supervisor, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/review, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/reset, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/importer, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/remote, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/importer, desc: imports point down}
         edges:

@@ -51,6 +51,7 @@ func (a *app) stopCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&erase, "purge-conversation", false, "then erase the conversations that began in the session, and remove the session")
 	cmd.Flags().BoolVar(&removeWorktree, "remove-worktree", false, "then remove the session's worktree and branch, unless they hold uncommitted or unmerged work")
 	consent.add(cmd)
+	acceptSessionFlag(cmd)
 	return cmd
 }
 

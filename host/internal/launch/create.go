@@ -57,6 +57,11 @@ func (l *Launcher) Create(ctx context.Context, req Request) (session.Session, er
 	return l.Await(ctx, s, l.Config.StartTimeout, false)
 }
 
+// Specify returns what this caller would start a request from, and starts nothing.
+func (l *Launcher) Specify(ctx context.Context, req Request) (session.Spec, error) {
+	return l.specify(ctx, req, l.Caller)
+}
+
 func (l *Launcher) specify(ctx context.Context, req Request, environ []string) (session.Spec, error) {
 	folder := req.Place.Folder
 	if !utf8.ValidString(folder) || strings.ContainsFunc(folder, unicode.IsControl) {

@@ -121,6 +121,9 @@ func (b *Box) Leave(name string, content []byte) error { return b.dir.Replace(na
 
 // Remove deletes an ended job's mailbox. One that is gone, or whose folder is, is no error.
 func Remove(j job.Job) error {
+	if j.Imported {
+		return nil
+	}
 	root, err := nofollow.Open(j.Folder)
 	if err == nil {
 		defer root.Close()
