@@ -37,7 +37,8 @@ const (
 )
 
 // NeedsCommand marks an adapter with no agent of its own, whose Executable is only
-// a placeholder: the user's config has to give the command.
+// a placeholder: the user's config has to give the command. It knows nothing of
+// the agent's files, so the host resumes on the word of its own records.
 const NeedsCommand Capability = "needs_command"
 
 // RootName is an adapter's own name for one of its roots.

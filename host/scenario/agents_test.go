@@ -38,7 +38,7 @@ func TestAnAgentFromConfigAloneTakesJobsResumesAndCannotPurge(t *testing.T) {
 		w.Do("one", "@say first").Exits(0, "first")
 
 		w.Run("stop", "one", "--purge-conversation", "--yes").Exits(1, "cannot purge")
-		w.Run("resume", "one").Exits(0, "on conversation generic-")
+		w.Run("resume", "one").Exits(0, "on conversation")
 		w.Do("one", "@say second").Exits(0, "second")
 		if stored, _ := os.ReadDir(w.Home + "/.mam-example/conversations"); len(stored) != 1 || !strings.Contains(transcript(w), "/exit") {
 			t.Errorf("stored %v: %s", stored, transcript(w))

@@ -42,12 +42,11 @@ func agentOf(home sdk.Home) (a agent, err error) {
 	return a, err
 }
 
-// idPrefix keeps this adapter, which cannot look an id up, from claiming other agents' UUIDs.
-const idPrefix = "generic-"
+// idPrefix begins each UUID that this adapter assigns. It cannot look an id up, and so must not claim other agents'.
+const idPrefix = "6d616d21"
 
-func uuidOf(id sdk.ConversationID) (sdk.ConversationID, bool) {
-	rest, ok := strings.CutPrefix(strings.ToLower(string(id)), idPrefix)
-	return sdk.ConversationID(rest), ok && uuids.Valid(sdk.ConversationID(rest))
+func own(id sdk.ConversationID) bool {
+	return uuids.Valid(id) && strings.EqualFold(string(id[:len(idPrefix)]), idPrefix)
 }
 
 // Launch implements [sdk.Adapter].
@@ -59,26 +58,26 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	if err != nil {
 		return sdk.LaunchPlan{}, err
 	}
-	id := cmp.Or(req.Conversation, idPrefix+uuids.New())
-	uuid, ok := uuidOf(id)
+	id := cmp.Or(req.Conversation, idPrefix+uuids.New()[len(idPrefix):])
 	args := a.NewArgs
 	switch {
-	case !ok:
+	case !own(id):
 		return sdk.LaunchPlan{}, malformed(id)
 	case req.Resume && len(a.ResumeArgs) == 0:
 		return sdk.LaunchPlan{}, errors.New("this agent was started with no resume_args in your config, so its conversation cannot be reopened: start afresh with `mam reset NAME --keep-conversation`")
-	case req.Model != "" && len(a.ModelArgs) == 0:
-		return sdk.LaunchPlan{}, errors.New(`mam does not know how this agent takes a model: add model_args, such as [--model, "{model}"], to its entry`)
 	case req.Resume:
 		args = a.ResumeArgs
 	}
 	if req.Permissions == sdk.PermissionsAuto {
 		args = slices.Concat(args, a.AutoArgs)
 	}
+	if len(a.ModelArgs) == 0 {
+		a.ModelArgs = []string{"--model", "{model}"}
+	}
 	if req.Model != "" {
 		args = slices.Concat(args, a.ModelArgs)
 	}
-	fill := strings.NewReplacer("{id}", string(uuid), "{model}", req.Model)
+	fill := strings.NewReplacer("{id}", string(id), "{model}", req.Model)
 	plan := sdk.LaunchPlan{Conversation: id, Keys: sdk.Keys{Interrupt: strokes(a.Interrupt), Clear: strokes(a.Clear), Exit: strokes(a.Exit)}}
 	for _, arg := range args {
 		plan.Args = append(plan.Args, fill.Replace(arg))
@@ -108,31 +107,25 @@ func (Adapter) Discover(_ context.Context, _ sdk.Home, panes []sdk.Pane) ([]sdk.
 	found := make([]sdk.Discovery, len(panes))
 	for i, pane := range panes {
 		found[i].Origin = sdk.OriginUnknown
-		if _, ok := uuidOf(pane.Conversation); ok {
+		if own(pane.Conversation) {
 			found[i].ID, found[i].Stored = pane.Conversation, len(pane.Pointers) > 0
 		}
 	}
 	return found, nil
 }
 
-// Verify implements [sdk.Adapter]. It sees no trace of any conversation, and leaves it to the agent to find one.
-func (Adapter) Verify(_ context.Context, home sdk.Home, req sdk.VerifyRequest) (sdk.Verification, error) {
-	uuid, ok := uuidOf(req.ID)
-	if !ok {
+// Verify implements [sdk.Adapter]. It sees no trace of any conversation: see [sdk.NeedsCommand].
+func (Adapter) Verify(_ context.Context, _ sdk.Home, req sdk.VerifyRequest) (sdk.Verification, error) {
+	if !own(req.ID) {
 		return sdk.Verification{}, nil
 	}
-	return sdk.Verification{WellFormed: true, ID: idPrefix + uuid, Exists: home.Options["agent"] != "", Belongs: sdk.Unknown}, nil
+	return sdk.Verification{WellFormed: true, ID: req.ID, Belongs: sdk.Unknown}, nil
 }
 
 // InUse implements [sdk.Adapter], by command lines alone.
 func (Adapter) InUse(_ context.Context, _ sdk.Home, req sdk.ConversationRequest) (sdk.Use, error) {
-	uuid, ok := uuidOf(req.ID)
-	if !ok {
+	if !own(req.ID) {
 		return sdk.Use{}, malformed(req.ID)
-	}
-	req.ID = uuid
-	for pid, held := range req.Held {
-		req.Held[pid], _ = uuidOf(held)
 	}
 	return holder.NewSearch(req, true).Use(), nil
 }

@@ -14,7 +14,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestConformance(t *testing.T) { adaptertest.Run(t, "./mam-plugin-generic", t.TempDir()) }
+func TestConformance(t *testing.T) {
+	adaptertest.Run(t, "./mam-plugin-generic", "testdata/conformance")
+}
 
 func TestPatternsJudgeTheBottomOfTheScreen(t *testing.T) {
 	full := agent{Idle: `^> ?(?:Type here|(.*))$`, Working: "esc to stop", Blocked: `Allow .*\?`}

@@ -75,7 +75,7 @@ func (p patterns) judge(rows screen.Screen) sdk.Observation {
 		begins := strings.LastIndexByte(bottom[:blocked[0]], '\n') + 1
 		question, _, _ := strings.Cut(bottom[begins:], "\n")
 		return sdk.Observation{State: sdk.StateBlocked, Detail: strings.TrimSpace(question)}
-	case lowest(p.working, bottom) != nil, idle == nil && p.working == nil:
+	case lowest(p.working, bottom) != nil, idle == nil && p.working == nil && p.idle != nil:
 		return sdk.Observation{State: sdk.StateWorking}
 	case idle == nil:
 		return sdk.Observation{State: sdk.StateUnknown}

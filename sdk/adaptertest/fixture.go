@@ -50,6 +50,8 @@ type Settings struct {
 	Variables []string `json:"variables"`
 	// DeleteTakesSubagents says that the delete command also acts on a conversation's sub-agent.
 	DeleteTakesSubagents bool `json:"delete_takes_subagents"`
+	// Options stand for the user's settings for the agent.
+	Options map[string]string `json:"options"`
 }
 
 // File is a template whose text is appended to the file at its path. A suffix,

@@ -73,7 +73,7 @@ func (t *trial) connect() {
 	t.must(err)
 	// A root at a fixed path holds real data, which the suite must not plant in or erase.
 	maps.DeleteFunc(roots, func(_ sdk.RootName, path string) bool { return !within(t.scratch, path) })
-	t.home = sdk.Home{Roots: roots, Vars: t.vars}
+	t.home = sdk.Home{Roots: roots, Vars: t.vars, Options: t.fixture.Options}
 	t.grant(slices.Sorted(maps.Values(roots)))
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/mqtt"
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/pane"
 	"mam.local/mam/host/internal/text"
@@ -48,7 +49,7 @@ func codeOf(err error) Code {
 	switch {
 	case held:
 		return InUse
-	case errors.Is(err, mux.ErrUnreachable), errors.Is(err, mux.ErrNoAnswer):
+	case errors.Is(err, mux.ErrUnreachable), errors.Is(err, mux.ErrNoAnswer), errors.Is(err, mqtt.ErrUnavailable):
 		return Unavailable
 	}
 	return Failed

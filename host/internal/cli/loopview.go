@@ -93,7 +93,7 @@ func (a *app) followLoop(ctx context.Context, l loop.Loop, limit time.Duration) 
 			for _, r := range rows {
 				if r.took = ""; !said[r] && r.status != "preparing" && r.status != "reported" && r.status != string(job.Pending) {
 					said[r] = true
-					a.say("%s round %d: %s by %s: %s", clock(time.Now()), r.round, r.what, r.who, r.status)
+					a.say("round %d: %s by %s: %s", r.round, r.what, r.who, r.status)
 				}
 			}
 		}

@@ -31,7 +31,11 @@ func (a *app) statusCommand() *cobra.Command {
 			if err := a.Sessions.Follow(ctx, standings); err != nil {
 				a.warn("%v", err)
 			}
-			sessions := view.All(standings, view.OfStanding)
+			jobs, err := a.Registry.Jobs(ctx, scope.workspace(a), 0)
+			if err != nil {
+				return err
+			}
+			sessions := append(view.All(standings, view.OfStanding), view.OfWorkers(jobs)...)
 			if len(sessions) == 0 {
 				a.say("No sessions here. Start one with: mam create --agent NAME")
 				return a.print(sessions, nil)

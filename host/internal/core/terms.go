@@ -2,10 +2,12 @@ package core
 
 import (
 	"cmp"
+	"context"
 
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/dispatch"
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/remote"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/stall"
 )
@@ -34,4 +36,12 @@ func (c *Core) Check(command string) job.Check {
 // Request returns this caller's request for a job.
 func (c *Core) Request(to session.Name, prompt []byte, asked job.Terms) dispatch.Request {
 	return dispatch.Request{Workspace: c.Place.Workspace, Folder: c.Place.Folder, To: to, Prompt: prompt, Terms: c.Terms(asked)}
+}
+
+// Submit registers a job, for this machine or for a worker.
+func (c *Core) Submit(ctx context.Context, req dispatch.Request) (job.Job, error) {
+	if job.RouteOf(req.To) == job.ToRemote {
+		return remote.Submit(ctx, c.Jobs, c.Config.Broker, req)
+	}
+	return c.Jobs.Submit(ctx, req)
 }

@@ -14,7 +14,7 @@ import (
 // Collect moves what is new in a job's mailbox into the registry. It serves an
 // ended job too, whose refused reports belong in its log.
 func (d *Dispatcher) Collect(ctx context.Context, j job.Job) (job.Job, error) {
-	if j.Delivered.IsZero() {
+	if j.Delivered.IsZero() || j.Route() == job.ToRemote {
 		return j, nil
 	}
 	mail, err := read(j)
@@ -69,7 +69,7 @@ func (d *Dispatcher) noteFault(ctx context.Context, j job.Job, cause error) (job
 	if cause != nil {
 		fault = text.Line(cause.Error(), 300)
 	}
-	return d.revise(ctx, j, func(c *job.Change) {
+	return d.Revise(ctx, j, func(c *job.Change) {
 		if c.Stage() != job.Working || c.MailboxFault == fault {
 			return
 		}
@@ -89,7 +89,7 @@ func (d *Dispatcher) restore(ctx context.Context, j job.Job, mam string) (job.Jo
 		return j, nil
 	}
 	// The new mailbox numbers its events from one, and that is recorded before any can be written.
-	j, err = d.revise(ctx, j, func(c *job.Change) {
+	j, err = d.Revise(ctx, j, func(c *job.Change) {
 		if c.Status == job.Running {
 			c.Heard = 0
 			c.Note("the mailbox was deleted, and has been made again")

@@ -48,9 +48,9 @@ func life(s session.Session) proc.Life {
 	return s.Run.Agent.Life()
 }
 
-// revise applies a rule to a job, and opens a transaction only if the rule changes it.
+// Revise applies a rule to a job, and opens a transaction only if the rule changes it.
 // The rule runs again inside the transaction, so it must do no I/O.
-func (d *Dispatcher) revise(ctx context.Context, j job.Job, rule func(*job.Change)) (job.Job, error) {
+func (d *Dispatcher) Revise(ctx context.Context, j job.Job, rule func(*job.Change)) (job.Job, error) {
 	trial := job.Change{Job: j, Now: proc.Now()}
 	trial.Wake()
 	if rule(&trial); trial.Job == j {
@@ -70,7 +70,7 @@ func (d *Dispatcher) change(ctx context.Context, j job.Job, rule func(*registry.
 	}
 	// Another process may publish an older card after this one's, so each checks that it has written the latest.
 	published, latest := mailbox.CardOf(j), changed
-	for err == nil && latest.Stage() == job.Working && mailbox.CardOf(latest) != published {
+	for err == nil && latest.Stage() == job.Working && j.Route() != job.ToRemote && mailbox.CardOf(latest) != published {
 		if published, err = mailbox.CardOf(latest), publish(latest); err == nil {
 			latest, err = d.Registry.Job(ctx, j.ID)
 		}
@@ -79,6 +79,16 @@ func (d *Dispatcher) change(ctx context.Context, j job.Job, rule func(*registry.
 		d.Log.Warn("publish a deadline", "job", j.ID, "error", err)
 	}
 	return changed, nil
+}
+
+// Republish tells the agent its job's deadline, after a change that was made in another's transaction.
+func (d *Dispatcher) Republish(j job.Job) {
+	if j.Stage() != job.Working || j.Extension.Total == 0 {
+		return
+	}
+	if err := publish(j); err != nil {
+		d.Log.Warn("publish a deadline", "job", j.ID, "error", err)
+	}
 }
 
 func publish(j job.Job) error {

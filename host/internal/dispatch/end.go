@@ -40,7 +40,7 @@ func (d *Dispatcher) Settle(ctx context.Context, id job.ID, watched time.Duratio
 	var ending job.Ending
 	var due bool
 	stage := j.Stage()
-	j, err = d.revise(ctx, j, func(c *job.Change) {
+	j, err = d.Revise(ctx, j, func(c *job.Change) {
 		// The facts are about the job as it was read.
 		if due = false; c.Stage() == stage {
 			ending, due = c.Tick(facts)
@@ -64,7 +64,9 @@ func (d *Dispatcher) facts(ctx context.Context, j job.Job, s session.Session) (f
 		if f.OpenChildren = len(children); err != nil {
 			return f, err
 		}
-	case j.To == job.Human:
+	case j.Route() == job.ToCommand && j.Stage() == job.Working:
+		f.Life = j.Process.Life()
+	case j.Route() != job.ToPane:
 		f.Life = proc.Alive
 	case j.Stage() == job.Working:
 		f.Life, f.Closed = j.Process.Life(), closed(s)
@@ -129,7 +131,7 @@ func (d *Dispatcher) Abandon(ctx context.Context, s session.Session) ([]job.Job,
 		}
 		if err == nil {
 			// Whoever stops the session interrupts the agent itself.
-			j, err = d.revise(ctx, j, func(c *job.Change) { c.Delivery.Interrupt = false })
+			j, err = d.Revise(ctx, j, func(c *job.Change) { c.Delivery.Interrupt = false })
 		}
 		if open {
 			ended = append(ended, j)
@@ -144,7 +146,7 @@ func (d *Dispatcher) end(ctx context.Context, j job.Job, ending job.Ending, seen
 	// The evidence goes first: once the mailbox holds the ending, any process may record it.
 	d.keep(ctx, j.ID, seen)
 	stage := j.Stage()
-	if stage == job.Working {
+	if stage == job.Working && j.Route() != job.ToRemote {
 		if err := claim(j, ending); err != nil {
 			d.Log.Warn("the agent cannot be told that its job has ended", "job", j.ID, "error", err)
 		}
@@ -153,7 +155,7 @@ func (d *Dispatcher) end(ctx context.Context, j job.Job, ending job.Ending, seen
 	if err != nil {
 		return j, err
 	}
-	return d.revise(ctx, j, func(c *job.Change) {
+	return d.Revise(ctx, j, func(c *job.Change) {
 		if c.Stage() == stage {
 			c.End(ending)
 		}

@@ -29,7 +29,7 @@ func (d *Dispatcher) Reply(ctx context.Context, j job.Job, answer []byte) (job.J
 		}
 		return tx.SaveText(ctx, c.ID, registry.Reply, answer)
 	})
-	if err != nil {
+	if err != nil || j.Route() == job.ToRemote {
 		return j, err
 	}
 	return j, d.leaveReply(ctx, j)

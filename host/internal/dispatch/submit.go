@@ -3,6 +3,7 @@ package dispatch
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"slices"
 
 	"mam.local/mam/host/internal/job"
@@ -25,6 +26,9 @@ type Request struct {
 	Parent job.ID
 	// Loop is set for a loop's step.
 	Loop string
+	// Broker is the key of a remote job's settings. ByWorker lets a job go to a worker's command.
+	Broker   string
+	ByWorker bool
 }
 
 // Submit registers a job at the end of its session's queue.
@@ -100,7 +104,13 @@ func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 		Workspace: req.Workspace, To: job.Human, Agent: string(job.Human), Folder: req.Folder, Parent: req.Parent, Loop: req.Loop,
 		Title: job.TitleOf(req.Prompt), Terms: req.Terms, Ending: job.Ending{Status: job.Pending},
 	}
-	if req.To != job.Human {
+	switch route := job.RouteOf(req.To); {
+	case route == job.ToPerson:
+	case route == job.ToRemote && !req.ByWorker:
+		j.To, j.Agent, j.Remote.Broker = req.To, "remote", req.Broker
+	case route == job.ToCommand && req.ByWorker:
+		j.To, j.Agent, j.Session, j.Unattended, j.Delivery.Hindrance = req.To, "command", CommandQueue(req.To), true, job.NoWorker
+	default:
 		if err := v.Unfenced(ctx, registry.SessionFence(req.Workspace, req.To)); err != nil {
 			return job.Job{}, err
 		}
@@ -132,12 +142,38 @@ func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 	return j, err
 }
 
+// CommandQueue returns the queue of a worker's command. It is below every session's, and every lone job's.
+func CommandQueue(to session.Name) session.ID {
+	return session.ID(-1<<48 - int64(crc32.ChecksumIEEE([]byte(to))))
+}
+
+// Claim makes this process the one that does a queued job, and reports whether it was still to be had.
+func (d *Dispatcher) Claim(ctx context.Context, id job.ID) (j job.Job, claimed bool, err error) {
+	self, err := proc.Self()
+	if err != nil {
+		return j, false, err
+	}
+	if j, err = d.Registry.Job(ctx, id); err != nil || j.Stage() != job.Queued {
+		return j, false, err
+	}
+	if err := d.writeBrief(ctx, j, d.Mam); err != nil {
+		j, err = d.refuse(ctx, j, err)
+		return j, false, err
+	}
+	j, err = d.Revise(ctx, j, func(c *job.Change) {
+		if c.Stage() == job.Queued {
+			c.Deliver(self)
+		}
+	})
+	return j, err == nil && j.Process == self, err
+}
+
 // handToPerson delivers a job that has no pane.
 func (d *Dispatcher) handToPerson(ctx context.Context, j job.Job) (job.Job, error) {
 	if err := d.writeBrief(ctx, j, d.Mam); err != nil {
 		return d.refuse(ctx, j, err)
 	}
-	return d.revise(ctx, j, func(c *job.Change) {
+	return d.Revise(ctx, j, func(c *job.Change) {
 		if c.Stage() == job.Queued {
 			c.Deliver(proc.ID{})
 		}

@@ -25,8 +25,10 @@ func (d *Dispatcher) Tend(ctx context.Context, id job.ID, watched time.Duration)
 		return d.Validate(ctx, j)
 	case j.To == job.Human && j.Stage() == job.Queued:
 		return d.handToPerson(ctx, j)
+	case j.Route() != job.ToPane:
+		return j, nil
 	case !j.Open() && (s.Status != session.Running || s.Run.Agent != j.Process):
-		return d.revise(ctx, j, func(c *job.Change) { c.Delivery.Interrupt = false })
+		return d.Revise(ctx, j, func(c *job.Change) { c.Delivery.Interrupt = false })
 	case s.Status != session.Running, j.Status == job.Running && s.Run.Agent != j.Process:
 		return j, nil
 	}
@@ -106,7 +108,7 @@ func (d *Dispatcher) prompt(ctx context.Context, j job.Job, s session.Session, g
 			return j, err
 		}
 	}
-	j, undoErr := d.revise(ctx, j, func(c *job.Change) { c.Unprompt(move) })
+	j, undoErr := d.Revise(ctx, j, func(c *job.Change) { c.Unprompt(move) })
 	return j, errors.Join(err, undoErr)
 }
 
@@ -147,7 +149,7 @@ func (d *Dispatcher) deliver(ctx context.Context, j job.Job, s session.Session, 
 	}
 	err = d.Console.Send(context.WithoutCancel(ctx), s, glance, sdk.Stroke{Line: line.Text}, session.Sight.Ready)
 	if pane.NothingSent(err) {
-		return d.revise(ctx, delivered, func(c *job.Change) { c.Undeliver(err.Error()) })
+		return d.Revise(ctx, delivered, func(c *job.Change) { c.Undeliver(err.Error()) })
 	}
 	return delivered, err
 }
@@ -155,6 +157,10 @@ func (d *Dispatcher) deliver(ctx context.Context, j job.Job, s session.Session, 
 // Finish does what follows a job's ending and must not delay it: it pins the conversation that did the work.
 func (d *Dispatcher) Finish(ctx context.Context, id job.ID) error {
 	j, s, err := d.load(ctx, id)
+	if !j.Open() {
+		// A runner that was killed has left its command behind.
+		j.Command.KillGroup()
+	}
 	if err != nil || j.Process.PID == 0 || s.Run.Agent != j.Process {
 		return err
 	}

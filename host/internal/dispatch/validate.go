@@ -19,7 +19,7 @@ func (d *Dispatcher) Validate(ctx context.Context, j job.Job) (job.Job, error) {
 	}
 	last, claimed := j.Finish, false
 	other := last.Checker.Life()
-	j, err = d.revise(ctx, j, func(c *job.Change) { claimed = c.Finish.Checker == last.Checker && c.ClaimCheck(self, other) })
+	j, err = d.Revise(ctx, j, func(c *job.Change) { claimed = c.Finish.Checker == last.Checker && c.ClaimCheck(self, other) })
 	if err != nil || !claimed && j.Open() {
 		return j, err
 	}
@@ -31,7 +31,7 @@ func (d *Dispatcher) Validate(ctx context.Context, j job.Job) (job.Job, error) {
 	}
 	attempt := j.Finish.Attempts
 	output, failure := d.check(ctx, j, j.Terms.Validate, func(command proc.ID) {
-		if _, err := d.revise(ctx, j, func(c *job.Change) { c.Finish.Command = command }); err != nil {
+		if _, err := d.Revise(ctx, j, func(c *job.Change) { c.Finish.Command = command }); err != nil {
 			d.Log.Warn("record a validation's process", "job", j.ID, "error", err)
 		}
 	})
@@ -57,7 +57,7 @@ func (d *Dispatcher) Verify(ctx context.Context, j job.Job, check job.Check) (ou
 	if failure != nil {
 		note = "verified on request: " + failure.Error()
 	}
-	_, err = d.revise(ctx, j, func(c *job.Change) { c.Note(note) })
+	_, err = d.Revise(ctx, j, func(c *job.Change) { c.Note(note) })
 	return output, failure, err
 }
 

@@ -79,6 +79,8 @@ func registry(ctx context.Context, c *core.Core) Check {
 func plugin(p Plugin) Check {
 	name, detail := "plugin "+p.Name, fmt.Sprintf("version %s, sandbox: %s", p.Version, p.Sandbox)
 	switch {
+	case p.Error != "" && p.Installed:
+		return Check{name, Fail, p.Error, "mam plugin upgrade " + p.Name + ", or mam plugin rollback " + p.Name}
 	case p.Error != "":
 		return Check{name, Fail, p.Error, "replace or remove " + p.Path}
 	case !p.SandboxLevel.Full():

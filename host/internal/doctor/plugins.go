@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"mam.local/mam/host/internal/adapter"
@@ -30,6 +31,9 @@ type Plugin struct {
 
 // Agent says where the agent is installed.
 func (p Plugin) Agent() string {
+	if slices.Contains(p.Capabilities, sdk.NeedsCommand) {
+		return "(from your config)"
+	}
 	if p.ExecutablePath == "" && p.Executable != "" {
 		return p.Executable + " is not on PATH"
 	}

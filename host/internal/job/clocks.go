@@ -48,7 +48,7 @@ func (c *Change) Wake() {
 	}
 	c.Clocks.Mark = c.Now
 	c.postpone(skipped)
-	shift(skipped, &c.Delivery.LastKey, &c.Watch.Since, &c.Watch.BlindSince, &c.Pause.Since)
+	shift(skipped, &c.Delivery.LastKey, &c.Watch.Since, &c.Watch.BlindSince, &c.Pause.Since, &c.Remote.Contact, &c.Remote.OutageSince)
 }
 
 func (c *Change) postpone(by time.Duration) {
@@ -71,6 +71,8 @@ func (c *Change) Tick(f Facts) (Ending, bool) {
 		return Ending{}, false
 	case f.Disowned:
 		return ParentCancelled(c.Parent), true
+	case c.Route() == ToRemote && stage != Finishing:
+		return c.tickRemote(f)
 	case stage == Queued:
 		return c.tickQueue(f)
 	case stage == Working:

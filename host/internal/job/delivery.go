@@ -36,6 +36,7 @@ const (
 	NotReading  Hindrance = "not_reading"
 	Unreadable  Hindrance = "unreadable"
 	Unreachable Hindrance = "unreachable"
+	NoWorker    Hindrance = "no_worker"
 )
 
 // Explain says what a hindrance means to someone who waits.
@@ -53,6 +54,8 @@ func (h Hindrance) Explain() string {
 		return "the agent is suspended, or another program has its terminal"
 	case Unreadable:
 		return "the agent's screen is not recognised"
+	case NoWorker:
+		return "its worker has not started the command"
 	case Unreachable, "":
 		return "the agent's pane cannot be read"
 	default:

@@ -54,7 +54,8 @@ func (c *Change) End(e Ending) {
 	if !c.Open() {
 		return
 	}
-	c.Delivery.Interrupt = c.Stage() == Working && c.To != Human && e.By == ByCancel
+	c.Delivery.Interrupt = c.Stage() == Working && c.Route() == ToPane && e.By == ByCancel
+	c.Remote.Owed = c.Remote.Worker != "" && !c.Remote.Over
 	// The wait that repeated Enters have built up could outlast the patience for an interrupt.
 	c.Delivery.Presses = 0
 	c.Ending, c.Ended = e, c.Now.Wall
@@ -76,7 +77,10 @@ func (c *Change) Hear(e Event) {
 	c.Delivery.Taken, c.Watch.Retries = true, 0
 	c.unpause()
 	if request, asks := e.AsksForTime(); asks {
-		c.considerExtension(request)
+		// A worker decides for its own agents.
+		if c.Route() != ToRemote {
+			c.considerExtension(request)
+		}
 	} else {
 		c.Extension.Earned = c.Extension.Count > 0
 		c.Dialogue.Asking, c.Dialogue.Question = false, ""

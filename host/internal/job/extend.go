@@ -63,7 +63,9 @@ func (c *Change) Extend(by time.Duration) error {
 	if stage := c.Stage(); stage != Queued && stage != Working {
 		return fmt.Errorf("the budget of job %s has stopped, so there is nothing to extend", c.ID)
 	}
-	c.prolong(by)
+	if c.prolong(by); c.Route() == ToRemote {
+		c.Remote.Extended += by.Round(time.Millisecond)
+	}
 	c.Note(fmt.Sprintf("extended by %s on request", by))
 	return nil
 }

@@ -66,6 +66,8 @@ type Job struct {
 	Loop string `json:"loop,omitempty"`
 	// Unattended is set when nobody is expected to answer a question.
 	Unattended bool `json:"unattended,omitempty"`
+	// Imported is set for history from the scripts. It has no mailbox: what lies at that path is theirs.
+	Imported bool `json:"imported,omitempty"`
 
 	Ending
 	Created   time.Time `json:"created"`
@@ -83,6 +85,9 @@ type Job struct {
 	Pause     Pause       `json:"pause,omitzero"`
 	Dialogue  Dialogue    `json:"dialogue,omitzero"`
 	Finish    Finish      `json:"finish,omitzero"`
+	Remote    Remote      `json:"remote,omitzero"`
+	// Command is the process group of a worker's command.
+	Command proc.ID `json:"command,omitzero"`
 	// Heard is how many of the mailbox's event files have been read.
 	Heard int `json:"heard,omitempty"`
 	// Logged is the seq of the last event in the log.
@@ -98,7 +103,7 @@ const Human session.Name = "human"
 func (j Job) Open() bool { return j.Status == Pending || j.Status == Running }
 
 // Active reports whether the job still holds its place in its session's queue.
-func (j Job) Active() bool { return j.Open() || j.Delivery.Interrupt }
+func (j Job) Active() bool { return j.Open() || j.Delivery.Interrupt || j.Remote.Owed }
 
 // Change is a job being changed, with the events that the change adds to its log.
 type Change struct {

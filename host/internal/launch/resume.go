@@ -112,13 +112,16 @@ func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (se
 		return s, "", err
 	}
 	found, err := agent.Verify(ctx, sdk.VerifyRequest{ID: c.ID, Folder: s.Spec.Folder})
+	if agent.Description.Can(sdk.NeedsCommand) {
+		found.Exists = !unused
+	}
 	switch {
 	case err != nil:
 		return s, "", err
 	case !found.Exists && !unused:
 		return s, "", fmt.Errorf("its conversation %s is no longer stored, and mam will not open a blank one in its place: create a new session", c.ID)
 	}
-	if !found.Exists || unused && !found.Trace {
+	if !found.Exists {
 		return s, NeverUsed, nil
 	}
 	s, err = l.Console.Record(ctx, s, sdk.Discovery{ID: c.ID, Stored: true})

@@ -89,7 +89,7 @@ func drift(s session.Session, sight session.Sight, found sdk.Discovery) session.
 // missing checks that a resting session could still be resumed.
 func (l *Launcher) missing(ctx context.Context, s session.Session) session.Drift {
 	if c := s.Conversation(); c.Stored {
-		if agent, err := l.Console.Adapter(ctx, s); err == nil {
+		if agent, err := l.Console.Adapter(ctx, s); err == nil && !agent.Description.Can(sdk.NeedsCommand) {
 			if found, err := agent.Verify(ctx, sdk.VerifyRequest{ID: c.ID}); err == nil && !found.Exists {
 				return session.ConversationMissing
 			}

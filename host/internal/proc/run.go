@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -17,6 +18,8 @@ type Command struct {
 	Folder  string
 	Environ []string
 	Stdin   []byte
+	// Stdout, if set, takes the standard output, and Run returns only the rest.
+	Stdout  io.Writer
 	Timeout time.Duration
 	// Started, if set, is told of the process, which leads its own group.
 	Started func(ID)
@@ -35,6 +38,9 @@ func (c Command) Run(ctx context.Context) (output []byte, err error) {
 	var out tail
 	cmd := exec.CommandContext(bounded, c.Argv[0], c.Argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Folder, append([]string{}, c.Environ...), bytes.NewReader(c.Stdin), &out, &out
+	if c.Stdout != nil {
+		cmd.Stdout = c.Stdout
+	}
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	// Starting in a missing folder would be blamed on the program.

@@ -32,6 +32,15 @@ func (v View) Queue(ctx context.Context, id session.ID) ([]job.Job, error) {
 	return bodies[job.Job](ctx, v, "SELECT body FROM jobs WHERE active AND session = ? ORDER BY n", id)
 }
 
+// Next returns the first active job of a queue, or the zero job.
+func (v View) Next(ctx context.Context, id session.ID) (job.Job, error) {
+	found, err := bodies[job.Job](ctx, v, "SELECT body FROM jobs WHERE active AND session = ? ORDER BY n LIMIT 1", id)
+	if len(found) == 0 {
+		return job.Job{}, err
+	}
+	return found[0], err
+}
+
 // Heads returns the first active job of every queue. No other job can need anything.
 func (v View) Heads(ctx context.Context) ([]job.ID, error) {
 	return column[job.ID](ctx, v, `SELECT id FROM jobs WHERE n IN (
@@ -81,7 +90,7 @@ func (tx *Tx) ChangeJob(ctx context.Context, id job.ID, rule func(*job.Change) e
 	if err := rule(&c); err != nil || c.Job == before {
 		return before, err
 	}
-	if c.Stage() != before.Stage() || c.Active() != before.Active() || c.Dialogue != before.Dialogue {
+	if c.Stage() != before.Stage() || c.Active() != before.Active() || c.Dialogue != before.Dialogue || c.Remote.Extended != before.Remote.Extended {
 		tx.rings[Work] = true
 	}
 	return c.Job, tx.saveJob(ctx, c)

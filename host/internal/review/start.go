@@ -43,6 +43,9 @@ func (d Driver) Start(ctx context.Context, req Request) (loop.Loop, []string, er
 	if err := job.CheckPrompt(req.Task); err != nil {
 		return loop.Loop{}, nil, err
 	}
+	if err := allLocal(req.Team); err != nil {
+		return loop.Loop{}, nil, err
+	}
 	if _, err := git.Open(ctx, req.Place.Folder, d.Environ); err != nil {
 		return loop.Loop{}, nil, err
 	}
@@ -100,7 +103,7 @@ func (d Driver) locate(ctx context.Context, l *loop.Loop, base string) (warnings
 		l.Gate.Folder = creator.Spec.Folder
 	}
 	if l.Plan && l.Team.Planner == "" {
-		warnings = append(warnings, "no running session has the role planner, so "+string(creator.Name)+" writes the plan itself")
+		warnings = append(warnings, "no running session has the role planner, so "+string(creator.Name)+" writes the plan itself, with no one to challenge it")
 	}
 	if l.Team.Planner == "" || l.Team.Planner == l.Team.Creator {
 		l.TalksLeft = 0
@@ -111,6 +114,9 @@ func (d Driver) locate(ctx context.Context, l *loop.Loop, base string) (warnings
 
 // admit checks, in the transaction that sets a loop running, that its checkout is free and its sessions can take jobs.
 func admit(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
+	if err := allLocal(l.Team); err != nil {
+		return err
+	}
 	others, err := tx.OpenLoops(ctx, l.Workspace)
 	if err != nil {
 		return err
@@ -126,9 +132,6 @@ func admit(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
 		if name != l.Team.Planner || l.Plan {
 			req.Parent = l.Parent
 		}
-		if name == job.Human {
-			return errors.New("a loop's members are agents in panes, and cannot be the person")
-		}
 		if err := dispatch.Admissible(ctx, tx, req); err != nil {
 			return err
 		}
@@ -142,6 +145,19 @@ func (d Driver) candidates(ctx context.Context, sessions []session.Session) []se
 	return slices.DeleteFunc(slices.Clone(sessions), func(s session.Session) bool {
 		return s.Status != session.Running && d.Registry.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name)) == nil
 	})
+}
+
+func allLocal(team loop.Team) error {
+	for _, name := range (loop.Loop{Team: team}).Sessions() {
+		switch job.RouteOf(name) {
+		case job.ToPerson:
+			return errors.New("a loop's members are agents in panes, and cannot be the person")
+		case job.ToRemote:
+			return fmt.Errorf("%s cannot be in a loop: the work is frozen and reviewed in checkouts on this machine, which a worker cannot see. Run the loop there", name)
+		default:
+		}
+	}
+	return nil
 }
 
 func pickTeam(sessions []session.Session, req Request) (loop.Team, error) {

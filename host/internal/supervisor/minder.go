@@ -56,7 +56,7 @@ func (m *minder) keepClocks() {
 			// A mailbox that is made again is a new folder to the kernel.
 			m.mail.forget(watching)
 			watching, wait = "", wait/2
-		case j.Status == job.Running && watching == "":
+		case j.Status == job.Running && watching == "" && j.Route() != job.ToRemote:
 			watching = j.Mailbox()
 			m.mail.watch(watching, m.mailed)
 			continue // something may have come before the watch began
@@ -85,6 +85,7 @@ func (m *minder) tendPane() {
 		}
 		wait := m.routine(time.Second)
 		switch {
+		case j.Route() != job.ToPane && j.Route() != job.ToCommand && stage != job.Finishing && err == nil:
 		case err != nil || !j.Watch.BlindSince.IsZero() || stage == job.Queued && j.Delivery.Hindrance == job.Unreachable:
 			failures++
 			wait = min(100*time.Millisecond<<min(failures, 6), 5*time.Second)

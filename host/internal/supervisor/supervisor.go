@@ -12,7 +12,6 @@ import (
 
 	"mam.local/mam/host/internal/dispatch"
 	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/loop"
 	"mam.local/mam/host/internal/registry"
 )
 
@@ -79,7 +78,7 @@ func supervise(ctx context.Context, d *dispatch.Dispatcher, l *lock) error {
 	notices := make(chan struct{}, 1)
 	minders.Go(func() { s.announce(ctx, notices) })
 
-	loops := loopDrivers{s, &minders, map[loop.ID]chan struct{}{}}
+	nudgeWorkflows := s.workflows(&minders)
 	minded := map[job.ID]*minder{}
 	beat := time.NewTicker(beatEvery)
 	defer beat.Stop()
@@ -110,7 +109,7 @@ func supervise(ctx context.Context, d *dispatch.Dispatcher, l *lock) error {
 			}
 			s.load.Store(int64(len(minded)))
 		}
-		if loops.nudge(ctx) > 0 || len(minded) > 0 || s.busy.Load() > 0 || s.announcing() {
+		if nudgeWorkflows(ctx) || len(minded) > 0 || s.busy.Load() > 0 || s.announcing() {
 			lastWork = time.Now()
 		} else if time.Since(lastWork) > linger {
 			return nil

@@ -57,7 +57,7 @@ func OfJob(j job.Job) Job {
 	if j.Asking() {
 		v.Question = j.Dialogue.Question
 	}
-	if j.ID != "" && !j.Imported {
+	if j.ID != "" && j.Route() != job.ToRemote && !j.Imported {
 		v.Mailbox = j.Mailbox()
 	}
 	if j.Status == job.Pending {

@@ -1,0 +1,121 @@
+package job
+
+import (
+	"fmt"
+	"time"
+)
+
+// Remote is what the origin knows of a job that another machine does.
+type Remote struct {
+	// Broker is the key of its settings in the registry.
+	Broker string `json:"broker"`
+	// Worker identifies the registry of the worker that answered first. Only that one is sent the job, so it runs once.
+	Worker string `json:"worker,omitempty"`
+	// Heard is the seq of the worker's last event. It is not zero once the worker has recorded the job.
+	Heard int `json:"heard,omitempty"`
+	// Stamp is the worker's time on its latest message, and Contact when that arrived.
+	Stamp   int64     `json:"stamp,omitempty"`
+	Contact time.Time `json:"contact,omitzero"`
+	// Outage says why the broker cannot be reached, while it cannot.
+	Outage      string    `json:"outage,omitempty"`
+	OutageSince time.Time `json:"outage_since,omitzero"`
+	// Extended is the time that people have added here. The worker has applied Applied of it, and Replied replies.
+	Extended time.Duration `json:"extended,omitempty"`
+	Applied  time.Duration `json:"applied,omitempty"`
+	Replied  int           `json:"replied,omitempty"`
+	// Over is set once the worker's job has ended. Owed is set while it has yet to learn that this one has.
+	Over bool `json:"over,omitempty"`
+	Owed bool `json:"owed,omitempty"`
+}
+
+// Progression is the state of the worker's job, which comes with each of its messages.
+type Progression struct {
+	Worker string
+	Stamp  int64
+	// Left is the time until its present deadline, and Allowance its budget with all extensions.
+	Left, Allowance time.Duration
+	Applied         time.Duration
+	Replied         int
+}
+
+// remoteSlack lets the worker's own ending arrive before the origin's clock makes one.
+const remoteSlack = 5 * time.Second
+
+// Contact takes in a sign of life from the worker.
+func (c *Change) Contact(p Progression) {
+	r := &c.Remote
+	r.Worker, r.Stamp, r.Contact, r.Applied, r.Replied = p.Worker, p.Stamp, c.Now.Wall, p.Applied, p.Replied
+	if c.Stage() == Working && p.Allowance > 0 {
+		unapplied := r.Extended - r.Applied
+		c.Clocks.Deadline, c.Extension.Total = c.Now.Wall.Add(p.Left+unapplied), p.Allowance+unapplied-c.Terms.Budget
+	}
+}
+
+// Relay takes in the worker's next event.
+func (c *Change) Relay(e Event, openChildren int) {
+	c.Remote.Heard = e.Seq
+	switch {
+	case e.Kind.Ends() && !e.Data.Refused:
+		c.Remote.Over, c.Remote.Owed = true, false
+		if !c.Open() && e.Kind != CalledOff {
+			c.log(e.Kind, e.Detail, Data{Source: ByAgent, Label: e.Data.Label, Refused: true})
+		}
+		c.Conclude(e.AsEnding(), openChildren)
+	case e.Kind == Typed && c.Stage() == Queued:
+		c.Status, c.Delivered, c.Clocks.Deadline = Running, c.Now.Wall, c.Now.Wall.Add(c.Allowance())
+		c.log(Typed, "to "+string(c.To), Data{Source: ByHost})
+	case e.Data.Source == ByAgent:
+		c.Hear(e)
+	case e.Kind == Progress || e.Kind == PermissionRequired:
+		c.Note("on the worker: " + e.Detail)
+	}
+}
+
+// Link records that the broker cannot be reached, or with no outage that it can again.
+func (c *Change) Link(outage string) {
+	r := &c.Remote
+	switch {
+	case (outage == "") == (r.Outage == ""):
+		return
+	case outage == "":
+		r.Outage, r.Contact = "", c.Now.Wall
+		if c.Open() {
+			c.Note("the broker is back")
+		}
+	default:
+		r.Outage, r.OutageSince = outage, c.Now.Wall
+		if c.Open() {
+			c.Notify("outage: " + outage)
+		}
+	}
+}
+
+// Forgive stops owing the worker word of the ending, once its own clocks must have ended its job.
+func (c *Change) Forgive() {
+	if c.Remote.Owed && c.Now.Wall.Sub(c.Ended) > c.Terms.Queue+c.Allowance() {
+		c.Remote.Owed = false
+	}
+}
+
+// tickRemote applies the origin's clocks, which matter only when the worker's cannot be heard.
+func (c *Change) tickRemote(f Facts) (Ending, bool) {
+	r, now := c.Remote, c.Now.Wall
+	outage := ""
+	if r.Outage != "" {
+		outage = fmt.Sprintf(", and the broker has been out since %s: %s", r.OutageSince.Format(time.RFC3339), r.Outage)
+	}
+	silence := min(now.Sub(later(r.Contact, c.Created)), f.Watched)
+	switch {
+	case f.Watched < remoteSlack:
+		// An ending may be waiting on the worker, and a new supervisor has yet to ask.
+	case c.Stage() == Working && now.Sub(c.Clocks.Deadline) >= remoteSlack,
+		c.Stage() == Queued && outage != "" && now.Sub(r.OutageSince) >= c.Allowance():
+		return Because(WallClockTimeout, fmt.Sprintf("the budget of %s is spent%s", c.Allowance(), outage)), true
+	case outage != "":
+	case r.Heard == 0 && silence >= c.Terms.Queue:
+		return Because(TargetNotFound, fmt.Sprintf("%s did not take the job within %s: is `mam worker` running there, with the same key?", c.To, c.Terms.Queue)), true
+	case r.Heard > 0 && silence >= c.Terms.Idle:
+		return Because(DeadlineTimeout, fmt.Sprintf("no sign of %s for %s, although the broker is up", c.To, c.Terms.Idle)), true
+	}
+	return Ending{}, false
+}
