@@ -64,9 +64,9 @@ func (h claudeHome) plantJob(id string) []string {
 	return []string{h.config + "/jobs/" + short, h.Write(h.config+"/daemon/gateway-routed/"+short, "")}
 }
 
-func (h claudeHome) purge(id string, code int, flags ...string) view.Purge {
+func (h claudeHome) purge(code int, flags ...string) view.Purge {
 	h.T.Helper()
-	return rig.Decode[view.Purge](h.Run(append([]string{"conversation", "purge", id, "--yes"}, flags...)...).Exits(code))
+	return rig.Decode[view.Purge](h.Run(append([]string{"conversation", "purge", victim, "--yes"}, flags...)...).Exits(code))
 }
 
 // snapshot describes every file, folder and link of the world but mam's own.

@@ -29,7 +29,7 @@ func TestAPurgeTakesEveryArtifactAndNothingElse(t *testing.T) {
 	before := h.snapshot()
 
 	h.Run("conversation", "purge", victim).Exits(1, "--yes")
-	plan := h.purge(victim, 0, "--dry-run")
+	plan := h.purge(0, "--dry-run")
 	h.expect(before)
 
 	r := h.OK("conversation", "purge", victim, "--yes")
@@ -41,7 +41,7 @@ func TestAPurgeTakesEveryArtifactAndNothingElse(t *testing.T) {
 	if last := done.Removed[len(done.Removed)-1]; last.What != "transcript" || strings.Contains(r.Stdout+r.Stderr, keyHex) {
 		t.Errorf("the evidence did not go last, or a key is shown: %s", r)
 	}
-	if again := h.purge(victim, 0, "--agent", "claude"); len(again.Removed) > 0 {
+	if again := h.purge(0, "--agent", "claude"); len(again.Removed) > 0 {
 		t.Errorf("a second purge removed %v", again.Removed)
 	}
 	h.Run("conversation", "purge", victim, "--yes").Exits(1, "no agent has any trace")
@@ -72,7 +72,7 @@ func TestLinksAreNeverFollowedBelowARoot(t *testing.T) {
 
 	for range 2 {
 		// The second time the only trace is one that will not be removed, and it still chooses the adapter.
-		done := h.purge(victim, 5)
+		done := h.purge(5)
 		h.expect(without(before, []string{leaf}))
 		if len(done.Residual) != 1 || !strings.Contains(done.Residual[0].Reason, "-linked is a link") {
 			t.Errorf("got %+v", done)
@@ -87,13 +87,13 @@ func TestACheckoutAndAnotherConversationsJobSurvive(t *testing.T) {
 	scratch := own[len(own)-1]
 	h.Write(scratch+"/clone/.git/HEAD", "ref: refs/heads/unpushed")
 	before := h.snapshot()
-	if done := h.purge(victim, 5); len(done.Residual) != 1 || done.Residual[0].Path != scratch {
+	if done := h.purge(5); len(done.Residual) != 1 || done.Residual[0].Path != scratch {
 		t.Errorf("got %+v", done.Residual)
 	}
 	h.expect(without(before, own[:len(own)-1]))
 
 	h.Must(os.Rename(scratch+"/clone", h.Dir+"/rescued"))
-	if done := h.purge(victim, 0); len(done.Removed) != 1 {
+	if done := h.purge(0); len(done.Removed) != 1 {
 		t.Errorf("the second run removed %+v", done.Removed)
 	}
 }
@@ -112,7 +112,7 @@ func TestALivePidHoldsUnlessItIsProvablyReused(t *testing.T) {
 	h.expect(before)
 
 	h.record(live.PID, victim, millis(live.Started.Add(-2500*time.Millisecond)))
-	h.purge(victim, 0)
+	h.purge(0)
 }
 
 func TestAnIDOnACommandLineHoldsUnlessItIsTheCallers(t *testing.T) {
@@ -228,7 +228,7 @@ func TestEverythingOutsideThePlanIsUnchanged(t *testing.T) {
 		}
 		before := h.snapshot()
 		var planned []string
-		for _, item := range h.purge(victim, 0, "--agent", "claude", "--dry-run").Planned {
+		for _, item := range h.purge(0, "--agent", "claude", "--dry-run").Planned {
 			planned = append(planned, item.Path)
 			if stem := strings.TrimSuffix(filepath.Base(item.Path), ".jsonl"); !strings.EqualFold(stem, victim) {
 				rt.Fatalf("%s is planned", item.Path)
@@ -258,7 +258,7 @@ func BenchmarkPurgeAmongTenThousand(b *testing.B) {
 				b.StopTimer()
 				h.plant(victim, deadPID)
 				b.StartTimer()
-				h.purge(victim, 0)
+				h.purge(0)
 			}
 		})
 	}

@@ -61,7 +61,7 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	id := cmp.Or(req.Conversation, idPrefix+uuids.New()[len(idPrefix):])
 	args := a.NewArgs
 	switch {
-	case !own(id):
+	case !own(id), req.Resume && id != req.Conversation:
 		return sdk.LaunchPlan{}, malformed(id)
 	case req.Resume && len(a.ResumeArgs) == 0:
 		return sdk.LaunchPlan{}, errors.New("this agent was started with no resume_args in your config, so its conversation cannot be reopened: start afresh with `mam reset NAME --keep-conversation`")

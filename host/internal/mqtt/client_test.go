@@ -1,6 +1,7 @@
 package mqtt_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -127,19 +128,27 @@ func TestAnOutageKeepsSubscriptionsAndQueuesNothing(t *testing.T) {
 func TestASilentBrokerIsNoticedAndHoldsNobodyUp(t *testing.T) {
 	t.Parallel()
 	b := mqtttest.New(t)
-	l := listen(t, b)
+	idle, busy := listen(t, b), listen(t, b)
 	b.Freeze()
 	published := make(chan error)
-	go func() { published <- l.Publish(t.Context(), "a", nil) }()
+	go func() { published <- busy.Publish(t.Context(), "a", nil) }()
 	_, dialed := mqtt.Dial(t.Context(), b.Config, mqtt.Handlers{})
 	for _, err := range []error{dialed, <-published} {
 		if !errors.Is(err, mqtt.ErrUnavailable) {
 			t.Errorf("got %v", err)
 		}
 	}
-	l.hears(down)
+	// A cancelled call reports a link that is down, or else its own cancellation.
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := busy.Publish(cancelled, "a", nil); !strings.Contains(fmt.Sprint(err), "no answer") {
+		t.Errorf("a message that got no answer left the link up: %v", err)
+	}
+	busy.hears(down)
+	idle.hears(down)
 	b.Thaw()
-	l.hears(up)
+	busy.hears(up)
+	idle.hears(up)
 }
 
 func TestAFailedDialNamesTheBrokerAndTheCauseButNoSecret(t *testing.T) {

@@ -30,14 +30,15 @@ type Broker struct {
 
 	t      testing.TB
 	dir    string
+	extra  string
 	mu     sync.Mutex
 	server *process
 }
 
-// New starts a broker.
-func New(t testing.TB) *Broker {
+// New starts a broker, with any further lines for its mosquitto.conf.
+func New(t testing.TB, settings ...string) *Broker {
 	t.Helper()
-	b := &Broker{t: t, dir: t.TempDir()}
+	b := &Broker{t: t, dir: t.TempDir(), extra: strings.Join(settings, "\n")}
 	b.Config = config.Broker{
 		Host: "127.0.0.1", TLS: true, Username: "tester", Password: config.Secret("password-" + rand.Text()), Key: config.Secret("key-" + rand.Text()),
 		CACerts: b.path("ca.pem"), CertFile: b.path("client.pem"), KeyFile: b.path("client.key"),
@@ -93,7 +94,8 @@ log_type warning
 log_type notice
 log_type information
 log_type subscribe
-`, me.Username, b.Config.Port, b.Config.Host, b.dir))
+%[5]s
+`, me.Username, b.Config.Port, b.Config.Host, b.dir, b.extra))
 	server := b.spawn("mosquitto", "-c", b.path("mosquitto.conf"))
 	running := func() bool { return strings.Contains(server.output(), " running\n") }
 	if proc.Poll(b.t.Context(), patience, func() bool { return running() || server.ended() }); !running() {
