@@ -85,7 +85,7 @@ func (e Environ) Get(name string) string {
 // much it logs. All else that the supervisor needs is recorded with each job.
 func (e Environ) ForSupervisor() []string {
 	var kept []string
-	for _, name := range []string{"MAM_HOME", "MAM_LOG", "MAM_SYSTEM_TEMP"} {
+	for _, name := range []string{"MAM_HOME", "MAM_LOG", "MAM_SYSTEM_TEMP", EnvFileVariable} {
 		if value := e.Get(name); value != "" {
 			kept = append(kept, name+"="+value)
 		}

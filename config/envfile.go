@@ -19,6 +19,17 @@ var (
 	remark     = regexp.MustCompile(`\s#.*`)
 )
 
+// Anchored returns the environment with an absolute path to the dotenv file, for processes that start in other folders.
+func (e Environ) Anchored() Environ {
+	given := e.Get(EnvFileVariable)
+	path, err := anchor(expandHome(given, e.Get("HOME")))
+	if err != nil || path == given {
+		return e
+	}
+	others := slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return strings.HasPrefix(entry, EnvFileVariable+"=") })
+	return append(others, EnvFileVariable+"="+path)
+}
+
 // withEnvFile returns the environment with the file's settings where it has none of its own.
 func (c *Config) withEnvFile(env Environ) (Environ, error) {
 	path := expandHome(env.Get(EnvFileVariable), env.Get("HOME"))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/config"
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/git"
 	"mam.local/mam/host/internal/keeper"
@@ -33,7 +34,7 @@ type app struct {
 
 // Main runs mam, and returns its exit code.
 func Main(args []string) Code {
-	a := &app{output: output{stdout: os.Stdout, stderr: os.Stderr}, environ: os.Environ()}
+	a := &app{output: output{stdout: os.Stdout, stderr: os.Stderr}, environ: config.Environ(os.Environ()).Anchored()}
 	if len(args) == 2 && args[0] == keeper.Command {
 		return a.finish(keeper.Keep(args[1], a.environ))
 	}

@@ -26,7 +26,10 @@ const (
 	keepAlive = 6 * time.Second
 )
 
-var errRefused = errors.New("the broker refused the subscription: check its access rules for this user")
+var (
+	errRefused = errors.New("the broker refused the subscription: check its access rules for this user")
+	errSilent  = fmt.Errorf("no answer within %s", patience)
+)
 
 // link is one connection. Each has a paho client of its own, since one that reconnects sends old messages again.
 type link struct {
@@ -105,7 +108,7 @@ func (l *link) await(ctx context.Context, send func() paho.Token) (paho.Token, e
 	if err := cmp.Or(context.Cause(l.alive), ctx.Err()); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSilent)
 	defer cancel()
 	answered := make(chan paho.Token, 1)
 	go func() {
@@ -122,6 +125,10 @@ func (l *link) await(ctx context.Context, send func() paho.Token) (paho.Token, e
 	case <-l.alive.Done():
 		return nil, context.Cause(l.alive)
 	case <-ctx.Done():
+		// This shows an outage sooner than the keep-alive does, and keeps the message from going out late.
+		if errors.Is(context.Cause(ctx), errSilent) {
+			l.drop(errSilent)
+		}
 		return nil, context.Cause(ctx)
 	}
 }
