@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, chaos]
+  build-tags: [e2e, chaos, bench]
 
 linters:
   default: standard
@@ -46,33 +46,38 @@ linters:
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
         clockwork:
           files: ["**/host/internal/supervisor/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/doctor, desc: imports point down}
         workflows:
-          files: ["**/host/internal/review/**", "**/host/internal/reset/**", "**/host/internal/remote/**", "**/host/internal/importer/**", "!$test"]
+          files: ["**/host/internal/team/**", "**/host/internal/review/**", "**/host/internal/reset/**", "**/host/internal/remote/**", "**/host/internal/importer/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/doctor, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/supervisor, desc: imports point down}
         operations:
-          files: ["**/host/internal/launch/**", "**/host/internal/keeper/**", "**/host/internal/pane/**", "**/host/internal/dispatch/**", "**/host/internal/purge/**", "**/host/internal/install/**", "**/host/internal/scaffold/**", "!$test"]
+          files: ["**/host/internal/launch/**", "**/host/internal/keeper/**", "**/host/internal/pane/**", "**/host/internal/dispatch/**", "**/host/internal/purge/**", "**/host/internal/install/**", "**/host/internal/scaffold/**", "**/host/internal/skills/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/doctor, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/supervisor, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/review, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/team, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/reset, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/importer, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/remote, desc: imports point down}

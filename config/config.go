@@ -53,6 +53,12 @@ type Config struct {
 	Session string
 	// Warnings name what was ignored, and why.
 	Warnings []string
+
+	Team []Member
+	// TeamErr is why the workspace's team is refused. It stops only the commands that need the team.
+	TeamErr error
+
+	written map[string]Entry
 }
 
 // Mux names a multiplexer.
@@ -102,7 +108,7 @@ func Load(env Environ, workspace string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	c := Config{Paths: paths, Session: env.Get(SessionVariable)}
+	c := Config{Paths: paths, Session: env.Get(SessionVariable), written: map[string]Entry{}}
 	for _, s := range settings {
 		if s.initial == "" {
 			continue
@@ -121,25 +127,31 @@ func Load(env Environ, workspace string) (Config, error) {
 		return Config{}, err
 	}
 	if workspace != "" {
-		if err := c.readFile(filepath.Join(workspace, "mam.yaml"), workspaceScope); err != nil {
+		if err := c.readFile(filepath.Join(workspace, WorkspaceFile), workspaceScope); err != nil {
 			return Config{}, err
 		}
 	}
+	own := env
 	if env, err = c.withEnvFile(env); err != nil {
 		return Config{}, err
 	}
-	err = c.readEnviron(env)
+	err = c.readEnviron(env, own)
 	c.Broker.settle()
 	return c, err
 }
 
-func (c *Config) readEnviron(env Environ) error {
+// readEnviron applies env, in which all that own lacks came from the dotenv file.
+func (c *Config) readEnviron(env, own Environ) error {
 	for _, s := range settings {
 		value := env.Get(s.variable)
 		if value == "" {
 			continue
 		}
-		err := s.set(c, value)
+		from := Origin{Variable: s.variable}
+		if own.Get(s.variable) == "" {
+			from.File = own.Get(EnvFileVariable)
+		}
+		err := c.apply(s, value, from)
 		// A mistyped number must not stop a night's work, but a mistyped place must not send it elsewhere.
 		if errors.Is(err, errNumber) || errors.Is(err, errCount) {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("%s is ignored: %v", s.variable, err))

@@ -91,8 +91,19 @@ func strictly(d *mapstructure.DecoderConfig) { d.ErrorUnused, d.DecodeHook = tru
 func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 	i := slices.IndexFunc(settings, func(s setting) bool { return s.key == key })
 	switch {
+	case key == "team" && from == userScope:
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: team is ignored: put it in a workspace's %s", path, WorkspaceFile))
+		return nil
+	case key == "team" && v.Get(key) != nil:
+		c.written[key] = Entry{Origin: Origin{File: path}}
+		if c.Team, c.TeamErr = parseTeam(v.Get(key)); c.TeamErr != nil {
+			c.TeamErr = fmt.Errorf("%s: team: %w", path, c.TeamErr)
+		}
+		return nil
+	case key == "team":
+		return nil
 	case i < 0 && key != "agents" && key != "workers":
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %q is not a setting, and is ignored", path, key))
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %q is not a setting, and is ignored%s", path, key, suggest(key, topKeys())))
 		return nil
 	case from == workspaceScope && (i < 0 || settings[i].scope != workspaceScope):
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s is ignored: a workspace may not set it; put it in %s", path, key, c.Paths.ConfigFile))
@@ -108,11 +119,12 @@ func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 		if err := v.UnmarshalKey(key, &patterns, func(d *mapstructure.DecoderConfig) { d.DecodeHook = nil }); err != nil {
 			return errors.New("give it a list of paths")
 		}
+		c.written[key] = Entry{key, strings.Join(patterns, ":"), Origin{File: path}}
 		return c.setWorktreeCopy(patterns)
 	}
 	value, err := cast.ToStringE(v.Get(key))
 	if err != nil {
 		return errors.New("give it one value, not a list or a mapping")
 	}
-	return settings[i].set(c, value)
+	return c.apply(settings[i], value, Origin{File: path})
 }

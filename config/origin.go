@@ -1,0 +1,124 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Origin is where a setting's value came from. With neither a file nor a variable it is the default, and with both a dotenv file.
+type Origin struct {
+	File     string `json:"file,omitempty"`
+	Variable string `json:"variable,omitempty"`
+}
+
+func (o Origin) String() string {
+	if o.File != "" && o.Variable != "" {
+		return o.Variable + " in " + o.File
+	}
+	return cmp.Or(o.File, o.Variable, "default")
+}
+
+// Entry is a setting as it was written, fit to be shown.
+type Entry struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	Origin
+}
+
+func (c *Config) apply(s setting, value string, from Origin) error {
+	if err := s.set(c, value); err != nil {
+		return err
+	}
+	if slices.Contains(SecretVariables, s.variable) {
+		value = Secret(value).String()
+	}
+	c.written[s.key] = Entry{s.key, value, from}
+	return nil
+}
+
+// Entries lists every setting, then each agent, worker and member of the team. Secrets are masked.
+func (c Config) Entries() []Entry {
+	var entries []Entry
+	for _, s := range settings {
+		entry, ok := c.written[s.key]
+		if !ok {
+			entry = Entry{Key: s.key, Value: s.initial}
+			if s.key == "mqtt_port" {
+				entry.Value = strconv.Itoa(c.Broker.Port)
+			}
+		}
+		entries = append(entries, entry)
+	}
+	user := Origin{File: c.Paths.ConfigFile}
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		a := c.Agent(name)
+		var env []string
+		for _, variable := range a.Env {
+			name, value, _ := strings.Cut(variable, "=")
+			env = append(env, name+"="+Secret(value).String())
+		}
+		entries = append(entries, Entry{"agents." + name, pairs("plugin", a.Plugin, "command", outline(a.Command, 1), "args", outline(a.Args, 0), "env", strings.Join(env, " ")), user})
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Workers)) {
+		w := c.Workers[name]
+		entries = append(entries, Entry{"workers." + name, pairs("session", w.Session, "command", outline(w.Command, 1), "folder", w.Folder), user})
+	}
+	for _, m := range c.Team {
+		value := pairs("agent", m.Agent, "roles", strings.Join(m.Roles, " "), "model", m.Model)
+		if m.Worktree {
+			value += ", worktree: true"
+		}
+		entries = append(entries, Entry{"team." + m.Name, value, c.written["team"].Origin})
+	}
+	return entries
+}
+
+// outline shows a command's first words and counts the rest, where people put API keys.
+func outline(words []string, shown int) string {
+	if len(words) <= shown {
+		return strings.Join(words, " ")
+	}
+	return strings.Join(append(slices.Clone(words[:shown]), fmt.Sprintf("(%d hidden)", len(words)-shown)), " ")
+}
+
+func pairs(keysAndValues ...string) string {
+	var parts []string
+	for pair := range slices.Chunk(keysAndValues, 2) {
+		if pair[1] != "" {
+			parts = append(parts, pair[0]+": "+pair[1])
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func topKeys() []string {
+	keys := []string{"agents", "workers", "team"}
+	for _, s := range settings {
+		keys = append(keys, s.key)
+	}
+	return keys
+}
+
+// suggest ends a complaint about a key with the nearest real one, if any is near.
+func suggest(key string, known []string) string {
+	best, least := "", 0
+	for _, candidate := range known {
+		if len(key) > 2*len(candidate) {
+			continue
+		}
+		d := levenshtein.ComputeDistance(key, candidate)
+		if d <= max(2, len(candidate)/3) && (best == "" || d < least) {
+			best, least = candidate, d
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return "; did you mean " + best + "?"
+}
