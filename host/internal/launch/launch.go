@@ -115,7 +115,7 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
-	plan, err := agent.Launch(ctx, l.launchRequest(s, resume))
+	plan, err := l.planWithTools(ctx, agent.Launch, l.launchRequest(s, resume), caller)
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}

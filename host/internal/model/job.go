@@ -10,11 +10,13 @@ import (
 	"mam.local/mam/sdk/example/script"
 )
 
-// step is the model's next move. With no file and no command, it ends the turn with its text.
+// step is the model's next move. With no file, command or tool, it ends the turn with its text.
 type step struct {
 	delay            time.Duration
 	read, write, run string
 	text             string
+	// tool is one of mam's MCP tools, and input its JSON.
+	tool, input string
 }
 
 // job is how far the conversation has got with one brief.
@@ -86,7 +88,7 @@ func (j *job) next() step {
 	report := func(event ...string) { add(step{run: brief.Report + " " + shellquote.Join(event...)}) }
 	report("started")
 	result := "Scripted result from the loopback model.\n"
-	directives := brief.Directives()
+	directives := directivesOf(brief)
 	if len(directives) == 0 {
 		// A tool's output is not the file byte for byte, so there is no sum to give.
 		first, _, _ := strings.Cut(brief.Receipt(), "\n")
@@ -98,6 +100,9 @@ func (j *job) next() step {
 			result += d.Text + "\n"
 		case script.Shell:
 			add(step{run: d.Text})
+			result += strings.TrimRight(output(), "\n") + "\n"
+		case callTool:
+			add(toolStep(d.Text, result))
 			result += strings.TrimRight(output(), "\n") + "\n"
 		case script.Progress:
 			report("progress", "--detail", d.Text)

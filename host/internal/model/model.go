@@ -6,6 +6,7 @@
 // it reads the brief with a tool, learns the report commands from it, reports
 // started, follows the task's @sh, @say, @sleep, @progress, @fail and @quit
 // directives (see the example agent), writes the result and reports completed.
+// `@tool NAME JSON` calls one of mam's MCP tools, where $JOB is the last job id in the result so far.
 // A reminder goes on where the job stopped. Any other prompt gets [Answer].
 package model
 

@@ -1,0 +1,52 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"mam.local/mam/sdk/example/script"
+)
+
+// callTool is this model's own directive: the example agent has no tools.
+const callTool script.Verb = "@tool"
+
+func directivesOf(brief script.Brief) (directives []script.Directive) {
+	for line := range strings.Lines(brief.Task) {
+		if call, ok := strings.CutPrefix(line, string(callTool)+" "); ok {
+			directives = append(directives, script.Directive{Verb: callTool, Text: strings.TrimSpace(call)})
+		} else {
+			directives = append(directives, script.Brief{Task: line}.Directives()...)
+		}
+	}
+	return directives
+}
+
+// lastJobID allows for JSON that an agent has put inside a JSON string.
+var lastJobID = regexp.MustCompile(`(?s).*"job_id\\?": ?\\?"([0-9a-f]+)`)
+
+func toolStep(call, seen string) step {
+	if found := lastJobID.FindStringSubmatch(seen); found != nil {
+		call = strings.ReplaceAll(call, "$JOB", found[1])
+	}
+	name, input, _ := strings.Cut(call, " ")
+	return step{tool: name, input: input}
+}
+
+func mcpCall(offers func(string) bool, name, arguments string) reply {
+	var input object
+	if err := json.Unmarshal([]byte(arguments), &input); err != nil {
+		return reply{text: fmt.Sprintf("The input of the tool %s is no JSON object: %v", name, err)}
+	}
+	for _, tool := range []string{"mcp__mam__" + name, "mam_" + name} {
+		if offers(tool) {
+			return reply{tool: tool, input: input}
+		}
+	}
+	if offers("exec") {
+		// By default codex answers after ten seconds, while the call still runs.
+		return reply{tool: "exec", text: fmt.Sprintf("// @exec: {\"yield_time_ms\": 60000}\ntext(await tools.mcp__mam__%s(%s))", name, input)}
+	}
+	return reply{text: "I am not offered mam's tool " + name + "."}
+}
