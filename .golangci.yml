@@ -46,12 +46,14 @@ linters:
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/top, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
         clockwork:
           files: ["**/host/internal/supervisor/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/top, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
@@ -61,6 +63,7 @@ linters:
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/top, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
@@ -71,6 +74,7 @@ linters:
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
+            - {pkg: mam.local/mam/host/internal/top, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/view, desc: imports point down}

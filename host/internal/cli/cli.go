@@ -49,6 +49,9 @@ func Main(args []string) Code {
 	}
 	root := a.root()
 	root.SetArgs(a.args)
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		a.addCompletions(root)
+	}
 	err := root.ExecuteContext(ctx)
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) && !strings.Contains(err.Error(), context.Cause(ctx).Error()) {
 		err = context.Cause(ctx)
@@ -79,10 +82,12 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().StringVar(&a.workspace, "workspace", ".", "act as if run in `DIR`")
 	root.SetFlagErrorFunc(usageError)
-	addGroup(root, "Jobs", a.runCommand(), a.jobCommand(), a.loopCommand(), a.reportCommand(), a.workerCommand())
-	addGroup(root, "Sessions", a.createCommand(), a.statusCommand(), a.peekCommand(), a.attachCommand(),
+	addGroup(root, "Team", a.initCommand(), a.upCommand(), a.downCommand(), a.configCommand())
+	addGroup(root, "Jobs", a.runCommand(), a.jobCommand(), a.loopCommand(), a.reportCommand(), a.mcpCommand(), a.workerCommand())
+	addGroup(root, "Sessions", a.createCommand(), a.statusCommand(), a.topCommand(), a.peekCommand(), a.attachCommand(),
 		a.stopCommand(), a.resumeCommand(), a.resetCommand(), a.adoptCommand(), a.importCommand(), a.reconcileCommand(), a.conversationCommand())
 	root.AddCommand(a.pluginCommand(), a.doctorCommand(), a.versionCommand(), a.superviseCommand(), a.runnerCommand())
+	explainCompletion(root)
 	return root
 }
 

@@ -48,7 +48,7 @@ func (a *app) stepRow(ctx context.Context, s loop.Step) loopRow {
 	row := loopRow{round: s.Round, who: string(s.To), what: string(s.Kind), job: string(s.Job), status: "preparing"}
 	j, err := a.Registry.Job(ctx, s.Job)
 	if err == nil {
-		row.took, row.status = took(j), standing(j)
+		row.took, row.status = view.Took(j), view.Standing(j)
 	}
 	switch {
 	case s.Failure != "":
@@ -145,10 +145,19 @@ func (b *liveBoard) erasure() string {
 
 // printLoop prints a loop's summary, and the next command. Unless allReports is set, it names only the last round's.
 func (a *app) printLoop(ctx context.Context, l loop.Loop, allReports bool) error {
-	defer a.say("%s", nextForLoop(l))
-	return a.print(view.OfLoop(l), func(w io.Writer) {
+	defer a.say("%s", view.NextForLoop(l))
+	summary := view.OfLoop(l)
+	for _, s := range l.Steps {
+		if j, err := a.Registry.Job(ctx, s.Job); err == nil {
+			summary.Tokens = summary.Tokens.Plus(j.Tokens)
+		}
+	}
+	return a.print(summary, func(w io.Writer) {
 		loopTable(w, a.loopRows(ctx, l))
 		fmt.Fprintf(w, "\n%s: %s, in round %d of %d.\n", l.ID, strings.ReplaceAll(string(l.Status), "_", " "), l.Round(), l.MaxRounds)
+		if tokens := summary.Tokens.String(); tokens != "" {
+			fmt.Fprintf(w, "Tokens: %s\n", tokens)
+		}
 		if l.Reason != "" {
 			fmt.Fprintf(w, "Why: %s\n", l.Reason)
 		}
@@ -175,20 +184,4 @@ func (a *app) nearby(path string) string {
 		return rel
 	}
 	return path
-}
-
-func nextForLoop(l loop.Loop) string {
-	switch {
-	case l.Status == loop.Passed:
-		return fmt.Sprintf("See the work with: mam loop diff %s\nMake a branch of it with: mam loop land %[1]s --branch NAME", l.ID)
-	case l.Status == loop.NotPassed:
-		return fmt.Sprintf("Give it more rounds with: mam loop resume %s --max-loop %d", l.ID, l.MaxRounds+2)
-	case l.Status == loop.Paused && l.Phase == loop.AwaitingRuling:
-		return fmt.Sprintf("Read the reports, and rule with: mam loop resume %s --ruling \"...\"", l.ID)
-	case l.Status == loop.Paused:
-		return fmt.Sprintf("Once that is mended: mam loop resume %s (--reviewer NAME changes the reviewers)", l.ID)
-	case l.Status == loop.Running:
-		return fmt.Sprintf("Follow it with: mam loop wait %s", l.ID)
-	}
-	return "The creator's work is still in " + l.Checkout
 }

@@ -88,17 +88,6 @@ func table(w io.Writer, rows [][]string) {
 	}
 }
 
-// span shows a duration no more finely than a person reads it.
-func span(d time.Duration) string {
-	switch {
-	case d < 10*time.Second:
-		return fmt.Sprintf("%.1fs", d.Seconds())
-	case d < time.Hour:
-		return d.Round(time.Second).String()
-	}
-	return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
-}
-
 func size(bytes int64) string {
 	switch {
 	case bytes < 1<<10:

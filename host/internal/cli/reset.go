@@ -147,7 +147,7 @@ func (a *app) awaitOnboarding(ctx context.Context, ids []job.ID) error {
 		case j.Open():
 			a.say("%s is still onboarding, and new jobs queue behind that. Wait with: mam job wait %s", j.To, j.ID)
 		case j.Status != job.Completed:
-			err = errors.Join(err, fmt.Errorf("%s was reset, but its onboarding ended as %s. See why with: mam job show %s", j.To, ending(j), j.ID))
+			err = errors.Join(err, fmt.Errorf("%s was reset, but its onboarding ended as %s. See why with: mam job show %s", j.To, view.Ending(j), j.ID))
 		}
 	}
 	return err

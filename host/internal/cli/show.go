@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,13 +13,6 @@ import (
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/view"
 )
-
-func took(j job.Job) string {
-	if j.Delivered.IsZero() {
-		return ""
-	}
-	return span(cmp.Or(j.Ended, time.Now()).Sub(j.Delivered))
-}
 
 func (a *app) showCommand() *cobra.Command {
 	return &cobra.Command{
@@ -47,7 +39,7 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 	field("Job", string(j.ID))
 	field("Task", j.Title)
 	field("Session", fmt.Sprintf("%s (%s) in %s", j.To, j.Agent, j.Folder))
-	field("Status", standing(j))
+	field("Status", view.Standing(j))
 	field("Detail", j.Detail)
 	if d.WaitingFor != "" {
 		field("Waiting", d.WaitingFor.Explain())
@@ -61,9 +53,12 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 	}
 	field("Budget", fmt.Sprintf("%s (silence %s, queue %s)", j.Allowance(), j.Terms.Idle, j.Terms.Queue))
 	if j.Stage() == job.Working && !j.Paused() {
-		field("Left", span(max(0, time.Until(j.Clocks.Deadline))))
+		field("Left", view.Span(max(0, time.Until(j.Clocks.Deadline))))
 	} else {
-		field("Took", took(j))
+		field("Took", view.Took(j))
+	}
+	if t := j.Tokens; t.String() != "" {
+		field("Tokens", fmt.Sprintf("%s: %d in, %d out, %d read from and %d written to the cache", t, t.Input, t.Output, t.CacheRead, t.CacheWrite))
 	}
 	for _, section := range [][2]string{{"Result", d.Result}, {"Validation", d.Validation}, {"Last reply", d.LastReply}, {"Screen", d.Screen}} {
 		if section[1] != "" {
@@ -111,5 +106,5 @@ func (a *app) followLog(ctx context.Context, j job.Job) error {
 }
 
 func logLine(w io.Writer, e job.Event) {
-	fmt.Fprintf(w, "%3d %s %-6s %s\n", e.Seq, e.Timestamp.Local().Format(time.DateTime), e.Data.Source, describe(e, job.MaxDetail))
+	fmt.Fprintf(w, "%3d %s %-6s %s\n", e.Seq, e.Timestamp.Local().Format(time.DateTime), e.Data.Source, view.Describe(e, job.MaxDetail))
 }

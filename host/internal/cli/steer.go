@@ -31,7 +31,7 @@ func (a *app) cancelCommand() *cobra.Command {
 				return err
 			}
 			if j.Status != job.Cancelled {
-				return fmt.Errorf("job %s had already ended (%s), and stays so", j.ID, ending(j))
+				return fmt.Errorf("job %s had already ended (%s), and stays so", j.ID, view.Ending(j))
 			}
 			a.say("Job %s is cancelled.", j.ID)
 			return nil
@@ -161,7 +161,7 @@ func (a *app) pruneCommand() *cobra.Command {
 				Removed []job.ID `json:"removed"`
 			}{dryRun, ids}, func(w io.Writer) {
 				if dryRun && len(jobs) > 0 {
-					jobTable(w, flat(jobs), false)
+					jobTable(w, view.Flat(jobs), false)
 				}
 			}))
 		}),

@@ -53,7 +53,7 @@ func (a *app) waitAndPrint(ctx context.Context, wait supervisor.Wait) error {
 // wait shows the jobs' progress until the wait is over.
 func (a *app) wait(ctx context.Context, wait supervisor.Wait) ([]job.Job, error) {
 	wait.Event = func(j job.Job, e job.Event) {
-		a.say("%s %s %s", clock(e.Timestamp), j.ID, describe(e, 300))
+		a.say("%s %s %s", clock(e.Timestamp), j.ID, view.Describe(e, 300))
 		if j.Open() && needsPerson(e) {
 			a.say("  answer with: mam attach %s%s", j.To, a.elsewhere(j.Workspace))
 		}
@@ -80,28 +80,6 @@ func needsPerson(e job.Event) bool {
 	return e.Kind == job.PermissionRequired || e.Data.Source == job.ByHost && strings.HasPrefix(e.Detail, stall.Prefix+string(stall.Blocked))
 }
 
-// describe returns an event as one line.
-func describe(e job.Event, limit int) string {
-	head := strings.TrimSpace(string(e.Kind) + " " + string(e.Data.Label))
-	if e.Data.Refused {
-		head = "refused second ending, " + head
-	}
-	detail := text.Line(e.Detail, limit)
-	if e.Data.File != "" {
-		detail += " (its result is " + e.Data.File + " in the mailbox)"
-	}
-	switch {
-	case detail == "":
-		return head
-	case e.Kind == job.Registered || e.Kind == job.Typed:
-		return head + " " + detail
-	case e.Kind == job.Progress && e.Data.Source == job.ByHost:
-		return detail
-	}
-	return head + ": " + detail
-}
-
-func ending(j job.Job) string { return strings.TrimSpace(string(j.Status) + " " + string(j.Label)) }
 
 // printOutcomes prints the results, and returns the jobs' exit code. With firstCounts, open jobs do not spoil it.
 func (a *app) printOutcomes(ctx context.Context, jobs []job.Job, firstCounts bool) error {
@@ -116,7 +94,7 @@ func (a *app) printOutcomes(ctx context.Context, jobs []job.Job, firstCounts boo
 		case j.Asking():
 			a.say("Job %s is asking: %s\nAnswer with: mam job reply %[1]s \"...\"", j.ID, j.Dialogue.Question)
 		case j.Open():
-			a.say("Job %s is still %s after %s.", j.ID, j.Status, span(time.Since(j.Created)))
+			a.say("Job %s is still %s after %s.", j.ID, j.Status, view.Span(time.Since(j.Created)))
 		case j.Status != job.Completed:
 			code = cmp.Or(code, codeOfJob(j))
 			if printed := strings.TrimSpace(outcomes[i].Validation); printed != "" {
@@ -132,7 +110,7 @@ func (a *app) printOutcomes(ctx context.Context, jobs []job.Job, firstCounts boo
 	human := func(w io.Writer) {
 		for i, o := range outcomes {
 			if len(jobs) > 1 && !jobs[i].Open() {
-				fmt.Fprintf(w, "== %s %s\n", o.JobID, ending(jobs[i]))
+				fmt.Fprintf(w, "== %s %s\n", o.JobID, view.Ending(jobs[i]))
 			}
 			if answer := cmp.Or(o.Result, o.Detail); answer != "" && (o.EndedBy == job.ByAgent || o.Result != "") {
 				line(answer)(w)
