@@ -2,6 +2,7 @@ package model
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,8 @@ type step struct {
 	text             string
 	// tool is one of mam's MCP tools, and input its JSON.
 	tool, input string
+	// load is one of them to look up first.
+	load string
 }
 
 // job is how far the conversation has got with one brief.
@@ -26,6 +29,8 @@ type job struct {
 	taken []string
 	// reminded is set when a reminder has come since the last step.
 	reminded bool
+	// deferred is set when the agent offers an MCP tool only once it has been looked up.
+	deferred bool
 }
 
 // next replays the conversation to find the job in hand, and takes its next step.
@@ -39,7 +44,7 @@ func (c conversation) next() step {
 			if current = jobs[path]; current != nil {
 				current.reminded = true
 			} else if ok {
-				current = &job{path: path}
+				current = &job{path: path, deferred: slices.Contains(c.tools, toolSearch)}
 				jobs[path] = current
 			}
 		case current == nil:
@@ -102,7 +107,11 @@ func (j *job) next() step {
 			add(step{run: d.Text})
 			result += strings.TrimRight(output(), "\n") + "\n"
 		case callTool:
-			add(toolStep(d.Text, result))
+			call := toolStep(d.Text, result)
+			if j.deferred {
+				add(step{load: call.tool})
+			}
+			add(call)
 			result += strings.TrimRight(output(), "\n") + "\n"
 		case script.Progress:
 			report("progress", "--detail", d.Text)

@@ -12,6 +12,9 @@ import (
 // callTool is this model's own directive: the example agent has no tools.
 const callTool script.Verb = "@tool"
 
+// toolSearch is how Claude Code loads a deferred tool.
+const toolSearch = "ToolSearch"
+
 func directivesOf(brief script.Brief) (directives []script.Directive) {
 	for line := range strings.Lines(brief.Task) {
 		if call, ok := strings.CutPrefix(line, string(callTool)+" "); ok {

@@ -25,6 +25,8 @@ func (s step) using(tools []string) reply {
 		return shell(offers, shellquote.Join("cat", s.read))
 	case s.write != "":
 		return write(offers, s.write, s.text)
+	case s.load != "":
+		return reply{tool: toolSearch, input: object{"query": "select:mcp__mam__" + s.load}}
 	case s.tool != "":
 		return mcpCall(offers, s.tool, s.input)
 	case s.run != "":
