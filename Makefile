@@ -4,7 +4,7 @@ LDFLAGS := -s -w -X mam.local/mam/host/internal/cli.version=$(VERSION)
 MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/example/mam-*))
 TOOLS   := $(CURDIR)/.cache
 
-.PHONY: build install uninstall dist demo test e2e chaos lint proto tmux mosquitto clean
+.PHONY: build install uninstall dist demo test e2e chaos bench lint proto tmux mosquitto clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(MAINS)
@@ -38,9 +38,14 @@ e2e: tmux
 chaos: tmux mosquitto
 	SEED='$(SEED)' JOBS='$(JOBS)' go test -tags chaos -count=1 -v -timeout 60m ./host/chaos
 
+# Whole commands against their floor: see docs/performance.md. THOUSAND=1 adds the run with 1,000 sessions.
+bench: tmux
+	THOUSAND='$(THOUSAND)' go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 30m ./host/bench
+	go test -run '^$$' -bench Purge -benchtime 20x ./host/scenario
+
 lint: $(TOOLS)/bin/golangci-lint
-	go vet -tags e2e,chaos ./...
-	GOOS=darwin GOARCH=arm64 go vet -tags e2e,chaos ./...
+	go vet -tags e2e,chaos,bench ./...
+	GOOS=darwin GOARCH=arm64 go vet -tags e2e,chaos,bench ./...
 	'$(TOOLS)/bin/golangci-lint' run ./...
 
 $(TOOLS)/bin/golangci-lint:
