@@ -85,7 +85,6 @@ linters:
             - {pkg: mam.local/mam/host/internal/reset, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/importer, desc: imports point down}
             - {pkg: mam.local/mam/host/internal/remote, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/importer, desc: imports point down}
         edges:
           files: ["**/host/internal/registry/**", "**/host/internal/mailbox/**", "**/host/internal/adapter/**", "**/host/internal/git/**", "**/host/internal/mqtt/*.go", "!$test"]
           list-mode: lax

@@ -98,7 +98,7 @@ func TestACorruptOrNewerRegistryIsRefusedAndLeftAsItIs(t *testing.T) {
 		w.Run("job", "list").Exits(1, path, c.advice)
 		w.Run("job", "submit", "--to", "human", "--prompt", "x").Exits(1, path, c.advice)
 		w.Run("create", "--agent", "example").Exits(1, path, c.advice)
-		w.Run("doctor").Exits(1, c.advice)
+		w.Run("doctor").Exits(1, "fix: ", c.advice)
 		if w.Read(path) != c.content {
 			t.Errorf("the registry was changed, though mam said %q", c.advice)
 		}

@@ -82,9 +82,9 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().StringVar(&a.workspace, "workspace", ".", "act as if run in `DIR`")
 	root.SetFlagErrorFunc(usageError)
-	addGroup(root, "Team", a.initCommand(), a.upCommand(), a.downCommand(), a.configCommand())
+	addGroup(root, "Team", a.initCommand(), a.upCommand(), a.downCommand(), a.topCommand(), a.logCommand(), a.configCommand())
 	addGroup(root, "Jobs", a.runCommand(), a.jobCommand(), a.loopCommand(), a.reportCommand(), a.mcpCommand(), a.workerCommand())
-	addGroup(root, "Sessions", a.createCommand(), a.statusCommand(), a.topCommand(), a.peekCommand(), a.attachCommand(),
+	addGroup(root, "Sessions", a.createCommand(), a.statusCommand(), a.peekCommand(), a.attachCommand(),
 		a.stopCommand(), a.resumeCommand(), a.resetCommand(), a.adoptCommand(), a.importCommand(), a.reconcileCommand(), a.conversationCommand())
 	root.AddCommand(a.pluginCommand(), a.doctorCommand(), a.versionCommand(), a.superviseCommand(), a.runnerCommand())
 	explainCompletion(root)

@@ -14,7 +14,7 @@ import (
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
-		Short:   "Check the multiplexer, the registry, the adapters and their sandbox",
+		Short:   "Check the multiplexer, the registry, the agents, their adapters and the sandbox",
 		Example: "  mam doctor",
 		Args:    checked(cobra.NoArgs),
 		RunE: a.configured(func(ctx context.Context, _ []string) error {

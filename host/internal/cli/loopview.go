@@ -146,12 +146,7 @@ func (b *liveBoard) erasure() string {
 // printLoop prints a loop's summary, and the next command. Unless allReports is set, it names only the last round's.
 func (a *app) printLoop(ctx context.Context, l loop.Loop, allReports bool) error {
 	defer a.say("%s", view.NextForLoop(l))
-	summary := view.OfLoop(l)
-	for _, s := range l.Steps {
-		if j, err := a.Registry.Job(ctx, s.Job); err == nil {
-			summary.Tokens = summary.Tokens.Plus(j.Tokens)
-		}
-	}
+	summary := view.SummaryOf(ctx, a.Registry, l)
 	return a.print(summary, func(w io.Writer) {
 		loopTable(w, a.loopRows(ctx, l))
 		fmt.Fprintf(w, "\n%s: %s, in round %d of %d.\n", l.ID, strings.ReplaceAll(string(l.Status), "_", " "), l.Round(), l.MaxRounds)

@@ -61,7 +61,7 @@ func (o *output) say(format string, args ...any) {
 	words := text.Clean(fmt.Sprintf(format, args...))
 	if o.workspaceFlag != "" {
 		// A suggested command is pasted into the same shell, and must act on the same workspace.
-		words = regexp.MustCompile(`\bmam (attach|peek|stop|resume|reset|status|create|job submit|conversation) `).ReplaceAllStringFunc(words, func(command string) string {
+		words = regexp.MustCompile(`\bmam (attach|peek|stop|resume|reset|status|create|up|init|job submit|conversation)\b`).ReplaceAllStringFunc(words, func(command string) string {
 			return "mam --workspace " + o.workspaceFlag + command[len("mam"):]
 		})
 	}
@@ -72,7 +72,7 @@ func (o *output) warn(format string, args ...any) { o.say("mam: warning: "+forma
 
 // table writes rows in columns, measured as a terminal shows them. An empty cell is a dash.
 func table(w io.Writer, rows [][]string) {
-	widths := make([]int, len(rows[0]))
+	widths := map[int]int{}
 	for _, row := range rows {
 		for i := range row {
 			if row[i] = cmp.Or(row[i], "-"); i < len(row)-1 {
@@ -86,6 +86,15 @@ func table(w io.Writer, rows [][]string) {
 		}
 		fmt.Fprintln(w, row[len(row)-1])
 	}
+}
+
+func dropLastColumn(rows [][]string, drop bool) [][]string {
+	for i := range rows {
+		if drop && len(rows[i]) > 1 {
+			rows[i] = rows[i][:len(rows[i])-1]
+		}
+	}
+	return rows
 }
 
 func size(bytes int64) string {

@@ -49,7 +49,7 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func sessionTable(w io.Writer, sessions []view.Session, everywhere bool) {
-	rows := [][]string{{"NAME", "AGENT", "STATUS", "STATE", "JOB", "DRIFT", "WORKSPACE"}}
+	rows := [][]string{{"NAME", "AGENT", "STATUS", "STATE", "JOB", "TOKENS", "DRIFT", "WORKSPACE"}}
 	for _, s := range sessions {
 		state, job := string(s.State), string(s.JobID)
 		if s.State == view.NoProcess {
@@ -58,18 +58,9 @@ func sessionTable(w io.Writer, sessions []view.Session, everywhere bool) {
 		if s.Queued > 0 {
 			job = strings.TrimSpace(fmt.Sprintf("%s +%d queued", job, s.Queued))
 		}
-		rows = append(rows, []string{string(s.Name), s.Agent, string(s.Status), state, job, string(s.Drift), s.Workspace})
+		rows = append(rows, []string{string(s.Name), s.Agent, string(s.Status), state, job, s.Tokens.String(), string(s.Drift), s.Workspace})
 	}
 	table(w, dropLastColumn(rows, !everywhere))
-}
-
-func dropLastColumn(rows [][]string, drop bool) [][]string {
-	for i := range rows {
-		if drop && len(rows[i]) > 1 {
-			rows[i] = rows[i][:len(rows[i])-1]
-		}
-	}
-	return rows
 }
 
 // advise gives the next command for each session that needs one.

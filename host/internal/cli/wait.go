@@ -80,7 +80,6 @@ func needsPerson(e job.Event) bool {
 	return e.Kind == job.PermissionRequired || e.Data.Source == job.ByHost && strings.HasPrefix(e.Detail, stall.Prefix+string(stall.Blocked))
 }
 
-
 // printOutcomes prints the results, and returns the jobs' exit code. With firstCounts, open jobs do not spoil it.
 func (a *app) printOutcomes(ctx context.Context, jobs []job.Job, firstCounts bool) error {
 	outcomes := make([]view.Outcome, len(jobs))

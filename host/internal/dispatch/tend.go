@@ -151,22 +151,6 @@ func (d *Dispatcher) deliver(ctx context.Context, j job.Job, s session.Session, 
 	if pane.NothingSent(err) {
 		return d.Revise(ctx, delivered, func(c *job.Change) { c.Undeliver(err.Error()) })
 	}
+	d.Console.Label(ctx, s)
 	return delivered, err
-}
-
-// Finish does what follows a job's ending and must not delay it: it pins the conversation that did the work.
-func (d *Dispatcher) Finish(ctx context.Context, id job.ID) error {
-	j, s, err := d.load(ctx, id)
-	if !j.Open() {
-		// A runner that was killed has left its command behind.
-		j.Command.KillGroup()
-	}
-	if err != nil || j.Process.PID == 0 || s.Run.Agent != j.Process {
-		return err
-	}
-	if j.Status == job.Error && j.By == job.ByAgent {
-		d.keep(ctx, j.ID, d.gather(ctx, s))
-	}
-	_, err = d.Console.Pin(ctx, s)
-	return err
 }

@@ -12,6 +12,7 @@ import (
 	"mam.local/mam/host/internal/launch"
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/mux/backend"
+	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/sdk"
 )
 
@@ -35,7 +36,7 @@ type Check struct {
 
 // Examine runs every check.
 func Examine(ctx context.Context, c *core.Core, environ []string) []Check {
-	checks := []Check{multiplexer(ctx, c, environ), registry(ctx, c)}
+	checks := []Check{multiplexer(ctx, c, environ), database(ctx, c)}
 	plugins := Plugins(ctx, c.Plugins, environ)
 	if len(plugins) == 0 {
 		checks = append(checks, Check{"plugins", Fail, "none is installed", "put the mam-plugin-* programs in " + filepath.Dir(c.Mam) + ", as make install does"})
@@ -65,13 +66,16 @@ func multiplexer(ctx context.Context, c *core.Core, environ []string) Check {
 	return Check{name, OK, fmt.Sprintf("%s at %s", version, server.Socket), ""}
 }
 
-func registry(ctx context.Context, c *core.Core) Check {
+func database(ctx context.Context, c *core.Core) Check {
 	err := c.Connect(ctx)
 	if err == nil {
 		err = c.Registry.Check(ctx)
 	}
+	if fault, ok := errors.AsType[*registry.Fault](err); ok {
+		return Check{"registry", Fail, fault.Cause.Error(), fault.Next}
+	}
 	if err != nil {
-		return Check{"registry", Fail, err.Error(), ""}
+		return Check{"registry", Fail, err.Error(), "restore it from a backup, or move it aside to start empty"}
 	}
 	return Check{"registry", OK, c.Registry.Path() + " passes its integrity check", ""}
 }

@@ -88,6 +88,8 @@ type Job struct {
 	Remote    Remote      `json:"remote,omitzero"`
 	// Command is the process group of a worker's command.
 	Command proc.ID `json:"command,omitzero"`
+	// Tokens is counted just after the ending.
+	Tokens session.Tokens `json:"tokens,omitzero"`
 	// Heard is how many of the mailbox's event files have been read.
 	Heard int `json:"heard,omitempty"`
 	// Logged is the seq of the last event in the log.

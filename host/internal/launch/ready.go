@@ -71,6 +71,7 @@ func (l *Launcher) Await(ctx context.Context, s session.Session, patience time.D
 
 // confirm pins a ready agent's conversation. Some agents open a blank one when they cannot find the one asked for.
 func (l *Launcher) confirm(ctx context.Context, s session.Session) (session.Session, error) {
+	l.Console.Label(ctx, s)
 	wanted := s.Conversation()
 	found := l.Console.Discover(ctx, []session.Session{s})[0]
 	if !wanted.Stored || found.ID == "" || strings.EqualFold(string(found.ID), string(wanted.ID)) {

@@ -66,7 +66,7 @@ func waitForLoop(ctx context.Context, c *core.Core, in loopWait) (view.Loop, err
 	if err != nil {
 		return view.Loop{}, err
 	}
-	return view.OfLoop(l), nil
+	return view.SummaryOf(ctx, c.Registry, l), nil
 }
 
 func reports(ctx context.Context, c *core.Core, in namedLoop) (view.Reports, error) {

@@ -100,3 +100,11 @@ type Command struct {
 	// Back is set when Argv only moves the person's client and returns. It moves the client back.
 	Back []string
 }
+
+// Label is what a pane is for. Job is empty between jobs.
+type Label struct{ Role, Job string }
+
+// Labeller is a [Mux] that can show a label beside a pane.
+type Labeller interface {
+	Label(ctx context.Context, pane Pane, label Label) error
+}

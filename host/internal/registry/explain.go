@@ -22,13 +22,23 @@ const (
 	unwritable = "mam needs to write there; inside an agent's sandbox only `mam report` works"
 )
 
+// Fault is something wrong with the registry that a person can mend.
+type Fault struct {
+	Cause error
+	Next  string
+}
+
+func (f *Fault) Error() string { return f.Cause.Error() + ": " + f.Next }
+
+func (f *Fault) Unwrap() error { return f.Cause }
+
 func (v View) explain(err error) error {
 	if err == nil {
 		return nil
 	}
 	for _, a := range advice {
 		if strings.Contains(err.Error(), a.message) {
-			return fmt.Errorf("registry %s: %w: %s", v.path, err, a.next)
+			return &Fault{fmt.Errorf("registry %s: %w", v.path, err), a.next}
 		}
 	}
 	return fmt.Errorf("registry %s: %w", v.path, err)

@@ -49,7 +49,7 @@ func (v View) version(ctx context.Context, known int) (int, error) {
 		return 0, err
 	}
 	if rows[0] > known {
-		return 0, fmt.Errorf("registry %s has format %d, and this mam knows up to %d: upgrade mam; the registry was left as it is", v.path, rows[0], known)
+		return 0, &Fault{fmt.Errorf("registry %s has format %d, and this mam knows up to %d", v.path, rows[0], known), "upgrade mam; the registry was left as it is"}
 	}
 	return rows[0], nil
 }
@@ -58,7 +58,7 @@ func (v View) version(ctx context.Context, known int) (int, error) {
 func (r *Registry) Check(ctx context.Context) error {
 	findings, err := column[string](ctx, r.View, "PRAGMA integrity_check(1)")
 	if err == nil && findings[0] != "ok" {
-		return fmt.Errorf("registry %s: %s: %s", r.path, findings[0], damaged)
+		return &Fault{fmt.Errorf("registry %s: %s", r.path, findings[0]), damaged}
 	}
 	return err
 }

@@ -47,7 +47,7 @@ type querier interface {
 func Open(ctx context.Context, dir string) (*Registry, error) {
 	path := filepath.Join(dir, "registry.db")
 	if err := createPrivate(path); err != nil {
-		return nil, fmt.Errorf("open the registry: %w; MAM_HOME moves it to a folder that you can write", err)
+		return nil, &Fault{fmt.Errorf("open the registry: %w", err), "MAM_HOME moves it to a folder that you can write"}
 	}
 	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_busy_timeout=15000&_sync=FULL&_foreign_keys=on&_secure_delete=on"}
 	db, err := sql.Open("sqlite3", dsn.String())

@@ -14,8 +14,13 @@ import (
 	"testing"
 )
 
-// Bin is the folder that holds mam and its plugins, and Root the checkout. Main sets them.
-var Bin, Root string
+// Main sets these.
+var (
+	// Bin is the folder that holds mam and its plugins.
+	Bin string
+	// Root is the checkout.
+	Root string
+)
 
 // Main builds the programs, runs the tests and removes the programs. Call it from TestMain.
 func Main(m *testing.M) {
@@ -66,4 +71,10 @@ func (w *World) DetectRaces() {
 		w.Must(buildRacing())
 		w.Mam = filepath.Join(Bin, "mam-race")
 	}
+}
+
+// Path is a PATH that has tmux itself, and the system's programs.
+func Path() string {
+	tmux, _ := exec.LookPath("tmux")
+	return filepath.Dir(tmux) + ":/usr/bin:/bin"
 }

@@ -15,6 +15,8 @@ type Conversation struct {
 	// Stored is set once the agent was seen to have a record of it.
 	Stored bool      `json:"stored"`
 	Seen   time.Time `json:"seen"`
+	// Tokens is its cost when its last job ended.
+	Tokens Tokens `json:"tokens,omitzero"`
 }
 
 // Conversation returns the present conversation. Its ID is empty until one is proven.

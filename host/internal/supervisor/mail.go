@@ -36,7 +36,7 @@ func watchMail(log hclog.Logger) *mailWatch {
 		return w
 	}
 	go func() {
-		for range w.watcher.Errors { //nolint:revive // an overflow is made good by the timer
+		for range w.watcher.Errors { // an overflow is made good by the timer
 		}
 	}()
 	go func() {

@@ -26,19 +26,21 @@ func (m *model) act(key string, about Subject) tea.Cmd {
 	switch key {
 	case "p", "a":
 		i := slices.IndexFunc(m.records.sessions, func(s session.Session) bool { return s.Name == about.Session })
-		if i < 0 || m.records.sessions[i].Run.Pane.ID == "" {
+		switch {
+		case i < 0 || m.records.sessions[i].Run.Pane.ID == "":
 			m.note = "This row has no pane."
-		} else if key == "p" {
+		case key == "p":
 			return m.peek(about, m.records.sessions[i])
-		} else {
+		default:
 			return m.attach(m.records.sessions[i])
 		}
 	case "r", "c":
-		if about.Job == "" && about.Loop == "" {
+		switch {
+		case about.Job == "" && about.Loop == "":
 			m.note = "This row has no job."
-		} else if key == "r" {
+		case key == "r":
 			return m.report(about)
-		} else {
+		default:
 			m.doomed = about
 		}
 	case "e":

@@ -12,28 +12,29 @@ import (
 
 // Job is a job in a listing.
 type Job struct {
-	JobID           job.ID       `json:"job_id"`
-	Status          job.Status   `json:"status"`
-	Label           job.Label    `json:"label"`
-	Detail          string       `json:"detail"`
-	Session         session.Name `json:"session"`
-	Agent           string       `json:"agent"`
-	Workspace       string       `json:"workspace"`
-	Title           string       `json:"title"`
-	TimeoutSec      float64      `json:"timeout_sec"`
-	IdleTimeoutSec  float64      `json:"idle_timeout_sec"`
-	QueueTimeoutSec float64      `json:"queue_timeout_sec"`
-	Mailbox         string       `json:"mailbox,omitempty"`
-	CreatedAt       time.Time    `json:"created_at,omitzero"`
-	DeliveredAt     time.Time    `json:"delivered_at,omitzero"`
-	StartedAt       time.Time    `json:"started_at,omitzero"`
-	Deadline        time.Time    `json:"deadline,omitzero"`
-	EndedAt         time.Time    `json:"ended_at,omitzero"`
-	EndedBy         job.Source   `json:"ended_by,omitempty"`
-	ParentID        job.ID       `json:"parent_id,omitempty"`
-	LoopID          string       `json:"loop_id,omitempty"`
-	ExtendedSec     float64      `json:"extended_sec,omitempty"`
-	Validate        string       `json:"validate,omitempty"`
+	JobID           job.ID         `json:"job_id"`
+	Status          job.Status     `json:"status"`
+	Label           job.Label      `json:"label"`
+	Detail          string         `json:"detail"`
+	Session         session.Name   `json:"session"`
+	Agent           string         `json:"agent"`
+	Workspace       string         `json:"workspace"`
+	Title           string         `json:"title"`
+	TimeoutSec      float64        `json:"timeout_sec"`
+	IdleTimeoutSec  float64        `json:"idle_timeout_sec"`
+	QueueTimeoutSec float64        `json:"queue_timeout_sec"`
+	Mailbox         string         `json:"mailbox,omitempty"`
+	CreatedAt       time.Time      `json:"created_at,omitzero"`
+	DeliveredAt     time.Time      `json:"delivered_at,omitzero"`
+	StartedAt       time.Time      `json:"started_at,omitzero"`
+	Deadline        time.Time      `json:"deadline,omitzero"`
+	EndedAt         time.Time      `json:"ended_at,omitzero"`
+	EndedBy         job.Source     `json:"ended_by,omitempty"`
+	ParentID        job.ID         `json:"parent_id,omitempty"`
+	LoopID          string         `json:"loop_id,omitempty"`
+	Tokens          session.Tokens `json:"tokens,omitzero"`
+	ExtendedSec     float64        `json:"extended_sec,omitempty"`
+	Validate        string         `json:"validate,omitempty"`
 	// ReportedAt is set when the job went on after its agent's report, for its children or its validation.
 	ReportedAt time.Time `json:"reported_at,omitzero"`
 	// Question is set while the agent waits for a reply, and LimitedUntil from a usage limit.
@@ -51,7 +52,7 @@ func OfJob(j job.Job) Job {
 		Session: j.To, Agent: j.Agent, Workspace: j.Workspace, Title: j.Title,
 		TimeoutSec: j.Terms.Budget.Seconds(), IdleTimeoutSec: j.Terms.Idle.Seconds(), QueueTimeoutSec: j.Terms.Queue.Seconds(),
 		CreatedAt: j.Created, DeliveredAt: j.Delivered, StartedAt: j.Acknowledged, Deadline: j.Clocks.Deadline,
-		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, LoopID: j.Loop, ExtendedSec: j.Extension.Total.Seconds(),
+		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, Tokens: j.Tokens, LoopID: j.Loop, ExtendedSec: j.Extension.Total.Seconds(),
 		Validate: j.Terms.Validate.Command, ReportedAt: j.Finish.Reported, Paused: j.Open() && j.Paused(), LimitedUntil: j.Pause.Until.UTC(),
 	}
 	if j.Asking() {

@@ -1,11 +1,13 @@
 package view
 
 import (
+	"context"
 	"path/filepath"
 	"time"
 
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/loop"
+	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
 )
 
@@ -27,12 +29,14 @@ type Loop struct {
 	TimeoutSec float64 `json:"timeout_sec"`
 	Base       string  `json:"base"`
 	// Head and Tree are those of the last frozen round.
-	Head      string    `json:"head"`
-	Tree      string    `json:"tree"`
-	Rounds    []Round   `json:"rounds"`
-	Steps     []Step    `json:"steps"`
-	CreatedAt time.Time `json:"created_at"`
-	UpdatedAt time.Time `json:"updated_at"`
+	Head string `json:"head"`
+	Tree string `json:"tree"`
+	// Tokens is the sum over its jobs. It is filled in for one loop, and not in a listing.
+	Tokens    session.Tokens `json:"tokens,omitzero"`
+	Rounds    []Round        `json:"rounds"`
+	Steps     []Step         `json:"steps"`
+	CreatedAt time.Time      `json:"created_at"`
+	UpdatedAt time.Time      `json:"updated_at"`
 }
 
 // Round is one version of a loop's work.
@@ -76,4 +80,15 @@ func OfLoop(l loop.Loop) Loop {
 		v.Phase = l.Phase
 	}
 	return v
+}
+
+// SummaryOf is [OfLoop] with the tokens of the jobs that are still registered.
+func SummaryOf(ctx context.Context, r *registry.Registry, l loop.Loop) Loop {
+	summary := OfLoop(l)
+	for _, s := range l.Steps {
+		if j, err := r.Job(ctx, s.Job); err == nil {
+			summary.Tokens = summary.Tokens.Plus(j.Tokens)
+		}
+	}
+	return summary
 }

@@ -31,6 +31,7 @@ type Session struct {
 	JobID          job.ID             `json:"job_id"`
 	Queued         int                `json:"queued"`
 	Drift          session.Drift      `json:"drift"`
+	Tokens         session.Tokens     `json:"tokens"`
 	Reason         string             `json:"reason,omitempty"`
 	Workspace      string             `json:"workspace"`
 	Folder         string             `json:"folder"`
@@ -55,7 +56,7 @@ func OfStanding(st launch.Standing) Session {
 		State: cmp.Or(st.Sight.State, NoProcess), Detail: text.Line(st.Sight.Detail, 400), PID: s.Run.Agent.PID,
 		ConversationID: cmp.Or(s.Conversation().ID, PendingDiscovery),
 		Conversations:  All(s.Conversations, func(c session.Conversation) Conversation { return Conversation{c.ID, c.BeganHere} }),
-		Queued:         len(st.Queue), Drift: st.Drift, Reason: s.Reason,
+		Queued:         len(st.Queue), Drift: st.Drift, Reason: s.Reason, Tokens: s.Tokens(),
 		Workspace: s.Workspace, Folder: s.Spec.Folder, Model: s.Spec.Model, Permissions: s.Spec.Permissions,
 		Mux: s.Run.Server.Kind, Pane: s.Run.Pane.ID, CreatedAt: s.Created,
 	}

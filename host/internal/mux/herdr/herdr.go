@@ -54,3 +54,13 @@ func (h *Herdr) Notify(ctx context.Context, title, body string) error {
 	_, err := h.call(ctx, "notification.show", params{Title: cmp.Or(mux.Printable(title), "mam"), Body: mux.Printable(body)})
 	return err
 }
+
+// Label shows a pane's role and job in the sidebar, in place of the agent's name, and offers them to a custom sidebar as $role and $job.
+func (h *Herdr) Label(ctx context.Context, pane mux.Pane, label mux.Label) error {
+	shown := mux.Printable(label.Role)
+	if label.Job != "" {
+		shown += " · " + label.Job
+	}
+	tokens := map[string]string{"role": mux.Printable(label.Role), "job": label.Job}
+	return h.ifPresent(ctx, pane, "pane.report_metadata", params{Source: "mam", Title: shown, DisplayAgent: shown, Tokens: tokens})
+}

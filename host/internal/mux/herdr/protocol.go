@@ -25,21 +25,22 @@ var errServerLeft = errors.New("the server hung up")
 
 // params holds the fields of every request that mam makes.
 type params struct {
-	PaneID      string            `json:"pane_id,omitempty"`
-	WorkspaceID string            `json:"workspace_id,omitempty"`
-	TabID       string            `json:"tab_id,omitempty"`
-	TabLabel    string            `json:"tab_label,omitempty"`
-	Label       string            `json:"label,omitempty"`
-	Cwd         string            `json:"cwd,omitempty"`
-	Focus       *bool             `json:"focus,omitempty"`
-	Root        *layoutPane       `json:"root,omitempty"`
-	Source      string            `json:"source,omitempty"`
-	Format      string            `json:"format,omitempty"`
-	Tokens      map[string]string `json:"tokens,omitempty"`
-	Text        string            `json:"text,omitempty"`
-	Keys        []string          `json:"keys,omitempty"`
-	Title       string            `json:"title,omitempty"`
-	Body        string            `json:"body,omitempty"`
+	PaneID       string            `json:"pane_id,omitempty"`
+	WorkspaceID  string            `json:"workspace_id,omitempty"`
+	TabID        string            `json:"tab_id,omitempty"`
+	TabLabel     string            `json:"tab_label,omitempty"`
+	Label        string            `json:"label,omitempty"`
+	Cwd          string            `json:"cwd,omitempty"`
+	Focus        *bool             `json:"focus,omitempty"`
+	Root         *layoutPane       `json:"root,omitempty"`
+	Source       string            `json:"source,omitempty"`
+	Format       string            `json:"format,omitempty"`
+	DisplayAgent string            `json:"display_agent,omitempty"`
+	Tokens       map[string]string `json:"tokens,omitempty"`
+	Text         string            `json:"text,omitempty"`
+	Keys         []string          `json:"keys,omitempty"`
+	Title        string            `json:"title,omitempty"`
+	Body         string            `json:"body,omitempty"`
 }
 
 type layoutPane struct {
