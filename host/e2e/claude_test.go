@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"mam.local/mam/host/internal/model"
-	"mam.local/mam/sdk"
 )
 
 // useClaude gives Claude Code a home that has been through onboarding, and trusts these folders.
@@ -86,10 +85,5 @@ func TestClaudesPermissionPromptIsShownAndADraftIsSpared(t *testing.T) {
 func TestCancellingClaudeLetsTheNextJobIn(t *testing.T) {
 	w := onTmux(t)
 	w.useClaude(w.Folder)
-	w.OK("create", "one", "--agent", "claude", "--permissions", "auto")
-	slow, next := w.Submit("one", "@sleep 10m"), w.Submit("one", "@say next")
-	w.AwaitEvent(slow, "started")
-	w.AwaitState("one", sdk.StateWorking)
-	w.OK("job", "cancel", slow)
-	w.Run("job", "wait", next).Exits(0, "next")
+	testCancel(w, "claude")
 }

@@ -57,14 +57,8 @@ func TestCodexReportsUnaskedAndIsFollowedThroughNew(t *testing.T) {
 func TestCancellingCodexLetsTheNextJobInAndALimitIsSeen(t *testing.T) {
 	w := onTmux(t)
 	w.useCodex(w.Folder)
-	w.OK("create", "one", "--agent", "codex", "--permissions", "auto")
-	slow, next := w.Submit("one", "@sleep 10m"), w.Submit("one", "@say next")
-	w.AwaitEvent(slow, "started")
-	w.AwaitState("one", sdk.StateWorking)
-	w.OK("job", "cancel", slow)
-	w.Run("job", "wait", next).Exits(0, "next")
+	testCancel(w, "codex")
 
-	w.AwaitState("one", sdk.StateIdle)
 	w.model.Fail(1, model.UsageLimit(model.Responses, time.Now().Add(time.Hour)))
 	w.Enter("one", "hello")
 	w.AwaitState("one", sdk.StateLimited)

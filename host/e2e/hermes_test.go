@@ -50,14 +50,8 @@ func TestHermesReportsUnaskedAndIsFollowedThroughNew(t *testing.T) {
 func TestCancellingHermesLetsTheNextJobIn(t *testing.T) {
 	w := onTmux(t)
 	w.useHermes()
-	w.OK("create", "one", "--agent", "hermes", "--permissions", "auto")
-	slow, next := w.Submit("one", "@sleep 10m"), w.Submit("one", "@say next")
-	w.AwaitEvent(slow, "started")
-	w.AwaitState("one", sdk.StateWorking)
-	w.OK("job", "cancel", slow)
-	w.Run("job", "wait", next).Exits(0, "next")
+	testCancel(w, "hermes")
 
-	w.AwaitState("one", sdk.StateIdle)
 	w.model.Fail(100, model.Unauthorized(model.Chat))
 	w.Enter("one", "hello")
 	w.AwaitState("one", sdk.StateNeedsLogin)

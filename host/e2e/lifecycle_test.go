@@ -13,6 +13,7 @@ import (
 
 	"mam.local/mam/host/internal/rig"
 	"mam.local/mam/host/internal/view"
+	"mam.local/mam/sdk"
 )
 
 // testLifecycle takes an agent through create, job, stop, resume, job, in-use and purge,
@@ -73,4 +74,15 @@ func filesHolding(w *world, phrase string) []string {
 		return nil
 	}))
 	return hits
+}
+
+// testCancel interrupts a job, sees the next one through, and leaves the session "one" idle.
+func testCancel(w *world, agent string) {
+	w.OK("create", "one", "--agent", agent, "--permissions", "auto")
+	slow, next := w.Submit("one", "@sleep 10m"), w.Submit("one", "@say next")
+	w.AwaitEvent(slow, "started")
+	w.AwaitState("one", sdk.StateWorking)
+	w.OK("job", "cancel", slow)
+	w.Run("job", "wait", next).Exits(0, "next")
+	w.AwaitState("one", sdk.StateIdle)
 }

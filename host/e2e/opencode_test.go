@@ -57,14 +57,8 @@ func TestOpencodeAsksOnlyBeyondTheJobAndIsFollowedToANewConversation(t *testing.
 func TestOpencodeIsCancelledAndItsLapsedLoginIsSeen(t *testing.T) {
 	w := onTmux(t)
 	w.useOpencode()
-	w.OK("create", "one", "--agent", "opencode", "--permissions", "auto")
-	slow, next := w.Submit("one", "@sleep 10m"), w.Submit("one", "@say next")
-	w.AwaitEvent(slow, "started")
-	w.AwaitState("one", sdk.StateWorking)
-	w.OK("job", "cancel", slow)
-	w.Run("job", "wait", next).Exits(0, "next")
+	testCancel(w, "opencode")
 
-	w.AwaitState("one", sdk.StateIdle)
 	w.model.Fail(1, model.Unauthorized(model.Chat))
 	w.Enter("one", "hello")
 	w.AwaitState("one", sdk.StateNeedsLogin)

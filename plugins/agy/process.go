@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/holder"
 )
 
 // opened returns the conversations whose entry of one kind a process has open.
@@ -33,14 +34,5 @@ func (s store) paneLocks(pane sdk.Pane) []sdk.ConversationID {
 
 // helpers are all the descendants but the model's shell commands and theirs.
 func helpers(processes []sdk.Process) []int {
-	agents, commands := map[int]bool{}, map[int]bool{}
-	var pids []int
-	for i, p := range processes {
-		agents[p.PID] = native(p)
-		commands[p.PID] = commands[p.Parent] || agents[p.Parent] && slices.Contains(p.Argv, "-c")
-		if i > 0 && !commands[p.PID] {
-			pids = append(pids, p.PID)
-		}
-	}
-	return pids
+	return holder.Helpers(processes, func(p, parent sdk.Process) bool { return native(parent) && slices.Contains(p.Argv, "-c") })
 }

@@ -50,27 +50,7 @@ func (c config) agentOf(pane sdk.Pane) (rec process, argv []string, found bool) 
 // helpers are all the descendants but the model's shell commands and theirs:
 // MCP and language servers, and Claude Code itself below a wrapper.
 func helpers(processes []sdk.Process) []int {
-	byPID := make(map[int]sdk.Process, len(processes))
-	for _, p := range processes[min(1, len(processes)):] {
-		byPID[p.PID] = p
-	}
-	working := func(p sdk.Process) bool {
-		// The count ends the walk should reused pids form a circle.
-		for range processes {
-			if slices.ContainsFunc(p.Argv, isCommandScript) {
-				return true
-			}
-			p = byPID[p.Parent]
-		}
-		return false
-	}
-	var pids []int
-	for _, p := range processes[min(1, len(processes)):] {
-		if !working(p) {
-			pids = append(pids, p.PID)
-		}
-	}
-	return pids
+	return holder.Helpers(processes, func(p, _ sdk.Process) bool { return slices.ContainsFunc(p.Argv, isCommandScript) })
 }
 
 // isCommandScript recognises the script around each shell command: it loads a

@@ -33,10 +33,10 @@ func (Adapter) Discover(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([
 
 // lockHolder finds the agent, which may have a wrapper above it and other instances below.
 func lockHolder(processes []sdk.Process) (agent sdk.Process, ids []sdk.ConversationID) {
-	work := commands(processes)
-	for _, p := range processes {
+	lasting := helpers(processes)
+	for i, p := range processes {
 		for _, path := range p.OpenFiles {
-			if id, ok := sideID(locks, filepath.Base(path)); ok && !work[p.PID] {
+			if id, ok := sideID(locks, filepath.Base(path)); ok && (i == 0 || slices.Contains(lasting, p.PID)) {
 				ids = append(ids, id)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/holder"
 )
 
 func program(p sdk.Process) string {
@@ -14,26 +15,10 @@ func program(p sdk.Process) string {
 	return filepath.Base(p.Argv[0])
 }
 
-// commands marks the model's shell commands and their descendants. The rest of
-// a pane's processes stay: Codex below its launcher, its tool host, MCP servers.
-func commands(processes []sdk.Process) map[int]bool {
-	children := map[int][]sdk.Process{}
-	for _, p := range processes {
-		children[p.Parent] = append(children[p.Parent], p)
-	}
-	var queue []sdk.Process
-	for _, p := range processes {
-		if program(p) == "codex" {
-			queue = append(queue, slices.DeleteFunc(slices.Clone(children[p.PID]), func(c sdk.Process) bool { return !isCommand(c) })...)
-		}
-	}
-	marked := map[int]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if pid := queue[0].PID; !marked[pid] {
-			marked[pid], queue = true, append(queue, children[pid]...)
-		}
-	}
-	return marked
+// helpers are all the descendants but the model's shell commands and theirs:
+// Codex below its launcher, its tool host, MCP servers.
+func helpers(processes []sdk.Process) []int {
+	return holder.Helpers(processes, func(p, parent sdk.Process) bool { return program(parent) == "codex" && isCommand(p) })
 }
 
 func isCommand(p sdk.Process) bool {
@@ -44,15 +29,4 @@ func isCommand(p sdk.Process) bool {
 		return slices.Contains(p.Argv, "-lc") || slices.Contains(p.Argv, "-c")
 	}
 	return slices.Contains(p.Argv, "--sandbox-policy-cwd")
-}
-
-func helpers(processes []sdk.Process) []int {
-	work := commands(processes)
-	var pids []int
-	for _, p := range processes[min(1, len(processes)):] {
-		if !work[p.PID] {
-			pids = append(pids, p.PID)
-		}
-	}
-	return pids
 }

@@ -63,25 +63,7 @@ func (p profile) breadcrumb(process sdk.Process) (breadcrumb, error) {
 
 // helpers are all the descendants but the model's commands, each of which is a shell below Hermes.
 func helpers(processes []sdk.Process) []int {
-	byPID := make(map[int]sdk.Process, len(processes))
-	for _, p := range processes {
-		byPID[p.PID] = p
-	}
-	working := func(p sdk.Process) bool {
-		// The count ends the walk should reused pids form a circle.
-		for range processes {
-			if len(p.Argv) > 0 && slices.Contains([]string{"bash", "sh", "zsh"}, filepath.Base(p.Argv[0])) && isHermes(byPID[p.Parent]) && !isHermes(p) {
-				return true
-			}
-			p = byPID[p.Parent]
-		}
-		return false
-	}
-	var pids []int
-	for _, p := range processes[min(1, len(processes)):] {
-		if !working(p) {
-			pids = append(pids, p.PID)
-		}
-	}
-	return pids
+	return holder.Helpers(processes, func(p, parent sdk.Process) bool {
+		return len(p.Argv) > 0 && slices.Contains([]string{"bash", "sh", "zsh"}, filepath.Base(p.Argv[0])) && isHermes(parent) && !isHermes(p)
+	})
 }
