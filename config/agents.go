@@ -74,6 +74,7 @@ func (c *Config) settleAgents(home string) error {
 }
 
 func (a *Agent) settle(home string) (err error) {
+	a.Plugin = strings.ToLower(a.Plugin)
 	for i, entry := range a.Env {
 		name, value, ok := strings.Cut(entry, "=")
 		if !ok || name == "" {

@@ -73,6 +73,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"BOM and CRLF": "\uFEFFjob_timeout: 90\r\n\r\nmux: tmux\r\n",
 		"upper case":   "JOB_TIMEOUT: 1M30S\nMux: TMUX",
 		"comments":     "---\n# 설정\njob_timeout: '90' # s\nmux: tmux\n",
+		"closing rule": "job_timeout: 90\nmux: tmux\n---\n",
 		"leading zero": "job_timeout: 0090\nmux: tmux\n",
 		"UTF-16":       "\xff\xfe" + strings.Join(strings.Split("job_timeout: 90\r\nmux: tmux", ""), "\x00") + "\x00",
 	} {
@@ -83,7 +84,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestAgentEntryIsTakenAsWritten(t *testing.T) {
-	c, err := load(t, "agents:\n  base: &base {plugin: p}\n  My.Agent:\n    <<: *base\n    Args: [--a, true, 1.10, 010, 2025-01-02]\n    options: {fast: false}\n", "")
+	c, err := load(t, "agents:\n  base: &base {plugin: P}\n  My.Agent:\n    <<: *base\n    Args: [--a, true, 1.10, 010, 2025-01-02]\n    options: {fast: false}\n", "")
 	must(t, err)
 	want := config.Agent{Plugin: "p", Args: []string{"--a", "true", "1.10", "010", "2025-01-02"}, Options: map[string]string{"fast": "false"}}
 	for _, name := range []string{"my.agent", "My.Agent"} {
@@ -99,7 +100,8 @@ func TestAgentEntryIsTakenAsWritten(t *testing.T) {
 func TestBadFileNamesTheCause(t *testing.T) {
 	for file, want := range map[string]string{
 		"job_timeout: soon": "job_timeout", "job_timeout: [1]": "one value", "mux: screen": "herdr", "tmux_socket: rel": "absolute",
-		"agents: {a: {argz: [x]}}": "argz", "mux: a\n\tb: c": "line", "just words": "line 1", "mux: tmux\nmux: herdr": "already",
+		"agents: {a: {argz: [x]}}": "did you mean args?", "workers: {a: {foldr: /x}}": "did you mean folder?", "agents:\n\ta: b": "not tabs",
+		"job_timeout:1h": "space after the colon", "mux: tmux\nmux: herdr": "already", "mux: tmux\n---\njob_timeout: 5": "second document",
 		strings.Repeat("#", 1<<20+1): "1 MiB",
 	} {
 		if _, err := load(t, file, ""); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "config.yaml") {

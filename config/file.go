@@ -1,10 +1,13 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -59,8 +62,8 @@ func parse(path string) (*viper.Viper, error) {
 	if err != nil {
 		return nil, err
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil {
+	document, err := onlyDocument(data)
+	if err != nil {
 		return nil, err
 	}
 	keepAsWritten(&document)
@@ -76,6 +79,28 @@ func parse(path string) (*viper.Viper, error) {
 	return v, v.MergeConfigMap(values)
 }
 
+// onlyDocument parses a file, and puts the usual slips in plain words.
+func onlyDocument(data []byte) (document yaml.Node, err error) {
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var next yaml.Node
+		switch err := decoder.Decode(&next); {
+		case errors.Is(err, io.EOF):
+			return document, nil
+		case err != nil && bytes.Contains(data, []byte("\n\t")):
+			return document, fmt.Errorf("%w: indent with spaces, not tabs", err)
+		case err != nil:
+			return document, err
+		case next.Content[0].Tag == "!!null":
+		case !document.IsZero():
+			return document, fmt.Errorf("line %d: a second document begins: remove the ---", next.Line)
+		case next.Content[0].Kind != yaml.MappingNode:
+			return document, fmt.Errorf("line %d: write each setting as key: value, with a space after the colon", next.Content[0].Line)
+		default:
+			document = next
+		}
+	}
+}
+
 // keepAsWritten makes every value text. Otherwise an agent's arguments true, 1.10 and 010 would reach it as 1, 1.1 and 8.
 func keepAsWritten(node *yaml.Node) {
 	if slices.Contains([]string{"!!bool", "!!int", "!!float", "!!timestamp"}, node.Tag) {
@@ -86,7 +111,21 @@ func keepAsWritten(node *yaml.Node) {
 	}
 }
 
-func strictly(d *mapstructure.DecoderConfig) { d.ErrorUnused, d.DecodeHook = true, nil }
+// readEntries reads the agents or the workers. A misspelt key is refused, since without
+// its command or its variables an entry would run another program, or under another account.
+func readEntries[Entry any](v *viper.Viper, key string, entries *map[string]Entry) error {
+	var seen mapstructure.Metadata
+	err := v.UnmarshalKey(key, entries, func(d *mapstructure.DecoderConfig) { d.Metadata, d.DecodeHook = &seen, nil })
+	if err != nil || len(seen.Unused) == 0 {
+		return err
+	}
+	var known []string
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Entry]()) {
+		known = append(known, field.Tag.Get("mapstructure"))
+	}
+	name, stray, _ := strings.Cut(strings.TrimPrefix(slices.Min(seen.Unused), "["), "].")
+	return fmt.Errorf("%s: %q is not one of an entry's keys%s", name, stray, suggest(stray, known))
+}
 
 func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 	i := slices.IndexFunc(settings, func(s setting) bool { return s.key == key })
@@ -111,9 +150,9 @@ func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 	case v.Get(key) == nil:
 		return nil
 	case key == "workers":
-		return v.UnmarshalKey(key, &c.Workers, strictly)
+		return readEntries(v, key, &c.Workers)
 	case i < 0:
-		return v.UnmarshalKey(key, &c.Agents, strictly)
+		return readEntries(v, key, &c.Agents)
 	case key == worktreeCopy:
 		var patterns []string
 		if err := v.UnmarshalKey(key, &patterns, func(d *mapstructure.DecoderConfig) { d.DecodeHook = nil }); err != nil {

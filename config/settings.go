@@ -139,9 +139,9 @@ func ParseDuration(s string) (time.Duration, error) {
 	if seconds, err := strconv.ParseFloat(word, 64); err == nil {
 		word = strconv.FormatFloat(seconds, 'f', 9, 64) + "s"
 	}
-	if number, ok := strings.CutSuffix(word, "d"); ok {
+	if number, rest, ok := strings.Cut(word, "d"); ok {
 		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
-			word = fmt.Sprint(24*days, "h")
+			word = fmt.Sprint(24*days, "h", rest)
 		}
 	}
 	d, err := time.ParseDuration(word)

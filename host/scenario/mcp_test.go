@@ -106,6 +106,7 @@ func TestALoopRunsThroughMCPAndOnlyItsWorkspaceSeesIt(t *testing.T) {
 	other := connectTools(w.In(w.Mkdir(w.Dir, "other")))
 	open := w.Submit("human", "a secret")
 	other.refuses("loop_wait", named, "not found")
+	other.refuses("loop_cancel", named, "not found")
 	other.refuses("reports", named, "not found")
 	other.refuses("submit", `{"to": "c", "prompt": "x"}`, "not found")
 	other.refuses("wait", `{"job_id": "`+open+`"}`, "not found")
@@ -121,7 +122,7 @@ func TestMCPTakesNoCommandPathOrPermission(t *testing.T) {
 	c := connectTools(w)
 	// Whatever is added to this list is handed to every sandboxed agent.
 	want := []string{
-		"cancel job_id reason", "loop creator max_loop plan planner reviewers task timeout_sec", "loop_wait loop_id seconds",
+		"cancel job_id reason", "loop creator max_loop plan planner reviewers task timeout_sec", "loop_cancel loop_id", "loop_wait loop_id seconds",
 		"reply answer job_id", "reports loop_id", "status", "submit prompt timeout_sec to", "wait job_id seconds",
 	}
 	var got []string
@@ -141,5 +142,19 @@ func TestMCPTakesNoCommandPathOrPermission(t *testing.T) {
 	c.refuses("loop", `{"task": "x", "reviewers": ["remote:box"]}`, "remote:box")
 	if jobs := rig.JSON[[]view.Job](w, "job", "list"); len(jobs) > 0 {
 		t.Errorf("got %+v", jobs)
+	}
+}
+
+func TestAnAgentLearnsOfADialogAndCanEndItsLoop(t *testing.T) {
+	w := rig.OnTmux(t)
+	newTeam(w, ``, "r")
+	c := connectTools(w)
+	started := useTool[view.StartedLoop](c, "loop", `{"task": "@ask Run the migration?"}`)
+	w.Await("the dialog", func() bool {
+		text, _ := c.call("status", `{}`)
+		return strings.Contains(text, `"dialog":"Run the migration?`) && strings.Contains(text, `"loops":[{`)
+	})
+	if l := useTool[view.Loop](c, "loop_cancel", `{"loop_id": "`+string(started.LoopID)+`"}`); l.Status != loop.Cancelled {
+		t.Errorf("got %+v", l)
 	}
 }

@@ -106,3 +106,37 @@ func TestConfigSaysWhereEachValueCameFromAndHidesSecrets(t *testing.T) {
 		}
 	}
 }
+
+func TestEachUpSaysWhoIsStillAtADialogAndWhoIsNoMember(t *testing.T) {
+	w := rig.OnTmux(t)
+	w.Configure("agents: {wary: {plugin: example, args: --trust}}")
+	w.Write("mam.yaml", "team: [{name: asks, agent: wary}]")
+	w.OK("create", "former", "--agent", "example")
+	for range 2 {
+		w.Run("up").Exits(1, "not ready", "mam attach asks")
+	}
+	w.Run("down").Exits(0, "not in mam.yaml: former")
+}
+
+func TestTwoUpsAtOnceBothSucceed(t *testing.T) {
+	w := rig.OnTmux(t)
+	w.OK("init")
+	for range 2 {
+		for _, up := range []*rig.Command{w.Start("up"), w.Start("up"), w.Start("up")} {
+			up.Result().Exits(0)
+		}
+		w.OK("down")
+	}
+}
+
+func TestALoopWarnsOfChangesThatWereThereBeforeIt(t *testing.T) {
+	w := rig.OnTmux(t)
+	tm := newTeam(w, `c:*) echo two >> tracked;; *) echo '[VERDICT: PASS]';;`, "r")
+	const warning = "uncommitted changes"
+	if r := w.OK("loop", "--task", tm.task); strings.Contains(r.Stderr, warning) {
+		t.Errorf("a clean checkout got %s", r.Stderr)
+	}
+	tm.git("commit", "-qam", "the first task")
+	w.OK("init")
+	w.Run("loop", "--task", tm.task).Exits(0, warning)
+}

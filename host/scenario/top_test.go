@@ -50,7 +50,7 @@ func TestTopsKeysPeekAttachReadExtendAndCancel(t *testing.T) {
 	w := rig.OnTmux(t)
 	name := w.Create()
 	id := w.Submit(name, "파서를 고쳐라 \x1b[2J漢字漢字漢字漢字漢字漢字\n@ask Run the migration?\n@until never", "--timeout", "10m")
-	p := watch(t, w.With("NO_COLOR=1"))
+	p := watch(t, w.With("NO_COLOR=yes"))
 	p.sees("> dialog", "mam attach "+name, "파서를", "left", "q quit")
 	// The selected row has no colour anyway.
 	p.press("j")
@@ -102,7 +102,7 @@ func TestTopKeepsASupervisorAndOutlastsAFrozenMultiplexer(t *testing.T) {
 	p.sees("Screen of "+name, "Reading…")
 	p.press("q")
 	w.Submit("human", "sign the notes")
-	p.sees("needs you: 2")
+	p.sees("open jobs: 2")
 	p.press("q")
 	p.sees("exit 0")
 }
@@ -139,4 +139,41 @@ func TestTopShowsALoopWithItsStepsAndCancelsIt(t *testing.T) {
 	p.sees("Report of loop", "--- Round 1")
 	p.press("c", "y", "q")
 	p.sees("loops: 0")
+}
+
+func TestAfterAServersDeathTopAndTheLogSayWhatIsLost(t *testing.T) {
+	w := rig.OnTmux(t)
+	name := w.Create()
+	w.Mux.Freeze()
+	w.OK("top").Exits(0, "needs you: 1", "unseen", "mam doctor")
+	w.Mux.Thaw()
+	agent := w.Agent(name)
+	w.Mux.Tmux("kill-server")
+	w.Await("the agent to end", func() bool { return agent.ID.Life() == proc.Gone })
+	w.OK("top").Exits(0, "needs you: 1", "mam resume "+name)
+	w.OK("log").Exits(0, "needs you (lost)", "mam resume "+name)
+}
+
+func TestTopActsOnNoOtherRowWhenTheSelectedOneGoes(t *testing.T) {
+	w := rig.OnTmux(t)
+	w.AwaitEvent(w.Submit("human", "approve the release"), "delivered")
+	second := w.Submit(w.Create(), "@question which one?\n@until never")
+	p := watch(t, w)
+	p.sees("needs you: 2")
+	p.press("j")
+	p.sees("> question")
+	w.OK("job", "reply", second, "that one")
+	p.sees("needs you: 1")
+	p.press("e")
+	p.sees("No row is selected")
+	p.press("j")
+	p.sees("> task")
+}
+
+func TestTopLeavesRoomForTheTaskBesideALongName(t *testing.T) {
+	w := rig.OnTmux(t)
+	const name = "frontend-reviewer-example-01"
+	w.OK("create", name, "--agent", "example")
+	w.Submit(name, "Add a test for tabs\n@question which?")
+	watch(t, w).sees("(asking)", "Add a test for tabs")
 }

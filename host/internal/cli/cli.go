@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -123,7 +124,18 @@ func checked(check cobra.PositionalArgs) cobra.PositionalArgs {
 	}
 }
 
+// noArgs is for a command with no subcommands, of which cobra would say that it knows no such command.
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return usageError(cmd, fmt.Errorf("%s takes no argument, and got %.100q", cmd.CommandPath(), args[0]))
+	}
+	return nil
+}
+
 type runner func(ctx context.Context, args []string) error
+
+// rescuing names the commands that only watch, answer or end work, and so run without the workspace's settings.
+var rescuing = []string{"status", "top", "log", "peek", "attach", "stop", "doctor", "mcp", "list", "show", "logs", "wait", "reply", "extend", "cancel"}
 
 // configured runs a command that needs the settings and no registry.
 func (a *app) configured(run runner) func(*cobra.Command, []string) error {
@@ -137,6 +149,11 @@ func (a *app) configured(run runner) func(*cobra.Command, []string) error {
 		}
 		if a.Core, err = core.New(a.environ, place, a.stderr); err != nil {
 			return err
+		}
+		if a.Unsettled != nil && !slices.Contains(rescuing, cmd.Name()) {
+			return a.Unsettled
+		} else if a.Unsettled != nil {
+			a.warn("%v", a.Unsettled)
 		}
 		for _, warning := range a.Config.Warnings {
 			a.warn("%s", warning)

@@ -19,21 +19,25 @@ import (
 
 // addCompletions teaches the shell what each command's arguments and flags name, going by its usage line.
 func (a *app) addCompletions(root *cobra.Command) {
-	sessions, jobs, loops, agents := a.completer(sessionNames), a.completer(jobIDs), a.completer(loopIDs), a.completer(agentNames)
+	sessions, jobs, loops, agents := a.completer(sessionNames), a.completer(jobIDs(50)), a.completer(loopIDs), a.completer(agentNames)
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
 		_, operands, _ := strings.Cut(cmd.Use, " ")
 		switch family := cmd.Parent().Name(); {
 		case cmd.Parent() == root && strings.HasPrefix(strings.TrimPrefix(operands, "["), "NAME") && cmd.Name() != "create":
 			cmd.ValidArgsFunction = sessions
+		case family == "job" && slices.Contains([]string{"cancel", "extend", "reply"}, cmd.Name()):
+			cmd.ValidArgsFunction = at(0, a.completer(jobIDs(0)))
 		case family == "job" && strings.HasPrefix(operands, "ID"):
 			cmd.ValidArgsFunction = jobs
+		case cmd.Name() == "report":
+			cmd.ValidArgsFunction = at(1, words("started", "progress", "permission_required", "question", "completed", "error"))
 		case family == "loop" && operands == "[ID]":
 			cmd.ValidArgsFunction = loops
 		}
 		for flag, complete := range map[string]cobra.CompletionFunc{
 			"to": sessions, "target-agent": sessions, "reviewer": sessions, "planner": sessions, "session": sessions, "agent": agents,
-			"permissions": cobra.FixedCompletions([]string{"ask", "auto"}, cobra.ShellCompDirectiveNoFileComp),
+			"permissions": words("ask", "auto"), "role": words("creator", "reviewer", "planner"),
 		} {
 			if cmd.Flags().Lookup(flag) != nil {
 				_ = cmd.RegisterFlagCompletionFunc(flag, complete) // it fails only for a flag that has one
@@ -45,6 +49,20 @@ func (a *app) addCompletions(root *cobra.Command) {
 	}
 	for _, cmd := range root.Commands() {
 		visit(cmd)
+	}
+}
+
+func words(choices ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+}
+
+// at completes one argument, and leaves the others to the shell.
+func at(position int, complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) != position {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		return complete(cmd, args, typed)
 	}
 }
 
@@ -68,10 +86,13 @@ func sessionNames(ctx context.Context, c *core.Core) []string {
 	return view.All(all, func(name session.Name) string { return string(name) })
 }
 
-func jobIDs(ctx context.Context, c *core.Core) []string {
-	jobs, _ := c.Registry.Jobs(ctx, c.Place.Workspace, 50)
-	slices.Reverse(jobs)
-	return view.All(jobs, func(j job.Job) string { return string(j.ID) + "\t" + text.Line(string(j.Status)+": "+j.Title, 50) })
+// jobIDs offers the open jobs, and so many of the newest.
+func jobIDs(newest int) func(context.Context, *core.Core) []string {
+	return func(ctx context.Context, c *core.Core) []string {
+		jobs, _ := c.Registry.Jobs(ctx, c.Place.Workspace, newest)
+		slices.Reverse(jobs)
+		return view.All(jobs, func(j job.Job) string { return string(j.ID) + "\t" + text.Line(string(j.Status)+": "+j.Title, 50) })
+	}
 }
 
 func loopIDs(ctx context.Context, c *core.Core) []string {
@@ -100,7 +121,8 @@ func explainCompletion(root *cobra.Command) {
 		case "help":
 			cmd.Example = "  mam help job submit"
 		case "completion":
-			cmd.Example = "  mam completion bash"
+			cmd.Example = "  mam completion bash > ~/.local/share/bash-completion/completions/mam"
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // or cobra would pass over an unknown shell
 			for _, shell := range cmd.Commands() {
 				shell.Example = "  mam completion " + shell.Name()
 			}

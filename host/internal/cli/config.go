@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mam.local/mam/config"
+	"mam.local/mam/host/internal/team"
 	"mam.local/mam/host/internal/text"
 )
 
@@ -15,10 +16,10 @@ func (a *app) configCommand() *cobra.Command {
 		Use:     "config",
 		Short:   "Show every setting, and where its value came from",
 		Example: "  mam config\n  mam config --json",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.configured(func(context.Context, []string) error {
 			entries, warnings := a.Config.Entries(), append([]string{}, a.Config.Warnings...)
-			if err := a.Config.TeamErr; err != nil {
+			if _, err := team.Members(a.Config, a.Place.Workspace); err != nil && (a.Config.TeamErr != nil || len(a.Config.Team) > 0) {
 				a.warn("%v", err)
 				warnings = append(warnings, err.Error())
 			}

@@ -49,7 +49,7 @@ func (c *conversationCommands) onID(use, short string, run func(context.Context,
 func (c *conversationCommands) list() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List this folder's conversations, newest first",
-		Example: "  mam conversation list --agent claude", Args: checked(cobra.NoArgs),
+		Example: "  mam conversation list --agent claude", Args: noArgs,
 		RunE: c.connected(func(ctx context.Context, _ []string) error {
 			list, unseen := c.Purger.List(ctx, c.query())
 			if err := c.print(view.All(list, view.OfListed), nil); err != nil || unseen == nil {

@@ -19,7 +19,7 @@ func (a *app) importCommand() *cobra.Command {
 		Use:     "import",
 		Short:   "Register the sessions and job history that the multi-agent-mux scripts left in .mam",
 		Example: "  mam import --dry-run\n  mam import",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
 			report, err := importer.Import(ctx, a.Sessions, a.Place, dryRun)
 			if err != nil {

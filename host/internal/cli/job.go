@@ -50,7 +50,7 @@ func (a *app) submitCommand() *cobra.Command {
 		Short: "Queue a job for a session, and print its id",
 		Example: `  mam job submit --to creator-claude-01 --prompt "fix the flaky test" --wait
   mam job submit --to creator-claude-01 --prompt-file task.md --timeout 15m`,
-		Args: checked(cobra.NoArgs),
+		Args: noArgs,
 	}
 	task.add(cmd)
 	cmd.Flags().StringVar(&to, "to", "", "the session's `NAME`, remote:NAME for a worker, or human for a job that you do yourself")

@@ -20,7 +20,7 @@ func (a *app) listCommand() *cobra.Command {
 		Use:     "list",
 		Short:   "List the open jobs and the newest, oldest first",
 		Example: "  mam job list --tree\n  mam job list -A --limit -1 --json",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
 			jobs, err := a.Registry.Jobs(ctx, scope.workspace(a), limit)
 			if err != nil {

@@ -18,7 +18,7 @@ func (a *app) logCommand() *cobra.Command {
 		Use:     "log",
 		Short:   "Tell what has happened in this workspace, and what to run for whatever is stuck",
 		Example: "  mam log --since 12h",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
 			entries, err := view.Timeline(ctx, a.Registry, a.Place.Workspace, time.Now().Add(-time.Duration(since)))
 			if err != nil {

@@ -36,7 +36,7 @@ func (a *app) loopCommand() *cobra.Command {
 			"The loop goes on if this command ends. Exit 6 means that the rounds were spent, and 7 that it waits for you.",
 		Example: `  mam loop --task "make the parser accept tabs" --validate "go test ./..."
   mam loop --task-file task.md --plan --all-reviewer --max-loop 5 --detach`,
-		Args: checked(cobra.NoArgs),
+		Args: noArgs,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&task, "task", "", "the task, as `TEXT`")
@@ -106,7 +106,7 @@ func (a *app) onLoop(use, short, example string, run func(context.Context, loop.
 func (a *app) loopListCommand() *cobra.Command {
 	var scope scopeFlag
 	cmd := &cobra.Command{
-		Use: "list", Short: "List the loops, oldest first", Example: "  mam loop list", Args: checked(cobra.NoArgs),
+		Use: "list", Short: "List the loops, oldest first", Example: "  mam loop list", Args: noArgs,
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
 			loops, err := a.Registry.Loops(ctx, scope.workspace(a))
 			if err != nil {

@@ -15,7 +15,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Long: "Serve this workspace's jobs and loops to an agent, over MCP on standard input and output.\n" +
 			"mam offers it to the agents that it starts. Give this command to one that you start yourself.",
 		Example: "  mam mcp --workspace ~/project",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			place, err := git.Locate(a.workspace)
 			if err != nil {

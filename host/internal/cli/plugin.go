@@ -14,7 +14,7 @@ func (a *app) pluginCommand() *cobra.Command {
 		Use:     "list",
 		Short:   "List the adapters, and the sandbox that each really gets",
 		Example: "  mam plugin list",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.configured(func(ctx context.Context, _ []string) error {
 			plugins := doctor.Plugins(ctx, a.Plugins, a.environ)
 			for _, p := range plugins {

@@ -21,7 +21,7 @@ func (a *app) reconcileCommand() *cobra.Command {
 		Long: "Record the drift that status shows: a session whose agent is gone becomes exited, and can be resumed.\n" +
 			"Nothing is concluded of a session whose multiplexer cannot be reached, and the exit code is then 3.",
 		Example: "  mam reconcile --dry-run\n  mam reconcile --watch",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
 			if watch {
 				return a.watchDrift(ctx, dryRun)

@@ -12,6 +12,7 @@ import (
 	"mam.local/mam/host/internal/launch"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/text"
 	"mam.local/mam/host/internal/view"
 	"mam.local/mam/sdk"
 )
@@ -22,7 +23,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:     "status",
 		Short:   "Show each session's state, job and drift",
 		Example: "  mam status\n  mam status -A --json",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
 			standings, err := a.Sessions.Survey(ctx, scope.workspace(a))
 			if err != nil {
@@ -37,7 +38,7 @@ func (a *app) statusCommand() *cobra.Command {
 			}
 			sessions := append(view.All(standings, view.OfStanding), view.OfWorkers(jobs)...)
 			if len(sessions) == 0 {
-				a.say("No sessions here. Start one with: mam create --agent NAME")
+				a.say("No sessions here. Start a team with `mam init` and `mam up`, or one agent with: mam create --agent NAME")
 				return a.print(sessions, nil)
 			}
 			defer a.advise(standings)
@@ -69,15 +70,17 @@ func (a *app) advise(standings []launch.Standing) {
 	for _, st := range standings {
 		s := st.Session
 		name, there, advice := s.Name, a.elsewhere(s.Workspace), ""
-		switch unowned := s.Owner.Life() == proc.Gone; {
-		case s.Status == session.Stopping && unowned:
+		switch {
+		case s.Status == session.Stopping && s.Owner.Life() == proc.Gone:
 			advice = fmt.Sprintf("The stop of %s was cut short; finish it with: mam stop %[1]s%s", name, there)
-		case !s.AtRest() && unowned && s.Run.Agent.Life() == proc.Gone:
+		case !s.AtRest() && launch.Lost(s):
 			advice = fmt.Sprintf("%s has lost its agent; reopen it with: mam resume %[1]s%s", name, there)
 		case st.Sight.Err != nil:
 			advice = fmt.Sprintf("Some states are unknown: %v", st.Sight.Err)
 		case st.Sight.State == sdk.StateBlocked || st.Sight.State == sdk.StateNeedsLogin:
 			advice = fmt.Sprintf("%s is asking: %s\n  answer with: mam attach %[1]s%[3]s", name, view.OfStanding(st).Detail, there)
+		case len(st.Queue) > 0 && st.Queue[0].Asking():
+			advice = fmt.Sprintf("%s is asking: %s\n  answer with: mam job reply %s \"...\"", name, text.Line(st.Queue[0].Dialogue.Question, 400), st.Queue[0].ID)
 		}
 		if advice != "" && !slices.Contains(said, advice) {
 			said = append(said, advice)

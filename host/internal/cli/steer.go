@@ -137,7 +137,7 @@ func (a *app) pruneCommand() *cobra.Command {
 		Use:     "prune",
 		Short:   "Remove this workspace's old jobs, with their prompts, results and mailboxes",
 		Example: "  mam job prune --older-than 7d --dry-run",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
 			if all {
 				age = 0

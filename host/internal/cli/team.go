@@ -25,7 +25,7 @@ func (a *app) initCommand() *cobra.Command {
 		Use:     "init",
 		Short:   "Write a mam.yaml with a team of the installed agents, and install mam's skills",
 		Example: "  mam init\n  mam init --workspace ~/src/app",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.configured(func(ctx context.Context, _ []string) error {
 			file := filepath.Join(a.Place.Workspace, config.WorkspaceFile)
 			written, err := a.writeTeam(ctx, file)
@@ -33,6 +33,7 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 			installed, err := skills.Install(a.Place.Workspace)
+			defer a.explainSkills(installed)
 			return errors.Join(err, a.print(struct {
 				File    string           `json:"file"`
 				Written bool             `json:"written"`
@@ -48,6 +49,18 @@ func (a *app) initCommand() *cobra.Command {
 				table(w, rows)
 			}))
 		}),
+	}
+}
+
+func (a *app) explainSkills(installed []skills.Outcome) {
+	did := func(action skills.Action) bool {
+		return slices.ContainsFunc(installed, func(o skills.Outcome) bool { return o.Action == action })
+	}
+	if did(skills.Kept) {
+		a.say("A skill marked kept was not installed: you have edited its file, or a link is in the way.")
+	}
+	if did(skills.Written) {
+		a.say("Commit these files or have git ignore them, or else a loop takes them for part of its work.")
 	}
 }
 
@@ -94,14 +107,14 @@ func (a *app) upCommand() *cobra.Command {
 		Use:     "up",
 		Short:   "Start the team in mam.yaml, resuming the members that exist",
 		Example: "  mam up\n  mam up --permissions auto",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.onTeam(func(ctx context.Context, t team.Team) error {
 			outcomes := t.Up(ctx, permissions)
 			for i := range outcomes {
 				o := &outcomes[i]
 				o.Session, o.Err = a.pastDialogs(ctx, o.Session, o.Err)
 			}
-			return a.printTeam(ctx, outcomes)
+			return a.printTeam(ctx, t, outcomes)
 		}),
 	}
 	cmd.Flags().Var((*permissionsFlag)(&permissions), "permissions", "auto lets the agents edit and run commands without asking (default: ask, or what a resumed member had)")
@@ -113,7 +126,7 @@ func (a *app) downCommand() *cobra.Command {
 		Use:     "down",
 		Short:   "Stop the team in mam.yaml and its open jobs, and keep it resumable",
 		Example: "  mam down",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.onTeam(func(ctx context.Context, t team.Team) error {
 			sessions, err := t.Sessions(ctx)
 			if err != nil {
@@ -122,7 +135,7 @@ func (a *app) downCommand() *cobra.Command {
 			if left, err := a.leaveFirst(sessions...); left {
 				return err
 			}
-			return a.printTeam(ctx, t.Down(ctx))
+			return a.printTeam(ctx, t, t.Down(ctx))
 		}),
 	}
 	new(consentFlag).add(cmd) // down asks nothing, but leaveFirst passes the flag
@@ -130,19 +143,23 @@ func (a *app) downCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printTeam(ctx context.Context, outcomes []team.Outcome) error {
+func (a *app) printTeam(ctx context.Context, t team.Team, outcomes []team.Outcome) error {
+	standings, err := a.Sessions.Survey(ctx, a.Place.Workspace)
+	if err != nil {
+		return err
+	}
+	var sound []launch.Standing
 	var members []view.Member
 	var failures []error
 	rows := [][]string{{"NAME", "AGENT", "PERMISSIONS", "STATE", "OUTCOME"}}
 	for _, o := range outcomes {
 		m := view.Member{Name: o.Name, Action: o.Action, Differences: o.Differences}
 		row := []string{string(o.Name), "", "", "", strings.ReplaceAll(string(o.Action), "_", " ")}
-		if s, err := a.Registry.SessionNamed(ctx, a.Place.Workspace, o.Name); err == nil {
-			standing := launch.Standing{Session: s}
-			if !s.AtRest() {
-				standing.Sight = a.Console.Look(ctx, s)
+		if i := slices.IndexFunc(standings, func(st launch.Standing) bool { return st.Session.Name == o.Name }); i >= 0 {
+			if o.Err == nil {
+				sound = append(sound, standings[i])
 			}
-			seen := view.OfStanding(standing)
+			seen := view.OfStanding(standings[i])
 			m.Session, row[1], row[2], row[3] = &seen, seen.Agent, string(seen.Permissions), string(seen.State)
 		}
 		if o.Err != nil {
@@ -163,5 +180,19 @@ func (a *app) printTeam(ctx context.Context, outcomes []team.Outcome) error {
 		}
 		members, rows = append(members, m), append(rows, row)
 	}
+	defer a.sayStrangers(t, standings)
+	defer a.advise(sound)
 	return errors.Join(append(failures, a.print(members, func(w io.Writer) { table(w, rows) }))...)
+}
+
+func (a *app) sayStrangers(t team.Team, standings []launch.Standing) {
+	var names []string
+	for _, st := range standings {
+		if s := st.Session; !s.AtRest() && !t.Has(s.Name) {
+			names = append(names, string(s.Name))
+		}
+	}
+	if len(names) > 0 {
+		a.say("Running here, and not in %s: %s. `mam stop NAME` ends one.", config.WorkspaceFile, strings.Join(names, ", "))
+	}
 }

@@ -13,11 +13,13 @@ import (
 
 func (a *app) topCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "top",
-		Short:   "Watch sessions, jobs and loops live, with whatever needs you first",
-		Long:    "Watch sessions, jobs and loops live, with whatever needs you first.\nWithout a terminal, print one frame; with --json, one snapshot.",
+		Use:   "top",
+		Short: "Watch sessions, jobs and loops live, with whatever needs you first",
+		Long: "Watch sessions, jobs and loops live, with whatever needs you first.\n" +
+			"Keys: ↑↓ move, p peek, a attach, r report, c cancel, e extend, q quit.\n" +
+			"Without a terminal, print one frame; with --json, one snapshot.",
 		Example: "  mam top\n  mam top --json",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
 			dashboard := a.dashboard()
 			if !a.json && term.IsTerminal(0) && term.IsTerminal(1) && !slices.Contains(a.environ, "TERM=dumb") {

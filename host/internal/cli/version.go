@@ -12,7 +12,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Use:     "version",
 		Short:   "Print mam's version",
 		Example: "  mam version",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return a.print(struct {
 				Version string `json:"version"`

@@ -26,7 +26,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Long: "Take the jobs that other machines send --to remote:NAME, through an MQTT broker. It needs MQTT_BROKER and MAM_REMOTE_KEY.\n" +
 			"Each job goes to a session of this workspace, or to the command under workers: in your config.",
 		Example: "  mam worker --name build-box --session creator-claude-01",
-		Args:    checked(cobra.NoArgs),
+		Args:    noArgs,
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the worker's `NAME`")
 	cmd.Flags().StringVar(&target, "session", "", "the `NAME` of the session that does the jobs (default: as your config says, else the worker's name)")

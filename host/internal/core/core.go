@@ -28,6 +28,9 @@ import (
 // Core is mam, opened for one caller.
 type Core struct {
 	Config config.Config
+	// Unsettled is why the workspace's file is left out of Config. Any agent can break that
+	// file, so it must not keep a person from watching and ending work. New work is refused.
+	Unsettled error
 	// Place is empty for the supervisor, which serves every workspace.
 	Place git.Place
 	// Mam is this program's physical path.
@@ -49,9 +52,12 @@ type Core struct {
 
 // New reads the settings. It opens no registry and starts no process.
 func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
-	cfg, err := config.Load(environ, place.Workspace)
-	if err != nil {
-		return nil, err
+	cfg, unsettled := config.Load(environ, place.Workspace)
+	var err error
+	if unsettled != nil {
+		if cfg, err = config.Load(environ, ""); err != nil {
+			return nil, err
+		}
 	}
 	mam, err := os.Executable()
 	if err == nil {
@@ -60,7 +66,7 @@ func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find mam's own path: %w", err)
 	}
-	c := &Core{Config: cfg, Place: place, Mam: mam, environ: environ}
+	c := &Core{Config: cfg, Unsettled: unsettled, Place: place, Mam: mam, environ: environ}
 	c.Log = hclog.New(&hclog.LoggerOptions{
 		Name: "mam", Output: log, Level: hclog.LevelFromString(string(cfg.LogLevel)), DisableTime: place.Workspace != "",
 	})

@@ -36,18 +36,18 @@ type Check struct {
 
 // Examine runs every check.
 func Examine(ctx context.Context, c *core.Core, environ []string) []Check {
-	checks := []Check{multiplexer(ctx, c, environ), database(ctx, c)}
+	checks := append(settings(c), multiplexer(ctx, c, environ), database(ctx, c))
 	plugins := Plugins(ctx, c.Plugins, environ)
 	if len(plugins) == 0 {
 		checks = append(checks, Check{"plugins", Fail, "none is installed", "put the mam-plugin-* programs in " + filepath.Dir(c.Mam) + ", as make install does"})
 	}
 	for _, p := range plugins {
 		checks = append(checks, plugin(p))
-		if p.Error == "" && !slices.Contains(p.Capabilities, sdk.NeedsCommand) {
+		if _, own := c.Config.Agents[p.Name]; !own && p.Error == "" && !slices.Contains(p.Capabilities, sdk.NeedsCommand) {
 			checks = append(checks, agent(p))
 		}
 	}
-	return checks
+	return slices.Concat(checks, ownAgents(ctx, c, environ), members(ctx, c, environ))
 }
 
 func multiplexer(ctx context.Context, c *core.Core, environ []string) Check {

@@ -56,6 +56,16 @@ func (r Repo) Tree(ctx context.Context) (Hash, error) {
 	return tree, nil
 }
 
+// Dirty reports whether the tree that Freeze would make differs from HEAD's, or why it could make none.
+func (r Repo) Dirty(ctx context.Context) (bool, error) {
+	tree, err := r.Tree(ctx)
+	if err != nil {
+		return false, err
+	}
+	committed, err := r.git().hash(ctx, "rev-parse", "HEAD^{tree}")
+	return tree != committed, err
+}
+
 // copyIndex starts from the user's index, which knows the files that were added by force and spares reading the unchanged.
 func (r Repo) copyIndex(ctx context.Context, scratch runner, to string) error {
 	from, err := r.git().path(ctx, "index")

@@ -69,7 +69,7 @@ func (l *Launcher) specify(ctx context.Context, req Request, environ []string) (
 	}
 	name := strings.ToLower(req.Agent)
 	entry := l.Config.Agent(name)
-	description, err := l.Plugins.Describe(ctx, entry.Plugin)
+	description, err := describe(ctx, l.Plugins, l.Config, name)
 	if err != nil {
 		return session.Spec{}, err
 	}
@@ -107,7 +107,7 @@ func (l *Launcher) register(ctx context.Context, req Request, s session.Session)
 		case s.Name == "":
 			s.Name = session.DefaultName(s.Spec.Roles, s.Spec.Agent, slices.Concat(taken, at.taken))
 		case slices.Contains(taken, s.Name):
-			return fmt.Errorf("this workspace already has a session %s: choose another name, or reopen it with `mam resume %[1]s`", s.Name)
+			return ContendedError{fmt.Errorf("this workspace already has a session %s: choose another name, or reopen it with `mam resume %[1]s`", s.Name)}
 		}
 		if err := at.assign(&s); err != nil {
 			return err

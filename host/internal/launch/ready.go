@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
@@ -67,6 +69,18 @@ func (l *Launcher) Await(ctx context.Context, s session.Session, patience time.D
 		return s, &NotReadyError{Session: s, Sight: sight, Waited: patience}
 	}
 	return l.confirm(ctx, s)
+}
+
+// Unanswered returns a [*NotReadyError] if a running session that has no job waits for a person.
+func (l *Launcher) Unanswered(ctx context.Context, s session.Session) error {
+	jobs, err := l.Registry.Jobs(ctx, s.Workspace, 0)
+	if err != nil || slices.ContainsFunc(jobs, func(j job.Job) bool { return j.Session == s.ID }) {
+		return err
+	}
+	if sight := l.Console.Look(ctx, s); needsPerson(sight) {
+		return &NotReadyError{Session: s, Sight: sight}
+	}
+	return nil
 }
 
 // confirm pins a ready agent's conversation. Some agents open a blank one when they cannot find the one asked for.

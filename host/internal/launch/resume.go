@@ -27,6 +27,9 @@ const (
 
 var errRunning = errors.New("already running")
 
+// ContendedError refuses a session to which another command has got first.
+type ContendedError struct{ error }
+
 // Resume reopens a session's conversation with the same agent home and arguments, or refuses.
 func (l *Launcher) Resume(ctx context.Context, s session.Session) (session.Session, Resumption, error) {
 	before := s
@@ -60,7 +63,7 @@ func (l *Launcher) markStarting(ctx context.Context, s session.Session) (session
 		}
 		switch alive := now.Run.Agent.Life() != proc.Gone; {
 		case now.Owner.Life() != proc.Gone:
-			return fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", now.Name, now.Status, now.Owner.PID)
+			return ContendedError{fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", now.Name, now.Status, now.Owner.PID)}
 		case alive && now.Status == session.Running:
 			return errRunning
 		case alive:

@@ -26,6 +26,12 @@ type Standing struct {
 	found sdk.Discovery
 }
 
+// Lost reports whether a session's agent has ended without being asked to. It needs no multiplexer.
+func Lost(s session.Session) bool {
+	live := s.Status == session.Running || s.Status == session.Starting
+	return s.Status == session.Exited || live && s.Run.Agent.Life() == proc.Gone && s.Owner.Life() == proc.Gone
+}
+
 // Survey compares sessions with the world, and records nothing.
 func (l *Launcher) Survey(ctx context.Context, workspace string) ([]Standing, error) {
 	sessions, err := l.Registry.Sessions(ctx, workspace)

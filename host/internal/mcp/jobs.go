@@ -25,8 +25,9 @@ func status(ctx context.Context, c *core.Core, _ struct{}) (view.Team, error) {
 	if err := c.Sessions.Follow(ctx, standings); err != nil {
 		c.Log.Warn(err.Error())
 	}
-	jobs, err := c.Registry.Jobs(ctx, c.Place.Workspace, newestJobs)
-	return view.Team{Sessions: view.All(standings, view.OfStanding), Jobs: view.All(jobs, view.OfJob)}, err
+	jobs, jobsErr := c.Registry.Jobs(ctx, c.Place.Workspace, newestJobs)
+	loops, loopsErr := c.Registry.OpenLoops(ctx, c.Place.Workspace)
+	return view.Team{Sessions: view.All(standings, view.OfStanding), Jobs: view.All(jobs, view.OfJob), Loops: view.All(loops, view.OfLoop)}, errors.Join(jobsErr, loopsErr)
 }
 
 type submission struct {
@@ -36,7 +37,7 @@ type submission struct {
 }
 
 func submit(ctx context.Context, c *core.Core, in submission) (view.Job, error) {
-	if err := noWorker(in.To); err != nil {
+	if err := cmp.Or(c.Unsettled, noWorker(in.To)); err != nil {
 		return view.Job{}, err
 	}
 	terms, err := in.terms()

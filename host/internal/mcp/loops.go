@@ -25,7 +25,7 @@ type loopOrder struct {
 
 func startLoop(ctx context.Context, c *core.Core, in loopOrder) (view.StartedLoop, error) {
 	terms, err := in.terms()
-	if err != nil {
+	if err = cmp.Or(c.Unsettled, err); err != nil {
 		return view.StartedLoop{}, err
 	}
 	l, warnings, err := c.Loops.Start(ctx, review.Request{
@@ -67,6 +67,25 @@ func waitForLoop(ctx context.Context, c *core.Core, in loopWait) (view.Loop, err
 		return view.Loop{}, err
 	}
 	return view.SummaryOf(ctx, c.Registry, l), nil
+}
+
+// loopCancellation has no default, since the newest loop may be someone else's.
+type loopCancellation struct {
+	LoopID string `json:"loop_id"`
+}
+
+func cancelLoop(ctx context.Context, c *core.Core, in loopCancellation) (view.Loop, error) {
+	if _, err := loop.ParseID(in.LoopID); err != nil {
+		return view.Loop{}, err
+	}
+	l, err := namedLoop{in.LoopID}.find(ctx, c)
+	if err == nil {
+		l, err = c.Loops.CancelLoop(ctx, l.ID)
+	}
+	if err != nil {
+		return view.Loop{}, err
+	}
+	return view.OfLoop(l), nil
 }
 
 func reports(ctx context.Context, c *core.Core, in namedLoop) (view.Reports, error) {

@@ -38,15 +38,17 @@ type Server struct {
 // Serve answers on standard input and output until the client leaves.
 func (s Server) Serve(ctx context.Context) error {
 	server := protocol.NewServer(&protocol.Implementation{Name: "mam", Version: s.Version}, &protocol.ServerOptions{Instructions: instructions})
-	offer(s, server, "status", reads, status, "List this workspace's sessions, with their roles and states, and its open and newest jobs.")
+	offer(s, server, "status", reads, status, "List this workspace's sessions, with their roles and states, its open and newest jobs, and its open loops.")
 	offer(s, server, "submit", acts, submit, "Queue a task for another agent, and return the job at once. Get the result with wait.")
 	offer(s, server, "wait", reads, wait, "Wait for a job to end or to ask a question, and return it with its result. "+
-		"If its status is still pending or running, answer its question with reply, or else wait again.")
+		"If its status is still pending or running, answer its question with reply, or else wait again. "+
+		"If it has a dialog, its agent waits for the user, whom you should tell.")
 	offer(s, server, "reply", acts, reply, "Answer a job's question. Then wait again.")
 	offer(s, server, "cancel", acts, cancel, "End a job and its children, and interrupt their agents. The work that they did stays.")
 	offer(s, server, "loop", acts, startLoop, "Have a creator do a task and reviewers check it, round after round, until all pass. "+
 		"It returns the loop at once. Follow it with loop_wait.")
 	offer(s, server, "loop_wait", reads, waitForLoop, "Wait for a loop to end or pause, and return its steps and verdicts. If its status is still running, wait again.")
+	offer(s, server, "loop_cancel", acts, cancelLoop, "End a running or paused loop and its jobs. The work that they did stays.")
 	offer(s, server, "reports", reads, reports, "Read the plans, reports and reviews of a loop, oldest first.")
 	return server.Run(ctx, &protocol.StdioTransport{})
 }

@@ -108,7 +108,10 @@ func (d Driver) locate(ctx context.Context, l *loop.Loop, base string) (warnings
 	if l.Team.Planner == "" || l.Team.Planner == l.Team.Creator {
 		l.TalksLeft = 0
 	}
-	_, err = repo.Tree(ctx)
+	dirty, err := repo.Dirty(ctx)
+	if dirty && base == "" {
+		warnings = append(warnings, repo.Dir+" has uncommitted changes or untracked files, which will be reviewed and landed with the work: see `git status`")
+	}
 	return warnings, err
 }
 
@@ -123,7 +126,7 @@ func admit(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
 	}
 	for _, other := range others {
 		if other.ID != l.ID && other.Checkout == l.Checkout {
-			return fmt.Errorf("%s is %s in %s: wait for it, end it with `mam loop cancel %[1]s`, or use a creator made with --worktree", other.ID, other.Status, l.Checkout)
+			return fmt.Errorf("%s is %s in %s: see it to its end, cancel it (`mam loop cancel %[1]s`), or use a creator made with --worktree", other.ID, other.Status, l.Checkout)
 		}
 	}
 	for _, name := range l.Sessions() {
@@ -216,5 +219,5 @@ func noChoice(role session.Role, candidates []session.Name) error {
 	if len(candidates) == 0 {
 		return fmt.Errorf("no running session here can be the %s: start one with `mam create --agent NAME --role %[1]s --permissions auto`, or reopen one with `mam resume NAME`", role)
 	}
-	return fmt.Errorf("several sessions could be the %s, %s: choose one with --target-agent", role, strings.Trim(fmt.Sprint(candidates), "[]"))
+	return fmt.Errorf("several sessions could be the %s, %s: name one as the creator (--target-agent)", role, strings.Trim(fmt.Sprint(candidates), "[]"))
 }

@@ -10,9 +10,8 @@ import (
 
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/adapter"
+	"mam.local/mam/host/internal/launch"
 	"mam.local/mam/host/internal/nofollow"
-	"mam.local/mam/host/internal/pane"
-	"mam.local/mam/sdk"
 )
 
 // Installed names the agents that have both an adapter and a program. The toy agent counts only when it is alone.
@@ -22,12 +21,7 @@ func Installed(ctx context.Context, pool *adapter.Pool, cfg config.Config, envir
 	var all sync.WaitGroup
 	for i, plugin := range plugins {
 		all.Go(func() {
-			entry := cfg.Agent(plugin.Name)
-			agent, err := pool.Open(ctx, adapter.Target{Plugin: entry.Plugin})
-			if err != nil || agent.Description.Can(sdk.NeedsCommand) {
-				return
-			}
-			if _, err := pane.Command(agent, entry.Command, entry.Over(environ)); err == nil {
+			if _, err := launch.Program(ctx, pool, cfg, plugin.Name, environ); err == nil {
 				names[i] = plugin.Name
 			}
 		})

@@ -49,28 +49,33 @@ type Outcome struct {
 	Err  error
 }
 
-// Of checks a workspace's team. Its members work at the top of the workspace, wherever in it mam is run.
+// Of returns a workspace's team.
 func Of(l *launch.Launcher, workspace string) (Team, error) {
+	members, err := Members(l.Config, workspace)
+	return Team{l, members}, err
+}
+
+// Members checks a workspace's team. Its members work at the top of the workspace, wherever in it mam is run.
+func Members(cfg config.Config, workspace string) (members []launch.Request, err error) {
 	file := filepath.Join(workspace, config.WorkspaceFile)
-	if l.Config.TeamErr != nil {
-		return Team{}, l.Config.TeamErr
+	if cfg.TeamErr != nil {
+		return nil, cfg.TeamErr
 	}
-	if len(l.Config.Team) == 0 {
-		return Team{}, fmt.Errorf("there is no team in %s: `mam init` writes one", file)
+	if len(cfg.Team) == 0 {
+		return nil, fmt.Errorf("there is no team in %s: `mam init` writes one, or shows what to add", file)
 	}
-	t := Team{launcher: l}
-	for i, m := range l.Config.Team {
+	for i, m := range cfg.Team {
 		name, badName := session.ParseName(m.Name)
 		roles, badRoles := session.ParseRoles(m.Roles)
 		if err := errors.Join(badName, badRoles); err != nil {
-			return Team{}, fmt.Errorf("%s: team: member %d: %w", file, i+1, err)
+			return nil, fmt.Errorf("%s: team: member %d: %w", file, i+1, err)
 		}
-		t.members = append(t.members, launch.Request{
+		members = append(members, launch.Request{
 			Place: git.Place{Folder: workspace, Workspace: workspace},
 			Name:  name, Agent: m.Agent, Roles: roles, Model: m.Model, Worktree: m.Worktree, Permissions: sdk.PermissionsAsk,
 		})
 	}
-	return t, nil
+	return members, nil
 }
 
 func (t Team) each(do func(launch.Request) Outcome) []Outcome {
@@ -103,7 +108,16 @@ func (o Outcome) diedAtStart() bool {
 	return o.Err != nil && o.Action != "" && agent.PID != 0 && agent.Life() == proc.Gone
 }
 
-func (t Team) raise(ctx context.Context, m launch.Request, permissions sdk.Permissions) Outcome {
+// raise waits its turn behind another command that is starting or stopping the member.
+func (t Team) raise(ctx context.Context, m launch.Request, permissions sdk.Permissions) (o Outcome) {
+	proc.Poll(ctx, t.launcher.Config.StartTimeout, func() bool {
+		o = t.try(ctx, m, permissions)
+		return !errors.As(o.Err, new(launch.ContendedError))
+	})
+	return o
+}
+
+func (t Team) try(ctx context.Context, m launch.Request, permissions sdk.Permissions) Outcome {
 	o := Outcome{Name: m.Name}
 	s, err := t.launcher.Registry.SessionNamed(ctx, m.Place.Workspace, m.Name)
 	if errors.Is(err, registry.ErrNotFound) {
@@ -124,7 +138,7 @@ func (t Team) raise(ctx context.Context, m launch.Request, permissions sdk.Permi
 	o.Session, how, o.Err = t.launcher.Resume(ctx, s)
 	switch how {
 	case launch.AlreadyRunning:
-		o.Action = AlreadyRunning
+		o.Action, o.Err = AlreadyRunning, t.launcher.Unanswered(ctx, o.Session)
 	case launch.Reopened, launch.NeverUsed:
 		o.Action = Resumed
 	}
@@ -162,9 +176,12 @@ func differences(has session.Spec, m launch.Request, permissions sdk.Permissions
 // Sessions returns the members that exist.
 func (t Team) Sessions(ctx context.Context) ([]session.Session, error) {
 	all, err := t.launcher.Registry.Sessions(ctx, t.members[0].Place.Workspace)
-	return slices.DeleteFunc(all, func(s session.Session) bool {
-		return !slices.ContainsFunc(t.members, func(m launch.Request) bool { return m.Name == s.Name })
-	}), err
+	return slices.DeleteFunc(all, func(s session.Session) bool { return !t.Has(s.Name) }), err
+}
+
+// Has reports whether a session is a member.
+func (t Team) Has(name session.Name) bool {
+	return slices.ContainsFunc(t.members, func(m launch.Request) bool { return m.Name == name })
 }
 
 // Down stops every member at once, and keeps each resumable.

@@ -47,7 +47,7 @@ func (m *model) act(key string, about Subject) tea.Cmd {
 		if about.Job != "" {
 			return m.extend(about.Job)
 		}
-		m.note = "This row has no job."
+		m.note = "Only a job can be extended."
 	}
 	return nil
 }

@@ -51,17 +51,17 @@ func (d Dashboard) board(r records, survey []launch.Standing) board {
 			queues[j.Session] = append(queues[j.Session], j)
 		}
 	}
-	sessions := view.All(r.sessions, func(s session.Session) view.Session {
+	standings := view.All(r.sessions, func(s session.Session) launch.Standing {
 		st, ok := seen[s.ID]
 		if !ok || st.Session.Status != s.Status || st.Session.Run.Agent != s.Run.Agent {
 			st = launch.Standing{}
 			st.Sight.State = sdk.StateUnknown
 		}
 		st.Session, st.Queue = s, queues[s.ID]
-		return view.OfStanding(st)
+		return st
 	})
-	b := board{sessions: slices.Concat(sessions, view.OfWorkers(r.jobs)), jobs: r.jobs, loops: r.loops}
-	b.needs = b.findNeeds(d.Command)
+	b := board{sessions: slices.Concat(view.All(standings, view.OfStanding), view.OfWorkers(r.jobs)), jobs: r.jobs, loops: r.loops}
+	b.needs = b.findNeeds(d.Command, standings)
 	return b
 }
 

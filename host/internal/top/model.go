@@ -73,13 +73,15 @@ func (m *model) surveySessions() tea.Msg {
 
 func (m *model) rebuild() {
 	b := m.board(m.records, m.survey)
-	m.summary, m.rows = b.summary(), b.rows(time.Now())
+	m.summary, m.rows = b.summary(), b.rows(time.Now(), m.width)
 	if i := slices.IndexFunc(m.rows, func(r row) bool { return r.key != "" && r.key == m.selected }); i >= 0 {
 		m.cursor = i
 		return
 	}
-	m.cursor, m.selected = 0, ""
-	m.move(1)
+	// When the person's row goes, none is selected, so that a key meant for it acts on no other.
+	if m.cursor = 0; m.selected == "" {
+		m.move(1)
+	}
 }
 
 // move steps over so many selectable rows, or as far as there are any.
@@ -98,7 +100,9 @@ func (m *model) move(steps int) {
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
+		if m.width, m.height = msg.Width, msg.Height; m.rows != nil {
+			m.rebuild()
+		}
 	case change:
 		return m, msg()
 	case tea.KeyPressMsg:
@@ -135,7 +139,10 @@ func (m *model) press(key string) tea.Cmd {
 	case len(m.rows) == 0:
 		return nil
 	}
-	m.move(steps)
+	if m.move(steps); m.rows[m.cursor].key == "" {
+		m.note = "No row is selected: choose one with ↓."
+		return nil
+	}
 	m.selected = m.rows[m.cursor].key
 	return m.act(key, m.rows[m.cursor].about)
 }

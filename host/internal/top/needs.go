@@ -3,9 +3,11 @@ package top
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/launch"
 	"mam.local/mam/host/internal/loop"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/text"
@@ -21,6 +23,7 @@ const (
 	Dialog   Kind = "dialog"
 	Login    Kind = "login"
 	Lost     Kind = "lost"
+	Unseen   Kind = "unseen"
 	Question Kind = "question"
 	ForYou   Kind = "task"
 	Paused   Kind = "paused"
@@ -42,16 +45,22 @@ type Need struct {
 	Next string `json:"next"`
 }
 
-func (b board) findNeeds(mam string) []Need {
+func (b board) findNeeds(mam string, standings []launch.Standing) []Need {
 	needs := []Need{}
 	add := func(kind Kind, about Subject, detail, next string) {
 		needs = append(needs, Need{kind, about, text.Line(detail, 400), text.Clean(strings.Replace(next, ": mam ", ": "+mam+" ", 1))})
 	}
-	for _, s := range b.sessions {
+	for _, st := range standings {
+		s := view.OfStanding(st)
 		about, name := Subject{Session: s.Name, Job: s.JobID}, string(s.Name)
-		switch gone := s.Drift == session.AgentExited || s.Drift == session.PaneGone || s.Drift == session.AnotherProcess; {
-		case s.Status == session.Exited || s.Status == session.Running && gone:
+		switch paneless := s.Drift == session.PaneGone || s.Drift == session.AnotherProcess; {
+		case launch.Lost(st.Session) || s.Status == session.Running && paneless:
 			add(Lost, about, "its agent has gone", "Reopen it with: mam resume "+name)
+		case st.Sight.Err != nil:
+			// One frozen server hides all of its panes, and is told of once.
+			if !slices.ContainsFunc(needs, func(n Need) bool { return n.Kind == Unseen && n.Detail == s.Detail }) {
+				add(Unseen, about, s.Detail, "Find the cause with: mam doctor")
+			}
 		case s.State == sdk.StateBlocked:
 			add(Dialog, about, cmp.Or(s.Detail, "a dialog is open"), "Answer with: mam attach "+name)
 		case s.State == sdk.StateNeedsLogin:

@@ -11,6 +11,7 @@ import (
 
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/loop"
+	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/text"
 	"mam.local/mam/host/internal/view"
 )
@@ -66,19 +67,26 @@ func (s *section) add(r row, cells ...string) {
 	s.rows, s.cells = append(s.rows, r), append(s.cells, cells)
 }
 
-// widest keeps one long name from pushing the other columns off a small screen.
-const widest = 28
+// On a narrow screen the widest column gives way, down to narrowest, until the last one has leastText.
+const narrowest, leastText = 16, 20
 
 // laidOut aligns the columns below a blank row. An empty section has no rows.
-func (s *section) laidOut() []row {
+func (s *section) laidOut(width int) []row {
 	if len(s.rows) == 1 {
 		return nil
 	}
-	widths := make([]int, len(s.cells[0]))
+	widths := make([]int, len(s.cells[0])-1)
 	for _, cells := range s.cells {
 		for i, cell := range cells[:len(cells)-1] {
-			widths[i] = min(widest, max(widths[i], ansi.StringWidth(cell)))
+			widths[i] = max(widths[i], ansi.StringWidth(cell))
 		}
+	}
+	excess := len("> ") + leastText - width
+	for _, w := range widths {
+		excess += w + len("  ")
+	}
+	for ; excess > 0 && slices.Max(widths) > narrowest; excess-- {
+		widths[slices.Index(widths, slices.Max(widths))]--
 	}
 	for n, cells := range s.cells {
 		for i, cell := range cells[:len(cells)-1] {
@@ -90,7 +98,7 @@ func (s *section) laidOut() []row {
 	return append([]row{{}}, s.rows...)
 }
 
-func (b board) rows(now time.Time) []row {
+func (b board) rows(now time.Time, width int) []row {
 	needs := newSection("NEEDS YOU", "", "")
 	for _, n := range b.needs {
 		needs.add(row{key: fmt.Sprint(n.Kind, n.Subject), about: n.Subject, next: n.Next, style: urgent},
@@ -100,7 +108,9 @@ func (b board) rows(now time.Time) []row {
 	for _, s := range b.sessions {
 		r, state, work := row{key: "session " + string(s.Name), about: Subject{Session: s.Name, Job: s.JobID}}, string(s.State), string(s.JobID)
 		if s.State == view.NoProcess {
-			r.style, state = faint, string(s.Status)
+			if r.style, state = faint, string(s.Status); s.Status == session.Running {
+				state = string(Lost)
+			}
 		}
 		if s.Queued > 0 {
 			work = strings.TrimSpace(fmt.Sprintf("%s +%d", work, s.Queued))
@@ -108,6 +118,7 @@ func (b board) rows(now time.Time) []row {
 		sessions.add(r, string(s.Name), s.Agent, state, cmp.Or(work, "-"), text.Line(cmp.Or(string(s.Drift), s.Detail), 200))
 	}
 	loops := newSection("LOOP", "STATUS", "ROUND", "TASK")
+	verdicts := view.Verdicts(b.loops)
 	for _, l := range b.loops {
 		loops.add(row{key: "loop " + string(l.ID), about: Subject{Loop: l.ID}},
 			string(l.ID), string(l.Status), fmt.Sprintf("%d/%d", l.Round(), l.MaxRounds), text.Line(l.Title, 200))
@@ -125,11 +136,11 @@ func (b board) rows(now time.Time) []row {
 		case !j.Open():
 			r.style = faint
 		}
-		jobs.add(r, j.Branch+string(j.ID), string(j.To), view.Standing(j.Job), budget(j.Job, now), text.Line(j.Title, 200))
+		jobs.add(r, j.Branch+string(j.ID), string(j.To), cmp.Or(string(verdicts[j.ID]), view.Standing(j.Job)), budget(j.Job, now), text.Line(j.Title, 200))
 	}
-	rows := slices.Concat(needs.laidOut(), sessions.laidOut(), loops.laidOut(), jobs.laidOut())
+	rows := slices.Concat(needs.laidOut(width), sessions.laidOut(width), loops.laidOut(width), jobs.laidOut(width))
 	if len(rows) == 0 {
-		return []row{{}, {line: "Nothing here yet. Start a session with: mam create --agent NAME"}}
+		return []row{{}, {line: "Nothing here yet. Start a team with: mam init, then mam up"}}
 	}
 	return rows
 }
@@ -156,6 +167,9 @@ func openFirst(rows []view.Row) []view.Row {
 func budget(j job.Job, now time.Time) string {
 	if j.Stage() == job.Working && !j.Paused() && !j.Clocks.Deadline.IsZero() {
 		return view.Span(max(0, j.Clocks.Deadline.Sub(now))) + " left"
+	}
+	if j.Open() && j.Paused() && !j.Pause.Until.IsZero() {
+		return j.Pause.Until.Local().Format("until 15:04")
 	}
 	return cmp.Or(view.Took(j), "-")
 }

@@ -24,7 +24,7 @@ func (m *model) View() tea.View {
 	*first = max(0, min(*first, len(lines)-m.room()))
 	shown := make([]string, m.room())
 	last := *first + copy(shown, lines[*first:])
-	keys := "↑↓ move  p peek  a attach  r report  c cancel  e extend  " + leave
+	keys := leave + "  ↑↓ move  p peek  a attach  r report  c cancel  e extend"
 	if len(lines) > m.room() {
 		keys += fmt.Sprintf("  %d-%d/%d", *first+1, last, len(lines))
 	}

@@ -9,12 +9,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"mam.local/mam/config"
 	"mam.local/mam/host/internal/core"
 )
 
@@ -31,9 +33,12 @@ type Dashboard struct {
 func (d Dashboard) Run(ctx context.Context) error {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
-	_, err := tea.NewProgram(&model{Dashboard: d, ctx: watching},
-		// Left to detect the colours, the library would ask a tmux that may be frozen.
-		tea.WithColorProfile(colorprofile.Env(d.Environ)), tea.WithContext(ctx), tea.WithoutSignalHandler()).Run()
+	// Left to detect the colours, the library would ask a tmux that may be frozen, and take only NO_COLOR=1.
+	colours := colorprofile.Env(d.Environ)
+	if config.Environ(d.Environ).Get("NO_COLOR") != "" {
+		colours = min(colours, colorprofile.ASCII)
+	}
+	_, err := tea.NewProgram(&model{Dashboard: d, ctx: watching}, tea.WithColorProfile(colours), tea.WithContext(ctx), tea.WithoutSignalHandler()).Run()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -50,7 +55,7 @@ func (d Dashboard) Once(ctx context.Context) (Snapshot, func(io.Writer), error) 
 	b := d.board(read, standings)
 	return b.snapshot(), func(w io.Writer) {
 		lines := []string{b.summary()}
-		for _, r := range b.rows(time.Now()) {
+		for _, r := range b.rows(time.Now(), math.MaxInt) {
 			lines = append(lines, r.marked(false)...)
 		}
 		_, _ = io.WriteString(w, strings.Join(lines, "\n")+"\n") // the caller's writer keeps its own error

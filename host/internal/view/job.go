@@ -2,12 +2,14 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/stall"
 )
 
 // Job is a job in a listing.
@@ -41,6 +43,8 @@ type Job struct {
 	Question     string    `json:"question,omitempty"`
 	Paused       bool      `json:"paused,omitempty"`
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	// Dialog is what the agent's screen asks of a person, while the job is open.
+	Dialog string `json:"dialog,omitempty"`
 	// WaitingFor is what keeps a pending job from being delivered.
 	WaitingFor job.Hindrance `json:"waiting_for,omitempty"`
 }
@@ -57,6 +61,9 @@ func OfJob(j job.Job) Job {
 	}
 	if j.Asking() {
 		v.Question = j.Dialogue.Question
+	}
+	if j.Open() && j.Watch.Episode == stall.Blocked {
+		v.Dialog = cmp.Or(j.Watch.Topic, "a dialog is open")
 	}
 	if j.ID != "" && j.Route() != job.ToRemote && !j.Imported {
 		v.Mailbox = j.Mailbox()

@@ -92,3 +92,14 @@ func SummaryOf(ctx context.Context, r *registry.Registry, l loop.Loop) Loop {
 	}
 	return summary
 }
+
+// Verdicts returns what some loops' reviews said, by job.
+func Verdicts(loops []loop.Loop) map[job.ID]loop.Verdict {
+	verdicts := map[job.ID]loop.Verdict{}
+	for _, l := range loops {
+		for _, s := range l.Steps {
+			verdicts[s.Job] = s.Reading.Verdict
+		}
+	}
+	return verdicts
+}

@@ -11,6 +11,7 @@ import (
 type Team struct {
 	Sessions []Session `json:"sessions"`
 	Jobs     []Job     `json:"jobs"`
+	Loops    []Loop    `json:"loops"`
 }
 
 // StartedLoop is a new loop, with what may hold it up.

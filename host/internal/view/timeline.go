@@ -27,34 +27,24 @@ type Entry struct {
 
 // Timeline returns what has happened in a workspace since a time, oldest first.
 func Timeline(ctx context.Context, r *registry.Registry, workspace string, since time.Time) ([]Entry, error) {
-	sessions, err := r.Sessions(ctx, workspace)
+	entries, err := sessionEntries(ctx, r, workspace)
 	if err != nil {
 		return nil, err
-	}
-	entries := []Entry{}
-	for _, s := range sessions {
-		entries = append(entries, Entry{Time: s.Created, Session: s.Name, What: "session created, with " + s.Spec.Agent})
-		if s.AtRest() || s.Resumed {
-			entries = append(entries, Entry{Time: s.Changed, Session: s.Name, What: strings.TrimSuffix(fmt.Sprintf("session %s: %s", s.Status, s.Reason), ": ")})
-		}
 	}
 	loops, err := r.Loops(ctx, workspace)
 	if err != nil {
 		return nil, err
 	}
-	for _, l := range loops {
-		entries = append(entries, loopEntries(l)...)
+	milestones, err := r.LoopMilestones(ctx, workspace)
+	if err != nil {
+		return nil, err
 	}
+	entries = append(entries, loopEntries(loops, milestones)...)
 	jobs, err := r.JobsSince(ctx, workspace, since)
 	if err != nil {
 		return nil, err
 	}
-	verdicts := map[job.ID]loop.Verdict{}
-	for _, l := range loops {
-		for _, s := range l.Steps {
-			verdicts[s.Job] = s.Reading.Verdict
-		}
-	}
+	verdicts := Verdicts(loops)
 	for _, j := range jobs {
 		events, err := r.Events(ctx, j.ID, 0)
 		if err != nil {
@@ -67,16 +57,47 @@ func Timeline(ctx context.Context, r *registry.Registry, workspace string, since
 	return entries, nil
 }
 
-func loopEntries(l loop.Loop) []Entry {
-	entries := []Entry{{Time: l.Created, LoopID: l.ID, What: "loop started: " + l.Title}}
-	if l.Status == loop.Running {
-		return entries
+func sessionEntries(ctx context.Context, r *registry.Registry, workspace string) ([]Entry, error) {
+	sessions, err := r.Sessions(ctx, workspace)
+	if err != nil {
+		return nil, err
 	}
-	last := Entry{Time: l.Changed, LoopID: l.ID, What: text.Line(fmt.Sprintf("loop %s in round %d. %s", l.Status, l.Round(), l.Reason), 200)}
-	if l.Status == loop.Passed || l.Status == loop.NotPassed {
-		last.Next = NextForLoop(l)
+	entries := All(sessions, func(s session.Session) Entry {
+		return Entry{Time: s.Created, Session: s.Name, What: "session created, with " + s.Spec.Agent}
+	})
+	milestones, err := r.SessionMilestones(ctx, workspace)
+	for _, m := range milestones {
+		what := strings.TrimSuffix(fmt.Sprintf("session %s: %s", m.To, text.Line(m.Reason, 200)), ": ")
+		switch {
+		case m.To == session.Running, m.To == session.Stopping:
+			continue
+		case m.To == session.Starting && m.From == session.Running:
+			what = "session started again: its agent had gone"
+		case m.To == session.Starting:
+			what = "session started again"
+		}
+		entries = append(entries, Entry{Time: m.At, Session: m.Of, What: what})
 	}
-	return append(entries, last)
+	return entries, err
+}
+
+func loopEntries(loops []loop.Loop, milestones []registry.Milestone[loop.ID, loop.Status]) (entries []Entry) {
+	latest := map[loop.ID]int{}
+	for _, m := range milestones {
+		what := fmt.Sprintf("loop %s in round %d. %s", m.To, m.Round, m.Reason)
+		if m.To == loop.Running {
+			what = "loop resumed"
+		}
+		latest[m.Of] = len(entries)
+		entries = append(entries, Entry{Time: m.At, LoopID: m.Of, What: text.Line(what, 200)})
+	}
+	for _, l := range loops {
+		if i, ok := latest[l.ID]; ok && (l.Status == loop.Passed || l.Status == loop.NotPassed) {
+			entries[i].Next = NextForLoop(l)
+		}
+		entries = append(entries, Entry{Time: l.Created, LoopID: l.ID, What: "loop started: " + l.Title})
+	}
+	return entries
 }
 
 // jobEntries leaves out the routine steps between a job's submission and its ending.

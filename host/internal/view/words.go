@@ -59,7 +59,7 @@ func NextForLoop(l loop.Loop) string {
 	case l.Status == loop.Paused && l.Phase == loop.AwaitingRuling:
 		return fmt.Sprintf("Read the reports, and rule with: mam loop resume %s --ruling \"...\"", l.ID)
 	case l.Status == loop.Paused:
-		return fmt.Sprintf("Once that is mended: mam loop resume %s (--reviewer NAME changes the reviewers)", l.ID)
+		return fmt.Sprintf("Once that is mended, or with another --reviewer: mam loop resume %s", l.ID)
 	case l.Status == loop.Running:
 		return fmt.Sprintf("Follow it with: mam loop wait %s", l.ID)
 	}
