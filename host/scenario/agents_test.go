@@ -86,3 +86,20 @@ func TestABadEntryForAnAgentIsNamed(t *testing.T) {
 		w.Run("create", "--agent", "mine").Exits(1, complaint)
 	}
 }
+
+func TestACorrectedPatternCountsAtTheNextStartAndTheSessionCanBeForgotten(t *testing.T) {
+	w := rig.OnTmux(t)
+	w.Configure(strings.Replace(described(), "idle: '^> ", "idle: '^>>> ", 1))
+	w.With("MAM_START_TIMEOUT_S=1").Run("create", "one", "--agent", "plain").Exits(1, "not ready", "idle pattern")
+	w.OK("stop", "one")
+	w.Configure(described())
+	w.OK("resume", "one")
+	w.Do("one", "@say first").Exits(0, "first")
+	w.Run("conversation", "verify", string(w.Session("one").ConversationID), "--agent", "plain").Exits(1, "cannot check")
+	w.Run("stop", "one", "--purge-conversation", "--yes").Exits(1, "--forget")
+	w.OK("stop", "one", "--forget")
+	if stored, _ := os.ReadDir(w.Home + "/.mam-example/conversations"); len(stored) != 1 {
+		t.Errorf("stored %v", stored)
+	}
+	w.OK("create", "one", "--agent", "plain")
+}

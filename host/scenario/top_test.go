@@ -15,17 +15,19 @@ import (
 	"mam.local/mam/sdk"
 )
 
-// watcher is a person with `mam top` in an 80x24 terminal of their own.
+// watcher is a person with a command, such as `mam top`, in an 80x24 terminal of their own.
 type watcher struct {
 	*rig.World
 	tmux func(...string) string
 	pane string
 }
 
-func watch(t *testing.T, w *rig.World) watcher {
+func watch(t *testing.T, w *rig.World) watcher { return atTerminal(t, w, "top") }
+
+func atTerminal(t *testing.T, w *rig.World, args ...string) watcher {
 	person := rig.New(t, mux.Tmux).Mux
-	script := "cd " + text.Quote(w.Folder) + `; read go; "$@" top; echo "exit $?"; exec cat`
-	terminal := person.Open(person.Start(), slices.Concat([]string{"/bin/sh", "-c", script, "sh", "env", "-i"}, w.Environ, []string{"TERM=tmux-256color", w.Mam})...)
+	script := "cd " + text.Quote(w.Folder) + `; read go; "$@"; echo "exit $?"; exec cat`
+	terminal := person.Open(person.Start(), slices.Concat([]string{"/bin/sh", "-c", script, "sh", "env", "-i"}, w.Environ, []string{"TERM=tmux-256color", w.Mam}, args)...)
 	p := watcher{w, person.Tmux, terminal.ID}
 	p.tmux("resize-window", "-t", p.pane, "-x", "80", "-y", "24")
 	p.press("Enter")

@@ -62,7 +62,7 @@ func TestAWorktreeIsPreparedAndGoesOnlyOnceItsWorkIsMerged(t *testing.T) {
 	w.OK("resume", "한글")
 	w.Do("한글", "hello").Exits(0)
 	expectWorktrees(w, 1)
-	w.OK("stop", "한글", "--purge-conversation", "--yes")
+	w.OK("stop", "한글", "--purge-conversation", "--remove-worktree", "--yes")
 	expectWorktrees(w, 0)
 }
 
@@ -70,7 +70,7 @@ func TestAKeptWorktreeIsNeverTakenByALaterSession(t *testing.T) {
 	w := worktreeWorld(t)
 	w.Run("run", "--agent", "example", "--worktree", "--validate", "touch work", "hello").Exits(0, "mam/creator-example-01")
 	first := w.Session("creator-example-01")
-	w.Run("stop", "creator-example-01", "--purge-conversation", "--yes").Exits(0, "is kept", "work")
+	w.Run("stop", "creator-example-01", "--purge-conversation", "--yes").Exits(0, "is kept")
 	w.Run("create", "creator-example-01", "--agent", "example", "--worktree").Exits(1, "already exists")
 	if next := rig.JSON[view.Session](w, "create", "--agent", "example", "--worktree"); next.Name != "creator-example-02" {
 		t.Errorf("got %+v", next)
@@ -98,5 +98,17 @@ func TestResumeFinishesTheWorktreeOfAKilledCreate(t *testing.T) {
 	w.With("MAM_WORKTREE_SETUP=echo done > built").OK("resume", "half")
 	if got := w.Read(w.Session("half").Folder + "/built"); got != "done\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAPurgeRemovesAWorktreeOnlyWhenAskedTo(t *testing.T) {
+	w := worktreeWorld(t)
+	s := rig.JSON[view.Session](w, "create", "one", "--agent", "example", "--worktree")
+	work, ignored := w.Write(s.Folder+"/work", "x"), w.Write(s.Folder+"/.env", "the only copy")
+	w.Run("stop", "one", "--purge-conversation", "--remove-worktree", "--yes").Exits(1, "is kept", "stays registered")
+	w.Must(os.Remove(work))
+	w.Run("stop", "one", "--purge-conversation", "--yes").Exits(0, "git worktree remove")
+	if w.Read(ignored) == "" {
+		t.Error("the purge took the worktree")
 	}
 }

@@ -32,8 +32,8 @@ func (Adapter) List(ctx context.Context, home sdk.Home, folder string) ([]sdk.Co
 		}
 		path := c.transcriptIn(folder, id)
 		start, err := readOpening(path)
-		if os.IsPermission(err) {
-			return nil, err
+		if _, notLink := os.Readlink(path); os.IsPermission(err) && notLink != nil {
+			return nil, err // a link may just lead out of the sandbox, and must hide no other
 		}
 		if info, err := os.Stat(path); err == nil && start.folder == folder {
 			title, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(readTitle(path), start.prompt)), "\n")

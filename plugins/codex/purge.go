@@ -88,7 +88,6 @@ func (p *planner) sideSteps(folder, what string, ids ...sdk.ConversationID) (ste
 
 func (p *planner) removeThreads(ctx context.Context, f family) error {
 	var indexed, others []sdk.Step
-	var size int64
 	for _, id := range slices.Backward(f.ids) {
 		r, hasRow := f.rows[id]
 		named := physical(r.rollout)
@@ -111,7 +110,7 @@ func (p *planner) removeThreads(ctx context.Context, f family) error {
 			case err == nil && h.ID != id:
 				p.leave(path, "it holds the conversation "+string(h.ID))
 			case hasRow && path == named:
-				indexed, size = append(indexed, p.removal(path, "transcript")), size+info.Size()
+				indexed = append(indexed, p.removal(path, "transcript"))
 			default:
 				others = append(others, p.removal(path, "transcript"))
 			}
@@ -124,13 +123,12 @@ func (p *planner) removeThreads(ctx context.Context, f family) error {
 		return err
 	case len(f.rows) > 0 && p.doubted:
 		p.leave(state, "its rows stay, since codex delete might also remove what is left above")
-		others = append(indexed, others...)
 	case hasRow:
-		p.command(state, f.ids[0], size)
+		p.command(state, f.ids[0])
 	case len(f.rows) > 0: // Sub-agents have outlived their parent's row.
 		for _, id := range slices.Backward(f.ids) {
 			if _, ok := f.rows[id]; ok {
-				p.command(state, id, 0)
+				p.command(state, id)
 			}
 		}
 	default:
@@ -140,14 +138,15 @@ func (p *planner) removeThreads(ctx context.Context, f family) error {
 			return fmt.Errorf("there is no state database in %s: if Codex's sqlite_home is set, set CODEX_SQLITE_HOME to the same folder", p.databases)
 		}
 	}
-	p.Steps = append(p.Steps, others...)
+	// The command takes the indexed transcripts. They are steps too, so that the plan names them and none is left.
+	p.Steps = slices.Concat(p.Steps, indexed, others)
 	return err
 }
 
-func (p *planner) command(state string, id sdk.ConversationID, size int64) {
+func (p *planner) command(state string, id sdk.ConversationID) {
 	p.Steps = append(p.Steps, sdk.Step{
 		Root: sqliteRoot, Path: filepath.Base(state), Command: []string{"delete", "--force", string(id)},
-		Bytes: size, What: "transcripts and database rows",
+		What: "rows",
 	})
 }
 

@@ -38,7 +38,7 @@ func TestAPurgePlansOneFamilyAndThenNothing(t *testing.T) {
 	history := s.write(s.path("history.jsonl"), "")
 	side := []string{s.write(s.path(snapshots, string(child)+".17.sh"), ""), s.write(s.path(capabilities, string(upper(id))), ""), s.lock(id)}
 
-	plan := s.expectPlan(upper(id), 0, side[0], side[1], "delete --force "+string(id), side[2])
+	plan := s.expectPlan(upper(id), 0, side[0], side[1], "delete --force "+string(id), rollouts[0], rollouts[1], rollouts[2], side[2])
 	if !slices.Equal(plan.Subagents, []sdk.ConversationID{child, grandchild}) || !slices.Equal(plan.Shared, []string{history, s.path("state_5.sqlite")}) {
 		t.Errorf("got %+v", plan)
 	}

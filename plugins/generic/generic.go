@@ -64,7 +64,7 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	case !own(id), req.Resume && id != req.Conversation:
 		return sdk.LaunchPlan{}, malformed(id)
 	case req.Resume && len(a.ResumeArgs) == 0:
-		return sdk.LaunchPlan{}, errors.New("this agent was started with no resume_args in your config, so its conversation cannot be reopened: start afresh with `mam reset NAME --keep-conversation`")
+		return sdk.LaunchPlan{}, errors.New("this agent has no resume_args in your config, so its conversation cannot be reopened: add them, or start afresh with `mam reset NAME --keep-conversation`")
 	case req.Resume:
 		args = a.ResumeArgs
 	}

@@ -33,7 +33,7 @@ func NewSearch(req sdk.ConversationRequest, foldCase bool) *Search {
 		case s.Names(req.Held[p.PID]):
 			s.Hold(p.PID, "it runs in a mam session")
 		case !p.Caller && slices.ContainsFunc(p.Argv, func(arg string) bool { return strings.Contains(fold(arg), id) }):
-			s.Hold(p.PID, "the id is on its command line")
+			s.Hold(p.PID, fmt.Sprintf("the id is on the command line of %.40s", filepath.Base(p.Argv[0])))
 		}
 	}
 	return s

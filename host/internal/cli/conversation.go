@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mam.local/mam/host/internal/pane"
 	"mam.local/mam/host/internal/purge"
+	"mam.local/mam/host/internal/text"
 	"mam.local/mam/host/internal/view"
 	"mam.local/mam/sdk"
 )
@@ -65,6 +67,8 @@ func (c *conversationCommands) verify() *cobra.Command {
 		switch err := c.print(view.OfVerification(found), nil); {
 		case err != nil:
 			return err
+		case found.Adapter.Description.Can(sdk.NeedsCommand):
+			return fmt.Errorf("mam cannot check the conversations of %s, which has no adapter of its own", found.Agent)
 		case !found.Exists:
 			return fmt.Errorf("%s has no conversation %s that could be resumed", found.Agent, found.ID)
 		case found.Belongs == sdk.No:
@@ -91,12 +95,16 @@ func (c *conversationCommands) purge() *cobra.Command {
 	var consent consentFlag
 	var dryRun bool
 	cmd := c.onID("purge", "Erase one conversation, with its sub-agents, for good", func(ctx context.Context, found purge.Conversation) error {
+		var confirmed *purge.Report
 		if dryRun || !consent.given {
 			plan, err := c.Purger.Plan(ctx, found)
 			if err != nil {
 				return err
 			}
 			planned := view.OfPurge(found.Agent, plan, true)
+			if confirmed = &plan; found.Folder != "" {
+				c.say("It began in %s", text.Line(found.Folder, 400))
+			}
 			c.sayPlan(planned)
 			if dryRun {
 				return c.print(planned, nil)
@@ -105,9 +113,16 @@ func (c *conversationCommands) purge() *cobra.Command {
 				return err
 			}
 		}
-		report, err := c.Purger.Erase(ctx, found)
+		report, err := c.Purger.Erase(ctx, found, confirmed)
 		if err != nil {
 			return err
+		}
+		if len(report.Planned)+len(report.Residue) == 0 {
+			report.Conversations = nil
+			c.say("%s has no trace of conversation %s, so nothing was erased.", found.Agent, found.ID)
+		}
+		for _, other := range found.Copies {
+			defer c.say("A copy stays in another home. Erase it with: mam conversation purge %s --agent %s", found.ID, other)
 		}
 		done := view.OfPurge(found.Agent, report, false)
 		if err := c.print(done, nil); err != nil {
@@ -124,7 +139,14 @@ func (c *conversationCommands) purge() *cobra.Command {
 func (a *app) sayPlan(p view.Purge) {
 	a.say("The plan is to remove %s, %s in all:", count(len(p.Planned), "item"), size(p.Bytes))
 	for _, item := range p.Planned {
-		a.say("  %8s  %s (%s)", size(item.Bytes), item.Path, item.What)
+		switch {
+		case item.Command != nil:
+			a.say("  %8s  its %s in %s, by: %s", size(item.Bytes), item.What, item.Path, strings.Join(item.Command, " "))
+		case item.Target != "":
+			a.say("  %8s  %s (%s: only the link, and not %s)", size(item.Bytes), item.Path, item.What, item.Target)
+		default:
+			a.say("  %8s  %s (%s)", size(item.Bytes), item.Path, item.What)
+		}
 	}
 	a.sayLeft(p)
 }
@@ -141,6 +163,11 @@ func (a *app) sayLeft(p view.Purge) {
 // sayPurged sums up a purge, and returns its exit code.
 func (a *app) sayPurged(p view.Purge) Code {
 	a.say("Removed %s, %s in all.", count(len(p.Removed), "item"), size(p.Bytes))
+	for _, item := range p.Removed {
+		if item.Target != "" {
+			a.say("Of %s only the link is removed: %s stays.", item.Path, item.Target)
+		}
+	}
 	if a.sayLeft(p); len(p.Residual) > 0 {
 		a.say("Deal with the residue, and run this again.")
 		return Residue

@@ -165,6 +165,9 @@ func (a *app) installer(consent *consentFlag, verb string) install.Installer {
 				a.say("  %-9s %s%s", claim.Kind, claim.What, note)
 			}
 			a.say("The agent runs outside the sandbox, with arguments that the plugin chooses.")
+			if c.Previous != "" {
+				return consent.ask(ctx, a, fmt.Sprintf("%s %s %s, in place of %s?", verb, c.Name, c.Version, c.Previous))
+			}
 			return consent.ask(ctx, a, fmt.Sprintf("%s %s %s?", verb, c.Name, c.Version))
 		},
 	}

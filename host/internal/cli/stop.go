@@ -4,53 +4,64 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/host/internal/purge"
 	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/text"
 	"mam.local/mam/host/internal/view"
 )
 
+type stopOptions struct {
+	reason                                string
+	erase, forget, removeWorktree, dryRun bool
+	consent                               consentFlag
+}
+
 func (a *app) stopCommand() *cobra.Command {
-	var reason string
-	var erase, removeWorktree bool
-	var consent consentFlag
+	var o stopOptions
 	cmd := &cobra.Command{
 		Use:     "stop NAME",
 		Short:   "End a session's agent and its open jobs, and keep it resumable",
-		Example: "  mam stop creator-claude-01 --reason \"done for today\"\n  mam stop creator-claude-01 --purge-conversation",
+		Example: "  mam stop creator-claude-01 --reason \"done for today\"\n  mam stop creator-claude-01 --purge-conversation --dry-run",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: a.onSession(func(ctx context.Context, s session.Session) error {
-			if removeWorktree && !s.Spec.HasWorktree() {
+			switch {
+			case o.removeWorktree && !s.Spec.HasWorktree():
 				return fmt.Errorf("mam made no worktree for %s, so nothing was changed: stop it without --remove-worktree", s.Name)
-			}
-			if erase {
-				if err := consent.ask(ctx, a, fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name)); err != nil {
+			case o.dryRun && !o.erase:
+				return errors.New("--dry-run goes with --purge-conversation")
+			case o.erase && (o.dryRun || !o.consent.given):
+				if err := a.proposePurge(ctx, s, o); err != nil || o.dryRun {
 					return err
 				}
 			}
 			if left, err := a.leaveFirst(s); left {
 				return err
 			}
-			if erase {
-				return a.stopAndPurge(ctx, s, reason)
-			}
-			s, err := a.stop(ctx, s, reason, true)
-			if err != nil {
+			a.json = a.json || o.erase
+			s, err := a.stop(ctx, s, o.reason, !o.erase && !o.forget)
+			switch {
+			case err != nil:
 				return err
+			case o.erase:
+				return a.purgeSession(ctx, s, o)
 			}
-			if removeWorktree {
-				if err := a.removeWorktree(ctx, s); err != nil {
-					return err
-				}
+			if err := a.clearAway(ctx, s, o); err != nil {
+				return err
 			}
 			return a.print(a.viewOf(ctx, s), nil)
 		}),
 	}
-	cmd.Flags().StringVar(&reason, "reason", "", "why, as `TEXT` that status --json shows")
-	cmd.Flags().BoolVar(&erase, "purge-conversation", false, "then erase the conversations that began in the session, and remove the session")
-	cmd.Flags().BoolVar(&removeWorktree, "remove-worktree", false, "then remove the session's worktree and branch, unless they hold uncommitted or unmerged work")
-	consent.add(cmd)
+	cmd.Flags().StringVar(&o.reason, "reason", "", "why, as `TEXT` that status --json shows")
+	cmd.Flags().BoolVar(&o.erase, "purge-conversation", false, "then erase the conversations that began in the session, and remove the session")
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show what --purge-conversation would erase, and change nothing")
+	cmd.Flags().BoolVar(&o.forget, "forget", false, "then remove the session, and leave its conversations with the agent")
+	cmd.Flags().BoolVar(&o.removeWorktree, "remove-worktree", false, "then remove the session's worktree, with its ignored files and its branch, unless they hold uncommitted or unmerged work")
+	cmd.MarkFlagsMutuallyExclusive("purge-conversation", "forget")
+	o.consent.add(cmd)
 	acceptSessionFlag(cmd)
 	return cmd
 }
@@ -72,41 +83,70 @@ func (a *app) stop(ctx context.Context, s session.Session, reason string, resuma
 	return stopped.Session, nil
 }
 
-func (a *app) removeWorktree(ctx context.Context, s session.Session) error {
-	err := a.Sessions.RemoveWorktree(ctx, s)
-	if err == nil {
+// clearAway removes what was asked for of a stopped session: its worktree, and then its row.
+func (a *app) clearAway(ctx context.Context, s session.Session, o stopOptions) error {
+	if o.removeWorktree {
+		if err := a.Sessions.RemoveWorktree(ctx, s); err != nil {
+			return err
+		}
 		a.say("The worktree %s is removed.", s.Spec.Folder)
 	}
-	return err
-}
-
-func (a *app) stopAndPurge(ctx context.Context, s session.Session, reason string) error {
-	a.json = true
-	s, err := a.stop(ctx, s, reason, false)
-	if err != nil {
+	if !o.erase && !o.forget {
+		return nil
+	}
+	if err := a.Purger.Forget(ctx, s); err != nil {
 		return err
 	}
+	a.say("%s is stopped and removed.", s.Name)
+	if _, err := os.Stat(s.Spec.Folder); err == nil && s.Spec.HasWorktree() {
+		a.say("Its worktree is kept, on the branch %s. Remove it with: git worktree remove %s", s.Spec.Worktree.Branch, text.Quote(s.Spec.Folder))
+	}
+	return nil
+}
+
+// proposePurge shows the plan, and then asks unless this is a dry run.
+func (a *app) proposePurge(ctx context.Context, s session.Session, o stopOptions) error {
+	a.json = true
+	plan, kept, err := a.Purger.PlanSession(ctx, s)
+	if err != nil {
+		return orForget(s, err)
+	}
+	planned := view.OfSessionPurge(s, plan, kept, true)
+	a.sayPlan(planned.Purge)
+	a.sayKept(kept)
+	if o.dryRun {
+		return a.print(planned, nil)
+	}
+	return o.consent.ask(ctx, a, fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name))
+}
+
+func (a *app) purgeSession(ctx context.Context, s session.Session, o stopOptions) error {
 	report, kept, err := a.Purger.EraseSession(ctx, s)
-	if err == nil && len(report.Residue) == 0 {
-		if s.Spec.HasWorktree() {
-			if kept := a.removeWorktree(ctx, s); kept != nil {
-				a.warn("%v", kept)
-			}
-		}
-		err = a.Purger.Forget(ctx, s)
-	}
-	done := view.OfSessionPurge(s, report, kept, err == nil && len(report.Residue) == 0)
-	for _, k := range kept {
-		a.say("Conversation %s is kept: %s.", k.ID, k.Reason)
-	}
+	done := view.OfSessionPurge(s, report, kept, false)
+	a.sayKept(kept)
 	code := a.sayPurged(done.Purge)
-	if done.SessionRemoved {
-		a.say("%s is stopped and removed.", s.Name)
-	} else {
+	if err = orForget(s, err); err == nil && code == Done {
+		err = a.clearAway(ctx, s, o)
+		done.SessionRemoved = err == nil
+	}
+	if !done.SessionRemoved {
 		a.say("%s is stopped, and stays registered.", s.Name)
 	}
 	if err = errors.Join(err, a.print(done, nil)); err != nil {
 		return err
 	}
 	return code
+}
+
+func orForget(s session.Session, err error) error {
+	if errors.Is(err, purge.ErrCannotPurge) {
+		return fmt.Errorf("%w\nRemove the session alone with: mam stop %s --forget", err, s.Name)
+	}
+	return err
+}
+
+func (a *app) sayKept(kept []purge.Kept) {
+	for _, k := range kept {
+		a.say("Conversation %s is kept: %s.", k.ID, k.Reason)
+	}
 }

@@ -47,6 +47,10 @@ func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Serv
 	if err := l.ensureWorktree(ctx, s); err != nil {
 		return s, err
 	}
+	// Patterns are got right by trial, so a correction has to reach the sessions that exist.
+	if entry := l.Config.Agent(s.Spec.Agent); s.Spec.Plugin == config.GenericPlugin && entry.Plugin == config.GenericPlugin {
+		s.Spec.Options = entry.Options
+	}
 	order, plan, err := l.plan(ctx, s, resume)
 	if err != nil {
 		return s, err
@@ -94,7 +98,7 @@ func (l *Launcher) advance(ctx context.Context, s session.Session, change func(*
 		if now.Status != session.Starting || now.Owner != s.Owner {
 			return errors.New("it was stopped while it was starting")
 		}
-		now.Run = s.Run
+		now.Run, now.Spec.Options = s.Run, s.Spec.Options
 		change(now)
 		return nil
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"mam.local/mam/config"
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/proc"
@@ -40,6 +41,9 @@ func (e *NotReadyError) Error() string {
 	case e.NeedsPerson():
 		return fmt.Sprintf("%s is asking: %s\nmam answers no dialog. The pane is kept; answer there with: mam attach %[1]s",
 			s.Name, text.Line(cmp.Or(e.Sight.Detail, "(a dialog)"), 400))
+	case e.Sight.Err == nil && s.Spec.Plugin == config.GenericPlugin:
+		return fmt.Sprintf("%s is not ready after %s: the idle pattern of %s does not match, or its working pattern does. Its screen ends:\n%s\n"+
+			"Correct the pattern, then: mam stop %[1]s && mam resume %[1]s", s.Name, e.Waited, s.Spec.Agent, lastWords(e.Sight.Screen))
 	case e.Sight.Err != nil:
 		return fmt.Sprintf("%s was started, but cannot be seen: %v\nEnd it with: mam stop %[1]s", s.Name, e.Sight.Err)
 	}

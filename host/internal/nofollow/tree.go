@@ -83,7 +83,10 @@ func (d *Dir) enter(name, last string, depth int, visit func(*Dir, string, Entry
 	if err != nil {
 		return err
 	}
-	if strings.EqualFold(name, ".git") || slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, ".git") }) {
+	has := func(wanted string) bool {
+		return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, wanted) })
+	}
+	if bare := has("HEAD") && has("objects") && has("refs"); bare || has(".git") || strings.EqualFold(name, ".git") {
 		return d.fail("enter", name, ErrCheckout)
 	}
 	if i := slices.Index(names, last); i >= 0 {

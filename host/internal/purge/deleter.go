@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,6 +39,9 @@ func survey(ctx context.Context, c Conversation, req sdk.ConversationRequest) (R
 		err := reach(c.Adapter.Home, step, func(parent *nofollow.Dir, name string) (err error) {
 			if len(step.Command) == 0 {
 				item.Bytes, err = parent.Measure(name)
+				if target, err := os.Readlink(filepath.Join(parent.Path(), name)); err == nil {
+					item.Target = target
+				}
 			} else {
 				item.Command = append([]string{c.Adapter.Description.Executable}, step.Command...)
 			}
@@ -99,7 +103,7 @@ func reason(err error, step sdk.Step) error {
 		case errors.Is(err, nofollow.ErrNotFolder):
 			words = at.Path + " is a link, and mam deletes nothing through one"
 		case errors.Is(err, nofollow.ErrCheckout):
-			words = at.Path + " holds a git checkout, which mam never deletes"
+			words = at.Path + " holds a git checkout or repository, which mam never deletes"
 		}
 	}
 	if step.Display != "" {

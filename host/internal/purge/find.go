@@ -29,6 +29,8 @@ type Home struct {
 type Conversation struct {
 	Home
 	sdk.Verification
+	// Copies name the other agents, served by the same adapter, whose homes store it too.
+	Copies []string
 }
 
 // Query asks about a folder's conversations, or one of them.
@@ -107,12 +109,21 @@ func (p *Purger) Find(ctx context.Context, id sdk.ConversationID, q Query) (Conv
 
 	wellFormed := slices.DeleteFunc(found, func(c Conversation) bool { return !c.WellFormed })
 	traced := slices.DeleteFunc(slices.Clone(wellFormed), func(c Conversation) bool { return !c.Trace && !c.Exists })
+	var copies []string
+	if q.Agent != "" {
+		copies = p.copies(ctx, id, q, homes)
+	}
 	switch {
+	// Homes share temporary folders, so a purge from the wrong one would take a part, and miss the holder.
+	case len(copies) > 0 && !slices.ContainsFunc(traced, func(c Conversation) bool { return c.Exists }):
+		return Conversation{}, fmt.Errorf("conversation %s is stored in the home of %s, not of %s: use --agent %[2]s", id, copies[0], q.Agent)
 	case len(traced) > 0:
 		if unseen != nil {
 			p.Log.Warn("not every agent could be asked", "error", unseen)
 		}
-		return choose(traced)
+		chosen, err := p.choose(traced)
+		chosen.Copies = copies
+		return chosen, err
 	case unseen != nil:
 		return Conversation{}, fmt.Errorf("look for conversation %.100q: %w", id, unseen)
 	case len(wellFormed) == 0 && q.Agent != "":
@@ -125,15 +136,38 @@ func (p *Purger) Find(ctx context.Context, id sdk.ConversationID, q Query) (Conv
 	return wellFormed[0], nil
 }
 
-func choose(traced []Conversation) (Conversation, error) {
-	first := traced[0]
-	for _, other := range traced[1:] {
-		if other.Adapter.Plugin != first.Adapter.Plugin {
-			return Conversation{}, fmt.Errorf("both %s and %s have a conversation %s: choose one with --agent", first.Agent, other.Agent, first.ID)
+func (p *Purger) choose(traced []Conversation) (Conversation, error) {
+	// Two homes may share a temporary folder, so a trace alone says less than the conversation itself.
+	first := max(0, slices.IndexFunc(traced, func(c Conversation) bool { return c.Exists }))
+	chosen := traced[first]
+	for i, other := range traced {
+		switch stored := other.Exists && i != first; {
+		case other.Adapter.Plugin != chosen.Adapter.Plugin, stored && other.Agent != chosen.Agent:
+			return Conversation{}, fmt.Errorf("both %s and %s have a conversation %s: choose one with --agent", chosen.Agent, other.Agent, chosen.ID)
+		case stored:
+			p.Log.Warn("a second home stores the conversation too: after a purge, run it again for that one", "agent", other.Agent)
 		}
 	}
-	// Two homes may share a temporary folder, so a trace alone says less than the conversation itself.
-	return traced[max(0, slices.IndexFunc(traced, func(c Conversation) bool { return c.Exists }))], nil
+	return chosen, nil
+}
+
+// copies names the other agents with the adapter of the query's, whose homes store a conversation.
+func (p *Purger) copies(ctx context.Context, id sdk.ConversationID, q Query, asked []Home) (agents []string) {
+	plugin := p.Config.Agent(q.Agent).Plugin
+	for _, name := range union(slices.Collect(maps.Keys(p.Config.Agents)), []string{plugin}) {
+		if strings.EqualFold(name, q.Agent) || p.Config.Agent(name).Plugin != plugin {
+			continue
+		}
+		// An agent that the user did not name must not fail the command.
+		homes, _ := p.homes(ctx, Query{Agent: name, Folder: q.Folder}, nil)
+		if len(homes) == 0 || slices.ContainsFunc(asked, homes[0].same) {
+			continue
+		}
+		if found, err := homes[0].Adapter.Verify(ctx, sdk.VerifyRequest{ID: id}); err == nil && found.Exists {
+			agents = append(agents, name)
+		}
+	}
+	return agents
 }
 
 // Listed is a conversation of a folder.

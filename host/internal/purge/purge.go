@@ -4,6 +4,7 @@
 package purge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,9 @@ import (
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/sdk"
 )
+
+// ErrCannotPurge is wrapped by the refusal of an adapter that has no such capability.
+var ErrCannotPurge = errors.New("cannot purge")
 
 // Purger acts on conversations for one caller.
 type Purger struct {
@@ -37,7 +41,9 @@ type Item struct {
 	Bytes int64  `json:"bytes"`
 	// Command is the agent's own delete command, where that does the removing.
 	Command []string `json:"command,omitempty"`
-	step    sdk.Step
+	// Target is set for a link. What it points to stays.
+	Target string `json:"link_target,omitempty"`
+	step   sdk.Step
 }
 
 // Residue is something of a conversation's that stays.
@@ -63,9 +69,16 @@ func (p *Purger) Plan(ctx context.Context, c Conversation) (Report, error) {
 	return report, err
 }
 
-func (p *Purger) plan(ctx context.Context, c Conversation) (Report, sdk.ConversationRequest, error) {
+func (c Conversation) purgeable() error {
 	if !c.Adapter.Description.Can(sdk.CanPurge) {
-		return Report{}, sdk.ConversationRequest{}, fmt.Errorf("the adapter of %s cannot purge: delete conversation %s with the agent's own means", c.Agent, c.ID)
+		return fmt.Errorf("the adapter of %s %w: delete conversation %s with the agent's own means", c.Agent, ErrCannotPurge, c.ID)
+	}
+	return nil
+}
+
+func (p *Purger) plan(ctx context.Context, c Conversation) (Report, sdk.ConversationRequest, error) {
+	if err := c.purgeable(); err != nil {
+		return Report{}, sdk.ConversationRequest{}, err
 	}
 	use, req, err := p.Console.InUse(ctx, c.Adapter, c.ID, 0)
 	if err != nil {
@@ -91,7 +104,8 @@ func (p *Purger) plan(ctx context.Context, c Conversation) (Report, sdk.Conversa
 }
 
 // Erase purges a conversation. It may be killed at any point and run again.
-func (p *Purger) Erase(ctx context.Context, c Conversation) (report Report, err error) {
+// If a person has confirmed a plan, it takes nothing that the plan lacks.
+func (p *Purger) Erase(ctx context.Context, c Conversation, confirmed *Report) (report Report, err error) {
 	self, err := proc.Self()
 	if err != nil {
 		return Report{}, err
@@ -112,6 +126,11 @@ func (p *Purger) Erase(ctx context.Context, c Conversation) (report Report, err 
 	report, req, err := p.plan(ctx, c)
 	if err != nil {
 		return Report{}, err
+	}
+	for _, item := range report.Planned {
+		if confirmed != nil && !slices.ContainsFunc(confirmed.Planned, item.same) {
+			return Report{}, fmt.Errorf("the plan has grown by %s since you saw it, so nothing was erased: run the purge again", item.Path)
+		}
 	}
 	outcomes := p.carryOut(ctx, c, report.Planned)
 
@@ -134,10 +153,11 @@ func (r *Report) settle(after Report, outcomes []error) {
 	residue := append(r.Residue, after.Residue...) //nolint:gocritic // it is rebuilt below
 	for i, item := range r.Planned {
 		switch left := slices.ContainsFunc(after.Planned, item.same); {
-		case outcomes[i] != nil && (left || item.Command == nil):
+		case item.Command != nil && left:
+			why := cmp.Or(outcomes[i], errors.New("the agent's own delete command left the "+item.What))
+			residue = append(residue, Residue{item.Path, why.Error() + "; the file holds other conversations too, so do not delete it"})
+		case item.Command == nil && outcomes[i] != nil:
 			residue = append(residue, Residue{item.Path, outcomes[i].Error()})
-		case left && item.Command != nil:
-			residue = append(residue, Residue{item.Path, "the agent's own delete command left the " + item.What})
 		case left:
 			residue = append(residue, Residue{item.Path, "it was removed, and is there again"})
 		default:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/registry"
@@ -39,10 +40,33 @@ func (p *Purger) OfSession(ctx context.Context, s session.Session) (own []Conver
 		case found.Belongs == sdk.No:
 			kept = append(kept, Kept{c.ID, "it belongs to " + found.Folder})
 		default:
-			own = append(own, Conversation{home, found})
+			own = append(own, Conversation{Home: home, Verification: found})
 		}
 	}
 	return own, kept, nil
+}
+
+// PlanSession returns what a stop and a purge would take of a session as it is now. It changes no file,
+// and leaves the check for holders to the purge, since the session itself may be one.
+func (p *Purger) PlanSession(ctx context.Context, s session.Session) (all Report, kept []Kept, err error) {
+	if s.Run.Agent.PID != 0 {
+		s.Follow(p.Console.Discover(ctx, []session.Session{s})[0].Discovery, time.Now().UTC())
+	}
+	own, kept, err := p.OfSession(ctx, s)
+	if err != nil {
+		return Report{}, nil, err
+	}
+	for _, c := range own {
+		if err := c.purgeable(); err != nil {
+			return Report{}, nil, err
+		}
+		report, err := survey(ctx, c, sdk.ConversationRequest{ID: c.ID})
+		if err != nil {
+			return Report{}, nil, err
+		}
+		all.add(report)
+	}
+	return all, kept, nil
 }
 
 // EraseSession purges the conversations that began in a stopped session. The
@@ -57,7 +81,7 @@ func (p *Purger) EraseSession(ctx context.Context, s session.Session) (Report, [
 		all.Residue = []Residue{{s.Spec.Folder, "the session's conversation was never proven, so mam erases none: find it with `mam conversation list`"}}
 	}
 	for _, c := range own {
-		report, err := p.Erase(ctx, c)
+		report, err := p.Erase(ctx, c, nil)
 		if all.add(report); err != nil {
 			return all, kept, err
 		}
@@ -75,7 +99,7 @@ func (p *Purger) Forget(ctx context.Context, s session.Session) error {
 		case err != nil:
 			return err
 		case now.Status != session.Stopped || !now.Changed.Equal(s.Changed):
-			return fmt.Errorf("%s was resumed during the purge, and is kept", s.Name)
+			return fmt.Errorf("%s has been resumed meanwhile, and is kept", s.Name)
 		}
 		return tx.RemoveSession(ctx, s.ID)
 	})

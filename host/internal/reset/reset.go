@@ -159,9 +159,10 @@ func (r *Resetter) purge(ctx context.Context, o *Outcome) error {
 		if o.Kept = append(o.Kept, kept...); len(report.Conversations) > 0 {
 			o.Purges = append(o.Purges, report)
 		}
-		if err != nil {
-			o.PurgeErr = errors.Join(o.PurgeErr, fmt.Errorf("%w\nErase it later with: mam conversation purge %s", err, id))
+		if err != nil && !errors.Is(err, purge.ErrCannotPurge) {
+			err = fmt.Errorf("%w\nErase it later with: mam conversation purge %s", err, id)
 		}
+		o.PurgeErr = errors.Join(o.PurgeErr, err)
 	}
 	return nil
 }

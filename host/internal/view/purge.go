@@ -47,8 +47,8 @@ type SessionPurge struct {
 }
 
 // OfSessionPurge returns the view of a session's purge.
-func OfSessionPurge(s session.Session, r purge.Report, kept []purge.Kept, removed bool) SessionPurge {
-	return SessionPurge{s.Name, OfPurge(s.Spec.Agent, r, false), array(kept), removed}
+func OfSessionPurge(s session.Session, r purge.Report, kept []purge.Kept, dryRun bool) SessionPurge {
+	return SessionPurge{Name: s.Name, Purge: OfPurge(s.Spec.Agent, r, dryRun), Kept: array(kept)}
 }
 
 // StoredConversation is a row of a folder's conversations.
