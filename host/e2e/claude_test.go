@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"mam.local/mam/host/internal/model"
+	"mam.local/mam/sdk"
 )
 
 // useClaude gives Claude Code a home that has been through onboarding, and trusts these folders.
@@ -78,8 +79,13 @@ func TestClaudesPermissionPromptIsShownAndADraftIsSpared(t *testing.T) {
 	w.Enter("one", "")
 	waiter.AwaitStderr("mam attach one")
 	w.AwaitScreen("one", model.Answer)
-	w.Enter("one", "")
-	waiter.Result().Exits(0, "Do you want to proceed?")
+	waiter.AwaitStderr("Do you want to proceed?")
+	// Claude Code ignores a key that comes in a dialog's first moments.
+	w.Await("the dialog to take its answer", func() bool {
+		w.Enter("one", "")
+		return w.Session("one").State != sdk.StateBlocked
+	})
+	waiter.Result().Exits(0)
 }
 
 func TestCancellingClaudeLetsTheNextJobIn(t *testing.T) {

@@ -41,9 +41,9 @@ func (c *conversation) addMessage(role string, blocks content) {
 	}
 }
 
-// addPrompt leaves out the context that agents add, in tags, in the user's name.
+// addPrompt leaves out what agents add in the user's name: context in tags, and Claude Code's word after a tool search.
 func (c *conversation) addPrompt(text string) {
-	if text = strings.TrimSpace(text); text != "" && !strings.HasPrefix(text, "<") {
+	if text = strings.TrimSpace(text); text != "" && !strings.HasPrefix(text, "<") && text != "Tool loaded." {
 		c.add(prompted, text)
 	}
 }
