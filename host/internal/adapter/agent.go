@@ -12,6 +12,7 @@ import (
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/client"
+	"mam.local/mam/sdk/sandbox"
 )
 
 // Agent is a plugin bound to one home. Its calls are those of [sdk.Adapter].
@@ -92,6 +93,11 @@ func (a *Agent) Executable(environ []string) (string, error) {
 		return "", fmt.Errorf("%s is not on PATH: install it, or add its folder to PATH", a.Description.Executable)
 	}
 	return path, nil
+}
+
+// Warm starts the plugin's process if none runs. The next call reports what goes wrong.
+func (a *Agent) Warm(ctx context.Context) {
+	_, _ = ask(ctx, a, func(c *client.Client) (sandbox.Level, error) { return c.Level(ctx) })
 }
 
 // Launch says how to start a new conversation or reopen an old one.

@@ -41,7 +41,7 @@ func (a *app) listCommand() *cobra.Command {
 		}),
 	}
 	scope.add(cmd)
-	cmd.Flags().IntVar(&limit, "limit", 100, "how many of the newest to list, `N` or -1 for all; open jobs are always listed")
+	cmd.Flags().IntVar(&limit, "limit", 50, "how many of the newest to list, `N` or -1 for all; open jobs are always listed")
 	cmd.Flags().BoolVar(&asTree, "tree", false, "put each job below the one whose agent submitted it")
 	return cmd
 }

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"sync"
 	"time"
 
 	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/pane"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
@@ -67,11 +65,7 @@ func (l *Launcher) Survey(ctx context.Context, workspace string) ([]Standing, er
 	if len(live) == 0 {
 		return standings, nil
 	}
-	var findings []pane.Finding
-	var discovery sync.WaitGroup
-	discovery.Go(func() { findings = l.Console.Discover(ctx, live) })
-	sights := l.Console.LookAll(ctx, live)
-	discovery.Wait()
+	sights, findings := l.Console.Survey(ctx, live)
 	for i, place := range places {
 		place.Sight, place.found = sights[i], findings[i].Discovery
 		place.Drift = drift(live[i], sights[i], findings[i].Discovery)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"mam.local/mam/host/internal/proc"
@@ -20,10 +21,20 @@ type Finding struct {
 
 // Discover finds the conversation that each session holds now. It needs no multiplexer.
 func (c *Console) Discover(ctx context.Context, sessions []session.Session) []Finding {
-	table, scanErr := proc.Scan()
+	return c.discover(ctx, sessions, sync.OnceValues(proc.Scan))
+}
+
+func (c *Console) discover(ctx context.Context, sessions []session.Session, scan scanner) []Finding {
 	return byLane(sessions, func(batch []session.Session) []Finding {
 		var found []sdk.Discovery
 		agent, err := c.Adapter(ctx, batch[0])
+		if err == nil {
+			// A plugin takes as long to start as the processes take to read.
+			var warming sync.WaitGroup
+			defer warming.Wait()
+			warming.Go(func() { agent.Warm(ctx) })
+		}
+		table, scanErr := scan()
 		if err = errors.Join(err, scanErr); err == nil {
 			panes := make([]sdk.Pane, len(batch))
 			lists := make([][]sdk.Process, len(batch))

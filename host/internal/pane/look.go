@@ -12,10 +12,18 @@ import (
 	"mam.local/mam/sdk"
 )
 
-// LookAll looks at many sessions, at a cost in subprocesses that does not grow with their number.
-func (c *Console) LookAll(ctx context.Context, sessions []session.Session) []session.Sight {
-	return byLane(sessions, func(batch []session.Session) []session.Sight { return c.look(ctx, batch) })
+// Survey looks at many sessions and discovers their conversations, from one scan of
+// the processes and at a cost in subprocesses that does not grow with their number.
+func (c *Console) Survey(ctx context.Context, sessions []session.Session) (sights []session.Sight, findings []Finding) {
+	scan := sync.OnceValues(proc.Scan)
+	var discovery sync.WaitGroup
+	discovery.Go(func() { findings = c.discover(ctx, sessions, scan) })
+	sights = byLane(sessions, func(batch []session.Session) []session.Sight { return c.look(ctx, batch, scan) })
+	discovery.Wait()
+	return sights, findings
 }
+
+type scanner func() (proc.Table, error)
 
 // lane gathers the looks that are asked for while one is under way.
 type lane struct {
@@ -54,13 +62,13 @@ func (c *Console) serve(ctx context.Context, key laneKey) {
 			return
 		}
 		c.mu.Unlock()
-		for i, sight := range c.look(ctx, batch.sessions) {
+		for i, sight := range c.look(ctx, batch.sessions, proc.Scan) {
 			batch.replies[i] <- sight
 		}
 	}
 }
 
-func (c *Console) look(ctx context.Context, batch []session.Session) []session.Sight {
+func (c *Console) look(ctx context.Context, batch []session.Session, scan scanner) []session.Sight {
 	sights := make([]session.Sight, len(batch))
 	ids := make([]mux.Pane, len(batch))
 	for i, s := range batch {
@@ -69,7 +77,7 @@ func (c *Console) look(ctx context.Context, batch []session.Session) []session.S
 	var table proc.Table
 	var scanErr error
 	var scanned sync.WaitGroup
-	scanned.Go(func() { table, scanErr = proc.Scan() })
+	scanned.Go(func() { table, scanErr = scan() })
 	views, err := Mux(batch[0]).Look(ctx, ids)
 	if scanned.Wait(); err == nil {
 		err = scanErr

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -33,15 +34,25 @@ var space = sync.OnceValue(func() string {
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
-func find(pid int) (Info, error) {
-	// A scan reads this file for every process, and os.ReadFile would double the system calls.
-	var buf [1024]byte
-	n := 0
-	fd, err := unix.Open(procPath(pid, "stat"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err == nil {
-		n, err = unix.Read(fd, buf[:])
-		unix.Close(fd)
+// read returns one of a process's files. A status reads these by the hundred, and os.ReadFile would double the system calls.
+func read(pid int, name string) ([]byte, error) {
+	fd, err := unix.Open(procPath(pid, name), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
 	}
+	defer unix.Close(fd)
+	for buf := make([]byte, 0, 512); ; {
+		buf = slices.Grow(buf, 1)
+		n, err := unix.Read(fd, buf[len(buf):cap(buf)])
+		if n <= 0 {
+			return buf, err
+		}
+		buf = buf[:len(buf)+n]
+	}
+}
+
+func find(pid int) (Info, error) {
+	stat, err := read(pid, "stat")
 	if errors.Is(err, unix.ESRCH) {
 		err = fs.ErrNotExist
 	}
@@ -49,7 +60,7 @@ func find(pid int) (Info, error) {
 		return Info{}, err
 	}
 	// The command's name may hold spaces and brackets, so count from its end. Field 3 comes next.
-	fields := strings.Fields(string(buf[bytes.LastIndexByte(buf[:n], ')')+1 : n]))
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	if len(fields) < 20 {
 		return Info{}, fmt.Errorf("%s is cut short", procPath(pid, "stat"))
 	}
@@ -99,22 +110,23 @@ func scan() ([]Info, error) {
 }
 
 func list(dir string) ([]string, error) {
-	f, err := os.Open(dir)
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}
+	f := os.NewFile(uintptr(fd), dir) // unlike os.Open, it spares the poller
 	defer f.Close()
 	return f.Readdirnames(-1)
 }
 
 // Argv returns the command line, or nothing if it cannot be read.
-func (id ID) Argv() []string { return readStrings(procPath(id.PID, "cmdline")) }
+func (id ID) Argv() []string { return readStrings(id.PID, "cmdline") }
 
 // Environ returns the environment that the process started with, or nothing if it cannot be read.
-func (id ID) Environ() []string { return readStrings(procPath(id.PID, "environ")) }
+func (id ID) Environ() []string { return readStrings(id.PID, "environ") }
 
-func readStrings(path string) []string {
-	data, _ := os.ReadFile(path)
+func readStrings(pid int, name string) []string {
+	data, _ := read(pid, name)
 	if len(data) == 0 {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -115,7 +116,7 @@ func TestEndAsksFirstAndThenKills(t *testing.T) {
 }
 
 func TestTreeLineageAndHoldings(t *testing.T) {
-	cmd, id := start(t, "/bin/sh", "exec 3>held; sh -c 'echo; read x'; :")
+	cmd, id := start(t, "/bin/sh", "exec 3>held; sh -c 'echo; read x'; : "+strings.Repeat("long ", 5000))
 	table, err := Scan()
 	must(t, err)
 	tree := table.Tree(id, nil)
