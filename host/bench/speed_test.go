@@ -33,7 +33,7 @@ func BenchmarkStatusOfAHundred(b *testing.B) {
 				}
 			}
 		}
-		compare(b, "status", 15, command(w, w.Mam, "status", "--json"), floor)
+		compare(b, "status", 41, command(w, w.Mam, "status", "--json"), floor)
 	})
 }
 

@@ -103,10 +103,13 @@ func (m *minder) tendPane() {
 	}
 }
 
+// slowestPace bounds how much less often routine looks come under load.
+const slowestPace = 30
+
 // routine returns the time until the next routine look. It grows with the load,
 // and ends at the same moment for every job, so that their looks share a batch.
 func (s *supervisor) routine(shortest time.Duration) time.Duration {
-	period := shortest * time.Duration(1+s.load.Load()/16)
+	period := shortest * time.Duration(min(1+s.load.Load()/10, slowestPace))
 	return period - time.Duration(time.Now().UnixNano())%period
 }
 
