@@ -160,3 +160,14 @@ func TestPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileWithTheOtherExtensionIsNamed(t *testing.T) {
+	home, folder := t.TempDir(), t.TempDir()
+	must(t, os.WriteFile(filepath.Join(home, "config.yml"), []byte("mux: tmux"), 0o600))
+	must(t, os.WriteFile(filepath.Join(folder, "mam.yml"), []byte("job_timeout: 5"), 0o600))
+	c, err := config.Load([]string{"MAM_HOME=" + home}, folder)
+	must(t, err)
+	if len(c.Warnings) != 2 || !strings.Contains(c.Warnings[0], "config.yml") || !strings.Contains(c.Warnings[1], "mam.yml") {
+		t.Errorf("the warnings are %q", c.Warnings)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -31,6 +32,10 @@ func (c *Config) readFile(path string, from scope) error {
 	info, err := stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		other := strings.TrimSuffix(path, ".yaml") + ".yml"
+		if _, err := stat(other); err == nil {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s is ignored: rename it to %s", other, filepath.Base(path)))
+		}
 		return nil
 	case err != nil:
 		return err
