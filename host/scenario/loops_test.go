@@ -1,16 +1,19 @@
 package scenario
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/loop"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/rig"
+	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/view"
 )
 
@@ -160,4 +163,38 @@ func TestALoopIsRefusedWhileAResetHoldsAMemberThatItWouldPick(t *testing.T) {
 	w.Run("loop", "--task", "x", "--all-reviewer", "--detach").Exits(1, "held by a reset")
 	w.Run("loop", "--task", "x", "--detach").Exits(1, "held by a reset")
 	w.OK("loop", "--task", "x", "--reviewer", "b", "--detach")
+}
+
+func TestJobsThatALoopHasDroppedEndAlthoughTheCommandWasKilled(t *testing.T) {
+	t.Parallel()
+	for name, steer := range map[string]func(*loop.Loop) error{
+		"cancel":           func(l *loop.Loop) error { return l.Cancel("cancelled on request") },
+		"another reviewer": func(l *loop.Loop) error { return l.Resume(loop.Resumption{Reviewers: []session.Name{"b"}}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := rig.OnTmux(t)
+			cases, held := `c:*) hold;;`, "c:implement:1"
+			if name != "cancel" {
+				cases, held = `c:*) touch new;; *) hold;;`, "a:review:1"
+			}
+			tm := newTeam(w, cases, "a", "b")
+			id := loop.ID(strings.TrimSpace(w.OK("loop", "--task", tm.task, "--detach").Stdout))
+			tm.awaitStep(held)
+
+			// This is all that the command has done if it dies after its transaction.
+			r, err := registry.Open(t.Context(), w.State)
+			w.Must(err)
+			defer r.Close()
+			var dropped string
+			w.Must(r.Update(t.Context(), func(tx *registry.Tx) error {
+				l, err := tx.Loop(t.Context(), id)
+				if err != nil {
+					return err
+				}
+				dropped = string(l.Steps[len(l.Steps)-1].Job)
+				return errors.Join(steer(&l), tx.SaveLoop(t.Context(), &l))
+			}))
+			w.Await("the dropped job to end", func() bool { return w.Job(dropped).Status == job.Cancelled })
+		})
+	}
 }

@@ -94,6 +94,8 @@ type Loop struct {
 	Rulings []string `json:"rulings,omitempty"`
 	// Copies are the reviewers' checkouts that may exist.
 	Copies []Copy `json:"copies,omitempty"`
+	// Dropped are the jobs that are no longer wanted, and may not have been cancelled yet.
+	Dropped []job.ID `json:"dropped,omitempty"`
 
 	Created time.Time `json:"created"`
 	Changed time.Time `json:"changed"`
@@ -136,7 +138,9 @@ type Round struct {
 func (l Loop) Open() bool { return l.Status == Running || l.Status == Paused }
 
 // Active reports whether a supervisor has anything to do for the loop.
-func (l Loop) Active() bool { return l.Status == Running || !l.Open() && len(l.Copies) > 0 }
+func (l Loop) Active() bool {
+	return l.Status == Running || len(l.Dropped) > 0 || !l.Open() && len(l.Copies) > 0
+}
 
 // Round returns the present round's number, from one.
 func (l Loop) Round() int { return len(l.Rounds) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/session"
 )
 
@@ -205,23 +206,23 @@ type Resumption struct {
 	Ruling    string
 }
 
-// Resume sets a loop going again. It returns the steps that were under way with reviewers who are no longer wanted.
-func (l *Loop) Resume(r Resumption) (dropped []Step, err error) {
+// Resume sets a loop going again. It drops the jobs of reviewers who are no longer wanted.
+func (l *Loop) Resume(r Resumption) error {
 	rounds := l.MaxRounds
 	if r.MaxRounds > 0 {
 		rounds = r.MaxRounds
 	}
 	switch {
 	case l.Status == Passed || l.Status == Cancelled:
-		return nil, fmt.Errorf("%s is %s, and cannot be resumed", l.ID, l.Status)
+		return fmt.Errorf("%s is %s, and cannot be resumed", l.ID, l.Status)
 	case l.Status == NotPassed && rounds <= l.Round():
-		return nil, fmt.Errorf("%s has spent its rounds: give it more with --max-loop %d", l.ID, l.Round()+1)
+		return fmt.Errorf("%s has spent its rounds: give it more with --max-loop %d", l.ID, l.Round()+1)
 	case rounds < l.Round():
-		return nil, fmt.Errorf("%s is in round %d already", l.ID, l.Round())
+		return fmt.Errorf("%s is in round %d already", l.ID, l.Round())
 	case l.Phase == AwaitingRuling && r.Ruling == "":
-		return nil, errors.New(`the loop waits for your ruling: give it with --ruling "..."`)
+		return errors.New(`the loop waits for your ruling: give it with --ruling "..."`)
 	case l.Phase != AwaitingRuling && r.Ruling != "":
-		return nil, errors.New("the loop waits for no ruling")
+		return errors.New("the loop waits for no ruling")
 	}
 	spent := l.Status == NotPassed
 	l.Status, l.Reason, l.MaxRounds = Running, "", rounds
@@ -230,7 +231,7 @@ func (l *Loop) Resume(r Resumption) (dropped []Step, err error) {
 		l.Steps = slices.DeleteFunc(l.Steps, func(s Step) bool {
 			drop := !s.Done && s.Kind.Judges() && !slices.Contains(r.Reviewers, s.To)
 			if drop && s.Job != "" {
-				dropped = append(dropped, s)
+				l.Dropped = append(l.Dropped, s.Job)
 			}
 			return drop
 		})
@@ -244,7 +245,7 @@ func (l *Loop) Resume(r Resumption) (dropped []Step, err error) {
 	case spent:
 		l.nextRound()
 	}
-	return dropped, nil
+	return nil
 }
 
 // Cancel ends a loop for good.
@@ -252,6 +253,16 @@ func (l *Loop) Cancel(reason string) error {
 	if !l.Open() {
 		return fmt.Errorf("%s has already ended: it is %s", l.ID, l.Status)
 	}
-	l.Status, l.Reason = Cancelled, reason
+	l.Status, l.Reason, l.Dropped = Cancelled, reason, append(l.Dropped, l.Underway()...)
 	return nil
+}
+
+// Underway returns the jobs of the steps that are not done.
+func (l Loop) Underway() (jobs []job.ID) {
+	for _, s := range l.Steps {
+		if !s.Done && s.Job != "" {
+			jobs = append(jobs, s.Job)
+		}
+	}
+	return jobs
 }

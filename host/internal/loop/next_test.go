@@ -63,7 +63,7 @@ func expect(t *testing.T, l *loop.Loop, status loop.Status, round int) {
 
 func resume(t *testing.T, l *loop.Loop, r loop.Resumption) {
 	t.Helper()
-	if _, err := l.Resume(r); err != nil {
+	if err := l.Resume(r); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -85,7 +85,7 @@ func TestAFailedGateGoesStraightBackAndIsBounded(t *testing.T) {
 	}
 	play(t, l, "repair:c", "gating=!", "repair:c", "gating=!")
 	expect(t, l, loop.NotPassed, 3)
-	if _, err := l.Resume(loop.Resumption{}); err == nil {
+	if err := l.Resume(loop.Resumption{}); err == nil {
 		t.Error("resumed with no round to spend")
 	}
 	resume(t, l, loop.Resumption{MaxRounds: 4})
@@ -132,7 +132,7 @@ func TestADisputeGoesToThePlannerOrThePerson(t *testing.T) {
 	play(t, l, dispute...)
 	play(t, l, "reconsider:a="+refuse)
 	expect(t, l, loop.Paused, 3)
-	if _, err := l.Resume(loop.Resumption{}); err == nil {
+	if err := l.Resume(loop.Resumption{}); err == nil {
 		t.Error("resumed with no ruling")
 	}
 	resume(t, l, loop.Resumption{Ruling: "use tabs"})

@@ -21,7 +21,6 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption) (l lo
 	if err != nil {
 		return l, err
 	}
-	var dropped []loop.Step
 	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
 		if l, err = tx.Loop(ctx, id); err != nil {
 			return err
@@ -31,7 +30,7 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption) (l lo
 				return err
 			}
 		}
-		if dropped, err = l.Resume(r); err != nil {
+		if err := l.Resume(r); err != nil {
 			return err
 		}
 		l.Parent = parent
@@ -43,7 +42,7 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption) (l lo
 	if err != nil {
 		return l, err
 	}
-	return l, d.withdraw(ctx, dropped, "another reviewer has taken over")
+	return l, d.withdraw(ctx, l, l.Dropped)
 }
 
 // CancelLoop ends a loop and its open jobs. The creator's work and the frozen rounds stay.
@@ -60,7 +59,7 @@ func (d Driver) CancelLoop(ctx context.Context, id loop.ID) (l loop.Loop, err er
 	if err != nil {
 		return l, err
 	}
-	return l, d.withdraw(ctx, l.Steps, "its loop was cancelled")
+	return l, d.withdraw(ctx, l, l.Dropped)
 }
 
 // Diff writes the work of the last frozen round.

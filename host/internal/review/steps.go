@@ -180,7 +180,7 @@ func (d Driver) checkOut(ctx context.Context, l *loop.Loop, i int) error {
 
 // cleanUp ends the jobs of a loop that has ended, and removes its reviewers' checkouts.
 func (d Driver) cleanUp(ctx context.Context, l *loop.Loop) error {
-	if err := d.withdraw(ctx, l.Steps, "its loop has ended"); err != nil {
+	if err := d.withdraw(ctx, *l, l.Underway()); err != nil {
 		return err
 	}
 	for _, c := range l.Copies {
@@ -210,12 +210,18 @@ func removeDiff(c loop.Copy) {
 	}
 }
 
-func (d Driver) withdraw(ctx context.Context, steps []loop.Step, reason string) error {
-	for _, s := range steps {
-		if !s.Done && s.Job != "" {
-			if _, err := d.Cancel(ctx, s.Job, reason); err != nil && !errors.Is(err, registry.ErrNotFound) {
-				return err
-			}
+// withdraw cancels jobs that a loop no longer wants.
+func (d Driver) withdraw(ctx context.Context, l loop.Loop, jobs []job.ID) error {
+	reason := "its loop has ended"
+	switch {
+	case l.Open():
+		reason = "another reviewer has taken over"
+	case l.Status == loop.Cancelled:
+		reason = "its loop was cancelled"
+	}
+	for _, id := range jobs {
+		if _, err := d.Cancel(ctx, id, reason); err != nil && !errors.Is(err, registry.ErrNotFound) {
+			return err
 		}
 	}
 	return nil
