@@ -3,6 +3,7 @@ package scenario
 import (
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 
 	"mam.local/mam/host/internal/rig"
@@ -76,5 +77,33 @@ func TestAStopThatPurgesHasADryRun(t *testing.T) {
 	done := rig.Decode[view.SessionPurge](w.OK("stop", name, "--purge-conversation", "--yes"))
 	if !plan.DryRun || plan.Bytes == 0 || plan.SessionRemoved || plan.Planned[len(plan.Planned)-1].Path != done.Removed[len(done.Removed)-1].Path {
 		t.Errorf("planned %+v\nand did %+v", plan, done)
+	}
+}
+
+func TestAConversationBegunWhileMamAsksIsNotErased(t *testing.T) {
+	t.Parallel()
+	for _, args := range [][]string{{"stop", "one", "--purge-conversation"}, {"reset", "one"}} {
+		t.Run(args[0], func(t *testing.T) {
+			w := rig.OnTmux(t)
+			w.OK("create", "one", "--agent", "example")
+			w.Do("one", "hello").Exits(0)
+			p := atTerminal(t, w, args...)
+			p.sees("[y/N]")
+			w.Type("one", "/clear\rmore\r")
+			w.Await("the second conversation", func() bool { return strings.Contains(transcript(w), `"text":"more"`) })
+			p.press("y", "Enter")
+			p.sees("nothing was", "exit 1")
+			if stored := transcript(w); !strings.Contains(stored, `"text":"more"`) || !strings.Contains(stored, "brief.md") {
+				t.Errorf("only this is left: %s", stored)
+			}
+
+			p = atTerminal(t, w, args...)
+			p.sees("[y/N]")
+			p.press("y", "Enter")
+			p.sees("exit 0")
+			if stored := transcript(w); strings.Contains(stored, `"text":"more"`) {
+				t.Errorf("this is left: %s", stored)
+			}
+		})
 	}
 }

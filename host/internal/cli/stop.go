@@ -28,13 +28,15 @@ func (a *app) stopCommand() *cobra.Command {
 		Example: "  mam stop creator-claude-01 --reason \"done for today\"\n  mam stop creator-claude-01 --purge-conversation --dry-run",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: a.onSession(func(ctx context.Context, s session.Session) error {
+			var confirmed *purge.Report
 			switch {
 			case o.removeWorktree && !s.Spec.HasWorktree():
 				return fmt.Errorf("mam made no worktree for %s, so nothing was changed: stop it without --remove-worktree", s.Name)
 			case o.dryRun && !o.erase:
 				return errors.New("--dry-run goes with --purge-conversation")
 			case o.erase && (o.dryRun || !o.consent.given):
-				if err := a.proposePurge(ctx, s, o); err != nil || o.dryRun {
+				plan, err := a.proposePurge(ctx, s, o)
+				if confirmed = &plan; err != nil || o.dryRun {
 					return err
 				}
 			}
@@ -47,7 +49,7 @@ func (a *app) stopCommand() *cobra.Command {
 			case err != nil:
 				return err
 			case o.erase:
-				return a.purgeSession(ctx, s, o)
+				return a.purgeSession(ctx, s, o, confirmed)
 			}
 			if err := a.clearAway(ctx, s, o); err != nil {
 				return err
@@ -105,23 +107,23 @@ func (a *app) clearAway(ctx context.Context, s session.Session, o stopOptions) e
 }
 
 // proposePurge shows the plan, and then asks unless this is a dry run.
-func (a *app) proposePurge(ctx context.Context, s session.Session, o stopOptions) error {
+func (a *app) proposePurge(ctx context.Context, s session.Session, o stopOptions) (purge.Report, error) {
 	a.json = true
 	plan, kept, err := a.Purger.PlanSession(ctx, s)
 	if err != nil {
-		return orForget(s, err)
+		return plan, orForget(s, err)
 	}
 	planned := view.OfSessionPurge(s, plan, kept, true)
 	a.sayPlan(planned.Purge)
 	a.sayKept(kept)
 	if o.dryRun {
-		return a.print(planned, nil)
+		return plan, a.print(planned, nil)
 	}
-	return o.consent.ask(ctx, a, fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name))
+	return plan, o.consent.ask(ctx, a, fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name))
 }
 
-func (a *app) purgeSession(ctx context.Context, s session.Session, o stopOptions) error {
-	report, kept, err := a.Purger.EraseSession(ctx, s)
+func (a *app) purgeSession(ctx context.Context, s session.Session, o stopOptions, confirmed *purge.Report) error {
+	report, kept, err := a.Purger.EraseSession(ctx, s, confirmed)
 	done := view.OfSessionPurge(s, report, kept, false)
 	a.sayKept(kept)
 	code := a.sayPurged(done.Purge)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"mam.local/mam/host/internal/job"
@@ -71,10 +72,16 @@ func (p *Purger) PlanSession(ctx context.Context, s session.Session) (all Report
 
 // EraseSession purges the conversations that began in a stopped session. The
 // report's residue includes a conversation that had jobs and was never identified.
-func (p *Purger) EraseSession(ctx context.Context, s session.Session) (Report, []Kept, error) {
+// A confirmed plan binds it to those conversations, and not to their files, since an agent writes more as it exits.
+func (p *Purger) EraseSession(ctx context.Context, s session.Session, confirmed *Report) (Report, []Kept, error) {
 	own, kept, err := p.OfSession(ctx, s)
 	if err != nil {
 		return Report{}, nil, err
+	}
+	for _, c := range own {
+		if confirmed != nil && !slices.Contains(confirmed.Conversations, c.ID) {
+			return Report{}, nil, fmt.Errorf("conversation %s was not in the plan that you saw, so nothing was erased: run this again", c.ID)
+		}
 	}
 	var all Report
 	if len(s.Conversations) == 0 && len(s.Typed) > 0 && !s.Adopted {

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"mam.local/mam/host/internal/dispatch"
@@ -17,6 +18,7 @@ import (
 	"mam.local/mam/host/internal/purge"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
 )
 
 // Resetter resets sessions for one caller.
@@ -62,7 +64,8 @@ func (r *Resetter) Run(ctx context.Context, agreed []Plan, keep bool) (outcomes 
 		return nil, err
 	}
 	for i, p := range plans {
-		if agreed[i].Unfinished && !p.Unfinished {
+		grown := slices.ContainsFunc(p.Erase, func(id sdk.ConversationID) bool { return !slices.Contains(agreed[i].Erase, id) })
+		if grown || agreed[i].Unfinished && !p.Unfinished {
 			return nil, fmt.Errorf("%s has been used or reset meanwhile, so nothing was changed: see `mam reset %[1]s --dry-run`", p.Session.Name)
 		}
 		outcomes = append(outcomes, Outcome{Plan: p})
@@ -144,7 +147,7 @@ func (r *Resetter) purge(ctx context.Context, o *Outcome) error {
 	}
 	if len(o.spec.Conversations) == 0 {
 		// There is nothing to erase, which is residue if the session had jobs.
-		report, _, err := r.Purger.EraseSession(ctx, o.Session)
+		report, _, err := r.Purger.EraseSession(ctx, o.Session, nil)
 		if len(report.Residue) > 0 {
 			o.Purges = append(o.Purges, report)
 		}
@@ -155,7 +158,7 @@ func (r *Resetter) purge(ctx context.Context, o *Outcome) error {
 			return err
 		}
 		r.Progress(fmt.Sprintf("Erasing conversation %s of %s.", id, o.Session.Name))
-		report, kept, err := r.Purger.EraseSession(ctx, holding(o.Session, o.spec.Conversations[index(o.spec, id)]))
+		report, kept, err := r.Purger.EraseSession(ctx, holding(o.Session, o.spec.Conversations[index(o.spec, id)]), nil)
 		if o.Kept = append(o.Kept, kept...); len(report.Conversations) > 0 {
 			o.Purges = append(o.Purges, report)
 		}
