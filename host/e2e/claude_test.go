@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/model"
+	"mam.local/mam/host/e2e/model"
 	"mam.local/mam/sdk"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/model"
+	"mam.local/mam/host/e2e/model"
 	"mam.local/mam/sdk"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"mam.local/mam/host/e2e/model"
 	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/model"
 )
 
 // outage is more requests than any agent makes before it gives up.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/model"
+	"mam.local/mam/host/e2e/model"
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/mux/muxtest"
 	"mam.local/mam/host/internal/rig"

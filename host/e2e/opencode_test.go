@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"mam.local/mam/host/internal/model"
+	"mam.local/mam/host/e2e/model"
 	"mam.local/mam/sdk"
 )
 

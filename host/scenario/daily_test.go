@@ -118,6 +118,7 @@ func TestABrokenWorkspaceFileStopsNewWorkAndNoRescue(t *testing.T) {
 	useTool[view.Team](tools, "status", `{}`)
 	w.Run("doctor").Exits(1, "fail  settings", "registry")
 	w.Run("status").Exits(0, "job_timeout", "mam job reply "+id)
+	w.OK("reconcile")
 	w.OK("job", "cancel", id)
 	w.OK("stop", name)
 }

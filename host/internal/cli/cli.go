@@ -135,7 +135,7 @@ func noArgs(cmd *cobra.Command, args []string) error {
 type runner func(ctx context.Context, args []string) error
 
 // rescuing names the commands that only watch, answer or end work, and so run without the workspace's settings.
-var rescuing = []string{"status", "top", "log", "peek", "attach", "stop", "doctor", "mcp", "list", "show", "logs", "wait", "reply", "extend", "cancel"}
+var rescuing = []string{"status", "top", "log", "peek", "attach", "stop", "doctor", "mcp", "list", "show", "logs", "wait", "reply", "extend", "cancel", "diff", "reconcile"}
 
 // configured runs a command that needs the settings and no registry.
 func (a *app) configured(run runner) func(*cobra.Command, []string) error {

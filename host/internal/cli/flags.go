@@ -61,7 +61,7 @@ type sessionFlags struct {
 func (f *sessionFlags) add(cmd *cobra.Command) {
 	f.cmd, f.request.Permissions = cmd, sdk.PermissionsAsk
 	flags := cmd.Flags()
-	flags.StringVar(&f.request.Agent, "agent", "", "the agent to start: a `NAME` from mam plugin list or from your config")
+	flags.StringVar(&f.request.Agent, "agent", "", "the agent: a `NAME` from mam plugin list or from your config")
 	flags.StringSliceVar(&f.roles, "role", nil, "what the session is for, as `ROLE[,ROLE]` (default creator)")
 	flags.StringVar(&f.request.Model, "model", "", "the agent's `MODEL`")
 	flags.Var((*permissionsFlag)(&f.request.Permissions), "permissions", "auto lets the agent edit and run commands without asking")

@@ -47,7 +47,7 @@ func (a *app) loopCommand() *cobra.Command {
 	flags.StringVar((*string)(&req.Team.Planner), "planner", "", "the `NAME` of the planner, who also rules on disputes (default: the session with that role)")
 	flags.BoolVar(&req.Plan, "plan", false, "begin with a plan")
 	flags.IntVar(&req.PlanTalk, "plan-talk", 0, "let the creator challenge the plan up to `N` times")
-	flags.IntVar(&req.MaxRounds, "max-loop", 3, "give up after `N` rounds")
+	flags.IntVar(&req.MaxRounds, "max-loop", loop.DefaultRounds, "give up after `N` rounds")
 	flags.Var(&budget, "job-timeout", "each step's budget (default: the job_timeout setting, 1h)")
 	flags.StringVar(&validate, "validate", "", "a shell `COMMAND` that must succeed in the creator's folder before each review")
 	flags.StringVar(&req.Base, "base", "", "review the changes since `REV` (default HEAD)")

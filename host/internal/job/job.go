@@ -48,6 +48,9 @@ const (
 	Cancelled Status = "cancelled"
 )
 
+// With returns the status and then the label, if there is one.
+func (s Status) With(label Label) string { return strings.TrimSpace(string(s) + " " + string(label)) }
+
 // Job is one task for one session. It is comparable, so that a rule that changed nothing costs no write.
 type Job struct {
 	ID        ID           `json:"id"`

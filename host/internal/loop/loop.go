@@ -62,6 +62,9 @@ const (
 	AwaitingRuling Phase = "awaiting_ruling"
 )
 
+// DefaultRounds is how many rounds a loop has unless it is given a number.
+const DefaultRounds = 3
+
 // Loop is one task on its way through creation and review.
 type Loop struct {
 	ID        ID     `json:"id"`

@@ -32,7 +32,7 @@ type EndedError struct {
 }
 
 func (e *EndedError) Error() string {
-	how := strings.TrimSpace(string(e.First.Status) + " " + string(e.First.Label))
+	how := e.First.Status.With(e.First.Label)
 	if e.First.Detail != "" {
 		how += ": " + text.Line(e.First.Detail, 200)
 	}

@@ -30,7 +30,7 @@ func startLoop(ctx context.Context, c *core.Core, in loopOrder) (view.StartedLoo
 	}
 	l, warnings, err := c.Loops.Start(ctx, review.Request{
 		Place: c.Place, Task: []byte(in.Task), Team: loop.Team{Creator: in.Creator, Reviewers: in.Reviewers, Planner: in.Planner},
-		Plan: in.Plan, MaxRounds: cmp.Or(int(in.MaxLoop), 3), Terms: c.Terms(terms), Setup: c.Setup(),
+		Plan: in.Plan, MaxRounds: cmp.Or(int(in.MaxLoop), loop.DefaultRounds), Terms: c.Terms(terms), Setup: c.Setup(),
 	})
 	if err != nil {
 		return view.StartedLoop{}, err
@@ -78,7 +78,7 @@ func cancelLoop(ctx context.Context, c *core.Core, in loopCancellation) (view.Lo
 	if _, err := loop.ParseID(in.LoopID); err != nil {
 		return view.Loop{}, err
 	}
-	l, err := namedLoop{in.LoopID}.find(ctx, c)
+	l, err := namedLoop(in).find(ctx, c)
 	if err == nil {
 		l, err = c.Loops.CancelLoop(ctx, l.ID)
 	}

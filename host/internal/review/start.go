@@ -103,7 +103,7 @@ func (d Driver) locate(ctx context.Context, l *loop.Loop, base string) (warnings
 		l.Gate.Folder = creator.Spec.Folder
 	}
 	if l.Plan && l.Team.Planner == "" {
-		warnings = append(warnings, "no running session has the role planner, so "+string(creator.Name)+" writes the plan itself, with no one to challenge it")
+		warnings = append(warnings, "no other running session has the role planner, so "+string(creator.Name)+" writes the plan itself, with no one to challenge it")
 	}
 	if l.Team.Planner == "" || l.Team.Planner == l.Team.Creator {
 		l.TalksLeft = 0

@@ -44,7 +44,7 @@ func (d Driver) collect(ctx context.Context, l *loop.Loop) (bool, error) {
 
 func (d Driver) outcome(ctx context.Context, l loop.Loop, s loop.Step, j job.Job) (loop.Outcome, error) {
 	if j.Status != job.Completed {
-		return loop.Outcome{Failure: text.Line(strings.TrimSpace(string(j.Status)+" "+string(j.Label))+": "+j.Detail, 300), Withdrawn: j.By == job.ByCancel}, nil
+		return loop.Outcome{Failure: text.Line(j.Status.With(j.Label)+": "+j.Detail, 300), Withdrawn: j.By == job.ByCancel}, nil
 	}
 	report, err := d.report(ctx, j)
 	if err != nil {

@@ -1,4 +1,5 @@
-// Package view owns the JSON that mam prints. Programs depend on it: a key may be added, and never changed or removed.
+// Package view is what the front ends show of sessions, jobs and loops, as JSON and in words.
+// Programs depend on the JSON: a key may be added, and never changed or removed.
 package view
 
 import (

@@ -30,7 +30,7 @@ func Took(j job.Job) string {
 }
 
 // Ending is a job's status, with its label if it has one.
-func Ending(j job.Job) string { return strings.TrimSpace(string(j.Status) + " " + string(j.Label)) }
+func Ending(j job.Job) string { return j.Status.With(j.Label) }
 
 // Standing is a job's status, with what an open one is waiting for.
 func Standing(j job.Job) string {
