@@ -253,13 +253,15 @@ func BenchmarkPurgeAmongTenThousand(b *testing.B) {
 			h.Mkdir(h.config, "session-env", id)
 			h.Mkdir(h.config, "file-history", id)
 		}
-		b.Run(fmt.Sprint(neighbours), func(b *testing.B) {
-			for b.Loop() {
-				b.StopTimer()
-				h.plant(victim, deadPID)
-				b.StartTimer()
-				h.purge(0)
-			}
-		})
+		for _, agent := range []string{"claude", ""} {
+			b.Run(fmt.Sprintf("neighbours=%d/agent=%s", neighbours, agent), func(b *testing.B) {
+				for b.Loop() {
+					b.StopTimer()
+					h.plant(victim, deadPID)
+					b.StartTimer()
+					h.purge(0, "--agent="+agent)
+				}
+			})
+		}
 	}
 }
