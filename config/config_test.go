@@ -102,6 +102,7 @@ func TestBadFileNamesTheCause(t *testing.T) {
 		"job_timeout: soon": "job_timeout", "job_timeout: [1]": "one value", "mux: screen": "herdr", "tmux_socket: rel": "absolute",
 		"agents: {a: {argz: [x]}}": "did you mean args?", "workers: {a: {foldr: /x}}": "did you mean folder?", "agents:\n\ta: b": "not tabs",
 		"job_timeout:1h": "space after the colon", "mux: tmux\nmux: herdr": "already", "mux: tmux\n---\njob_timeout: 5": "second document",
+		"mux: a\n\tb: c": "line", "just words": "line 1",
 		strings.Repeat("#", 1<<20+1): "1 MiB",
 	} {
 		if _, err := load(t, file, ""); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "config.yaml") {
