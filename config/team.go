@@ -28,6 +28,9 @@ type Member struct {
 	Worktree bool     `json:"worktree,omitempty"`
 }
 
+// HasTeam reports whether the workspace's file gives a team, sound or not.
+func (c *Config) HasTeam() bool { return len(c.Team) > 0 || c.TeamErr != nil }
+
 var memberKeys = []string{"name", "agent", "roles", "model", "worktree"}
 
 func parseTeam(value any) ([]Member, error) {

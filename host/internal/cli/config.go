@@ -19,7 +19,7 @@ func (a *app) configCommand() *cobra.Command {
 		Args:    noArgs,
 		RunE: a.configured(func(context.Context, []string) error {
 			entries, warnings := a.Config.Entries(), append([]string{}, a.Config.Warnings...)
-			if _, err := team.Members(a.Config, a.Place.Workspace); err != nil && (a.Config.TeamErr != nil || len(a.Config.Team) > 0) {
+			if _, err := team.Members(a.Config, a.Place.Workspace); err != nil && a.Config.HasTeam() {
 				a.warn("%v", err)
 				warnings = append(warnings, err.Error())
 			}

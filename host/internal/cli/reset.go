@@ -121,9 +121,7 @@ func (a *app) concludeReset(ctx context.Context, outcomes []reset.Outcome, failu
 
 func (a *app) sayResetPurges(o reset.Outcome) Code {
 	code := Done
-	for _, k := range o.Kept {
-		a.say("Conversation %s is kept: %s.", k.ID, k.Reason)
-	}
+	a.sayKept(o.Kept)
 	for _, p := range view.OfReset(o).Purges {
 		if a.sayLeft(p); len(p.Residual) > 0 {
 			code = Residue

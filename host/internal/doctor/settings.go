@@ -36,7 +36,7 @@ func ownAgents(ctx context.Context, c *core.Core, environ []string) (checks []Ch
 
 // members checks that the workspace's team, if it has one, could be started.
 func members(ctx context.Context, c *core.Core, environ []string) (checks []Check) {
-	if len(c.Config.Team) == 0 && c.Config.TeamErr == nil {
+	if !c.Config.HasTeam() {
 		return nil
 	}
 	requests, err := team.Members(c.Config, c.Place.Workspace)

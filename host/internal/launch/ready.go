@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"mam.local/mam/config"
-	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
@@ -77,8 +75,7 @@ func (l *Launcher) Await(ctx context.Context, s session.Session, patience time.D
 
 // Unanswered returns a [*NotReadyError] if a running session that has no job waits for a person.
 func (l *Launcher) Unanswered(ctx context.Context, s session.Session) error {
-	jobs, err := l.Registry.Jobs(ctx, s.Workspace, 0)
-	if err != nil || slices.ContainsFunc(jobs, func(j job.Job) bool { return j.Session == s.ID }) {
+	if queue, err := l.Registry.Queue(ctx, s.ID); err != nil || len(queue) > 0 {
 		return err
 	}
 	if sight := l.Console.Look(ctx, s); needsPerson(sight) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/session"
 )
 
@@ -253,16 +252,11 @@ func (l *Loop) Cancel(reason string) error {
 	if !l.Open() {
 		return fmt.Errorf("%s has already ended: it is %s", l.ID, l.Status)
 	}
-	l.Status, l.Reason, l.Dropped = Cancelled, reason, append(l.Dropped, l.Underway()...)
-	return nil
-}
-
-// Underway returns the jobs of the steps that are not done.
-func (l Loop) Underway() (jobs []job.ID) {
+	l.Status, l.Reason = Cancelled, reason
 	for _, s := range l.Steps {
 		if !s.Done && s.Job != "" {
-			jobs = append(jobs, s.Job)
+			l.Dropped = append(l.Dropped, s.Job)
 		}
 	}
-	return jobs
+	return nil
 }

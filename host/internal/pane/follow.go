@@ -55,6 +55,14 @@ func (c *Console) discover(ctx context.Context, sessions []session.Session, scan
 	})
 }
 
+// Current returns a session with the conversation that its agent is found to hold now, and records nothing.
+func (c *Console) Current(ctx context.Context, s session.Session) session.Session {
+	if s.Run.Agent.PID != 0 {
+		s.Follow(c.Discover(ctx, []session.Session{s})[0].Discovery, time.Now().UTC())
+	}
+	return s
+}
+
 // Pin discovers a session's conversation and records it.
 func (c *Console) Pin(ctx context.Context, s session.Session) (session.Session, error) {
 	finding := c.Discover(ctx, []session.Session{s})[0]

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/registry"
@@ -50,10 +49,7 @@ func (p *Purger) OfSession(ctx context.Context, s session.Session) (own []Conver
 // PlanSession returns what a stop and a purge would take of a session as it is now. It changes no file,
 // and leaves the check for holders to the purge, since the session itself may be one.
 func (p *Purger) PlanSession(ctx context.Context, s session.Session) (all Report, kept []Kept, err error) {
-	if s.Run.Agent.PID != 0 {
-		s.Follow(p.Console.Discover(ctx, []session.Session{s})[0].Discovery, time.Now().UTC())
-	}
-	own, kept, err := p.OfSession(ctx, s)
+	own, kept, err := p.OfSession(ctx, p.Console.Current(ctx, s))
 	if err != nil {
 		return Report{}, nil, err
 	}

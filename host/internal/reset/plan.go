@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"mam.local/mam/host/internal/loop"
 	"mam.local/mam/host/internal/proc"
@@ -116,10 +115,7 @@ func (r *Resetter) specify(ctx context.Context, id session.ID) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	seen := s
-	if s.Run.Agent.PID != 0 {
-		seen.Follow(r.Sessions.Console.Discover(ctx, []session.Session{s})[0].Discovery, time.Now().UTC())
-	}
+	seen := r.Sessions.Console.Current(ctx, s)
 	// A job or a resume removes the spec. A person at the pane leaves only a conversation that it does not name.
 	if slices.ContainsFunc(seen.Conversations, func(c session.Conversation) bool { return c.Stored && index(spec, c.ID) < 0 }) {
 		spec, unfinished = registry.Reset{}, false

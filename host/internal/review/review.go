@@ -43,7 +43,7 @@ func (d Driver) Advance(ctx context.Context, id loop.ID) error {
 // move makes one move, and saves it. What fails in the workspace pauses the loop, since a person can mend that.
 func (d Driver) move(ctx context.Context, l *loop.Loop) error {
 	if len(l.Dropped) > 0 {
-		if err := d.withdraw(ctx, *l, l.Dropped); err != nil {
+		if err := d.withdraw(ctx, *l); err != nil {
 			return err
 		}
 		l.Dropped = nil

@@ -42,7 +42,7 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption) (l lo
 	if err != nil {
 		return l, err
 	}
-	return l, d.withdraw(ctx, l, l.Dropped)
+	return l, d.withdraw(ctx, l)
 }
 
 // CancelLoop ends a loop and its open jobs. The creator's work and the frozen rounds stay.
@@ -59,7 +59,7 @@ func (d Driver) CancelLoop(ctx context.Context, id loop.ID) (l loop.Loop, err er
 	if err != nil {
 		return l, err
 	}
-	return l, d.withdraw(ctx, l, l.Dropped)
+	return l, d.withdraw(ctx, l)
 }
 
 // Diff writes the work of the last frozen round.

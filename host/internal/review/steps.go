@@ -178,11 +178,8 @@ func (d Driver) checkOut(ctx context.Context, l *loop.Loop, i int) error {
 	return place(c.Folder, c.DiffFile(), diff.Bytes())
 }
 
-// cleanUp ends the jobs of a loop that has ended, and removes its reviewers' checkouts.
+// cleanUp removes the reviewers' checkouts of a loop that has ended.
 func (d Driver) cleanUp(ctx context.Context, l *loop.Loop) error {
-	if err := d.withdraw(ctx, *l, l.Underway()); err != nil {
-		return err
-	}
 	for _, c := range l.Copies {
 		if err := d.repo(*l).RemoveCheckout(ctx, c.Folder, c.Rel); ctx.Err() != nil {
 			return nil
@@ -210,16 +207,13 @@ func removeDiff(c loop.Copy) {
 	}
 }
 
-// withdraw cancels jobs that a loop no longer wants.
-func (d Driver) withdraw(ctx context.Context, l loop.Loop, jobs []job.ID) error {
-	reason := "its loop has ended"
-	switch {
-	case l.Open():
-		reason = "another reviewer has taken over"
-	case l.Status == loop.Cancelled:
+// withdraw cancels the jobs that a loop has dropped.
+func (d Driver) withdraw(ctx context.Context, l loop.Loop) error {
+	reason := "another reviewer has taken over"
+	if l.Status == loop.Cancelled {
 		reason = "its loop was cancelled"
 	}
-	for _, id := range jobs {
+	for _, id := range l.Dropped {
 		if _, err := d.Cancel(ctx, id, reason); err != nil && !errors.Is(err, registry.ErrNotFound) {
 			return err
 		}
