@@ -6,17 +6,36 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 
 	"mam.local/mam/host/internal/mux"
 )
 
 // Herdr is one herdr server.
-type Herdr struct{ server mux.Server }
+type Herdr struct {
+	server mux.Server
+	// replaced is set by [Herdr.pinned], and reports whether another server has taken the socket since.
+	replaced func() bool
+}
 
 var _ mux.Mux = (*Herdr)(nil)
 
 // New returns the back end for a server, which need not be running.
 func New(server mux.Server) *Herdr { return &Herdr{server: server} }
+
+// pinned returns a back end that speaks only to the server that runs now. Whatever passes an id from one
+// call to the next needs it: after a restart the same ids name shells, and herdr has no conditional call.
+func (h *Herdr) pinned() *Herdr {
+	if h.replaced != nil {
+		return h
+	}
+	first, _ := os.Stat(h.server.Socket) // without one, any server is another
+	return &Herdr{server: h.server, replaced: func() bool {
+		now, err := os.Stat(h.server.Socket)
+		// Each server makes its socket anew, often with the inode that the last one had.
+		return err != nil || !os.SameFile(first, now) || !now.ModTime().Equal(first.ModTime())
+	}}
+}
 
 // Version describes the running server, and refuses one that is too old.
 func (h *Herdr) Version(ctx context.Context) (string, error) {

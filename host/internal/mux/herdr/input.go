@@ -43,6 +43,7 @@ func (h *Herdr) Close(ctx context.Context, pane mux.Pane) error {
 }
 
 func (h *Herdr) ifPresent(ctx context.Context, pane mux.Pane, method string, p params) error {
+	h = h.pinned()
 	now, err := h.confirm(ctx, pane)
 	if err != nil {
 		return err

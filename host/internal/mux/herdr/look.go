@@ -23,6 +23,7 @@ const (
 
 // Find returns the pane that has this id now. A moved pane answers to its old id too.
 func (h *Herdr) Find(ctx context.Context, id string) (mux.Pane, error) {
+	h = h.pinned()
 	info, err := h.get(ctx, id)
 	if err != nil {
 		return mux.Pane{}, err
@@ -103,6 +104,7 @@ func match(pane mux.Pane, known []paneInfo) (paneInfo, bool) {
 
 // Look returns a view of each pane. It checks a pid only where the terminal has changed.
 func (h *Herdr) Look(ctx context.Context, panes []mux.Pane) ([]mux.View, error) {
+	h = h.pinned()
 	known, err := h.describe(ctx, panes)
 	if err != nil {
 		return nil, err

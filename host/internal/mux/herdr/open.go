@@ -24,6 +24,7 @@ func (h *Herdr) Open(ctx context.Context, spec mux.Spec) (mux.Pane, error) {
 	if text := spec.Folder + " " + strings.Join(spec.Argv, " "); !utf8.ValidString(text) {
 		return mux.Pane{}, fmt.Errorf("herdr takes only UTF-8 folders and arguments, unlike %q; set MAM_MUX=tmux", text)
 	}
+	h = h.pinned()
 	if _, err := h.Version(ctx); err != nil {
 		return mux.Pane{}, err
 	}

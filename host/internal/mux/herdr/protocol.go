@@ -118,7 +118,7 @@ func (h *Herdr) askPane(ctx context.Context, method string, p params) (result, e
 func (h *Herdr) call(ctx context.Context, method string, p params) (result, error) {
 	bounded, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	r, err := exchange(bounded, h.server.Socket, method, p)
+	r, err := h.exchange(bounded, method, p)
 	switch {
 	case err == nil:
 		return r, nil
@@ -132,9 +132,9 @@ func (h *Herdr) call(ctx context.Context, method string, p params) (result, erro
 }
 
 // exchange sends one request on a connection of its own, as the protocol demands.
-func exchange(ctx context.Context, socket, method string, p params) (result, error) {
+func (h *Herdr) exchange(ctx context.Context, method string, p params) (result, error) {
 	// The server naps for 100 ms if the request is not there at its first read,
-	// so nothing may come between connecting and one whole write.
+	// so nothing slow may come between connecting and one whole write.
 	request, err := json.Marshal(struct {
 		ID     string `json:"id"`
 		Method string `json:"method"`
@@ -144,11 +144,15 @@ func exchange(ctx context.Context, socket, method string, p params) (result, err
 		return result{}, err
 	}
 	request = append(request, '\n')
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", h.server.Socket)
 	if err != nil {
 		return result{}, fmt.Errorf("%w: %w", mux.ErrUnreachable, err)
 	}
 	defer conn.Close()
+	// A connection ends with its server, so from here on no later one can get the request.
+	if h.replaced != nil && h.replaced() {
+		return result{}, fmt.Errorf("%w: the server was restarted", mux.ErrUnreachable)
+	}
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	if _, err := conn.Write(request); err != nil {
 		return result{}, fmt.Errorf("%w: %w", errServerLeft, err)

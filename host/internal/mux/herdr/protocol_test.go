@@ -11,20 +11,33 @@ import (
 	"testing"
 
 	"mam.local/mam/host/internal/mux"
+	"mam.local/mam/sdk"
 )
 
 // scripted serves these answers by method, for what no real server does on demand.
 // It reads each request once, and hangs up on any other method.
 func scripted(t *testing.T, answers map[string]string) *Herdr {
+	socket := scratchSocket(t)
+	listen(t, socket, func(method string) string { return answers[method] })
+	return New(mux.Server{Socket: socket})
+}
+
+func scratchSocket(t *testing.T) string {
 	dir, err := os.MkdirTemp("/tmp", "mux")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
-	socket := filepath.Join(dir, "s")
+	return filepath.Join(dir, "s")
+}
+
+// listen takes the socket from any earlier server, as herdr does when it starts.
+func listen(t *testing.T, socket string, answer func(method string) string) {
+	os.Remove(socket)
 	listener, err := net.Listen("unix", socket)
 	if err != nil {
-		t.Fatal(err)
+		t.Error(err)
+		return
 	}
 	t.Cleanup(func() { listener.Close() })
 	go func() {
@@ -36,14 +49,17 @@ func scripted(t *testing.T, answers map[string]string) *Herdr {
 			buffer := make([]byte, 1<<16)
 			n, _ := conn.Read(buffer)
 			var request struct{ Method string }
+			if n == 0 {
+				conn.Close()
+				continue
+			}
 			if json.Unmarshal(buffer[:n], &request) != nil || buffer[n-1] != '\n' {
 				t.Errorf("the first read got %q, and herdr would nap before the next", buffer[:n])
 			}
-			_, _ = conn.Write([]byte(answers[request.Method]))
+			_, _ = conn.Write([]byte(answer(request.Method)))
 			conn.Close()
 		}
 	}()
-	return New(mux.Server{Socket: socket})
 }
 
 var agent = mux.Pane{ID: "w1:p2", Terminal: "term_1", PID: 7}
@@ -97,6 +113,51 @@ func TestAgentThatHerdrResumedByItselfIsNotMams(t *testing.T) {
 	}
 	if err := h.Submit(t.Context(), agent, "line"); !errors.Is(err, mux.ErrGone) {
 		t.Errorf("Submit = %v", err)
+	}
+}
+
+// After a restart the same ids name shells, and a caller may be suspended for that long between any two calls.
+func TestIDFromOneServerIsNeverUsedOnTheNext(t *testing.T) {
+	answers := agentAnswers("idle")
+	answers["ping"] = `{"result":{"protocol":20}}`
+	answers["workspace.list"], answers["workspace.report_metadata"] = `{"result":{}}`, `{"result":{}}`
+	answers["workspace.create"] = `{"result":{"root_pane":{"pane_id":"w1:p1","workspace_id":"w1","tab_id":"w1:t1"}}}`
+	answers["layout.apply"] = `{"result":{"layout":{"root":{"pane_id":"w1:p2"}}}}`
+	ctx := t.Context()
+	look := func(h *Herdr) error { _, err := h.Look(ctx, []mux.Pane{agent}); return err }
+	open := func(h *Herdr) error { _, err := h.Open(ctx, mux.Spec{Folder: "/", Argv: []string{"cat"}}); return err }
+	find := func(h *Herdr) error { _, err := h.Find(ctx, agent.ID); return err }
+	for _, c := range []struct {
+		name, restartAfter string
+		do                 func(*Herdr) error
+	}{
+		{"Submit", "pane.process_info", func(h *Herdr) error { return h.Submit(ctx, agent, "line") }},
+		{"Press", "pane.process_info", func(h *Herdr) error { return h.Press(ctx, agent, sdk.KeyCtrlD) }},
+		{"Close", "pane.process_info", func(h *Herdr) error { return h.Close(ctx, agent) }},
+		{"Label", "pane.process_info", func(h *Herdr) error { return h.Label(ctx, agent, mux.Label{}) }},
+		{"Look", "pane.get", look},
+		{"Find", "pane.get", find},
+		{"Open", "workspace.create", open},
+		{"Open", "workspace.report_metadata", open},
+		{"Open", "layout.apply", open},
+	} {
+		t.Run(c.name+" after "+c.restartAfter, func(t *testing.T) {
+			socket := scratchSocket(t)
+			listen(t, socket, func(method string) string {
+				if method == c.restartAfter {
+					listen(t, socket, func(method string) string {
+						t.Errorf("the next server got %s", method)
+						return answers[method]
+					})
+				}
+				return answers[method]
+			})
+			err := c.do(New(mux.Server{Socket: socket}))
+			// Only a pane that was opened forbids the promise that nothing was done.
+			if err == nil || errors.Is(err, mux.ErrUnreachable) == (c.restartAfter == "layout.apply") {
+				t.Errorf("got %v", err)
+			}
+		})
 	}
 }
 
