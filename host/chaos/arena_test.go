@@ -43,7 +43,7 @@ type seat struct {
 	dead chan struct{}
 }
 
-func newArena(t *testing.T, seed uint64) *arena {
+func newArena(t testing.TB, seed uint64) *arena {
 	herdr := muxtest.New(t, mux.Herdr)
 	t.Logf("herdr is the stand-in: %t", herdr.StandIn)
 	w := rig.New(t, mux.Tmux).With("MAM_WAIT_GRACE_S=2")

@@ -32,7 +32,7 @@ type workload interface {
 func TestEveryPromiseHoldsWhileProcessesAreKilledAndFrozen(t *testing.T) {
 	seed, count := setting(t, "SEED", rand.Uint64N(1e9)), setting(t, "JOBS", 1000)
 	t.Logf("SEED=%d JOBS=%d", seed, count)
-	a := newArena(t, seed)
+	a := newArena(newVerdict(t, seed), seed)
 	workloads := []workload{newJobs(a, int(count)), newLoops(a, int(count)), newResets(a, int(count))}
 
 	began := time.Now()

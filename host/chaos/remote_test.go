@@ -49,9 +49,10 @@ type remoteWorker struct {
 func TestNoRemoteJobIsLostOrRunTwiceWhileTheBrokerAndWorkersRestart(t *testing.T) {
 	seed, count := setting(t, "SEED", rand.Uint64N(1e9)), max(int(setting(t, "JOBS", 1000))/5, 10)
 	t.Logf("SEED=%d, %d remote jobs", seed, count)
-	f := &fleet{broker: mqtttest.New(t)}
+	v := newVerdict(t, seed)
+	f := &fleet{broker: mqtttest.New(v)}
 	machine := func() *rig.World {
-		w := rig.New(t, mux.Tmux).With(f.broker.Environ()...)
+		w := rig.New(v, mux.Tmux).With(f.broker.Environ()...)
 		w.CommandLimit = time.Hour
 		return w
 	}

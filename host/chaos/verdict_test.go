@@ -1,0 +1,48 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"mam.local/mam/host/internal/text"
+)
+
+// verdict is a test that ends by repeating its seed and its first failures, which the logs would otherwise bury.
+type verdict struct {
+	testing.TB
+	mu       sync.Mutex
+	failures []string
+}
+
+func newVerdict(t *testing.T, seed uint64) *verdict {
+	v := &verdict{TB: t}
+	t.Cleanup(func() {
+		const shown = 6
+		if t.Failed() {
+			t.Logf("SEED=%d had %d failures, beginning with:\n%s", seed, len(v.failures), strings.Join(v.failures[:min(shown, len(v.failures))], "\n"))
+		}
+	})
+	return v
+}
+
+func (v *verdict) Error(args ...any) { v.Helper(); v.TB.Error(v.note(fmt.Sprint(args...))) }
+func (v *verdict) Fatal(args ...any) { v.Helper(); v.TB.Fatal(v.note(fmt.Sprint(args...))) }
+func (v *verdict) Errorf(format string, args ...any) {
+	v.Helper()
+	v.Error(fmt.Sprintf(format, args...))
+}
+func (v *verdict) Fatalf(format string, args ...any) {
+	v.Helper()
+	v.Fatal(fmt.Sprintf(format, args...))
+}
+
+func (v *verdict) note(failure string) string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.failures = append(v.failures, text.Line(failure, 500))
+	return failure
+}
