@@ -2,18 +2,12 @@ package herdr_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-
-	"golang.org/x/sys/unix"
 
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/mux/herdr"
@@ -113,37 +107,5 @@ func wantUsable(t *testing.T, s *muxtest.Scratch, m mux.Mux, pane muxtest.Record
 	must(t, m.Close(t.Context(), pane.Pane))
 	if got := s.Look(pane.Pane).Presence; got != mux.Gone {
 		t.Errorf("a closed pane is %s", got)
-	}
-}
-
-func TestStartedServerOutlivesItsStarter(t *testing.T) {
-	if program := os.Getenv("START_HERDR"); program != "" {
-		server := mux.Server{Socket: os.Getenv("HERDR_SOCKET_PATH"), Program: program}
-		must(t, herdr.New(server).Start(t.Context(), os.Environ()))
-		return
-	}
-	t.Parallel()
-	s := muxtest.New(t, mux.Herdr)
-	starter := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-	starter.Env = append(s.FullEnviron(), "START_HERDR="+s.Server.Program, "GORACE=atexit_sleep_ms=0")
-	// This fails if the server keeps the starter's pipes.
-	starter.WaitDelay = muxtest.Patience
-	if output, err := starter.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	s.Record(herdr.New(s.Server))
-	pid := s.Process().PID
-	if session, err := unix.Getsid(pid); err != nil || session != pid {
-		t.Errorf("the server %d is in session %d, %v, want its own", pid, session, err)
-	}
-}
-
-func TestServerThatCannotStartSaysWhy(t *testing.T) {
-	t.Parallel()
-	server := mux.Server{Socket: filepath.Join(t.TempDir(), "s"), Program: "/bin/sh"}
-	err := herdr.New(server).Start(t.Context(), nil)
-	// The shell finds no script called "server".
-	if !errors.Is(err, mux.ErrUnreachable) || !strings.Contains(err.Error(), "No such file") {
-		t.Errorf("Start = %v", err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/mux"
+	"mam.local/mam/host/internal/proc"
 )
 
 const (
@@ -38,20 +39,43 @@ func (h *Herdr) Start(ctx context.Context, environ []string) error {
 		return err
 	}
 	defer unlock()
-	if _, err := h.Version(ctx); !errors.Is(err, mux.ErrUnreachable) {
-		return err
+	h.awaitAbandoned(ctx)
+	if _, err = h.Version(ctx); errors.Is(err, mux.ErrUnreachable) {
+		err = h.spawn(ctx, program, environ)
 	}
-	return h.spawn(ctx, program, environ)
+	if ctx.Err() == nil {
+		os.Remove(h.startFile())
+	}
+	return err
+}
+
+// startFile is the stderr of a server that is being started. The server inherits a lock on it, which unlike
+// a turn outlasts the starter. With a pipe, the server's next write after mam has exited would fail.
+func (h *Herdr) startFile() string { return h.server.Socket + ".mam-start" }
+
+// awaitAbandoned waits for a server whose starter was killed or interrupted, until it opens the socket or ends.
+func (h *Herdr) awaitAbandoned(ctx context.Context) {
+	stderr, err := os.Open(h.startFile())
+	if err != nil {
+		return
+	}
+	defer stderr.Close()
+	proc.Poll(ctx, startTimeout, func() bool {
+		_, err := h.Version(ctx)
+		return !errors.Is(err, mux.ErrUnreachable) || tryLock(stderr) == nil
+	})
 }
 
 func (h *Herdr) spawn(ctx context.Context, program string, environ []string) error {
-	// With a pipe, the server's next write after mam has exited would fail.
-	stderr, err := os.CreateTemp(filepath.Dir(h.server.Socket), "mam-start-")
+	os.Remove(h.startFile())
+	stderr, err := os.OpenFile(h.startFile(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		defer stderr.Close()
+		err = tryLock(stderr)
+	}
 	if err != nil {
 		return fmt.Errorf("%w: start herdr: %w", mux.ErrUnreachable, err)
 	}
-	defer stderr.Close()
-	defer os.Remove(stderr.Name())
 
 	server := exec.Command(program, "server")
 	server.Dir, server.Env, server.Stderr = "/", h.aim(environ), stderr
@@ -93,7 +117,7 @@ func (h *Herdr) lock(ctx context.Context) (unlock func(), err error) {
 	}
 	deadline := time.After(startTimeout + answerTimeout)
 	for {
-		err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		err = tryLock(folder)
 		if err == nil {
 			return func() { folder.Close() }, nil
 		}
@@ -110,4 +134,8 @@ func (h *Herdr) lock(ctx context.Context) (unlock func(), err error) {
 		folder.Close()
 		return nil, fmt.Errorf("wait for a turn at herdr in %s: %w", folder.Name(), err)
 	}
+}
+
+func tryLock(file *os.File) error {
+	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 }
