@@ -63,6 +63,12 @@ func serve(program, socket string) error {
 		conn.Close()
 		return errors.New("herdr server is already running")
 	}
+	// herdr takes the socket before it restores anything, so a second server ends at once.
+	os.Remove(socket)
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		return err
+	}
 	s := &server{socket: socket}
 	if err := s.load(); err != nil && !os.IsNotExist(err) {
 		return err
@@ -74,15 +80,10 @@ func serve(program, socket string) error {
 		return err
 	}
 	defer stop()
+	defer listener.Close()
 	if err := s.restore(); err != nil {
 		return err
 	}
-	os.Remove(socket)
-	listener, err := net.Listen("unix", socket)
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
 	for !s.stopping {
 		conn, err := listener.Accept()
 		if err != nil {
