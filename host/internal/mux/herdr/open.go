@@ -34,8 +34,11 @@ func (h *Herdr) Open(ctx context.Context, spec mux.Spec) (mux.Pane, error) {
 	}
 	pane, err := h.Find(ctx, id)
 	// Neither of these may be passed on, since they promise that nothing was done.
-	if errors.Is(err, mux.ErrGone) || errors.Is(err, mux.ErrUnreachable) {
+	switch {
+	case errors.Is(err, mux.ErrGone):
 		return mux.Pane{}, fmt.Errorf("%s ended as soon as it started: %s", spec.Argv[0], err.Error())
+	case errors.Is(err, mux.ErrUnreachable):
+		return mux.Pane{}, fmt.Errorf("herdr went down just after it started %s: %s", spec.Argv[0], err.Error())
 	}
 	return pane, err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/sdk"
@@ -154,10 +155,29 @@ func TestIDFromOneServerIsNeverUsedOnTheNext(t *testing.T) {
 			})
 			err := c.do(New(mux.Server{Socket: socket}))
 			// Only a pane that was opened forbids the promise that nothing was done.
-			if err == nil || errors.Is(err, mux.ErrUnreachable) == (c.restartAfter == "layout.apply") {
+			if err == nil || errors.Is(err, mux.ErrUnreachable) == (c.restartAfter == "layout.apply") || strings.Contains(err.Error(), "cat ended") {
 				t.Errorf("got %v", err)
 			}
 		})
+	}
+}
+
+func TestSocketWithItsForerunnersInodeIsAnotherServer(t *testing.T) {
+	socket, answers := scratchSocket(t), agentAnswers("idle")
+	listen(t, socket, func(method string) string {
+		switch method {
+		case "pane.process_info":
+			// No file system reuses an inode on demand, so this one only gets a later time.
+			if err := os.Chtimes(socket, time.Time{}, time.Now().Add(time.Second)); err != nil {
+				t.Error(err)
+			}
+		case "pane.send_input":
+			t.Error("the line was typed")
+		}
+		return answers[method]
+	})
+	if err := New(mux.Server{Socket: socket}).Submit(t.Context(), agent, "line"); !errors.Is(err, mux.ErrUnreachable) {
+		t.Errorf("Submit = %v", err)
 	}
 }
 
