@@ -36,7 +36,7 @@ e2e: tmux
 
 # Jobs while processes are killed and frozen at random. SEED= repeats a run, and JOBS= sets its size.
 chaos: tmux mosquitto
-	SEED='$(SEED)' JOBS='$(JOBS)' go test -tags chaos -count=1 -v -timeout 60m ./host/chaos
+	SEED='$(SEED)' JOBS='$(JOBS)' go test -tags chaos -count=1 -failfast -v -timeout 60m ./host/chaos
 
 # Whole commands against their floor: see docs/performance.md. THOUSAND=1 adds the run with 1,000 sessions.
 bench: tmux

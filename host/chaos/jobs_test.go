@@ -198,6 +198,7 @@ func (l *jobs) check() {
 		}
 	}
 	l.T.Logf("endings to be reported with a receipt: %s", &receipts)
+	l.T.Logf("%d of %d jobs completed, and a third must", completed, len(l.tasks))
 	if completed*3 < len(l.tasks) {
 		l.T.Errorf("only %d of %d jobs completed, which proves too little", completed, len(l.tasks))
 	}

@@ -4,6 +4,8 @@ package chaos
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -43,6 +45,12 @@ func (v *verdict) Fatalf(format string, args ...any) {
 func (v *verdict) note(failure string) string {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.failures = append(v.failures, text.Line(failure, 500))
+	// A failed command gives its reason last.
+	const end = 300
+	line := []rune(text.Line(failure, math.MaxInt))
+	if len(line) > 2*end {
+		line = slices.Replace(line, end, len(line)-end, '…')
+	}
+	v.failures = append(v.failures, string(line))
 	return failure
 }
