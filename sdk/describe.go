@@ -23,10 +23,10 @@ type Description struct {
 	Markers []string
 }
 
-// Can reports whether the adapter offers an optional call.
+// Can reports whether the adapter has a capability.
 func (d Description) Can(c Capability) bool { return slices.Contains(d.Capabilities, c) }
 
-// Capability names an optional call. A host ignores those that it does not know.
+// Capability names an optional call or trait. A host ignores those that it does not know.
 type Capability string
 
 // The optional calls.
@@ -35,6 +35,9 @@ const (
 	CanPurge Capability = "purge"
 	CanUsage Capability = "usage"
 )
+
+// CanFullPermissions marks an adapter whose Launch knows [PermissionsFull].
+const CanFullPermissions Capability = "full_permissions"
 
 // NeedsCommand marks an adapter with no agent of its own, whose Executable is only
 // a placeholder: the user's config has to give the command. It knows nothing of

@@ -9,8 +9,13 @@ const (
 	// PermissionsAsk keeps the agent's prompts, except for reading a brief,
 	// writing in the mailbox and running mam report.
 	PermissionsAsk Permissions = "ask"
-	// PermissionsAuto is the agent's own unattended mode. It must work for root too.
+	// PermissionsAuto is the agent's own unattended mode, with the least access that
+	// runs a project's tests. It must work for root too.
 	PermissionsAuto Permissions = "auto"
+	// PermissionsFull is the agent's own mode with no questions and no sandbox. Only an
+	// adapter with [CanFullPermissions] is asked for it. Where the agent would refuse,
+	// as some do for root, Launch fails and says why.
+	PermissionsFull Permissions = "full"
 )
 
 // LaunchRequest describes the session that is about to start.

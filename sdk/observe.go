@@ -78,6 +78,25 @@ type Observation struct {
 	Helpers []int
 	// AgentVersion is empty when the adapter cannot tell.
 	AgentVersion string
+	// Denials are the latest that the agent has recorded, oldest first. An adapter keeps
+	// no state, so it repeats them at every look. The host takes the last [MaxDenials].
+	Denials []Denial
+}
+
+// MaxDenials is how many denials one observation carries.
+const MaxDenials = 32
+
+// Denial is something that the agent's own policy or sandbox refused, with no dialog.
+type Denial struct {
+	// ID is the same at every look, and differs from that of any other denial in the
+	// conversation: a tool call's id, for one. The host logs each once, and drops one with none.
+	ID string
+	// At is when the agent recorded it, or zero if the agent does not say.
+	At time.Time
+	// What names the attempt in one line, such as "Write .npmrc".
+	What string
+	// Reason is the agent's own words.
+	Reason string
 }
 
 // Box is the agent's input box.

@@ -70,6 +70,7 @@ func (s server) Observe(ctx context.Context, r *pb.PanesRequest) (*pb.Observatio
 			TurnEnded:    o.TurnEnded,
 			Helpers:      wire.Each(o.Helpers, func(pid int) int64 { return int64(pid) }),
 			AgentVersion: o.AgentVersion,
+			Denials:      wire.Each(o.Denials, encodeDenial),
 		}
 	})}, err
 }
@@ -179,4 +180,8 @@ func decodeConversationRequest(r *pb.ConversationRequest) ConversationRequest {
 
 func encodeStroke(s Stroke) *pb.Stroke {
 	return &pb.Stroke{Key: string(s.Key), Line: s.Line, Pause: durationpb.New(s.Pause)}
+}
+
+func encodeDenial(d Denial) *pb.Denial {
+	return &pb.Denial{Id: d.ID, At: wire.Timestamp(d.At), What: d.What, Reason: d.Reason}
 }

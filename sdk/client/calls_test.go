@@ -58,7 +58,7 @@ var constrained = map[reflect.Type]any{
 	reflect.TypeFor[sdk.State]():       sdk.StateAPIError,
 	reflect.TypeFor[sdk.Origin]():      sdk.OriginElsewhere,
 	reflect.TypeFor[sdk.Answer]():      sdk.No,
-	reflect.TypeFor[sdk.Permissions](): sdk.PermissionsAuto,
+	reflect.TypeFor[sdk.Permissions](): sdk.PermissionsFull,
 	reflect.TypeFor[sdk.RootName]():    sdk.RootName("data"),
 	reflect.TypeFor[sdk.Keys](): sdk.Keys{
 		Interrupt: []sdk.Stroke{{Key: sdk.KeyEscape, Pause: time.Second}},
@@ -150,6 +150,17 @@ func TestANewerPeersValuesReadAsUnknown(t *testing.T) {
 		decodeDiscovery(&pb.Discovery{Origin: 99}).Origin, " ", decodeUse(&pb.Use{InUse: 99}).InUse)
 	if got != "unknown unknown unknown" {
 		t.Fatal(got)
+	}
+}
+
+func TestOnlyTheLatestDenialsWithAnIDArrive(t *testing.T) {
+	var sent []*pb.Denial
+	for n := range 100 {
+		sent = append(sent, &pb.Denial{Id: fmt.Sprint(n)}, &pb.Denial{What: "no id"})
+	}
+	got := decodeObservation(&pb.Observation{Denials: sent}).Denials
+	if len(got) != sdk.MaxDenials || got[0].ID != "68" || got[len(got)-1].ID != "99" {
+		t.Fatalf("got %+v", got)
 	}
 }
 

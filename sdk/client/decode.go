@@ -1,6 +1,8 @@
 package client
 
 import (
+	"slices"
+
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/internal/pb"
 	"mam.local/mam/sdk/internal/wire"
@@ -46,7 +48,16 @@ func decodeObservation(o *pb.Observation) sdk.Observation {
 		TurnEnded:    o.TurnEnded,
 		Helpers:      wire.Each(o.Helpers, func(pid int64) int { return int(pid) }),
 		AgentVersion: o.AgentVersion,
+		Denials:      decodeDenials(o.Denials),
 	}
+}
+
+// decodeDenials drops what the host could not log once, rather than lose the whole observation to it.
+func decodeDenials(all []*pb.Denial) []sdk.Denial {
+	named := slices.DeleteFunc(all, func(d *pb.Denial) bool { return d.Id == "" })
+	return wire.Each(named[max(0, len(named)-sdk.MaxDenials):], func(d *pb.Denial) sdk.Denial {
+		return sdk.Denial{ID: d.Id, At: wire.Time(d.At), What: d.What, Reason: d.Reason}
+	})
 }
 
 func decodeDiscovery(d *pb.Discovery) sdk.Discovery {

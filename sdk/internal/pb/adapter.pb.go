@@ -64,8 +64,13 @@ const (
 	// Keep the agent's prompts, except for reading a brief, writing in the
 	// mailbox and running mam report.
 	Permissions_PERMISSIONS_ASK Permissions = 0
-	// The agent's own unattended mode. It must work for root too.
+	// The agent's own unattended mode, with the least access that runs a
+	// project's tests. It must work for root too.
 	Permissions_PERMISSIONS_AUTO Permissions = 1
+	// The agent's own mode with no questions and no sandbox. Sent only to an
+	// adapter with the capability "full_permissions". Where the agent would
+	// refuse, as some do for root, fail and say why.
+	Permissions_PERMISSIONS_FULL Permissions = 2
 )
 
 // Enum value maps for Permissions.
@@ -73,10 +78,12 @@ var (
 	Permissions_name = map[int32]string{
 		0: "PERMISSIONS_ASK",
 		1: "PERMISSIONS_AUTO",
+		2: "PERMISSIONS_FULL",
 	}
 	Permissions_value = map[string]int32{
 		"PERMISSIONS_ASK":  0,
 		"PERMISSIONS_AUTO": 1,
+		"PERMISSIONS_FULL": 2,
 	}
 )
 
@@ -316,7 +323,8 @@ type Description struct {
 	Name string `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
 	// The adapter's own version, not the agent's.
 	Version string `protobuf:"bytes,2,opt,name=version" json:"version,omitempty"`
-	// The optional calls on offer: "list", "purge", "usage".
+	// The optional calls on offer: "list", "purge", "usage". With
+	// "full_permissions", Launch knows PERMISSIONS_FULL.
 	Capabilities []string `protobuf:"bytes,3,rep,name=capabilities" json:"capabilities,omitempty"`
 	// The agent's command, a bare name. mam looks for it on the caller's PATH and
 	// then beside the plugin, and runs nothing else.
@@ -1222,8 +1230,11 @@ type Observation struct {
 	// Set when the agent's own record proves that its last turn is over.
 	TurnEnded bool `protobuf:"varint,7,opt,name=turn_ended,json=turnEnded" json:"turn_ended,omitempty"`
 	// Pids of descendants that stay while the agent is idle, such as MCP servers.
-	Helpers       []int64 `protobuf:"varint,8,rep,packed,name=helpers" json:"helpers,omitempty"`
-	AgentVersion  string  `protobuf:"bytes,9,opt,name=agent_version,json=agentVersion" json:"agent_version,omitempty"`
+	Helpers      []int64 `protobuf:"varint,8,rep,packed,name=helpers" json:"helpers,omitempty"`
+	AgentVersion string  `protobuf:"bytes,9,opt,name=agent_version,json=agentVersion" json:"agent_version,omitempty"`
+	// The latest that the agent has recorded, oldest first, repeated at every
+	// look. mam takes the last 32.
+	Denials       []*Denial `protobuf:"bytes,10,rep,name=denials" json:"denials,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1321,6 +1332,87 @@ func (x *Observation) GetAgentVersion() string {
 	return ""
 }
 
+func (x *Observation) GetDenials() []*Denial {
+	if x != nil {
+		return x.Denials
+	}
+	return nil
+}
+
+// Denial is something that the agent's own policy or sandbox refused, with no dialog.
+type Denial struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The same at every look, and unlike that of any other denial in the
+	// conversation. mam logs each once, and drops one with none.
+	Id string `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
+	// When the agent recorded it, if the agent says.
+	At *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=at" json:"at,omitempty"`
+	// The attempt, in one line: "Write .npmrc".
+	What string `protobuf:"bytes,3,opt,name=what" json:"what,omitempty"`
+	// The agent's own words.
+	Reason        string `protobuf:"bytes,4,opt,name=reason" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Denial) Reset() {
+	*x = Denial{}
+	mi := &file_adapter_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Denial) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Denial) ProtoMessage() {}
+
+func (x *Denial) ProtoReflect() protoreflect.Message {
+	mi := &file_adapter_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Denial.ProtoReflect.Descriptor instead.
+func (*Denial) Descriptor() ([]byte, []int) {
+	return file_adapter_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Denial) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Denial) GetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *Denial) GetWhat() string {
+	if x != nil {
+		return x.What
+	}
+	return ""
+}
+
+func (x *Denial) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 type Discoveries struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One for each pane, in the request's order.
@@ -1331,7 +1423,7 @@ type Discoveries struct {
 
 func (x *Discoveries) Reset() {
 	*x = Discoveries{}
-	mi := &file_adapter_proto_msgTypes[13]
+	mi := &file_adapter_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1343,7 +1435,7 @@ func (x *Discoveries) String() string {
 func (*Discoveries) ProtoMessage() {}
 
 func (x *Discoveries) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[13]
+	mi := &file_adapter_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1356,7 +1448,7 @@ func (x *Discoveries) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Discoveries.ProtoReflect.Descriptor instead.
 func (*Discoveries) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{13}
+	return file_adapter_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Discoveries) GetDiscoveries() []*Discovery {
@@ -1379,7 +1471,7 @@ type Discovery struct {
 
 func (x *Discovery) Reset() {
 	*x = Discovery{}
-	mi := &file_adapter_proto_msgTypes[14]
+	mi := &file_adapter_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1391,7 +1483,7 @@ func (x *Discovery) String() string {
 func (*Discovery) ProtoMessage() {}
 
 func (x *Discovery) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[14]
+	mi := &file_adapter_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1404,7 +1496,7 @@ func (x *Discovery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Discovery.ProtoReflect.Descriptor instead.
 func (*Discovery) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{14}
+	return file_adapter_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Discovery) GetId() string {
@@ -1438,7 +1530,7 @@ type ListRequest struct {
 
 func (x *ListRequest) Reset() {
 	*x = ListRequest{}
-	mi := &file_adapter_proto_msgTypes[15]
+	mi := &file_adapter_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1450,7 +1542,7 @@ func (x *ListRequest) String() string {
 func (*ListRequest) ProtoMessage() {}
 
 func (x *ListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[15]
+	mi := &file_adapter_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1463,7 +1555,7 @@ func (x *ListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRequest.ProtoReflect.Descriptor instead.
 func (*ListRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{15}
+	return file_adapter_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListRequest) GetHome() *Home {
@@ -1489,7 +1581,7 @@ type Conversations struct {
 
 func (x *Conversations) Reset() {
 	*x = Conversations{}
-	mi := &file_adapter_proto_msgTypes[16]
+	mi := &file_adapter_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1501,7 +1593,7 @@ func (x *Conversations) String() string {
 func (*Conversations) ProtoMessage() {}
 
 func (x *Conversations) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[16]
+	mi := &file_adapter_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1514,7 +1606,7 @@ func (x *Conversations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversations.ProtoReflect.Descriptor instead.
 func (*Conversations) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{16}
+	return file_adapter_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Conversations) GetConversations() []*Conversation {
@@ -1536,7 +1628,7 @@ type Conversation struct {
 
 func (x *Conversation) Reset() {
 	*x = Conversation{}
-	mi := &file_adapter_proto_msgTypes[17]
+	mi := &file_adapter_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1548,7 +1640,7 @@ func (x *Conversation) String() string {
 func (*Conversation) ProtoMessage() {}
 
 func (x *Conversation) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[17]
+	mi := &file_adapter_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1561,7 +1653,7 @@ func (x *Conversation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversation.ProtoReflect.Descriptor instead.
 func (*Conversation) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{17}
+	return file_adapter_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Conversation) GetId() string {
@@ -1604,7 +1696,7 @@ type VerifyRequest struct {
 
 func (x *VerifyRequest) Reset() {
 	*x = VerifyRequest{}
-	mi := &file_adapter_proto_msgTypes[18]
+	mi := &file_adapter_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1616,7 +1708,7 @@ func (x *VerifyRequest) String() string {
 func (*VerifyRequest) ProtoMessage() {}
 
 func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[18]
+	mi := &file_adapter_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1629,7 +1721,7 @@ func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyRequest.ProtoReflect.Descriptor instead.
 func (*VerifyRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{18}
+	return file_adapter_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *VerifyRequest) GetHome() *Home {
@@ -1673,7 +1765,7 @@ type Verification struct {
 
 func (x *Verification) Reset() {
 	*x = Verification{}
-	mi := &file_adapter_proto_msgTypes[19]
+	mi := &file_adapter_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1685,7 +1777,7 @@ func (x *Verification) String() string {
 func (*Verification) ProtoMessage() {}
 
 func (x *Verification) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[19]
+	mi := &file_adapter_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1698,7 +1790,7 @@ func (x *Verification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verification.ProtoReflect.Descriptor instead.
 func (*Verification) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{19}
+	return file_adapter_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Verification) GetWellFormed() bool {
@@ -1757,7 +1849,7 @@ type ConversationRequest struct {
 
 func (x *ConversationRequest) Reset() {
 	*x = ConversationRequest{}
-	mi := &file_adapter_proto_msgTypes[20]
+	mi := &file_adapter_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1769,7 +1861,7 @@ func (x *ConversationRequest) String() string {
 func (*ConversationRequest) ProtoMessage() {}
 
 func (x *ConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[20]
+	mi := &file_adapter_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1782,7 +1874,7 @@ func (x *ConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationRequest.ProtoReflect.Descriptor instead.
 func (*ConversationRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{20}
+	return file_adapter_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ConversationRequest) GetHome() *Home {
@@ -1824,7 +1916,7 @@ type Use struct {
 
 func (x *Use) Reset() {
 	*x = Use{}
-	mi := &file_adapter_proto_msgTypes[21]
+	mi := &file_adapter_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1836,7 +1928,7 @@ func (x *Use) String() string {
 func (*Use) ProtoMessage() {}
 
 func (x *Use) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[21]
+	mi := &file_adapter_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1849,7 +1941,7 @@ func (x *Use) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Use.ProtoReflect.Descriptor instead.
 func (*Use) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{21}
+	return file_adapter_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Use) GetInUse() Answer {
@@ -1877,7 +1969,7 @@ type Holder struct {
 
 func (x *Holder) Reset() {
 	*x = Holder{}
-	mi := &file_adapter_proto_msgTypes[22]
+	mi := &file_adapter_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1889,7 +1981,7 @@ func (x *Holder) String() string {
 func (*Holder) ProtoMessage() {}
 
 func (x *Holder) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[22]
+	mi := &file_adapter_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1902,7 +1994,7 @@ func (x *Holder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holder.ProtoReflect.Descriptor instead.
 func (*Holder) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{22}
+	return file_adapter_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Holder) GetPid() int64 {
@@ -1936,7 +2028,7 @@ type PurgePlan struct {
 
 func (x *PurgePlan) Reset() {
 	*x = PurgePlan{}
-	mi := &file_adapter_proto_msgTypes[23]
+	mi := &file_adapter_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1948,7 +2040,7 @@ func (x *PurgePlan) String() string {
 func (*PurgePlan) ProtoMessage() {}
 
 func (x *PurgePlan) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[23]
+	mi := &file_adapter_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1961,7 +2053,7 @@ func (x *PurgePlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PurgePlan.ProtoReflect.Descriptor instead.
 func (*PurgePlan) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{23}
+	return file_adapter_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *PurgePlan) GetSteps() []*Step {
@@ -2015,7 +2107,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_adapter_proto_msgTypes[24]
+	mi := &file_adapter_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2027,7 +2119,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[24]
+	mi := &file_adapter_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2040,7 +2132,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{24}
+	return file_adapter_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Step) GetRoot() string {
@@ -2103,7 +2195,7 @@ type Residue struct {
 
 func (x *Residue) Reset() {
 	*x = Residue{}
-	mi := &file_adapter_proto_msgTypes[25]
+	mi := &file_adapter_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2115,7 +2207,7 @@ func (x *Residue) String() string {
 func (*Residue) ProtoMessage() {}
 
 func (x *Residue) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[25]
+	mi := &file_adapter_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2128,7 +2220,7 @@ func (x *Residue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Residue.ProtoReflect.Descriptor instead.
 func (*Residue) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{25}
+	return file_adapter_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Residue) GetPath() string {
@@ -2155,7 +2247,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_adapter_proto_msgTypes[26]
+	mi := &file_adapter_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2167,7 +2259,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[26]
+	mi := &file_adapter_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2180,7 +2272,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{26}
+	return file_adapter_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *UsageRequest) GetHome() *Home {
@@ -2212,7 +2304,7 @@ type UsageReport struct {
 
 func (x *UsageReport) Reset() {
 	*x = UsageReport{}
-	mi := &file_adapter_proto_msgTypes[27]
+	mi := &file_adapter_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2224,7 +2316,7 @@ func (x *UsageReport) String() string {
 func (*UsageReport) ProtoMessage() {}
 
 func (x *UsageReport) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[27]
+	mi := &file_adapter_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2237,7 +2329,7 @@ func (x *UsageReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageReport.ProtoReflect.Descriptor instead.
 func (*UsageReport) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{27}
+	return file_adapter_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *UsageReport) GetInputTokens() int64 {
@@ -2370,7 +2462,7 @@ const file_adapter_proto_rawDesc = "" +
 	"filesKnown\x12\x16\n" +
 	"\x06caller\x18\t \x01(\bR\x06caller\"O\n" +
 	"\fObservations\x12?\n" +
-	"\fobservations\x18\x01 \x03(\v2\x1b.mam.adapter.v1.ObservationR\fobservations\"\xd2\x02\n" +
+	"\fobservations\x18\x01 \x03(\v2\x1b.mam.adapter.v1.ObservationR\fobservations\"\x84\x03\n" +
 	"\vObservation\x12+\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x15.mam.adapter.v1.StateR\x05state\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x120\n" +
@@ -2381,7 +2473,14 @@ const file_adapter_proto_rawDesc = "" +
 	"\n" +
 	"turn_ended\x18\a \x01(\bR\tturnEnded\x12\x18\n" +
 	"\ahelpers\x18\b \x03(\x03R\ahelpers\x12#\n" +
-	"\ragent_version\x18\t \x01(\tR\fagentVersion\"J\n" +
+	"\ragent_version\x18\t \x01(\tR\fagentVersion\x120\n" +
+	"\adenials\x18\n" +
+	" \x03(\v2\x16.mam.adapter.v1.DenialR\adenials\"p\n" +
+	"\x06Denial\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12*\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x12\n" +
+	"\x04what\x18\x03 \x01(\tR\x04what\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"J\n" +
 	"\vDiscoveries\x12;\n" +
 	"\vdiscoveries\x18\x01 \x03(\v2\x19.mam.adapter.v1.DiscoveryR\vdiscoveries\"c\n" +
 	"\tDiscovery\x12\x0e\n" +
@@ -2449,10 +2548,11 @@ const file_adapter_proto_rawDesc = "" +
 	"\x11cache_read_tokens\x18\x03 \x01(\x03R\x0fcacheReadTokens\x12,\n" +
 	"\x12cache_write_tokens\x18\x04 \x01(\x03R\x10cacheWriteTokens\x12\x1d\n" +
 	"\n" +
-	"last_reply\x18\x05 \x01(\tR\tlastReply*8\n" +
+	"last_reply\x18\x05 \x01(\tR\tlastReply*N\n" +
 	"\vPermissions\x12\x13\n" +
 	"\x0fPERMISSIONS_ASK\x10\x00\x12\x14\n" +
-	"\x10PERMISSIONS_AUTO\x10\x01*\xa3\x01\n" +
+	"\x10PERMISSIONS_AUTO\x10\x01\x12\x14\n" +
+	"\x10PERMISSIONS_FULL\x10\x02*\xa3\x01\n" +
 	"\x05State\x12\x11\n" +
 	"\rSTATE_UNKNOWN\x10\x00\x12\x12\n" +
 	"\x0eSTATE_STARTING\x10\x01\x12\x0e\n" +
@@ -2496,7 +2596,7 @@ func file_adapter_proto_rawDescGZIP() []byte {
 }
 
 var file_adapter_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_adapter_proto_goTypes = []any{
 	(Permissions)(0),              // 0: mam.adapter.v1.Permissions
 	(State)(0),                    // 1: mam.adapter.v1.State
@@ -2515,90 +2615,93 @@ var file_adapter_proto_goTypes = []any{
 	(*Process)(nil),               // 14: mam.adapter.v1.Process
 	(*Observations)(nil),          // 15: mam.adapter.v1.Observations
 	(*Observation)(nil),           // 16: mam.adapter.v1.Observation
-	(*Discoveries)(nil),           // 17: mam.adapter.v1.Discoveries
-	(*Discovery)(nil),             // 18: mam.adapter.v1.Discovery
-	(*ListRequest)(nil),           // 19: mam.adapter.v1.ListRequest
-	(*Conversations)(nil),         // 20: mam.adapter.v1.Conversations
-	(*Conversation)(nil),          // 21: mam.adapter.v1.Conversation
-	(*VerifyRequest)(nil),         // 22: mam.adapter.v1.VerifyRequest
-	(*Verification)(nil),          // 23: mam.adapter.v1.Verification
-	(*ConversationRequest)(nil),   // 24: mam.adapter.v1.ConversationRequest
-	(*Use)(nil),                   // 25: mam.adapter.v1.Use
-	(*Holder)(nil),                // 26: mam.adapter.v1.Holder
-	(*PurgePlan)(nil),             // 27: mam.adapter.v1.PurgePlan
-	(*Step)(nil),                  // 28: mam.adapter.v1.Step
-	(*Residue)(nil),               // 29: mam.adapter.v1.Residue
-	(*UsageRequest)(nil),          // 30: mam.adapter.v1.UsageRequest
-	(*UsageReport)(nil),           // 31: mam.adapter.v1.UsageReport
-	nil,                           // 32: mam.adapter.v1.Home.RootsEntry
-	nil,                           // 33: mam.adapter.v1.Home.VarsEntry
-	nil,                           // 34: mam.adapter.v1.Home.OptionsEntry
-	nil,                           // 35: mam.adapter.v1.MCPServer.EnvEntry
-	nil,                           // 36: mam.adapter.v1.LaunchPlan.EnvEntry
-	nil,                           // 37: mam.adapter.v1.ConversationRequest.HeldEntry
-	(*durationpb.Duration)(nil),   // 38: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 39: google.protobuf.Timestamp
+	(*Denial)(nil),                // 17: mam.adapter.v1.Denial
+	(*Discoveries)(nil),           // 18: mam.adapter.v1.Discoveries
+	(*Discovery)(nil),             // 19: mam.adapter.v1.Discovery
+	(*ListRequest)(nil),           // 20: mam.adapter.v1.ListRequest
+	(*Conversations)(nil),         // 21: mam.adapter.v1.Conversations
+	(*Conversation)(nil),          // 22: mam.adapter.v1.Conversation
+	(*VerifyRequest)(nil),         // 23: mam.adapter.v1.VerifyRequest
+	(*Verification)(nil),          // 24: mam.adapter.v1.Verification
+	(*ConversationRequest)(nil),   // 25: mam.adapter.v1.ConversationRequest
+	(*Use)(nil),                   // 26: mam.adapter.v1.Use
+	(*Holder)(nil),                // 27: mam.adapter.v1.Holder
+	(*PurgePlan)(nil),             // 28: mam.adapter.v1.PurgePlan
+	(*Step)(nil),                  // 29: mam.adapter.v1.Step
+	(*Residue)(nil),               // 30: mam.adapter.v1.Residue
+	(*UsageRequest)(nil),          // 31: mam.adapter.v1.UsageRequest
+	(*UsageReport)(nil),           // 32: mam.adapter.v1.UsageReport
+	nil,                           // 33: mam.adapter.v1.Home.RootsEntry
+	nil,                           // 34: mam.adapter.v1.Home.VarsEntry
+	nil,                           // 35: mam.adapter.v1.Home.OptionsEntry
+	nil,                           // 36: mam.adapter.v1.MCPServer.EnvEntry
+	nil,                           // 37: mam.adapter.v1.LaunchPlan.EnvEntry
+	nil,                           // 38: mam.adapter.v1.ConversationRequest.HeldEntry
+	(*durationpb.Duration)(nil),   // 39: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 40: google.protobuf.Timestamp
 }
 var file_adapter_proto_depIdxs = []int32{
 	6,  // 0: mam.adapter.v1.Description.roots:type_name -> mam.adapter.v1.Root
-	32, // 1: mam.adapter.v1.Home.roots:type_name -> mam.adapter.v1.Home.RootsEntry
-	33, // 2: mam.adapter.v1.Home.vars:type_name -> mam.adapter.v1.Home.VarsEntry
-	34, // 3: mam.adapter.v1.Home.options:type_name -> mam.adapter.v1.Home.OptionsEntry
+	33, // 1: mam.adapter.v1.Home.roots:type_name -> mam.adapter.v1.Home.RootsEntry
+	34, // 2: mam.adapter.v1.Home.vars:type_name -> mam.adapter.v1.Home.VarsEntry
+	35, // 3: mam.adapter.v1.Home.options:type_name -> mam.adapter.v1.Home.OptionsEntry
 	7,  // 4: mam.adapter.v1.LaunchRequest.home:type_name -> mam.adapter.v1.Home
 	0,  // 5: mam.adapter.v1.LaunchRequest.permissions:type_name -> mam.adapter.v1.Permissions
 	9,  // 6: mam.adapter.v1.LaunchRequest.mcp:type_name -> mam.adapter.v1.MCPServer
-	35, // 7: mam.adapter.v1.MCPServer.env:type_name -> mam.adapter.v1.MCPServer.EnvEntry
-	36, // 8: mam.adapter.v1.LaunchPlan.env:type_name -> mam.adapter.v1.LaunchPlan.EnvEntry
+	36, // 7: mam.adapter.v1.MCPServer.env:type_name -> mam.adapter.v1.MCPServer.EnvEntry
+	37, // 8: mam.adapter.v1.LaunchPlan.env:type_name -> mam.adapter.v1.LaunchPlan.EnvEntry
 	11, // 9: mam.adapter.v1.LaunchPlan.interrupt:type_name -> mam.adapter.v1.Stroke
 	11, // 10: mam.adapter.v1.LaunchPlan.clear:type_name -> mam.adapter.v1.Stroke
 	11, // 11: mam.adapter.v1.LaunchPlan.exit:type_name -> mam.adapter.v1.Stroke
-	38, // 12: mam.adapter.v1.Stroke.pause:type_name -> google.protobuf.Duration
+	39, // 12: mam.adapter.v1.Stroke.pause:type_name -> google.protobuf.Duration
 	7,  // 13: mam.adapter.v1.PanesRequest.home:type_name -> mam.adapter.v1.Home
 	13, // 14: mam.adapter.v1.PanesRequest.panes:type_name -> mam.adapter.v1.Pane
 	14, // 15: mam.adapter.v1.Pane.processes:type_name -> mam.adapter.v1.Process
-	39, // 16: mam.adapter.v1.Process.started:type_name -> google.protobuf.Timestamp
+	40, // 16: mam.adapter.v1.Process.started:type_name -> google.protobuf.Timestamp
 	16, // 17: mam.adapter.v1.Observations.observations:type_name -> mam.adapter.v1.Observation
 	1,  // 18: mam.adapter.v1.Observation.state:type_name -> mam.adapter.v1.State
-	39, // 19: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
-	39, // 20: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
-	18, // 21: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
-	2,  // 22: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
-	7,  // 23: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
-	21, // 24: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
-	39, // 25: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
-	7,  // 26: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
-	3,  // 27: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
-	7,  // 28: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
-	14, // 29: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
-	37, // 30: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
-	3,  // 31: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
-	26, // 32: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
-	28, // 33: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
-	29, // 34: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
-	7,  // 35: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
-	4,  // 36: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
-	8,  // 37: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
-	12, // 38: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
-	12, // 39: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
-	19, // 40: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
-	22, // 41: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
-	24, // 42: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
-	24, // 43: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
-	30, // 44: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
-	5,  // 45: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
-	10, // 46: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
-	15, // 47: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
-	17, // 48: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
-	20, // 49: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
-	23, // 50: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
-	25, // 51: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
-	27, // 52: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
-	31, // 53: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
-	45, // [45:54] is the sub-list for method output_type
-	36, // [36:45] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	40, // 19: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
+	40, // 20: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
+	17, // 21: mam.adapter.v1.Observation.denials:type_name -> mam.adapter.v1.Denial
+	40, // 22: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
+	19, // 23: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
+	2,  // 24: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
+	7,  // 25: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
+	22, // 26: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
+	40, // 27: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
+	7,  // 28: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
+	3,  // 29: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
+	7,  // 30: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
+	14, // 31: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
+	38, // 32: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
+	3,  // 33: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
+	27, // 34: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
+	29, // 35: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
+	30, // 36: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
+	7,  // 37: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
+	4,  // 38: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
+	8,  // 39: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
+	12, // 40: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
+	12, // 41: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
+	20, // 42: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
+	23, // 43: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
+	25, // 44: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
+	25, // 45: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
+	31, // 46: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
+	5,  // 47: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
+	10, // 48: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
+	15, // 49: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
+	18, // 50: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
+	21, // 51: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
+	24, // 52: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
+	26, // 53: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
+	28, // 54: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
+	32, // 55: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
+	47, // [47:56] is the sub-list for method output_type
+	38, // [38:47] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_adapter_proto_init() }
@@ -2612,7 +2715,7 @@ func file_adapter_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_adapter_proto_rawDesc), len(file_adapter_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   34,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
