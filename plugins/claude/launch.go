@@ -47,6 +47,8 @@ func (Adapter) Launch(_ context.Context, _ sdk.Home, req sdk.LaunchRequest) (sdk
 		Env: map[string]string{
 			"DISABLE_AUTOUPDATER":                 "1",
 			"CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY": "1",
+			// The Left key would move the conversation to a shared daemon, under a new id.
+			"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",
 			// A pointer's path is relative, so one job's cd must not last into the next.
 			"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
 		},
