@@ -24,6 +24,8 @@ type Registry struct {
 	View
 	db  *sql.DB
 	dir string
+	// migrated is set if this process found an older format.
+	migrated bool
 }
 
 // View reads the registry, alone or inside a transaction.
@@ -36,6 +38,8 @@ type View struct {
 type Tx struct {
 	View
 	rings map[Bell]bool
+	// writing is set once the transaction has shown the guards of migration 8 that it has checked the format.
+	writing bool
 }
 
 type querier interface {
@@ -49,7 +53,8 @@ func Open(ctx context.Context, dir string) (*Registry, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, &Fault{fmt.Errorf("open the registry: %w", err), "MAM_HOME moves it to a folder that you can write"}
 	}
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_busy_timeout=15000&_sync=FULL&_foreign_keys=on&_secure_delete=on"}
+	const options = "_txlock=immediate&_busy_timeout=15000&_sync=FULL&_foreign_keys=on&_secure_delete=on"
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: options}
 	db, err := sql.Open("sqlite3", dsn.String())
 	if err != nil {
 		return nil, err
@@ -91,6 +96,7 @@ func (r *Registry) Path() string { return r.path }
 
 // Update runs change in one transaction, which is on disk when it returns nil.
 // Inside it, read through the Tx and do no other I/O: every other writer waits.
+// It fails with [ErrSuperseded] once a newer mam has migrated the registry.
 func (r *Registry) Update(ctx context.Context, change func(*Tx) error) error {
 	done := r.unblock()
 	// A cancelled context would roll the transaction back under its owner's feet.
@@ -101,8 +107,16 @@ func (r *Registry) Update(ctx context.Context, change func(*Tx) error) error {
 	}
 	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
 	t := &Tx{View: View{tx, r.path}, rings: map[Bell]bool{}}
+	if err := t.CheckFormat(ctx); err != nil {
+		return err
+	}
 	if err := change(t); err != nil {
 		return err
+	}
+	if t.writing {
+		if _, err := t.run(ctx, "DELETE FROM writing"); err != nil {
+			return err
+		}
 	}
 	if err := tx.Commit(); err != nil {
 		return r.explain(err)
@@ -113,7 +127,28 @@ func (r *Registry) Update(ctx context.Context, change func(*Tx) error) error {
 	return nil
 }
 
-func (v View) exec(ctx context.Context, query string, args ...any) (sql.Result, error) {
+// exec changes rows.
+func (tx *Tx) exec(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	if !tx.writing {
+		if _, err := tx.run(ctx, "INSERT INTO writing VALUES (1)"); err != nil {
+			return nil, err
+		}
+		tx.writing = true
+	}
+	return tx.run(ctx, query, args...)
+}
+
+// exec is [Tx.exec] in a transaction of its own.
+func (r *Registry) exec(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
+	err = r.Update(ctx, func(tx *Tx) error {
+		result, err = tx.exec(ctx, query, args...)
+		return err
+	})
+	return result, err
+}
+
+// run runs a statement that the guards do not concern, such as a pragma.
+func (v View) run(ctx context.Context, query string, args ...any) (sql.Result, error) {
 	defer v.unblock()()
 	result, err := v.q.ExecContext(context.WithoutCancel(ctx), query, args...)
 	return result, v.explain(err)

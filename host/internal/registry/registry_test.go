@@ -106,7 +106,7 @@ func TestProcessesThatOpenFirstTogetherShareOnePrivateRegistry(t *testing.T) {
 
 func TestNewerOrDamagedRegistryIsRefusedAndLeftAlone(t *testing.T) {
 	r := open(t, t.TempDir())
-	_, err := r.exec(t.Context(), "PRAGMA user_version = 999")
+	_, err := r.run(t.Context(), "PRAGMA user_version = 999")
 	must(t, errors.Join(err, r.Close()))
 	newer, err := os.ReadFile(r.Path())
 	must(t, err)

@@ -23,7 +23,7 @@ func hold(dir, mode string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := r.exec(ctx, "PRAGMA locking_mode = "+mode); err != nil {
+	if _, err := r.run(ctx, "PRAGMA locking_mode = "+mode); err != nil {
 		return err
 	}
 	err = errors.Join(r.Update(ctx, func(tx *Tx) error {

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -60,7 +61,8 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	if err := w.claimName(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, w.Registry.Lower(ctx, registry.WorkerFence(w.Name))) }()
+	// A fence that cannot be lowered falls with this process.
+	defer func() { err = cmp.Or(err, w.Registry.Lower(ctx, registry.WorkerFence(w.Name))) }()
 	news, err := w.Registry.Listen(registry.News)
 	if err != nil {
 		return err
@@ -101,6 +103,9 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 			trouble = w.follow(ctx)
 		case <-tick.C:
 			trouble = errors.Join(w.Supervise(ctx), w.follow(ctx))
+		}
+		if errors.Is(trouble, registry.ErrSuperseded) {
+			return w.Registry.CheckFormat(ctx)
 		}
 		if trouble != nil && ctx.Err() == nil && !errors.Is(trouble, mqtt.ErrUnavailable) {
 			w.Log.Warn(trouble.Error())

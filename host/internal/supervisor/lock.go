@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/registry"
 )
 
 // The lock is a POSIX record lock: unlike flock it can be probed without taking
@@ -25,8 +26,11 @@ type pulse struct {
 	PID int `json:"pid"`
 	// Awake is on the clock that stands still while the machine sleeps.
 	Awake time.Duration `json:"awake"`
-	// Built is when the holder's binary was written.
-	Built time.Time `json:"built"`
+	// Format is the registry format that the holder writes. Up to 7 it was not recorded.
+	Format int `json:"format"`
+	// Built is when the holder's binary was written. A mam of format 7 must not find it under its
+	// own key, "built": if its file is the younger, it would end a supervisor that it cannot replace.
+	Built time.Time `json:"binary"`
 }
 
 // pulseSize pads every pulse to one length, so that each overwrites the last whole.
@@ -54,8 +58,9 @@ func acquire(state string, built time.Time) (*lock, error) {
 }
 
 func (l *lock) beat() {
-	data, _ := json.Marshal(pulse{PID: os.Getpid(), Awake: proc.Now().Awake, Built: l.built})
-	_, _ = l.file.WriteAt(fmt.Appendf(nil, "%-*s", pulseSize, data), 0) // on a full disk it is replaced, which is harmless
+	data, _ := json.Marshal(pulse{PID: os.Getpid(), Awake: proc.Now().Awake, Format: registry.Format(), Built: l.built})
+	// On a full disk the holder falls silent and is replaced, which is harmless.
+	_, _ = l.file.WriteAt(fmt.Appendf(nil, "%-*s", pulseSize, data), 0)
 }
 
 func (l *lock) release() { l.file.Close() }
@@ -67,6 +72,14 @@ type Holder struct {
 	// Silent is how long it has shown no sign of work.
 	Silent time.Duration
 	built  time.Time
+	// shutOut is set if it writes an older format than this mam, and so can write nothing.
+	shutOut bool
+}
+
+// olderThan reports whether the holder should give way to a program. The format counts before
+// the files' times, which an archive or a package manager may have set to anything.
+func (h Holder) olderThan(program string) bool {
+	return h.shutOut || !h.built.IsZero() && h.built.Before(builtAt(program))
 }
 
 // Find returns the registry's supervisor, if one runs.
@@ -94,6 +107,7 @@ func Find(state string) (Holder, bool, error) {
 	var p pulse
 	if json.NewDecoder(io.LimitReader(file, pulseSize)).Decode(&p) == nil && p.PID == info.PID {
 		holder.Silent, holder.built = proc.Now().Awake-p.Awake, p.Built
+		holder.shutOut = p.Format < registry.Format()
 	} else if info.Life == proc.Stopped {
 		holder.Silent = time.Since(info.Started)
 	}

@@ -5,6 +5,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -85,6 +86,12 @@ func supervise(ctx context.Context, d *dispatch.Dispatcher, l *lock) error {
 	for lastWork, lastRead := time.Now(), time.Now(); ; {
 		l.beat()
 		s.noteBeat()
+		if err := d.Registry.CheckFormat(ctx); errors.Is(err, registry.ErrSuperseded) {
+			return err
+		}
+		if err := rotateOwnLog(d.Registry.Dir()); err != nil {
+			d.Log.Debug("rotate the log", "error", err)
+		}
 		ring(notices)
 		heads, err := d.Registry.Heads(ctx)
 		switch {

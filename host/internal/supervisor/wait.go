@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"mam.local/mam/host/internal/dispatch"
@@ -66,7 +67,11 @@ func (w Waiter) Follow(ctx context.Context, limit time.Duration, look func(routi
 	defer check.Stop()
 	for routine, last := true, false; ; {
 		if routine {
-			if err := w.Ensure(ctx); err != nil {
+			err := w.Ensure(ctx)
+			if errors.Is(err, registry.ErrSuperseded) {
+				return err
+			}
+			if err != nil {
 				w.Dispatcher.Log.Warn(err.Error())
 			}
 		}
