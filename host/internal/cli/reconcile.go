@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/view"
 )
@@ -78,6 +79,9 @@ func (a *app) watchDrift(ctx context.Context, dryRun bool) error {
 		failure := errors.Join(unseen, err, a.Supervisor.Ensure(ctx))
 		if ctx.Err() != nil {
 			return nil
+		}
+		if errors.Is(failure, registry.ErrSuperseded) {
+			return a.Registry.CheckFormat(ctx)
 		}
 		if failure != nil && !failing {
 			a.warn("%v", failure)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -34,6 +33,9 @@ type Starter struct {
 
 // Ensure starts a supervisor if there is work and none runs. It replaces one that is frozen or older than this program.
 func (s Starter) Ensure(ctx context.Context) error {
+	if err := s.Registry.CheckFormat(ctx); err != nil {
+		return err
+	}
 	if active, err := s.Registry.AnyActive(ctx); err != nil || !active {
 		return err
 	}
@@ -44,7 +46,7 @@ func (s Starter) Ensure(ctx context.Context) error {
 	case !running:
 	case holder.Silent > frozenAfter:
 		proc.End(ctx, 0, holder.ID)
-	case !holder.built.IsZero() && holder.built.Before(builtAt(s.Mam)):
+	case holder.olderThan(s.Mam):
 		proc.End(ctx, 2*time.Second, holder.ID)
 	default:
 		return nil
@@ -65,13 +67,9 @@ func builtAt(program string) time.Time {
 
 // spawn may race with another command's. The loser of the lock leaves at once.
 func (s Starter) spawn() error {
-	path := filepath.Join(s.Registry.Dir(), LogFile)
-	if info, err := os.Stat(path); err == nil && info.Size() > maxLog {
-		_ = os.Rename(path, path+".old") // a long log is no reason to fail
-	}
 	cmd := exec.Command(s.Mam, keeper.SupervisorCommand)
 	cmd.Env, cmd.Dir, cmd.SysProcAttr = s.Environ, "/", &syscall.SysProcAttr{Setsid: true}
-	if log, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
+	if log, err := openLog(s.Registry.Dir()); err == nil {
 		defer log.Close()
 		cmd.Stderr = log
 	}
