@@ -79,7 +79,7 @@ func (l linked) changed(ctx context.Context, commit Hash) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer dir.discard()
 	if err := g.each(ctx, []string{"read-tree", string(commit)}, refresh); err != nil {
 		return nil, err
 	}
@@ -133,5 +133,5 @@ func (r Repo) RemoveCheckout(ctx context.Context, folder, rel string) error {
 	if err != nil {
 		return err
 	}
-	return l.remove(base)
+	return l.remove(ctx, base)
 }

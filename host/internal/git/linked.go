@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"mam.local/mam/host/internal/nofollow"
+	"mam.local/mam/host/internal/text"
 )
 
 // linked is a checkout that mam makes. The name of its private folder in the repository follows from its path.
@@ -23,6 +25,9 @@ type linked struct {
 }
 
 func (r Repo) linked(ctx context.Context, path string) (linked, error) {
+	if _, err := Version(ctx, r.Environ); err != nil {
+		return linked{}, err
+	}
 	common, err := r.git().line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
 	if err != nil {
 		return linked{}, err
@@ -40,28 +45,37 @@ func (l linked) made() bool {
 	return err == nil
 }
 
-// claimable refuses a path that holds someone else's files, and a checkout that the user has taken elsewhere.
+// claimable refuses a path that holds someone else's files, and a checkout that the user has locked or taken elsewhere.
 func (l linked) claimable() error {
+	if _, err := os.Lstat(filepath.Join(l.private, "locked")); err == nil && l.registered() {
+		why := cmp.Or(strings.TrimSpace(read(l.private, "locked")), "no reason given")
+		return fmt.Errorf("%s is locked (%s): `git worktree unlock` frees it", l.path, text.Line(why, 200))
+	}
 	if back, ok := pointer(l.private, "gitdir", ""); ok {
 		at := filepath.Dir(back)
 		if private, _ := pointer(at, ".git", "gitdir:"); private == l.private && at != l.path && at != l.decoy() {
 			return fmt.Errorf("%s was moved to %s, so mam leaves it alone", l.path, at)
 		}
 	}
-	if names, _ := os.ReadDir(l.path); len(names) > 0 && !l.made() {
+	if !l.made() && !vacant(l.path) {
 		return fmt.Errorf("%s is not a checkout that mam made, so mam leaves it alone: move it away", l.path)
 	}
 	return nil
 }
 
+// vacant reports whether a folder is known to be missing or empty.
+func vacant(path string) bool {
+	names, err := os.ReadDir(path)
+	return len(names) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist))
+}
+
 // register makes the private folder, with a detached HEAD, unless it is whole.
 func (l linked) register(ctx context.Context, commit Hash) error {
-	back := filepath.Join(l.path, ".git") + "\n"
-	if read(l.private, "gitdir") == back {
+	if l.registered() {
 		return nil
 	}
 	// git names the private folder after the checkout, so it is shown one with the right name.
-	if err := errors.Join(os.RemoveAll(l.private), os.RemoveAll(l.decoy())); err != nil {
+	if err := l.unregister(); err != nil {
 		return err
 	}
 	g := l.source.git()
@@ -69,10 +83,19 @@ func (l linked) register(ctx context.Context, commit Hash) error {
 	if err := g.run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", l.decoy(), string(commit)); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(l.decoy()); err != nil {
+	if err := discard(l.decoy()); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(l.private, "gitdir"), []byte(back), 0o644)
+	return os.WriteFile(filepath.Join(l.private, "gitdir"), []byte(filepath.Join(l.path, ".git")+"\n"), 0o644)
+}
+
+// registered reports whether the private folder names this checkout. Until it does, a lock in it is git's own.
+func (l linked) registered() bool {
+	back := strings.TrimSuffix(read(l.private, "gitdir"), "\n")
+	if !filepath.IsAbs(back) {
+		back = filepath.Join(l.private, back)
+	}
+	return back == filepath.Join(l.path, ".git")
 }
 
 func (l linked) decoy() string {
@@ -87,8 +110,8 @@ func (l linked) point(base string) error {
 	}
 	defer dir.Close()
 	if e, err := dir.Stat(".git"); err == nil && e.Folder {
-		if err := removeAll(l.path, ".git"); err != nil {
-			return err
+		if dir.Remove(".git") != nil {
+			return fmt.Errorf("%s now has a git repository of its own, so mam leaves it alone: move it away", l.path)
 		}
 	}
 	return dir.Replace(".git", []byte("gitdir: "+l.private+"\n"))
@@ -119,9 +142,12 @@ func direct(base, path string) error {
 
 // fill makes the files, the index and a detached HEAD those of a commit. It rewrites only files that differ, so builds stay warm.
 func (l linked) fill(ctx context.Context, commit Hash) error {
+	if err := l.checkFillable(ctx, commit); err != nil {
+		return err
+	}
 	// The index goes too, because it can be told to overlook a file.
 	for _, name := range []string{"index", "index.lock", "HEAD.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"} {
-		if err := os.RemoveAll(filepath.Join(l.private, name)); err != nil {
+		if err := discard(filepath.Join(l.private, name)); err != nil {
 			return err
 		}
 	}
@@ -131,9 +157,11 @@ func (l linked) fill(ctx context.Context, commit Hash) error {
 	}
 	err := g.each(ctx, refresh,
 		[]string{"read-tree", "--reset", "-u", string(commit)},
-		[]string{"update-ref", "--no-deref", "HEAD", string(commit)},
-		[]string{"clean", "-ffdq"})
+		[]string{"update-ref", "--no-deref", "HEAD", string(commit)})
 	if err != nil {
+		return err
+	}
+	if err := l.clean(ctx); err != nil {
 		return err
 	}
 	subs, err := l.submodules(ctx, commit)
@@ -161,12 +189,9 @@ type linkedSubmodule struct {
 
 // submodules returns those of a commit that the source has checked out. The others stay empty, as they are there.
 func (l linked) submodules(ctx context.Context, commit Hash) ([]linkedSubmodule, error) {
-	entries, err := l.git().entries(ctx, commit)
+	entries, err := l.git().gitlinks(ctx, commit)
 	var subs []linkedSubmodule
 	for _, e := range entries {
-		if !e.submodule {
-			continue
-		}
 		if source, ok := l.source.submodule(e.path); ok {
 			at := linked{source, filepath.Join(l.path, e.path), filepath.Join(l.private, "modules", digest(e.path))}
 			subs = append(subs, linkedSubmodule{at, e.path, e.hash})
@@ -208,38 +233,4 @@ func (s linkedSubmodule) borrow(ctx context.Context, base string) error {
 		}
 	}
 	return os.WriteFile(filepath.Join(s.private, "objects", "info", "alternates"), []byte(objects+"\n"), 0o644)
-}
-
-// remove deletes the checkout, which lies below base, and then its private folder.
-func (l linked) remove(base string) error {
-	if err := direct(base, l.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	} else if err == nil {
-		if err := l.claimable(); err != nil {
-			return err
-		}
-		if err := removeAll(base, strings.TrimPrefix(l.path, base+"/")); err != nil {
-			return err
-		}
-	}
-	return errors.Join(os.RemoveAll(l.decoy()), os.RemoveAll(l.private))
-}
-
-// removeAll removes a tree, with the read-only folders that some build tools leave.
-func removeAll(base, rel string) error {
-	root, err := os.OpenRoot(base)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if root.RemoveAll(rel) == nil {
-		return nil
-	}
-	_ = fs.WalkDir(root.FS(), rel, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = root.Chmod(path, 0o700) // the removal names what still resists
-		}
-		return nil
-	})
-	return root.RemoveAll(rel)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 )
 
@@ -22,6 +21,9 @@ type Repo struct {
 func Open(ctx context.Context, folder string, environ []string) (Repo, error) {
 	place, err := Locate(folder)
 	if err != nil {
+		return Repo{}, err
+	}
+	if _, err := Version(ctx, environ); err != nil {
 		return Repo{}, err
 	}
 	top, err := Repo{place.Folder, environ}.git().line(ctx, "rev-parse", "--show-toplevel")
@@ -61,8 +63,8 @@ func (r Repo) Diff(ctx context.Context, base, head Hash, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(empty)
-	g = g.at(private, empty)
+	defer empty.discard()
+	g = g.at(private, string(empty))
 	g.options = append(g.options, "-c", "core.attributesFile=/dev/null", "-c", "diff.suppressBlankEmpty=false")
 	return g.stream(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-color", "--no-ext-diff",
 		"--no-textconv", "--ignore-submodules=none", "--end-of-options", string(base), string(head), "--")
@@ -75,15 +77,21 @@ type entry struct {
 	submodule bool
 }
 
-func (g runner) entries(ctx context.Context, tree Hash) ([]entry, error) {
-	records, err := g.list(ctx, "ls-tree", "-r", "-z", "--full-tree", string(tree))
-	if err != nil {
-		return nil, err
-	}
-	entries := make([]entry, len(records))
-	for i, record := range records {
+// entries visits each of a tree's.
+func (g runner) entries(ctx context.Context, tree Hash, visit func(entry) error) error {
+	return g.scan(ctx, func(record string) error {
 		about, path, _ := strings.Cut(record, "\t")
-		entries[i] = entry{path, Hash(about[strings.LastIndexByte(about, ' ')+1:]), strings.HasPrefix(about, "160000 ")}
-	}
-	return entries, nil
+		return visit(entry{path, Hash(about[strings.LastIndexByte(about, ' ')+1:]), strings.HasPrefix(about, "160000 ")})
+	}, "ls-tree", "-r", "-z", "--full-tree", string(tree))
+}
+
+// gitlinks returns a tree's submodules.
+func (g runner) gitlinks(ctx context.Context, tree Hash) (links []entry, err error) {
+	err = g.entries(ctx, tree, func(e entry) error {
+		if e.submodule {
+			links = append(links, e)
+		}
+		return nil
+	})
+	return links, err
 }

@@ -266,7 +266,7 @@ func TestAWorktreeThatHoldsWorkIsKept(t *testing.T) {
 		{"touch new", "untracked", "rm new"},
 		{"echo x > a; git add a; echo one > a", "uncommitted", "git add a"},
 		{"git update-index --assume-unchanged a; echo x > a", "uncommitted", "echo one > a"},
-		{"git init -q out/clone", "another git checkout", "rm -rf out/clone"},
+		{"git init -q out/clone", "out/clone", "rm -rf out/clone"},
 		{"git checkout -q --detach; git commit -q --allow-empty -m x", "not merged", "git checkout -q mam/one"},
 		{"cd 'my lib'; echo x > f; git stash -q", "submodule my lib", "git -C 'my lib' stash drop"},
 		{"git commit -q --allow-empty -m x; git branch mam/two", "not merged", "git branch merged"},
@@ -281,4 +281,17 @@ func TestAWorktreeThatHoldsWorkIsKept(t *testing.T) {
 	succeeds(t, p.RemoveWorktree(ctx, w))
 	succeeds(t, p.RemoveWorktree(ctx, w))
 	equal(t, p.sh("ls ~/shelf; git worktree remove ~/moved; test ! -e .git/worktrees; git for-each-ref refs/heads/mam/one"), "")
+}
+
+func TestAGitThatIsTooOldIsNamed(t *testing.T) {
+	p := newProject(t)
+	for version, old := range map[string]bool{"2.30.2": true, "1.99.0": true, "2.31.0": false, "2.39.5 (Apple Git-154)": false, "3.0.0": false} {
+		p.sh("mkdir -p ~/bin; printf '#!/bin/sh\necho \"git version " + version + "\"' > ~/bin/git; chmod +x ~/bin/git")
+		environ := []string{"PATH=" + p.root + "/bin"}
+		if old {
+			fails(t, errOf(git.Open(t.Context(), p.Dir, environ)), "install 2.31")
+		} else {
+			equal(t, must(git.Version(t.Context(), environ))(t), version)
+		}
+	}
 }

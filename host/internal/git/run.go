@@ -62,10 +62,17 @@ func (g runner) at(private, checkout string) runner {
 }
 
 // scratch gives git an empty index of its own, in a folder that the caller removes.
-func (g runner) scratch() (runner, string, error) {
-	dir, err := os.MkdirTemp("", "mam-git-")
-	return g.with("GIT_INDEX_FILE=" + filepath.Join(dir, "index")), dir, err
+func (g runner) scratch() (runner, scratchDir, error) {
+	path, err := os.MkdirTemp("", "mam-git-")
+	dir := scratchDir(path)
+	return g.with("GIT_INDEX_FILE=" + dir.index()), dir, err
 }
+
+type scratchDir string
+
+func (d scratchDir) index() string { return filepath.Join(string(d), "index") }
+
+func (d scratchDir) discard() { _ = discard(string(d)) } // the system clears its temp folder
 
 func (g runner) program() (string, error) {
 	search := os.Getenv("PATH")
@@ -133,9 +140,37 @@ func (g runner) hash(ctx context.Context, args ...string) (Hash, error) {
 }
 
 // list returns the records of a command that was given -z.
-func (g runner) list(ctx context.Context, args ...string) ([]string, error) {
-	out, err := g.line(ctx, args...)
-	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+func (g runner) list(ctx context.Context, args ...string) (records []string, err error) {
+	err = g.scan(ctx, func(record string) error {
+		records = append(records, record)
+		return nil
+	}, args...)
+	return records, err
+}
+
+// scan is list for output of any size: it holds one record at a time, and ends git at visit's first error.
+func (g runner) scan(ctx context.Context, visit func(record string) error, args ...string) error {
+	out := &recordWriter{visit: visit}
+	err := g.stream(ctx, nil, out, args...)
+	return cmp.Or(out.err, err)
+}
+
+type recordWriter struct {
+	visit   func(string) error
+	pending []byte
+	err     error
+}
+
+func (w *recordWriter) Write(p []byte) (int, error) {
+	w.pending = append(w.pending, p...)
+	for w.err == nil {
+		record, rest, whole := bytes.Cut(w.pending, []byte{0})
+		if !whole {
+			break
+		}
+		w.pending, w.err = rest, w.visit(string(record))
+	}
+	return len(p), w.err
 }
 
 // path returns where the repository keeps one of its files.

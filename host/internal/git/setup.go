@@ -63,13 +63,16 @@ func (l linked) copyIgnored(ctx context.Context, commit Hash, patterns []string)
 	if err != nil {
 		return err
 	}
-	entries, err := l.git().entries(ctx, commit)
+	wanted := map[string]bool{}
+	for _, path := range paths {
+		wanted[path] = true
+	}
+	err = l.git().entries(ctx, commit, func(tracked entry) error {
+		delete(wanted, tracked.path)
+		return nil
+	})
 	if err != nil {
 		return err
-	}
-	tracked := map[string]bool{}
-	for _, e := range entries {
-		tracked[e.path] = true
 	}
 	to, err := os.OpenRoot(l.path)
 	if err != nil {
@@ -77,7 +80,7 @@ func (l linked) copyIgnored(ctx context.Context, commit Hash, patterns []string)
 	}
 	defer to.Close()
 	for _, path := range paths {
-		if tracked[path] {
+		if !wanted[path] {
 			continue
 		}
 		if err := cmp.Or(context.Cause(ctx), copyFile(l.source.Dir, to, path)); err != nil {
@@ -95,7 +98,7 @@ func copyFile(source string, to *os.Root, path string) error {
 		return err
 	}
 	if dir := filepath.Dir(path); dir != "." {
-		made, err := reach(to.Name(), filepath.Join(to.Name(), dir), (*nofollow.Dir).Make)
+		made, err := reach(to.Name(), filepath.Join(to.Name(), dir), (*nofollow.Dir).MakeInside)
 		if err != nil {
 			return err
 		}
@@ -104,7 +107,7 @@ func copyFile(source string, to *os.Root, path string) error {
 	if had, err := to.Lstat(path); err == nil && had.Mode() == info.Mode() && had.Size() == info.Size() && had.ModTime().Equal(info.ModTime()) {
 		return nil
 	}
-	if err := to.RemoveAll(path); err != nil {
+	if err := removeInside(to.Name(), path); err != nil {
 		return err
 	}
 	if !info.Mode().IsRegular() {

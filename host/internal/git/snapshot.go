@@ -29,8 +29,8 @@ func (r Repo) Tree(ctx context.Context) (Hash, error) {
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(dir)
-	if err := r.copyIndex(ctx, g, filepath.Join(dir, "index")); err != nil {
+	defer dir.discard()
+	if err := r.copyIndex(ctx, g, dir.index()); err != nil {
 		return "", err
 	}
 	untracked, err := g.list(ctx, slices.Concat([]string{"ls-files", "-z", "--others", "--exclude-standard"}, workFiles)...)
@@ -97,16 +97,19 @@ func (r Repo) submodule(path string) (Repo, bool) {
 	return sub, err == nil
 }
 
+// strays reports whether there are files in a submodule that is not checked out, where git never looks.
+func (r Repo) strays(submodule string) bool {
+	sub, there := r.submodule(submodule)
+	return !there && !vacant(sub.Dir)
+}
+
 // checkSubmodules refuses work that a tree's hash would not show.
 func (r Repo) checkSubmodules(ctx context.Context, tree Hash) error {
-	entries, err := r.git().entries(ctx, tree)
+	entries, err := r.git().gitlinks(ctx, tree)
 	if err != nil {
 		return err
 	}
 	for _, e := range entries {
-		if !e.submodule {
-			continue
-		}
 		sub, ok := r.submodule(e.path)
 		if !ok {
 			continue

@@ -73,7 +73,7 @@ func readDatabase(ctx context.Context, old *nofollow.Dir) ([]oldSession, error) 
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(private)
+	defer nofollow.RemoveAll(private, nil) //nolint:errcheck // the system clears its temp folder
 	for _, name := range []string{databaseFile, databaseFile + "-wal", databaseFile + "-journal"} {
 		data, err := old.ReadFile(name, maxDatabase)
 		if err == nil {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"mam.local/mam/host/internal/adapter"
+	"mam.local/mam/host/internal/nofollow"
 	"mam.local/mam/host/internal/proc"
 )
 
@@ -67,7 +68,7 @@ func (in Installer) stage(ctx context.Context) (folder string, done func(), err 
 			continue
 		}
 		if abandoned, err := lock(filepath.Join(whole.Name(), name)); err == nil {
-			os.RemoveAll(abandoned.Name())
+			_ = nofollow.RemoveAll(abandoned.Name(), nofollow.AllOwn)
 			abandoned.Close()
 		}
 	}
@@ -80,7 +81,7 @@ func (in Installer) stage(ctx context.Context) (folder string, done func(), err 
 		return "", nil, err
 	}
 	return folder, func() {
-		os.RemoveAll(folder)
+		_ = nofollow.RemoveAll(folder, nofollow.AllOwn)
 		held.Close()
 	}, nil
 }
@@ -105,7 +106,7 @@ func (in Installer) commit(ctx context.Context, name string, was, now adapter.Re
 		if err := os.Remove(filepath.Join(folder, adapter.RecordFile)); err != nil {
 			return err
 		}
-		return os.RemoveAll(folder)
+		return nofollow.RemoveAll(folder, nil)
 	}
 	if err := publish(folder, now, staged); err != nil {
 		return fmt.Errorf("install plugin %s: %w", name, err)
@@ -161,7 +162,7 @@ func prune(folder string, record adapter.Record) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		if !slices.Contains(keep, entry.Name()) {
-			os.RemoveAll(filepath.Join(folder, entry.Name()))
+			_ = nofollow.RemoveAll(filepath.Join(folder, entry.Name()), nil)
 		}
 	}
 }

@@ -49,15 +49,25 @@ func (d *Dir) Close() error { return unix.Close(d.fd) }
 func (d *Dir) Path() string { return d.path }
 
 // Sub opens the folder at a relative path.
-func (d *Dir) Sub(rel string) (*Dir, error) { return d.walk(rel, false) }
+func (d *Dir) Sub(rel string) (*Dir, error) { return d.walk(rel, route{}) }
 
 // Make opens the folder at a relative path, and creates what is missing of it for this user alone.
-func (d *Dir) Make(rel string) (*Dir, error) { return d.walk(rel, true) }
+func (d *Dir) Make(rel string) (*Dir, error) { return d.walk(rel, route{create: true}) }
 
-func (d *Dir) walk(rel string, create bool) (*Dir, error) {
+// Inside is Sub, and also passes no mount point.
+func (d *Dir) Inside(rel string) (*Dir, error) { return d.walk(rel, route{inside: true}) }
+
+// MakeInside is Make, and also passes no mount point.
+func (d *Dir) MakeInside(rel string) (*Dir, error) {
+	return d.walk(rel, route{create: true, inside: true})
+}
+
+type route struct{ create, inside bool }
+
+func (d *Dir) walk(rel string, how route) (*Dir, error) {
 	name, rest, deeper := strings.Cut(rel, "/")
 	fd, err := d.open(name, folderFlags, 0)
-	if create && errors.Is(err, unix.ENOENT) {
+	if how.create && errors.Is(err, unix.ENOENT) {
 		if err = unix.Mkdirat(d.fd, name, 0o700); err == nil || errors.Is(err, unix.EEXIST) {
 			fd, err = d.open(name, folderFlags, 0)
 		}
@@ -69,11 +79,17 @@ func (d *Dir) walk(rel string, create bool) (*Dir, error) {
 		return nil, d.fail("open", name, err)
 	}
 	next := &Dir{fd, filepath.Join(d.path, name)}
+	if how.inside {
+		if err := d.checkSameMount(next); err != nil {
+			next.Close()
+			return nil, d.fail("open", name, err)
+		}
+	}
 	if !deeper {
 		return next, nil
 	}
 	defer next.Close()
-	return next.walk(rest, create)
+	return next.walk(rest, how)
 }
 
 // Names lists the folder.

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"mam.local/mam"
+	"mam.local/mam/host/internal/nofollow"
 )
 
 // The suffix .tmpl keeps Go and git from taking a file for one of this module's.
@@ -40,7 +41,7 @@ func Write(folder, name string) error {
 	}
 	err := errors.Join(writeTemplate(folder, name), writeModule(folder, name), os.CopyFS(filepath.Join(folder, sdkFolder), mam.Source))
 	if err != nil {
-		return errors.Join(fmt.Errorf("write the project in %s: %w", folder, err), os.RemoveAll(folder))
+		return errors.Join(fmt.Errorf("write the project in %s: %w", folder, err), nofollow.RemoveAll(filepath.Clean(folder), nil))
 	}
 	return nil
 }
