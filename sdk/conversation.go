@@ -72,6 +72,9 @@ type ConversationRequest struct {
 	Processes []Process
 	// Held maps a pid to the conversation that mam has proven it to hold.
 	Held map[int]ConversationID
+	// AssumeFree asks Purge for the plan as it will be once every holder has ended.
+	// The host only shows such a plan.
+	AssumeFree bool
 }
 
 // Use says whether a conversation is held.
@@ -100,6 +103,19 @@ type PurgePlan struct {
 	// Shared are absolute paths of files and folders that serve other
 	// conversations too and may hold traces of this one.
 	Shared []string
+	// Copies are other conversations that hold messages of this one, such as its forks.
+	// The steps leave them alone. The host reports each as residue, unless it erases that too.
+	Copies []Copy
+}
+
+// Copy is a conversation that holds messages of another.
+type Copy struct {
+	ID ConversationID
+	// Path is the absolute path of the file or database that it is in.
+	Path string
+	// Dependent is set if it reads those messages from the other's records.
+	// The host then takes none of the steps for as long as the copy is there.
+	Dependent bool
 }
 
 // Step removes a path, or runs the agent's own delete command.
