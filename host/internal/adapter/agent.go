@@ -101,7 +101,12 @@ func (a *Agent) Warm(ctx context.Context) {
 }
 
 // Launch says how to start a new conversation or reopen an old one.
+// Full permissions need [sdk.CanFullPermissions]: any other adapter would read that level as ask.
 func (a *Agent) Launch(ctx context.Context, req sdk.LaunchRequest) (sdk.LaunchPlan, error) {
+	if req.Permissions == sdk.PermissionsFull && !a.Description.Can(sdk.CanFullPermissions) {
+		return sdk.LaunchPlan{}, fmt.Errorf(
+			"plugin %s does not offer --permissions full: use auto, or install a version that does", a.Plugin.Name)
+	}
 	return ask(ctx, a, func(c *client.Client) (sdk.LaunchPlan, error) { return c.Launch(ctx, a.Home, req) })
 }
 
