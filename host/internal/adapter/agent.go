@@ -45,7 +45,7 @@ func (p *Pool) Open(ctx context.Context, target Target) (*Agent, error) {
 		Home:        sdk.Home{Roots: roots, Vars: maps.Clone(target.Vars), Options: maps.Clone(target.Options)},
 		Plugin:      plugin,
 		pool:        p,
-		shipped:     p.options.Dirs,
+		shipped:     p.dirs(),
 	}, nil
 }
 

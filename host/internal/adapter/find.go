@@ -37,7 +37,7 @@ func (p *Pool) Plugins() []Plugin {
 			names = append(names, entry.Name())
 		}
 	}
-	for _, dir := range p.options.Dirs {
+	for _, dir := range p.dirs() {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if name, ok := strings.CutPrefix(entry.Name(), client.Prefix); ok {
@@ -87,8 +87,17 @@ func (p *Pool) Shipped(name string) (Plugin, bool) {
 	if !ValidName(name) {
 		return Plugin{}, false
 	}
-	path, ok := findExecutable(p.options.Dirs, client.Prefix+name)
+	path, ok := findExecutable(p.dirs(), client.Prefix+name)
 	return Plugin{Name: name, Path: path}, ok
+}
+
+// dirs are the folders that hold shipped plugins now.
+func (p *Pool) dirs() []string {
+	file, err := filepath.EvalSymlinks(p.options.Program)
+	if err != nil || !filepath.IsAbs(file) {
+		return p.options.Dirs
+	}
+	return append(slices.Clip(p.options.Dirs), filepath.Dir(file))
 }
 
 // findExecutable skips relative folders, which would let a workspace supply the program.

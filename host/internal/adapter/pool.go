@@ -19,6 +19,8 @@ type Options struct {
 	// Dirs are searched in order for mam-plugin-<name>. They are never PATH or a
 	// workspace, so a relative one is ignored. The first also holds the [Store].
 	Dirs []string
+	// Program is a link to mam. After Dirs, the folder that it leads to is searched: an upgrade moves that.
+	Program string
 	// CacheDir keeps descriptions between commands. It need not exist, and may be empty.
 	CacheDir string
 	// SystemTemp is the value of ${SYSTEM_TEMP}. Empty means /tmp.
