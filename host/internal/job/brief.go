@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/text"
 )
 
@@ -21,30 +20,6 @@ const (
 
 // Mailbox returns the path of the job's mailbox.
 func (j Job) Mailbox() string { return path.Join(j.Folder, Mailboxes, string(j.ID)) }
-
-// Pointer is how every line that mam types for this job begins.
-func (id ID) Pointer() string { return fmt.Sprintf("Job %s from mam", id) }
-
-// PointerLine is the line that hands the job over. It holds none of the user's
-// text, and begins and ends in plain words, which no agent takes for a command.
-func (id ID) PointerLine() session.TypedLine { return id.line("read the file %s and do what it says") }
-
-// Line returns the sentence that a move types, if it types one. Each names the brief.
-func (j Job) Line(move Move) (session.TypedLine, bool) {
-	format, ok := map[Move]string{
-		Nudge: "if the task in %s is finished then report it as that file says, and otherwise go on with it",
-		Retry: "your last turn ended with an error, so go on with the task in %s now",
-		GoOn:  "the usage limit has lifted, so go on with the task in %s now",
-		PointToReply: "read the answer to your question in " + path.Join(Mailboxes, string(j.ID), j.ReplyFile()) +
-			" and go on with the task in %s now",
-	}[move]
-	return j.ID.line(format), ok
-}
-
-func (id ID) line(format string) session.TypedLine {
-	brief := path.Join(Mailboxes, string(id), BriefFile)
-	return session.TypedLine{Job: string(id), Pointer: id.Pointer(), Text: id.Pointer() + ": " + fmt.Sprintf(format, brief)}
-}
 
 // CheckPrompt refuses what no agent could read as a task.
 func CheckPrompt(prompt []byte) error {
@@ -83,13 +58,15 @@ func (j Job) Brief(mam string, prompt []byte) []byte {
 		fmt.Sprintf("# Job %s", j.ID),
 		"",
 		fmt.Sprintf("Do the task at the end of this file, within %s. Whoever sent it does not see your screen: they get only what you report.", j.Allowance()),
-		"Run each command below exactly as written, on its own.",
+		fmt.Sprintf("Relative paths begin in the folder %s. If an earlier job left you elsewhere, go back there.", j.Folder),
+		"Run each command below exactly as written, on its own. They work from any folder.",
 		"",
 		"1. Before anything else, run:",
 		"",
 		report + " started",
 		"",
 		fmt.Sprintf("2. Do the task. Write your full answer to the file %s", result),
+		"   If you may not write there, write it where you may, and name that file after --file instead.",
 		"",
 		"3. End the job, once. If you did the task:",
 		"",
