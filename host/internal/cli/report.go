@@ -35,7 +35,7 @@ func (a *app) reportCommand() *cobra.Command {
 					return fmt.Errorf("read the result: %w; nothing was reported, so write that file or leave out --file, and report again", err)
 				}
 			}
-			box, err := mailbox.OpenPath(args[0])
+			box, err := mailbox.OpenPath(mailbox.Locate(args[0]))
 			if err != nil {
 				return err
 			}
