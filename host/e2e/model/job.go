@@ -18,7 +18,9 @@ type step struct {
 	text             string
 	// tool is one of mam's MCP tools, and input its JSON.
 	tool, input string
-	// load is one of them to look up first.
+	// own marks a tool of the agent's instead.
+	own bool
+	// load is a tool to look up first, by its whole name.
 	load string
 }
 
@@ -109,9 +111,20 @@ func (j *job) next() step {
 		case callTool:
 			call := toolStep(d.Text, result)
 			if j.deferred {
+				add(step{load: "mcp__mam__" + call.tool})
+			}
+			add(call)
+			result += strings.TrimRight(output(), "\n") + "\n"
+		case callOwn:
+			call := toolStep(d.Text, result)
+			call.own = true
+			if j.deferred {
 				add(step{load: call.tool})
 			}
 			add(call)
+			result += strings.TrimRight(output(), "\n") + "\n"
+		case writeFile:
+			add(step{write: d.Text, text: "Scripted line.\n"})
 			result += strings.TrimRight(output(), "\n") + "\n"
 		case script.Progress:
 			report("progress", "--detail", d.Text)

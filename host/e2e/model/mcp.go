@@ -9,17 +9,23 @@ import (
 	"mam.local/mam/sdk/example/script"
 )
 
-// callTool is this model's own directive: the example agent has no tools.
-const callTool script.Verb = "@tool"
+// This model's own directives: the example agent has no tools.
+const (
+	callTool  script.Verb = "@tool"
+	callOwn   script.Verb = "@call"
+	writeFile script.Verb = "@write"
+)
 
 // toolSearch is how Claude Code loads a deferred tool.
 const toolSearch = "ToolSearch"
 
 func directivesOf(brief script.Brief) (directives []script.Directive) {
 	for line := range strings.Lines(brief.Task) {
-		if call, ok := strings.CutPrefix(line, string(callTool)+" "); ok {
-			directives = append(directives, script.Directive{Verb: callTool, Text: strings.TrimSpace(call)})
-		} else {
+		word, text, _ := strings.Cut(line, " ")
+		switch verb := script.Verb(word); verb {
+		case callTool, callOwn, writeFile:
+			directives = append(directives, script.Directive{Verb: verb, Text: strings.TrimSpace(text)})
+		default:
 			directives = append(directives, script.Brief{Task: line}.Directives()...)
 		}
 	}

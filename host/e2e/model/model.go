@@ -7,6 +7,7 @@
 // started, follows the task's @sh, @say, @sleep, @progress, @fail and @quit
 // directives (see the example agent), writes the result and reports completed.
 // `@tool NAME JSON` calls one of mam's MCP tools, where $JOB is the last job id in the result so far.
+// `@call NAME JSON` calls one of the agent's own, and `@write PATH` writes a line with its file tool.
 // A reminder goes on where the job stopped. Any other prompt gets [Answer].
 package model
 

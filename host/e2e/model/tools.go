@@ -1,6 +1,7 @@
 package model
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,13 +27,24 @@ func (s step) using(tools []string) reply {
 	case s.write != "":
 		return write(offers, s.write, s.text)
 	case s.load != "":
-		return reply{tool: toolSearch, input: object{"query": "select:mcp__mam__" + s.load}}
+		return reply{tool: toolSearch, input: object{"query": "select:" + s.load}}
+	case s.own:
+		return ownCall(s.tool, s.input)
 	case s.tool != "":
 		return mcpCall(offers, s.tool, s.input)
 	case s.run != "":
 		return shell(offers, s.run)
 	}
 	return reply{text: s.text}
+}
+
+// ownCall calls a tool whether it is offered or not, as a model may.
+func ownCall(name, arguments string) reply {
+	input := object{}
+	if err := json.Unmarshal([]byte(arguments), &input); err != nil {
+		return reply{text: fmt.Sprintf("The input of the tool %s is no JSON object: %v", name, err)}
+	}
+	return reply{tool: name, input: input}
 }
 
 func shell(offers func(string) bool, command string) reply {
