@@ -35,6 +35,7 @@ type Generic struct {
 	Working    string   `mapstructure:"working" json:"working,omitempty"`
 	Blocked    string   `mapstructure:"blocked" json:"blocked,omitempty"`
 	AutoArgs   []string `mapstructure:"auto_args" json:"auto_args,omitempty"`
+	FullArgs   []string `mapstructure:"full_args" json:"full_args,omitempty"`
 	ModelArgs  []string `mapstructure:"model_args" json:"model_args,omitempty"`
 	NewArgs    []string `mapstructure:"new_args" json:"new_args,omitempty"`
 	ResumeArgs []string `mapstructure:"resume_args" json:"resume_args,omitempty"`

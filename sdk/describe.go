@@ -47,7 +47,7 @@ const NeedsCommand Capability = "needs_command"
 // RootName is an adapter's own name for one of its roots.
 type RootName string
 
-// Root is a folder in which the agent keeps data. It need not exist.
+// Root is a folder in which the agent keeps data, or one file to read. It need not exist.
 type Root struct {
 	Name RootName
 	// Templates are tried in order, and the first whose variables are all set

@@ -13,10 +13,12 @@ const (
 	// runs a project's tests. It must work for root too.
 	PermissionsAuto Permissions = "auto"
 	// PermissionsFull is the agent's own mode with no questions and no sandbox. Only an
-	// adapter with [CanFullPermissions] is asked for it. Where the agent would refuse,
-	// as some do for root, Launch fails and says why.
+	// adapter with [CanFullPermissions] is asked for it.
 	PermissionsFull Permissions = "full"
 )
+
+// Unattended reports whether an agent at this level works on with nobody there to answer.
+func (p Permissions) Unattended() bool { return p == PermissionsAuto || p == PermissionsFull }
 
 // LaunchRequest describes the session that is about to start.
 type LaunchRequest struct {

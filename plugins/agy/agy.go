@@ -22,7 +22,7 @@ func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
 		Name:         "agy",
 		Version:      "1.0.0",
-		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage},
+		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
 		Executable:   executable,
 		// No variable but HOME moves it. Its siblings belong to the desktop products.
 		Roots: []sdk.Root{{Name: homeRoot, Templates: []string{"${HOME}/.gemini/antigravity-cli"}, Erasable: true}},

@@ -24,11 +24,11 @@ func (a Adapter) Launch(ctx context.Context, home sdk.Home, req sdk.LaunchReques
 		},
 	}
 	switch req.Permissions {
-	case sdk.PermissionsAuto:
+	case sdk.PermissionsAuto, sdk.PermissionsFull:
 		plan.Args = []string{"--dangerously-skip-permissions"}
 	case sdk.PermissionsAsk, "":
 	default:
-		return sdk.LaunchPlan{}, fmt.Errorf("unknown permission level %q: use ask or auto", req.Permissions)
+		return sdk.LaunchPlan{}, fmt.Errorf("unknown permission level %q: use ask, auto or full", req.Permissions)
 	}
 	if req.Resume {
 		v, err := a.Verify(ctx, home, sdk.VerifyRequest{ID: req.Conversation})

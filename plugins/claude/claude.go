@@ -19,7 +19,7 @@ func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
 		Name:         "claude",
 		Version:      "1.0.0",
-		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage},
+		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
 		Executable:   "claude",
 		Roots:        roots(),
 		// CLAUDE_* as a whole would take the user's settings and credentials too.

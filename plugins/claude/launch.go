@@ -49,7 +49,7 @@ func (Adapter) Launch(_ context.Context, _ sdk.Home, req sdk.LaunchRequest) (sdk
 			"CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY": "1",
 			// The Left key would move the conversation to a shared daemon, under a new id.
 			"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",
-			// A pointer's path is relative, so one job's cd must not last into the next.
+			// One job's cd must not last into the next.
 			"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
 		},
 		Conversation: id,
@@ -66,21 +66,28 @@ func (Adapter) Launch(_ context.Context, _ sdk.Home, req sdk.LaunchRequest) (sdk
 // permissionArgs always name a mode: the default depends on the account, and a
 // resumed conversation would bring back its last one.
 func permissionArgs(req sdk.LaunchRequest) ([]string, error) {
+	// In a worktree of its own Claude Code may not write in the mailbox, and a loop would miss its work.
+	const stayInFolder = "--disallowedTools=EnterWorktree"
+	// Leaving plan mode needs a person, whatever the mode before it.
+	const unattended = stayInFolder + ",EnterPlanMode"
 	switch req.Permissions {
+	case sdk.PermissionsFull:
+		// The level is the consent that the mode's warning would ask for. This mode still shows the model's questions.
+		const noWarning = `--settings={"skipDangerousModePermissionPrompt":true}`
+		return []string{"--permission-mode=bypassPermissions", noWarning, unattended + ",AskUserQuestion"}, nil
 	case sdk.PermissionsAuto:
-		// bypassPermissions is refused for root and opens with a warning, and the
-		// other modes still ask. In dontAsk, what is not allowed is denied with no
-		// dialog. Plan mode is the exception: leaving it needs a person.
+		// In dontAsk, what is not allowed is denied with no dialog. That takes in the files that Claude Code
+		// protects, such as .npmrc, which no rule opens. In any other mode that root may use, they open a dialog.
 		tools := []string{"Bash", "Read", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch", "Skill", "Agent"}
 		for _, server := range req.MCP {
 			tools = append(tools, "mcp__"+server.Name)
 		}
-		return []string{"--permission-mode=dontAsk", "--allowedTools=" + strings.Join(tools, ","), "--disallowedTools=EnterPlanMode"}, nil
+		return []string{"--permission-mode=dontAsk", "--allowedTools=" + strings.Join(tools, ","), unattended}, nil
 	case sdk.PermissionsAsk, "":
 		rules, err := jobRules(req)
-		return append([]string{"--permission-mode=manual"}, rules...), err
+		return append([]string{"--permission-mode=manual", stayInFolder}, rules...), err
 	}
-	return nil, fmt.Errorf("unknown permission level %q: use ask or auto", req.Permissions)
+	return nil, fmt.Errorf("unknown permission level %q: use ask, auto or full", req.Permissions)
 }
 
 // jobRules allow what every job needs. Reading a brief needs no rule, since it is in the agent's folder.

@@ -13,9 +13,12 @@ import (
 	"mam.local/mam/sdk/uuids"
 )
 
+// workspaceWrite is the sandbox that lets a job read its brief, write in its mailbox and report, all unasked.
+const workspaceWrite = "workspace-write"
+
 // Launch implements [sdk.Adapter]. Codex refuses a flag that is given twice, so
 // each of mam's yields to the user's.
-func (Adapter) Launch(_ context.Context, _ sdk.Home, req sdk.LaunchRequest) (sdk.LaunchPlan, error) {
+func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (sdk.LaunchPlan, error) {
 	given, err := userFlags(req.Args)
 	if err != nil {
 		return sdk.LaunchPlan{}, err
@@ -33,30 +36,34 @@ func (Adapter) Launch(_ context.Context, _ sdk.Home, req sdk.LaunchRequest) (sdk
 		plan.Conversation = lower(req.Conversation)
 		plan.Args = []string{"resume", string(plan.Conversation)}
 	}
-	approval := "on-request"
+	sandbox, approval := workspaceWrite, "on-request"
+	settings := []string{"check_for_update_on_startup=false", "notice.hide_rate_limit_model_nudge=true", `tui.resume_cwd="current"`}
 	switch req.Permissions {
+	case sdk.PermissionsFull:
+		sandbox, approval = "danger-full-access", "never"
 	case sdk.PermissionsAuto:
 		approval = "never"
+		if given.keepSandbox() {
+			settings = append(settings, testingSettings(req, usersSettings(home, given))...)
+		}
 	case sdk.PermissionsAsk, "":
 	default:
-		return sdk.LaunchPlan{}, fmt.Errorf("unknown permission level %q: use ask or auto", req.Permissions)
+		return sdk.LaunchPlan{}, fmt.Errorf("unknown permission level %q: use ask, auto or full", req.Permissions)
 	}
 	unless := func(arg string, rivals ...string) {
 		flag, _, _ := strings.Cut(arg, "=")
-		if !given[flag] && !slices.ContainsFunc(rivals, func(rival string) bool { return given[rival] }) {
+		if !given.has(flag) && !slices.ContainsFunc(rivals, given.has) {
 			plan.Args = append(plan.Args, arg)
 		}
 	}
 	// The shared daemon gives one pane another's environment, and works on after a pane has gone.
 	unless("--no-daemon")
-	// This sandbox lets a job read its brief, write in its mailbox and report, all unasked.
-	presets := []string{"--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me"}
-	unless("--sandbox=workspace-write", presets...)
+	presets := append([]string{"--approve-for-me"}, bypassFlags...)
+	unless("--sandbox="+sandbox, presets...)
 	unless("--ask-for-approval="+approval, presets...)
 	if req.Model != "" {
 		unless("--model=" + req.Model)
 	}
-	settings := []string{"check_for_update_on_startup=false", "notice.hide_rate_limit_model_nudge=true", `tui.resume_cwd="current"`}
 	for _, server := range req.MCP {
 		setting, err := mcpSetting(server, req.Permissions)
 		if err != nil {
@@ -85,7 +92,7 @@ func mcpSetting(server sdk.MCPServer, permissions sdk.Permissions) (string, erro
 		env = append(env, quote(name)+"="+quote(server.Env[name]))
 	}
 	fields := fmt.Sprintf("command=%s,args=[%s],env={%s}", quote(server.Argv[0]), strings.Join(args, ","), strings.Join(env, ","))
-	if permissions == sdk.PermissionsAuto {
+	if permissions.Unattended() {
 		fields += `,default_tools_approval_mode="approve"`
 	}
 	return "mcp_servers." + server.Name + "={" + fields + "}", nil
@@ -108,18 +115,30 @@ var (
 	longFlags = map[string]string{
 		"-a": "--ask-for-approval", "-C": "--cd", "-c": "--config", "-i": "--image", "-m": "--model", "-p": "--profile", "-s": "--sandbox",
 	}
+	bypassFlags = []string{"--dangerously-bypass-approvals-and-sandbox", "--yolo"}
 	valueFlags  = strings.Fields("--add-dir --ask-for-approval --config --disable --enable --image --local-provider --model --profile --sandbox")
 	subcommands = strings.Fields(`agents app-server archive completion debug delete doctor e exec exec-server features help login logout
 		mcp migrate-nfs-db migrate-rollouts plugin queue remote-control review sandbox unarchive update`)
 )
 
-// userFlags returns the long names of the flags that the user gave, and refuses those that mam cannot follow.
-func userFlags(args []string) (map[string]bool, error) {
-	given := map[string]bool{}
+// flags holds each flag's values, by its long name.
+type flags map[string][]string
+
+func (f flags) has(flag string) bool { return len(f[flag]) > 0 }
+
+// keepSandbox reports whether Codex still runs in its workspace-write sandbox.
+func (f flags) keepSandbox() bool {
+	other := func(mode string) bool { return mode != workspaceWrite }
+	return !slices.ContainsFunc(bypassFlags, f.has) && !slices.ContainsFunc(f["--sandbox"], other)
+}
+
+// userFlags returns the flags that the user gave, and refuses those that mam cannot follow.
+func userFlags(args []string) (flags, error) {
+	given := flags{}
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		flag, _, joined := strings.Cut(args[i], "=")
+		flag, value, joined := strings.Cut(args[i], "=")
 		if long, ok := longFlags[flag[:min(2, len(flag))]]; ok {
-			flag, joined = long, len(args[i]) > 2
+			flag, value, joined = long, strings.TrimPrefix(args[i][2:], "="), len(args[i]) > 2
 		}
 		switch {
 		case slices.Contains([]string{"resume", "fork", "--last", "--all"}, flag):
@@ -128,10 +147,11 @@ func userFlags(args []string) (map[string]bool, error) {
 			return nil, fmt.Errorf("%s would take Codex out of its pane: leave it out", flag)
 		case flag == "--cd", flag == "--worktree":
 			return nil, fmt.Errorf("%s would move Codex away from the folder that holds its briefs: leave it out, and start the session in that folder", flag)
-		case !joined && slices.Contains(valueFlags, flag):
+		case !joined && slices.Contains(valueFlags, flag) && i+1 < len(args):
 			i++
+			value = args[i]
 		}
-		given[flag] = true
+		given[flag] = append(given[flag], value)
 	}
 	return given, nil
 }

@@ -24,13 +24,17 @@ var _ sdk.Adapter = Adapter{}
 
 // Describe implements [sdk.Adapter].
 func (Adapter) Describe(context.Context) (sdk.Description, error) {
-	return sdk.Description{Name: "generic", Version: "1.0.0", Executable: "generic", Capabilities: []sdk.Capability{sdk.NeedsCommand}}, nil
+	return sdk.Description{
+		Name: "generic", Version: "1.0.0", Executable: "generic",
+		Capabilities: []sdk.Capability{sdk.NeedsCommand, sdk.CanFullPermissions},
+	}, nil
 }
 
 // agent is the user's description, which arrives as the JSON of the option "agent".
 type agent struct {
 	Idle, Working, Blocked string
 	AutoArgs               []string `json:"auto_args"`
+	FullArgs               []string `json:"full_args"`
 	ModelArgs              []string `json:"model_args"`
 	NewArgs                []string `json:"new_args"`
 	ResumeArgs             []string `json:"resume_args"`
@@ -68,8 +72,14 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	case req.Resume:
 		args = a.ResumeArgs
 	}
-	if req.Permissions == sdk.PermissionsAuto {
+	switch {
+	case req.Permissions == sdk.PermissionsAuto:
 		args = slices.Concat(args, a.AutoArgs)
+	case req.Permissions == sdk.PermissionsFull && len(a.FullArgs) == 0:
+		return sdk.LaunchPlan{}, errors.New("this agent has no full_args in your config, so it does not offer " +
+			"--permissions full: add its flags for working with no questions and no sandbox, or use auto")
+	case req.Permissions == sdk.PermissionsFull:
+		args = slices.Concat(args, a.FullArgs)
 	}
 	if len(a.ModelArgs) == 0 {
 		a.ModelArgs = []string{"--model", "{model}"}

@@ -20,7 +20,7 @@ func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
 		Name:         "hermes",
 		Version:      "1.0.0",
-		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage},
+		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
 		Executable:   "hermes",
 		Roots: []sdk.Root{
 			{Name: homeRoot, Templates: []string{"${HERMES_HOME}", "${HOME}/.hermes"}, Erasable: true},

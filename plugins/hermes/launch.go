@@ -28,11 +28,11 @@ func (Adapter) Launch(ctx context.Context, home sdk.Home, req sdk.LaunchRequest)
 		return sdk.LaunchPlan{}, err
 	}
 	switch req.Permissions {
-	case sdk.PermissionsAuto:
+	case sdk.PermissionsAuto, sdk.PermissionsFull:
 		args = append(args, "--yolo")
 	case sdk.PermissionsAsk, "":
 	default:
-		return sdk.LaunchPlan{}, fmt.Errorf("unknown permission level %q: use ask or auto", req.Permissions)
+		return sdk.LaunchPlan{}, fmt.Errorf("unknown permission level %q: use ask, auto or full", req.Permissions)
 	}
 	if req.Model != "" {
 		args = append(args, "--model="+req.Model)

@@ -30,12 +30,12 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	}
 	var err error
 	switch req.Permissions {
-	case sdk.PermissionsAuto:
+	case sdk.PermissionsAuto, sdk.PermissionsFull:
 		plan.Args = []string{"--auto"}
 	case sdk.PermissionsAsk, "":
 		plan.Env[permissionVariable], err = jobRules(req, home.Vars[permissionVariable])
 	default:
-		err = fmt.Errorf("unknown permission level %q: use ask or auto", req.Permissions)
+		err = fmt.Errorf("unknown permission level %q: use ask, auto or full", req.Permissions)
 	}
 	if err == nil && len(req.MCP) > 0 {
 		plan.Env["OPENCODE_CONFIG_CONTENT"], err = mcpConfig(req.MCP)

@@ -29,7 +29,7 @@ func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
 		Name:         "opencode",
 		Version:      "1.0.0",
-		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage},
+		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
 		Executable:   executable,
 		Roots: []sdk.Root{
 			{Name: dataRoot, Templates: []string{"${XDG_DATA_HOME}/opencode", "${HOME}/.local/share/opencode"}, Erasable: true},

@@ -25,7 +25,7 @@ func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
 		Name:         "example",
 		Version:      "1.0.0",
-		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage},
+		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
 		Executable:   "mam-example-agent",
 		Roots: []sdk.Root{{
 			Name:      homeRoot,

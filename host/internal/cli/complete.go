@@ -37,7 +37,7 @@ func (a *app) addCompletions(root *cobra.Command) {
 		}
 		for flag, complete := range map[string]cobra.CompletionFunc{
 			"to": sessions, "target-agent": sessions, "reviewer": sessions, "planner": sessions, "session": sessions, "agent": agents,
-			"permissions": words("ask", "auto"), "role": words("creator", "reviewer", "planner"),
+			"permissions": words(permissionLevels...), "role": words("creator", "reviewer", "planner"),
 		} {
 			if cmd.Flags().Lookup(flag) != nil {
 				_ = cmd.RegisterFlagCompletionFunc(flag, complete) // it fails only for a flag that has one

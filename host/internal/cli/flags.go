@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,13 +38,18 @@ func (d *durationFlag) Set(s string) error {
 
 type permissionsFlag sdk.Permissions
 
-func (p *permissionsFlag) Type() string   { return "ask|auto" }
+var permissionLevels = []string{string(sdk.PermissionsAsk), string(sdk.PermissionsAuto), string(sdk.PermissionsFull)}
+
+const permissionsHelp = "auto edits and runs commands without asking; full also drops the agent's own guards, " +
+	"for a container or a VM"
+
+func (p *permissionsFlag) Type() string   { return strings.Join(permissionLevels, "|") }
 func (p *permissionsFlag) String() string { return string(*p) }
 
 func (p *permissionsFlag) Set(s string) error {
-	level := sdk.Permissions(strings.ToLower(s))
-	if level != sdk.PermissionsAsk && level != sdk.PermissionsAuto {
-		return errors.New("use ask or auto")
+	level := strings.ToLower(s)
+	if !slices.Contains(permissionLevels, level) {
+		return errors.New("use ask, auto or full")
 	}
 	*p = permissionsFlag(level)
 	return nil
@@ -64,7 +70,7 @@ func (f *sessionFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.request.Agent, "agent", "", "the agent: a `NAME` from mam plugin list or from your config")
 	flags.StringSliceVar(&f.roles, "role", nil, "what the session is for, as `ROLE[,ROLE]` (default creator)")
 	flags.StringVar(&f.request.Model, "model", "", "the agent's `MODEL`")
-	flags.Var((*permissionsFlag)(&f.request.Permissions), "permissions", "auto lets the agent edit and run commands without asking")
+	flags.Var((*permissionsFlag)(&f.request.Permissions), "permissions", permissionsHelp)
 	if !f.anyAgent { // an adopted agent already has its folder
 		flags.BoolVar(&f.request.Worktree, "worktree", false, "give the session a git branch and a checkout of its own")
 	}
