@@ -122,6 +122,9 @@ func (s server) Purge(ctx context.Context, r *pb.ConversationRequest) (*pb.Purge
 			return &pb.Residue{Path: r.Path, Reason: r.Reason}
 		}),
 		Shared: plan.Shared,
+		Copies: wire.Each(plan.Copies, func(c Copy) *pb.Copy {
+			return &pb.Copy{Id: string(c.ID), Path: c.Path, Dependent: c.Dependent}
+		}),
 	}, err
 }
 
@@ -175,6 +178,8 @@ func decodeConversationRequest(r *pb.ConversationRequest) ConversationRequest {
 		ID:        ConversationID(r.Id),
 		Processes: wire.Each(r.Processes, decodeProcess),
 		Held:      wire.Entries(r.Held, func(pid int64, id string) (int, ConversationID) { return int(pid), ConversationID(id) }),
+
+		AssumeFree: r.AssumeFree,
 	}
 }
 

@@ -94,6 +94,9 @@ func decodePurgePlan(p *pb.PurgePlan) sdk.PurgePlan {
 		Subagents: wire.Strings[sdk.ConversationID](p.Subagents),
 		Residue:   wire.Each(p.Residue, func(r *pb.Residue) sdk.Residue { return sdk.Residue{Path: r.Path, Reason: r.Reason} }),
 		Shared:    p.Shared,
+		Copies: wire.Each(p.Copies, func(c *pb.Copy) sdk.Copy {
+			return sdk.Copy{ID: sdk.ConversationID(c.Id), Path: c.Path, Dependent: c.Dependent}
+		}),
 	}
 }
 

@@ -67,5 +67,7 @@ func encodeConversationRequest(home sdk.Home, r sdk.ConversationRequest) *pb.Con
 		Id:        string(r.ID),
 		Processes: wire.Each(r.Processes, encodeProcess),
 		Held:      wire.Entries(r.Held, func(pid int, id sdk.ConversationID) (int64, string) { return int64(pid), string(id) }),
+
+		AssumeFree: r.AssumeFree,
 	}
 }

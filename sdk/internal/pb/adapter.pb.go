@@ -68,8 +68,7 @@ const (
 	// project's tests. It must work for root too.
 	Permissions_PERMISSIONS_AUTO Permissions = 1
 	// The agent's own mode with no questions and no sandbox. Sent only to an
-	// adapter with the capability "full_permissions". Where the agent would
-	// refuse, as some do for root, fail and say why.
+	// adapter with the capability "full_permissions".
 	Permissions_PERMISSIONS_FULL Permissions = 2
 )
 
@@ -1842,7 +1841,9 @@ type ConversationRequest struct {
 	// All the live processes that mam can see.
 	Processes []*Process `protobuf:"bytes,3,rep,name=processes" json:"processes,omitempty"`
 	// By pid, the conversations that mam has proven to be held.
-	Held          map[int64]string `protobuf:"bytes,4,rep,name=held" json:"held,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Held map[int64]string `protobuf:"bytes,4,rep,name=held" json:"held,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Asks Purge for the plan as it will be once every holder has ended. mam only shows such a plan.
+	AssumeFree    bool `protobuf:"varint,5,opt,name=assume_free,json=assumeFree" json:"assume_free,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1903,6 +1904,13 @@ func (x *ConversationRequest) GetHeld() map[int64]string {
 		return x.Held
 	}
 	return nil
+}
+
+func (x *ConversationRequest) GetAssumeFree() bool {
+	if x != nil {
+		return x.AssumeFree
+	}
+	return false
 }
 
 type Use struct {
@@ -2021,7 +2029,10 @@ type PurgePlan struct {
 	// What belongs to the conversation, but must not be or cannot be removed.
 	Residue []*Residue `protobuf:"bytes,3,rep,name=residue" json:"residue,omitempty"`
 	// Absolute paths that serve other conversations too and may hold traces of this one.
-	Shared        []string `protobuf:"bytes,4,rep,name=shared" json:"shared,omitempty"`
+	Shared []string `protobuf:"bytes,4,rep,name=shared" json:"shared,omitempty"`
+	// Other conversations that hold messages of this one, such as its forks. The
+	// steps leave them alone. mam reports each as residue, unless it erases that too.
+	Copies        []*Copy `protobuf:"bytes,5,rep,name=copies" json:"copies,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2084,6 +2095,77 @@ func (x *PurgePlan) GetShared() []string {
 	return nil
 }
 
+func (x *PurgePlan) GetCopies() []*Copy {
+	if x != nil {
+		return x.Copies
+	}
+	return nil
+}
+
+// Copy is a conversation that holds messages of another.
+type Copy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
+	// The absolute path of the file or database that it is in.
+	Path string `protobuf:"bytes,2,opt,name=path" json:"path,omitempty"`
+	// Set if it reads those messages from the other's records. mam then takes
+	// none of the steps for as long as the copy is there.
+	Dependent     bool `protobuf:"varint,3,opt,name=dependent" json:"dependent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Copy) Reset() {
+	*x = Copy{}
+	mi := &file_adapter_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Copy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Copy) ProtoMessage() {}
+
+func (x *Copy) ProtoReflect() protoreflect.Message {
+	mi := &file_adapter_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Copy.ProtoReflect.Descriptor instead.
+func (*Copy) Descriptor() ([]byte, []int) {
+	return file_adapter_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *Copy) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Copy) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Copy) GetDependent() bool {
+	if x != nil {
+		return x.Dependent
+	}
+	return false
+}
+
 // Step removes a path, or runs the agent's own delete command.
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2107,7 +2189,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_adapter_proto_msgTypes[25]
+	mi := &file_adapter_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2119,7 +2201,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[25]
+	mi := &file_adapter_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2132,7 +2214,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{25}
+	return file_adapter_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Step) GetRoot() string {
@@ -2195,7 +2277,7 @@ type Residue struct {
 
 func (x *Residue) Reset() {
 	*x = Residue{}
-	mi := &file_adapter_proto_msgTypes[26]
+	mi := &file_adapter_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2207,7 +2289,7 @@ func (x *Residue) String() string {
 func (*Residue) ProtoMessage() {}
 
 func (x *Residue) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[26]
+	mi := &file_adapter_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2220,7 +2302,7 @@ func (x *Residue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Residue.ProtoReflect.Descriptor instead.
 func (*Residue) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{26}
+	return file_adapter_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Residue) GetPath() string {
@@ -2247,7 +2329,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_adapter_proto_msgTypes[27]
+	mi := &file_adapter_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2259,7 +2341,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[27]
+	mi := &file_adapter_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2272,7 +2354,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{27}
+	return file_adapter_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *UsageRequest) GetHome() *Home {
@@ -2304,7 +2386,7 @@ type UsageReport struct {
 
 func (x *UsageReport) Reset() {
 	*x = UsageReport{}
-	mi := &file_adapter_proto_msgTypes[28]
+	mi := &file_adapter_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2316,7 +2398,7 @@ func (x *UsageReport) String() string {
 func (*UsageReport) ProtoMessage() {}
 
 func (x *UsageReport) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[28]
+	mi := &file_adapter_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2329,7 +2411,7 @@ func (x *UsageReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageReport.ProtoReflect.Descriptor instead.
 func (*UsageReport) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{28}
+	return file_adapter_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *UsageReport) GetInputTokens() int64 {
@@ -2508,12 +2590,14 @@ const file_adapter_proto_rawDesc = "" +
 	"\x06exists\x18\x03 \x01(\bR\x06exists\x12\x14\n" +
 	"\x05trace\x18\x04 \x01(\bR\x05trace\x12\x16\n" +
 	"\x06folder\x18\x05 \x01(\tR\x06folder\x120\n" +
-	"\abelongs\x18\x06 \x01(\x0e2\x16.mam.adapter.v1.AnswerR\abelongs\"\x82\x02\n" +
+	"\abelongs\x18\x06 \x01(\x0e2\x16.mam.adapter.v1.AnswerR\abelongs\"\xa3\x02\n" +
 	"\x13ConversationRequest\x12(\n" +
 	"\x04home\x18\x01 \x01(\v2\x14.mam.adapter.v1.HomeR\x04home\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x125\n" +
 	"\tprocesses\x18\x03 \x03(\v2\x17.mam.adapter.v1.ProcessR\tprocesses\x12A\n" +
-	"\x04held\x18\x04 \x03(\v2-.mam.adapter.v1.ConversationRequest.HeldEntryR\x04held\x1a7\n" +
+	"\x04held\x18\x04 \x03(\v2-.mam.adapter.v1.ConversationRequest.HeldEntryR\x04held\x12\x1f\n" +
+	"\vassume_free\x18\x05 \x01(\bR\n" +
+	"assumeFree\x1a7\n" +
 	"\tHeldEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x03R\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"f\n" +
@@ -2522,12 +2606,17 @@ const file_adapter_proto_rawDesc = "" +
 	"\aholders\x18\x02 \x03(\v2\x16.mam.adapter.v1.HolderR\aholders\"2\n" +
 	"\x06Holder\x12\x10\n" +
 	"\x03pid\x18\x01 \x01(\x03R\x03pid\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xa0\x01\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xce\x01\n" +
 	"\tPurgePlan\x12*\n" +
 	"\x05steps\x18\x01 \x03(\v2\x14.mam.adapter.v1.StepR\x05steps\x12\x1c\n" +
 	"\tsubagents\x18\x02 \x03(\tR\tsubagents\x121\n" +
 	"\aresidue\x18\x03 \x03(\v2\x17.mam.adapter.v1.ResidueR\aresidue\x12\x16\n" +
-	"\x06shared\x18\x04 \x03(\tR\x06shared\"\xa8\x01\n" +
+	"\x06shared\x18\x04 \x03(\tR\x06shared\x12,\n" +
+	"\x06copies\x18\x05 \x03(\v2\x14.mam.adapter.v1.CopyR\x06copies\"H\n" +
+	"\x04Copy\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\x12\x1c\n" +
+	"\tdependent\x18\x03 \x01(\bR\tdependent\"\xa8\x01\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04root\x18\x01 \x01(\tR\x04root\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x18\n" +
@@ -2596,7 +2685,7 @@ func file_adapter_proto_rawDescGZIP() []byte {
 }
 
 var file_adapter_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_adapter_proto_goTypes = []any{
 	(Permissions)(0),              // 0: mam.adapter.v1.Permissions
 	(State)(0),                    // 1: mam.adapter.v1.State
@@ -2627,81 +2716,83 @@ var file_adapter_proto_goTypes = []any{
 	(*Use)(nil),                   // 26: mam.adapter.v1.Use
 	(*Holder)(nil),                // 27: mam.adapter.v1.Holder
 	(*PurgePlan)(nil),             // 28: mam.adapter.v1.PurgePlan
-	(*Step)(nil),                  // 29: mam.adapter.v1.Step
-	(*Residue)(nil),               // 30: mam.adapter.v1.Residue
-	(*UsageRequest)(nil),          // 31: mam.adapter.v1.UsageRequest
-	(*UsageReport)(nil),           // 32: mam.adapter.v1.UsageReport
-	nil,                           // 33: mam.adapter.v1.Home.RootsEntry
-	nil,                           // 34: mam.adapter.v1.Home.VarsEntry
-	nil,                           // 35: mam.adapter.v1.Home.OptionsEntry
-	nil,                           // 36: mam.adapter.v1.MCPServer.EnvEntry
-	nil,                           // 37: mam.adapter.v1.LaunchPlan.EnvEntry
-	nil,                           // 38: mam.adapter.v1.ConversationRequest.HeldEntry
-	(*durationpb.Duration)(nil),   // 39: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 40: google.protobuf.Timestamp
+	(*Copy)(nil),                  // 29: mam.adapter.v1.Copy
+	(*Step)(nil),                  // 30: mam.adapter.v1.Step
+	(*Residue)(nil),               // 31: mam.adapter.v1.Residue
+	(*UsageRequest)(nil),          // 32: mam.adapter.v1.UsageRequest
+	(*UsageReport)(nil),           // 33: mam.adapter.v1.UsageReport
+	nil,                           // 34: mam.adapter.v1.Home.RootsEntry
+	nil,                           // 35: mam.adapter.v1.Home.VarsEntry
+	nil,                           // 36: mam.adapter.v1.Home.OptionsEntry
+	nil,                           // 37: mam.adapter.v1.MCPServer.EnvEntry
+	nil,                           // 38: mam.adapter.v1.LaunchPlan.EnvEntry
+	nil,                           // 39: mam.adapter.v1.ConversationRequest.HeldEntry
+	(*durationpb.Duration)(nil),   // 40: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 41: google.protobuf.Timestamp
 }
 var file_adapter_proto_depIdxs = []int32{
 	6,  // 0: mam.adapter.v1.Description.roots:type_name -> mam.adapter.v1.Root
-	33, // 1: mam.adapter.v1.Home.roots:type_name -> mam.adapter.v1.Home.RootsEntry
-	34, // 2: mam.adapter.v1.Home.vars:type_name -> mam.adapter.v1.Home.VarsEntry
-	35, // 3: mam.adapter.v1.Home.options:type_name -> mam.adapter.v1.Home.OptionsEntry
+	34, // 1: mam.adapter.v1.Home.roots:type_name -> mam.adapter.v1.Home.RootsEntry
+	35, // 2: mam.adapter.v1.Home.vars:type_name -> mam.adapter.v1.Home.VarsEntry
+	36, // 3: mam.adapter.v1.Home.options:type_name -> mam.adapter.v1.Home.OptionsEntry
 	7,  // 4: mam.adapter.v1.LaunchRequest.home:type_name -> mam.adapter.v1.Home
 	0,  // 5: mam.adapter.v1.LaunchRequest.permissions:type_name -> mam.adapter.v1.Permissions
 	9,  // 6: mam.adapter.v1.LaunchRequest.mcp:type_name -> mam.adapter.v1.MCPServer
-	36, // 7: mam.adapter.v1.MCPServer.env:type_name -> mam.adapter.v1.MCPServer.EnvEntry
-	37, // 8: mam.adapter.v1.LaunchPlan.env:type_name -> mam.adapter.v1.LaunchPlan.EnvEntry
+	37, // 7: mam.adapter.v1.MCPServer.env:type_name -> mam.adapter.v1.MCPServer.EnvEntry
+	38, // 8: mam.adapter.v1.LaunchPlan.env:type_name -> mam.adapter.v1.LaunchPlan.EnvEntry
 	11, // 9: mam.adapter.v1.LaunchPlan.interrupt:type_name -> mam.adapter.v1.Stroke
 	11, // 10: mam.adapter.v1.LaunchPlan.clear:type_name -> mam.adapter.v1.Stroke
 	11, // 11: mam.adapter.v1.LaunchPlan.exit:type_name -> mam.adapter.v1.Stroke
-	39, // 12: mam.adapter.v1.Stroke.pause:type_name -> google.protobuf.Duration
+	40, // 12: mam.adapter.v1.Stroke.pause:type_name -> google.protobuf.Duration
 	7,  // 13: mam.adapter.v1.PanesRequest.home:type_name -> mam.adapter.v1.Home
 	13, // 14: mam.adapter.v1.PanesRequest.panes:type_name -> mam.adapter.v1.Pane
 	14, // 15: mam.adapter.v1.Pane.processes:type_name -> mam.adapter.v1.Process
-	40, // 16: mam.adapter.v1.Process.started:type_name -> google.protobuf.Timestamp
+	41, // 16: mam.adapter.v1.Process.started:type_name -> google.protobuf.Timestamp
 	16, // 17: mam.adapter.v1.Observations.observations:type_name -> mam.adapter.v1.Observation
 	1,  // 18: mam.adapter.v1.Observation.state:type_name -> mam.adapter.v1.State
-	40, // 19: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
-	40, // 20: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
+	41, // 19: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
+	41, // 20: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
 	17, // 21: mam.adapter.v1.Observation.denials:type_name -> mam.adapter.v1.Denial
-	40, // 22: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
+	41, // 22: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
 	19, // 23: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
 	2,  // 24: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
 	7,  // 25: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
 	22, // 26: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
-	40, // 27: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
+	41, // 27: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
 	7,  // 28: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
 	3,  // 29: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
 	7,  // 30: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
 	14, // 31: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
-	38, // 32: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
+	39, // 32: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
 	3,  // 33: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
 	27, // 34: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
-	29, // 35: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
-	30, // 36: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
-	7,  // 37: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
-	4,  // 38: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
-	8,  // 39: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
-	12, // 40: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
-	12, // 41: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
-	20, // 42: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
-	23, // 43: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
-	25, // 44: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
-	25, // 45: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
-	31, // 46: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
-	5,  // 47: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
-	10, // 48: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
-	15, // 49: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
-	18, // 50: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
-	21, // 51: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
-	24, // 52: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
-	26, // 53: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
-	28, // 54: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
-	32, // 55: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
-	47, // [47:56] is the sub-list for method output_type
-	38, // [38:47] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	30, // 35: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
+	31, // 36: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
+	29, // 37: mam.adapter.v1.PurgePlan.copies:type_name -> mam.adapter.v1.Copy
+	7,  // 38: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
+	4,  // 39: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
+	8,  // 40: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
+	12, // 41: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
+	12, // 42: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
+	20, // 43: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
+	23, // 44: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
+	25, // 45: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
+	25, // 46: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
+	32, // 47: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
+	5,  // 48: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
+	10, // 49: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
+	15, // 50: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
+	18, // 51: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
+	21, // 52: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
+	24, // 53: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
+	26, // 54: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
+	28, // 55: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
+	33, // 56: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
+	48, // [48:57] is the sub-list for method output_type
+	39, // [39:48] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_adapter_proto_init() }
@@ -2715,7 +2806,7 @@ func file_adapter_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_adapter_proto_rawDesc), len(file_adapter_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   35,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
