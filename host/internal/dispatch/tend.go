@@ -124,7 +124,7 @@ func (d *Dispatcher) deliver(ctx context.Context, j job.Job, s session.Session, 
 	if err := d.writeBrief(ctx, j, s.Run.Mam); err != nil {
 		return d.refuse(ctx, j, err)
 	}
-	line := j.ID.PointerLine()
+	line := j.PointerLine()
 	delivered, err := d.change(ctx, j, func(tx *registry.Tx, c *job.Change) error {
 		now, err := tx.Session(ctx, s.ID)
 		if err != nil {

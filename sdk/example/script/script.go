@@ -5,8 +5,10 @@ package script
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,15 +16,20 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-var pointer = regexp.MustCompile(`(?m)^Job [0-9a-f]{8} from mam\b.*?(\S+/brief\.md)`)
+var pointer = regexp.MustCompile(
+	`(?m)^Job [0-9a-f]{8} from mam\b.*?(\S+/brief\.md)(?: \(paths begin in the folder ("[^"]*"))?`)
 
-// BriefPath returns the brief that a pointer or a reminder names.
+// BriefPath returns the brief that a pointer or a reminder names, with its folder if that is given apart.
 func BriefPath(message string) (string, bool) {
 	match := pointer.FindStringSubmatch(message)
 	if match == nil {
 		return "", false
 	}
-	return match[1], true
+	var folder string
+	if match[2] != "" && json.Unmarshal([]byte(match[2]), &folder) != nil {
+		return "", false
+	}
+	return path.Join(folder, match[1]), true
 }
 
 // Brief is what a brief teaches.
