@@ -50,7 +50,7 @@ func (a *app) loopCommand() *cobra.Command {
 	flags.IntVar(&req.MaxRounds, "max-loop", loop.DefaultRounds, "give up after `N` rounds")
 	flags.Var(&budget, "job-timeout", "each step's budget (default: the job_timeout setting, 1h)")
 	flags.StringVar(&validate, "validate", "", "a shell `COMMAND` that must succeed in the creator's folder before each review")
-	flags.StringVar(&req.Base, "base", "", "review the changes since `REV` (default HEAD)")
+	flags.StringVar(&req.Base, "base", "", "review all the changes since the work left `REV` (default HEAD)")
 	flags.BoolVar(&detach, "detach", false, "print the loop's id, and do not wait")
 	cmd.MarkFlagsMutuallyExclusive("task", "task-file")
 	cmd.RunE = a.connected(func(ctx context.Context, _ []string) (err error) {
@@ -91,7 +91,7 @@ func (a *app) goOn(ctx context.Context, l loop.Loop, detach bool) error {
 // onLoop returns a command about one loop, by default this workspace's newest.
 func (a *app) onLoop(use, short, example string, run func(context.Context, loop.Loop) error) *cobra.Command {
 	return &cobra.Command{
-		Use: use + " [ID]", Short: short, Long: short + ".\nWithout an ID, it is this workspace's newest loop.",
+		Use: use + " [ID]", Short: short, Long: short + ".\nThe end of an ID is enough. Without one, it is this workspace's newest loop.",
 		Example: "  mam loop " + use + example, Args: checked(cobra.MaximumNArgs(1)),
 		RunE: a.connected(func(ctx context.Context, args []string) error {
 			l, err := a.Loops.Find(ctx, a.Place.Workspace, strings.Join(args, ""))
@@ -163,7 +163,7 @@ func (a *app) loopLandCommand() *cobra.Command {
 		if branch == "" {
 			return errors.New("name the new branch with --branch")
 		}
-		landed, err := a.Loops.Land(ctx, l, branch)
+		landed, err := a.Loops.Land(ctx, l, branch, a.environ)
 		if err != nil {
 			return err
 		}
@@ -182,10 +182,10 @@ func (a *app) loopLandCommand() *cobra.Command {
 func (a *app) loopResumeCommand() *cobra.Command {
 	var r loop.Resumption
 	var reviewers []string
-	var detach bool
+	var detach, asIs bool
 	cmd := a.onLoop("resume", "Go on with a loop that has paused or spent its rounds", " --max-loop 5", func(ctx context.Context, l loop.Loop) error {
 		r.Reviewers = names(reviewers)
-		l, err := a.Loops.Resume(ctx, l.ID, r)
+		l, err := a.Loops.Resume(ctx, l.ID, r, asIs)
 		if err != nil {
 			return err
 		}
@@ -194,6 +194,7 @@ func (a *app) loopResumeCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&reviewers, "reviewer", nil, "the reviewers' `NAME`s from now on; verdicts given for the present tree are kept")
 	cmd.Flags().IntVar(&r.MaxRounds, "max-loop", 0, "allow `N` rounds in all")
 	cmd.Flags().StringVar(&r.Ruling, "ruling", "", "your ruling on a dispute, as `TEXT`")
+	cmd.Flags().BoolVar(&asIs, "as-is", false, "freeze the creator's checkout as it stands, in spite of the doubt on which the loop has paused")
 	cmd.Flags().BoolVar(&detach, "detach", false, "do not wait")
 	return cmd
 }

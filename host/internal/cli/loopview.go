@@ -156,6 +156,9 @@ func (a *app) printLoop(ctx context.Context, l loop.Loop, allReports bool) error
 		if l.Reason != "" {
 			fmt.Fprintf(w, "Why: %s\n", l.Reason)
 		}
+		if len(l.Ignored) > 0 && !l.Idle {
+			fmt.Fprintf(w, "Left out, since git ignores it: %s\n", text.Some(l.Ignored))
+		}
 		if output := strings.TrimSpace(l.Rounds[l.Round()-1].Output); output != "" {
 			fmt.Fprintln(w, output[max(0, len(output)-2000):])
 		}
@@ -167,7 +170,7 @@ func (a *app) printLoop(ctx context.Context, l loop.Loop, allReports bool) error
 		}
 		for _, s := range l.Steps {
 			if s.Answered() && (allReports || s.Round == last) {
-				fmt.Fprintf(w, "Report: %s\n", a.nearby(filepath.Join(l.Workspace, s.Report())))
+				fmt.Fprintf(w, "Report: %s\n", a.nearby(filepath.Join(l.Filed(), s.Report())))
 			}
 		}
 	})

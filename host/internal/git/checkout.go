@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Checkout gives a reviewer a detached worktree of a commit at folder/rel, and returns its physical path.
@@ -58,6 +57,9 @@ func (l linked) make(ctx context.Context, base string, commit Hash) error {
 	if err := l.point(base); err != nil {
 		return err
 	}
+	if err := l.lendKeys(ctx); err != nil {
+		return err
+	}
 	return l.fill(ctx, commit)
 }
 
@@ -83,15 +85,20 @@ func (l linked) changed(ctx context.Context, commit Hash) ([]string, error) {
 	if err := g.each(ctx, []string{"read-tree", string(commit)}, refresh); err != nil {
 		return nil, err
 	}
-	records, err := g.list(ctx, "diff-files", "-z", "--raw", "--ignore-submodules=all")
+	var changed []string
+	skipped, err := l.outsideCone(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var changed []string
-	for pair := range slices.Chunk(records, 2) {
-		if !l.sameBytes(ctx, strings.Fields(pair[0]), pair[1]) {
-			changed = append(changed, pair[1])
+	err = g.changes(ctx, func(c change) error {
+		neverThere := c.status == "D" && skipped[c.path]
+		if !neverThere && !l.sameBytes(ctx, c) {
+			changed = append(changed, c.path)
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	subs, err := l.submodules(ctx, commit)
 	if err != nil {
@@ -118,13 +125,12 @@ func (l linked) changed(ctx context.Context, commit Hash) ([]string, error) {
 }
 
 // sameBytes spares a file that was committed with line ends that its attributes forbid, which git always calls modified.
-// The record is a raw diff's: both modes, and then the committed hash.
-func (l linked) sameBytes(ctx context.Context, record []string, path string) bool {
-	if info, err := os.Lstat(filepath.Join(l.path, path)); err != nil || !info.Mode().IsRegular() || record[0] != ":"+record[1] {
+func (l linked) sameBytes(ctx context.Context, c change) bool {
+	if info, err := os.Lstat(filepath.Join(l.path, c.path)); err != nil || !info.Mode().IsRegular() || c.oldMode != c.newMode {
 		return false
 	}
-	hash, err := l.git().line(ctx, "hash-object", "--no-filters", "--", path)
-	return err == nil && hash == record[2]
+	hash, err := l.git().hash(ctx, "hash-object", "--no-filters", "--", c.path)
+	return err == nil && hash == c.old
 }
 
 // RemoveCheckout removes what Checkout made at folder/rel, or began to make. With nothing there it does nothing.

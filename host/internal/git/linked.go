@@ -151,11 +151,14 @@ func (l linked) fill(ctx context.Context, commit Hash) error {
 			return err
 		}
 	}
-	g := l.git()
+	g, err := l.asSparseAsSource(ctx)
+	if err != nil {
+		return err
+	}
 	if err := g.run(ctx, "read-tree", "HEAD"); err != nil && !refused(err) {
 		return err
 	}
-	err := g.each(ctx, refresh,
+	err = g.each(ctx, refresh,
 		[]string{"read-tree", "--reset", "-u", string(commit)},
 		[]string{"update-ref", "--no-deref", "HEAD", string(commit)})
 	if err != nil {

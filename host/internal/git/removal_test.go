@@ -135,3 +135,15 @@ func TestAReviewersCheckoutNeverTakesARepositoryOrALockWithIt(t *testing.T) {
 	fails(t, p.RemoveCheckout(ctx, p.Dir, reviewer), "git")
 	equal(t, p.in(path, "git log --format=%s"), "mine")
 }
+
+func TestAFolderThatGitCannotReadIsNotFrozenWithoutItsFiles(t *testing.T) {
+	if !isPlainUser(t) {
+		return
+	}
+	p := newProject(t)
+	p.sh("mkdir work out; touch work/notes; chmod 0 work out")
+	defer p.sh("chmod 700 out")
+	fails(t, errOf(p.Tree(t.Context())), "work/")
+	p.sh("chmod 700 work")
+	p.freeze()
+}

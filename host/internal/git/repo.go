@@ -15,6 +15,14 @@ type Repo struct {
 	// Dir is the top of the checkout, as a physical path.
 	Dir     string
 	Environ []string
+	// From, if set, is how the checkout stood when the work that is to be frozen began.
+	From Anchor
+}
+
+// at returns another checkout, for the same caller.
+func (r Repo) at(dir string) Repo {
+	r.Dir, r.From = dir, Anchor{}
+	return r
 }
 
 // Open finds the checkout that holds a folder. It must have a commit.
@@ -26,13 +34,15 @@ func Open(ctx context.Context, folder string, environ []string) (Repo, error) {
 	if _, err := Version(ctx, environ); err != nil {
 		return Repo{}, err
 	}
-	top, err := Repo{place.Folder, environ}.git().line(ctx, "rev-parse", "--show-toplevel")
+	top, err := Repo{Dir: place.Folder, Environ: environ}.git().line(ctx, "rev-parse", "--show-toplevel")
 	if refused(err) && strings.Contains(err.Error(), "not a git repository") {
 		return Repo{}, fmt.Errorf("%s is not in a git repository: run `git init` there, and make a first commit", folder)
+	} else if refused(err) && strings.Contains(err.Error(), "must be run in a work tree") {
+		return Repo{}, fmt.Errorf("%s is in a bare repository, and in none of its worktrees: work in one of those", folder)
 	} else if err != nil {
 		return Repo{}, err
 	}
-	r := Repo{top, environ}
+	r := Repo{Dir: top, Environ: environ}
 	if _, err = r.git().resolve(ctx, "HEAD^{commit}"); refused(err) {
 		return Repo{}, fmt.Errorf("the repository %s has no commit yet: make a first one", top)
 	}
@@ -52,6 +62,16 @@ func (r Repo) Resolve(ctx context.Context, rev string) (Hash, error) {
 	return hash, err
 }
 
+// Fork returns the commit at which head's history left base's, so that base's later commits are no part of a diff.
+func (r Repo) Fork(ctx context.Context, base, head Hash) (Hash, error) {
+	fork, err := r.git().hash(ctx, "merge-base", string(base), string(head))
+	if refused(err) {
+		return "", fmt.Errorf("the base %.12s has no history in common with the work in %s: "+
+			"choose another --base, or deepen a shallow clone", base, r.Dir)
+	}
+	return fork, err
+}
+
 // Diff writes the whole patch from one commit or tree to another.
 func (r Repo) Diff(ctx context.Context, base, head Hash, w io.Writer) error {
 	private, err := r.git().line(ctx, "rev-parse", "--absolute-git-dir")
@@ -65,7 +85,7 @@ func (r Repo) Diff(ctx context.Context, base, head Hash, w io.Writer) error {
 	}
 	defer empty.discard()
 	g = g.at(private, string(empty))
-	g.options = append(g.options, "-c", "core.attributesFile=/dev/null", "-c", "diff.suppressBlankEmpty=false")
+	g = g.set("core.attributesFile=/dev/null").set("diff.suppressBlankEmpty=false")
 	return g.stream(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-color", "--no-ext-diff",
 		"--no-textconv", "--ignore-submodules=none", "--end-of-options", string(base), string(head), "--")
 }
@@ -94,4 +114,24 @@ func (g runner) gitlinks(ctx context.Context, tree Hash) (links []entry, err err
 		return nil
 	})
 	return links, err
+}
+
+// change is how a file differs from its entry in the index.
+type change struct {
+	path, oldMode, newMode, status string
+	old                            Hash
+}
+
+// changes visits each of them, submodules aside.
+func (g runner) changes(ctx context.Context, visit func(change) error) error {
+	var about []string
+	return g.scan(ctx, func(record string) error {
+		if about == nil {
+			about = strings.Fields(strings.TrimPrefix(record, ":"))
+			return nil
+		}
+		c := change{path: record, oldMode: about[0], newMode: about[1], old: Hash(about[2]), status: about[4]}
+		about = nil
+		return visit(c)
+	}, "diff-files", "-z", "--raw", "--ignore-submodules=all")
 }

@@ -19,17 +19,19 @@ import (
 // patience bounds one git command, which may have to write every file of a large repository.
 const patience = 10 * time.Minute
 
-// overrides keep the user's settings from running programs, reaching out, or hiding a change.
+// overrides keep the user's settings from running hooks, or hiding a change.
 var overrides = []string{
 	"core.hooksPath=/dev/null", "core.fsmonitor=false", "core.untrackedCache=false", "core.splitIndex=false",
 	"core.ignoreStat=false", "core.safecrlf=false", "core.quotePath=false", "gc.auto=0", "maintenance.auto=false",
-	"submodule.recurse=false", "protocol.allow=never", "i18n.commitEncoding=UTF-8",
+	"submodule.recurse=false", "i18n.commitEncoding=UTF-8", "core.trustctime=true", "core.checkStat=default",
 }
 
 // honoured are the only variables of git's own that reach it. Others could aim it at another repository.
 var honoured = []string{
 	"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES",
 	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL",
+	// A partial clone fetches the objects that it lacks.
+	"GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "GIT_NO_LAZY_FETCH",
 }
 
 var errNoGit = errors.New("git is not on PATH: install it")
@@ -39,6 +41,10 @@ type runner struct {
 	dir     string
 	environ []string
 	options []string
+	// attended leaves git the terminal, on which a signing program may ask for a passphrase.
+	attended bool
+	// complaints, if set, also gets what git says on standard error.
+	complaints io.Writer
 }
 
 func (r Repo) git() runner { return runner{dir: r.Dir, environ: scrub(r.Environ)} }
@@ -104,9 +110,15 @@ func (g runner) stream(ctx context.Context, in io.Reader, out io.Writer, args ..
 	cmd := exec.CommandContext(ctx, program, slices.Concat(argv, g.options, args)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.dir, in, out, &complaint
 	cmd.Env = g.with("LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1").environ
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 2*time.Second
-	// On SIGTERM git removes its lock files.
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	if g.complaints != nil {
+		cmd.Stderr = io.MultiWriter(&complaint, g.complaints)
+	}
+	cmd.WaitDelay = 2 * time.Second
+	if !g.attended {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		// On SIGTERM git removes its lock files.
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	}
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("git %s in %s: %s (%w)", args[0], g.dir, cmp.Or(strings.TrimSpace(complaint.String()), "failed"), cmp.Or(context.Cause(ctx), err))
 	}
@@ -171,6 +183,26 @@ func (w *recordWriter) Write(p []byte) (int, error) {
 		w.pending, w.err = rest, w.visit(string(record))
 	}
 	return len(p), w.err
+}
+
+// feed gives a command paths on its standard input, each ended by NUL.
+func (g runner) feed(ctx context.Context, paths []string, args ...string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	return g.stream(ctx, strings.NewReader(strings.Join(paths, "\x00")+"\x00"), nil, append(args, "-z", "--stdin")...)
+}
+
+// set overrides one more setting.
+func (g runner) set(setting string) runner {
+	g.options = slices.Concat(g.options, []string{"-c", setting})
+	return g
+}
+
+// enabled reports whether a setting is true. One that is not set is false.
+func (g runner) enabled(ctx context.Context, key string) (bool, error) {
+	value, err := g.line(ctx, "config", "--type=bool", "--default=false", key)
+	return value == "true", err
 }
 
 // path returns where the repository keeps one of its files.

@@ -15,7 +15,7 @@ import (
 type Place struct {
 	// Folder is the physical path of the folder that was asked about.
 	Folder string
-	// Workspace is the main checkout of its repository, or else Folder.
+	// Workspace is the main checkout of its repository, or the folder that holds a bare one, or else Folder.
 	Workspace string
 }
 
@@ -31,6 +31,7 @@ func Locate(dir string) (Place, error) {
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return Place{}, fmt.Errorf("the workspace %s is not a folder", dir)
 	}
+	folder = spelled(folder)
 	for at := folder; ; at = filepath.Dir(at) {
 		if isCheckout(at) {
 			return Place{folder, mainCheckout(at)}, nil
@@ -48,17 +49,17 @@ func mainCheckout(checkout string) string {
 		return checkout
 	}
 	// Any folder can claim to be a worktree, so the repository has to point back.
-	if back, ok := pointer(private, "gitdir", ""); !ok || filepath.Dir(back) != checkout {
+	if back, ok := pointer(private, "gitdir", ""); !ok || spelled(filepath.Dir(back)) != checkout {
 		return checkout
 	}
 	common, ok := pointer(private, "commondir", "")
 	switch {
 	case !ok, filepath.Dir(private) != filepath.Join(common, "worktrees"):
 		return checkout
-	case filepath.Base(common) == ".git":
-		return filepath.Dir(common)
+	case filepath.Base(common) == ".git", repositoryIn(filepath.Dir(common)) == common:
+		return spelled(filepath.Dir(common))
 	default:
-		return submoduleCheckout(common)
+		return spelled(submoduleCheckout(common))
 	}
 }
 

@@ -59,3 +59,23 @@ func TestLocateFindsTheMainCheckout(t *testing.T) {
 		}
 	}
 }
+
+// Two mounts of one folder stand in for a disk that ignores letter case and Unicode forms.
+func TestEachSpellingOfAFolderIsOneWorkspace(t *testing.T) {
+	if !mayMount(t) {
+		return
+	}
+	p := newProject(t)
+	const composed, decomposed = "\uD55C", "\u1112\u1161\u11AB"
+	p.in(p.root, "mkdir -p Projects/"+composed+" Projects/"+decomposed+" projects Apart apart; cd Projects; mount --bind "+composed+" "+decomposed+
+		"; cd ..; mount --rbind Projects projects")
+	defer p.in(p.root, "umount -R projects Projects/"+decomposed)
+	want := must(git.Locate(p.root + "/Projects/" + composed))(t)
+	for _, spelling := range []string{"/projects/" + composed, "/Projects/" + decomposed, "/projects/" + decomposed} {
+		equal(t, must(git.Locate(p.root+spelling))(t), want)
+		equal(t, want.Formerly(p.root+spelling), p.root+spelling != want.Workspace)
+	}
+	apart := must(git.Locate(p.root + "/apart"))(t)
+	equal(t, apart.Workspace, p.root+"/apart")
+	equal(t, apart.Formerly(p.root+"/Apart"), false)
+}

@@ -31,7 +31,7 @@ type site struct {
 }
 
 func (l *Launcher) chooseSite(ctx context.Context, place git.Place) (site, error) {
-	repo, err := git.Open(ctx, place.Folder, l.Caller)
+	repo, err := git.Open(ctx, place.Checkout(), l.Caller)
 	if err != nil {
 		return site{}, err
 	}
@@ -40,7 +40,7 @@ func (l *Launcher) chooseSite(ctx context.Context, place git.Place) (site, error
 		return site{}, err
 	}
 	// The main checkout outlasts the linked one in which this command may run.
-	if main, err := git.Open(ctx, place.Workspace, l.Caller); err == nil {
+	if main, err := git.Open(ctx, place.Home(), l.Caller); err == nil {
 		repo = main
 	}
 	state, err := filepath.EvalSymlinks(l.Config.Paths.State)

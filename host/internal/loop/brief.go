@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/text"
 )
 
 // The limits that keep a step's prompt within a job's, in bytes.
@@ -24,7 +25,8 @@ func (c Copy) Path() string { return path.Join(c.Folder, c.Rel) }
 
 const (
 	verdictRule = "The last line of your answer must be exactly [VERDICT: PASS] or [VERDICT: NOT PASS], not in a code block or a quotation."
-	workRule    = "Work in your own folder. You need not commit. When you have reported, change nothing more: the work is then frozen for review. " +
+	workRule    = "Work in your own folder. You need not commit. Stay on your branch, and stash nothing. Files that git ignores are no part of the work. " +
+		"When you have reported, change nothing more: the work is then frozen for review. " +
 		"In your answer, say what you changed and how you checked it."
 	readOnly = "Change no file."
 )
@@ -85,6 +87,10 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 		fmt.Fprintf(&b, "\nThe work is frozen in a checkout of your own. Review that, and no other copy. You may build and run tests there, "+
 			"but changing a tracked file voids your verdict.\n\n- Checkout: %s\n- Whole diff: %s\n- Base: %s\n- Head: %s\n- Tree: %s\n",
 			s.Copy.Path(), path.Join(s.Copy.Folder, s.Copy.DiffFile()), l.Base, round.Head, round.Tree)
+		if len(l.Ignored) > 0 {
+			fmt.Fprintf(&b, "\nThe creator also wrote these, which git ignores, so the work must hold without them: %s\n",
+				text.Line(strings.Join(l.Ignored, ", "), 2000))
+		}
 	} else if s.To != l.Team.Creator {
 		fmt.Fprintf(&b, "\nThe creator works in %s, from commit %s.\n", l.Checkout, l.Base)
 	}
@@ -103,7 +109,7 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 			room -= len(quoted)
 			b.WriteString(quoted)
 		} else {
-			fmt.Fprintf(&b, "Read it in %s\n", path.Join(l.Workspace, earlier.Report()))
+			fmt.Fprintf(&b, "Read it in %s\n", path.Join(l.Filed(), earlier.Report()))
 		}
 	}
 	for _, ruling := range l.Rulings {

@@ -5,7 +5,6 @@ package loop
 import (
 	"crypto/rand"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,13 +24,13 @@ func NewID(now time.Time) ID {
 	return ID(fmt.Sprintf("loop-%s-%x", now.UTC().Format("20060102T150405Z"), b))
 }
 
-// ParseID accepts an id in any letter case.
-func ParseID(s string) (ID, error) {
-	parts := regexp.MustCompile(`^loop-(\d{8}t\d{6}z)-([0-9a-f]{6})$`).FindStringSubmatch(strings.ToLower(strings.TrimSpace(s)))
-	if parts == nil {
-		return "", fmt.Errorf("%q is not a loop's id: see `mam loop list`", s)
-	}
-	return ID("loop-" + strings.ToUpper(parts[1]) + "-" + parts[2]), nil
+// shortestEnding is how much of the end of an id names a loop.
+const shortestEnding = 4
+
+// Named reports whether a user's text is the id or its ending, in any letter case.
+func (id ID) Named(s string) bool {
+	s = strings.ToLower(strings.TrimSpace(s))
+	return len(s) >= shortestEnding && strings.HasSuffix(strings.ToLower(string(id)), s)
 }
 
 // Status is where a loop stands.
@@ -53,9 +52,9 @@ type Phase string
 const (
 	// Stepping waits for the open steps' jobs.
 	Stepping Phase = "stepping"
-	// Gating runs the validation, and Freezing then records the creator's work.
-	Gating   Phase = "gating"
+	// Freezing records the creator's work, and Gating then runs the validation.
 	Freezing Phase = "freezing"
+	Gating   Phase = "gating"
 	// Confirming checks that the work is still what the reviewers passed.
 	Confirming Phase = "confirming"
 	// AwaitingRuling is a pause for the person, when there is no arbiter.
@@ -71,13 +70,26 @@ type Loop struct {
 	Workspace string `json:"workspace"`
 	// Checkout is the top of the creator's checkout.
 	Checkout string `json:"checkout"`
-	Title    string `json:"title"`
-	Team     Team   `json:"team"`
-	Plan     bool   `json:"plan,omitempty"`
+	// Home, if set, is where reports are filed in place of the workspace.
+	Home  string `json:"home,omitempty"`
+	Title string `json:"title"`
+	Team  Team   `json:"team"`
+	Plan  bool   `json:"plan,omitempty"`
 	// TalksLeft counts the challenges to the plan that are still to come.
-	TalksLeft int    `json:"talks_left,omitempty"`
-	MaxRounds int    `json:"max_rounds"`
-	Base      string `json:"base"`
+	TalksLeft int `json:"talks_left,omitempty"`
+	MaxRounds int `json:"max_rounds"`
+	// Base is where the work's diff begins: the last commit that it shares with Against, the base that was asked for.
+	Base    string `json:"base"`
+	Against string `json:"against,omitempty"`
+	Start   Anchor `json:"start,omitzero"`
+	// Found is the tree that the checkout held at the start, unless that is itself to be reviewed.
+	Found string `json:"found,omitempty"`
+	// Idle is set while the loop is paused because there is no work. Resuming it then asks the creator again.
+	Idle bool `json:"idle,omitempty"`
+	// Ignored is that of the last [Work].
+	Ignored []string `json:"ignored,omitempty"`
+	// Rewrites is a digest of the names of the files that the last validation wrote.
+	Rewrites string `json:"rewrites,omitempty"`
 	// Terms are every step's, and Gate is the loop's validation.
 	Terms job.Terms `json:"terms"`
 	Gate  job.Check `json:"gate,omitzero"`
@@ -132,6 +144,9 @@ type Round struct {
 	// Head and Tree are empty until the work is frozen.
 	Head string `json:"head,omitempty"`
 	Tree string `json:"tree,omitempty"`
+	// Validated is set once the gate has passed that tree. Runs counts the passes that were void before that.
+	Validated bool `json:"validated,omitempty"`
+	Runs      int  `json:"runs,omitempty"`
 	// Failure is why the round ended with no review, or was void, with the end of what the gate printed.
 	Failure string `json:"failure,omitempty"`
 	Output  string `json:"output,omitempty"`

@@ -99,34 +99,16 @@ func (l *Loop) after(s Step) {
 	case Arbitrate:
 		l.ask(Comply, l.Team.Creator)
 	default:
-		l.submitWork()
-	}
-}
-
-func (l *Loop) submitWork() {
-	if l.Phase = Freezing; l.Gate.Command != "" {
-		l.Phase = Gating
-	}
-}
-
-// Gated takes in the validation. A failure, which is nil for a pass, spends the round and goes straight back to the creator.
-func (l *Loop) Gated(failure error, output string) {
-	if failure == nil {
 		l.Phase = Freezing
+	}
+}
+
+// review asks each reviewer that has no verdict on this round, once the work is validated, and concludes the round when all have one.
+func (l *Loop) review() {
+	if l.gateIsDue() && l.Phase != Stepping {
+		l.Phase = Gating
 		return
 	}
-	l.Rounds[l.Round()-1] = Round{Failure: failure.Error(), Output: output}
-	l.nextRound()
-}
-
-// Froze takes in the round's commit, and has it reviewed.
-func (l *Loop) Froze(head, tree string) {
-	l.Rounds[l.Round()-1] = Round{Head: head, Tree: tree}
-	l.review()
-}
-
-// review asks each reviewer that has no verdict on this round, and concludes the round when all have one.
-func (l *Loop) review() {
 	round, waiting := l.Round(), false
 	for _, reviewer := range l.Team.Reviewers {
 		if _, ok := l.VerdictOf(reviewer, round); ok {
@@ -157,17 +139,6 @@ func (l Loop) disputes(reviewer session.Name) bool {
 	return ok && verdict.Round < fix.Round && verdict.Reading.Verdict == NotPass
 }
 
-// Confirmed takes in the tree that the creator's checkout holds now that all reviewers have passed.
-func (l *Loop) Confirmed(tree string) {
-	round := &l.Rounds[l.Round()-1]
-	if tree == round.Tree {
-		l.Status, l.Reason = Passed, ""
-		return
-	}
-	round.Failure = "the work was changed after it was frozen, so the verdicts are not about it"
-	l.nextRound()
-}
-
 // nextRound follows a round that did not pass, or ends the loop if that was the last.
 func (l *Loop) nextRound() {
 	ended := l.Rounds[l.Round()-1]
@@ -185,7 +156,7 @@ func (l *Loop) nextRound() {
 	case ended.Tree == "":
 		l.ask(Repair, l.Team.Creator)
 	case ended.Failure != "":
-		l.submitWork()
+		l.Phase = Freezing
 	case len(upheld) > 0 && l.planner() != l.Team.Creator && !slices.ContainsFunc(upheld, func(s Step) bool { return s.To == l.Team.Planner }):
 		l.ask(Arbitrate, l.Team.Planner)
 	case len(upheld) > 0:
@@ -203,6 +174,8 @@ type Resumption struct {
 	Reviewers []session.Name
 	MaxRounds int
 	Ruling    string
+	// AsIs, if set, is the checkout as the person has accepted it.
+	AsIs *Anchor
 }
 
 // Resume sets a loop going again. It drops the jobs of reviewers who are no longer wanted.
@@ -222,6 +195,14 @@ func (l *Loop) Resume(r Resumption) error {
 		return errors.New(`the loop waits for your ruling: give it with --ruling "..."`)
 	case l.Phase != AwaitingRuling && r.Ruling != "":
 		return errors.New("the loop waits for no ruling")
+	case r.AsIs != nil && (l.Status != Paused || l.Phase != Freezing):
+		return errors.New("--as-is answers a pause at which the work could not be frozen, and the loop is at none")
+	}
+	if r.AsIs != nil {
+		l.Start = *r.AsIs
+		if l.Idle {
+			l.Found = ""
+		}
 	}
 	spent := l.Status == NotPassed
 	l.Status, l.Reason, l.MaxRounds = Running, "", rounds

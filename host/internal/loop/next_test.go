@@ -33,9 +33,12 @@ func play(t *testing.T, l *loop.Loop, moves ...string) {
 		}
 		switch l.Phase {
 		case loop.Gating:
-			l.Gated(map[string]error{"!": errors.New("tests failed")}[answer], "FAIL: TestTabs")
+			l.Gated(map[string]loop.GateRun{
+				"!":       {Failure: errors.New("tests failed"), Output: "FAIL: TestTabs"},
+				"changed": {Changed: []string{"f"}}, "wrote f": {Written: []string{"f"}}, "wrote g": {Written: []string{"g"}},
+			}[answer])
 		case loop.Freezing:
-			l.Froze("head-"+answer, answer)
+			l.Froze(loop.Work{Head: "head-" + answer, Tree: answer, BaseTree: "0"})
 		case loop.Confirming:
 			l.Confirmed(answer)
 		default:
@@ -79,17 +82,17 @@ func TestAPlanIsTalkedOverAndCanBeAskedForAgain(t *testing.T) {
 
 func TestAFailedGateGoesStraightBackAndIsBounded(t *testing.T) {
 	l := begin(func(l *loop.Loop) { l.Gate.Command = "test" }, "a")
-	play(t, l, "implement:c", "gating=!")
+	play(t, l, "implement:c", "freezing=1", "gating=!")
 	if prompt := l.Prompt(l.Steps[1], nil, nil); !strings.Contains(string(prompt), "FAIL: TestTabs") {
 		t.Errorf("the repair is asked for with %s", prompt)
 	}
-	play(t, l, "repair:c", "gating=!", "repair:c", "gating=!")
+	play(t, l, "repair:c", "freezing=1", "gating=!", "repair:c", "freezing=1", "gating=!")
 	expect(t, l, loop.NotPassed, 3)
 	if err := l.Resume(loop.Resumption{}); err == nil {
 		t.Error("resumed with no round to spend")
 	}
 	resume(t, l, loop.Resumption{MaxRounds: 4})
-	play(t, l, "repair:c", "gating", "freezing=1", "review:a="+pass, "confirming=1")
+	play(t, l, "repair:c", "freezing=1", "gating", "review:a="+pass, "confirming=1")
 	expect(t, l, loop.Passed, 4)
 }
 
@@ -140,4 +143,40 @@ func TestADisputeGoesToThePlannerOrThePerson(t *testing.T) {
 		t.Errorf("compliance is asked for with %s", prompt)
 	}
 	play(t, l, "comply:c")
+}
+
+func gated(l *loop.Loop) { l.Gate.Command = "test" }
+
+func TestAValidationCountsOnlyIfTheWorkHeldStill(t *testing.T) {
+	l := begin(gated, "a")
+	play(t, l, "implement:c", "freezing=1", "gating=changed", "freezing=2", "gating=wrote f", "freezing=2", "gating=wrote g")
+	expect(t, l, loop.Paused, 1)
+	resume(t, l, loop.Resumption{})
+	play(t, l, "freezing=2")
+	// No way back into the loop leads past the gate.
+	l.Pause("git failed")
+	resume(t, l, loop.Resumption{Reviewers: []session.Name{"b"}})
+	// It writes the same file each time, so that is its own doing.
+	play(t, l, "gating=wrote g", "review:b="+refuse, "fix:c", "freezing=3", "gating=wrote g", "review:b="+pass, "confirming=3")
+	expect(t, l, loop.Passed, 2)
+}
+
+func TestAStoredRoundWhoseValidationWasTiedToNoTreeIsValidatedBeforeItPasses(t *testing.T) {
+	l := begin(gated, "a")
+	play(t, l, "implement:c", "freezing=1", "gating")
+	l.Rounds[0].Validated = false
+	play(t, l, "review:a="+pass, "confirming=1", "gating", "confirming=1")
+	expect(t, l, loop.Passed, 1)
+}
+
+func TestNoWorkIsNeverReviewed(t *testing.T) {
+	l := begin(func(l *loop.Loop) { l.Found = "dirty" }, "a")
+	play(t, l, "implement:c", "freezing=0")
+	expect(t, l, loop.Paused, 1)
+	resume(t, l, loop.Resumption{})
+	play(t, l, "freezing=0", "implement:c", "freezing=dirty")
+	expect(t, l, loop.Paused, 1)
+	resume(t, l, loop.Resumption{AsIs: &loop.Anchor{}})
+	play(t, l, "freezing=dirty", "review:a="+pass, "confirming=dirty")
+	expect(t, l, loop.Passed, 1)
 }

@@ -1,11 +1,14 @@
 package loop
 
 import (
+	"cmp"
+	"fmt"
 	"path"
 	"slices"
 
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/text"
 )
 
 // Kind is what a step asks for.
@@ -53,11 +56,24 @@ type Step struct {
 	Reading Reading `json:"reading,omitzero"`
 }
 
-// Reports is where reports are filed, below the workspace.
+// Reports is where reports are filed, below [Loop.Filed].
 const Reports = ".agents/reports"
 
-// Report returns the path of the step's report, below the workspace.
+// Report returns the path of the step's report, below [Loop.Filed].
 func (s Step) Report() string { return path.Join(Reports, string(s.To), "report-"+string(s.Job)+".md") }
+
+// Filed returns the folder below which the reports are.
+func (l Loop) Filed() string { return cmp.Or(l.Home, l.Workspace) }
+
+// TitleOf returns the title of a step's job.
+func (l Loop) TitleOf(s Step) string {
+	return text.Line(fmt.Sprintf("%s %d: %s", s.Kind, s.Round, l.Title), 80)
+}
+
+// WaitsOnReviewer reports whether another reviewer could get the loop going.
+func (l Loop) WaitsOnReviewer() bool {
+	return l.Phase == Stepping && slices.ContainsFunc(l.Steps, func(s Step) bool { return !s.Done && s.Kind.Judges() })
+}
 
 // Answered reports whether the step has a result.
 func (s Step) Answered() bool { return s.Done && s.Failure == "" }

@@ -75,8 +75,8 @@ type loopCancellation struct {
 }
 
 func cancelLoop(ctx context.Context, c *core.Core, in loopCancellation) (view.Loop, error) {
-	if _, err := loop.ParseID(in.LoopID); err != nil {
-		return view.Loop{}, err
+	if in.LoopID == "" {
+		return view.Loop{}, errors.New("loop_id is empty: name the loop to cancel")
 	}
 	l, err := namedLoop(in).find(ctx, c)
 	if err == nil {

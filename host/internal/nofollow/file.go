@@ -39,7 +39,7 @@ func (d *Dir) ReadFile(name string, limit int64) ([]byte, error) {
 // Create makes a file appear whole and durable, or fails with [fs.ErrExist] if
 // the name is taken. Of several processes that try, exactly one succeeds.
 func (d *Dir) Create(name string, data []byte) error {
-	return d.publish(name, data, true, func(draft string) error {
+	return d.publish(name, writing(data), true, func(draft string) error {
 		err := renameExclusive(d.fd, draft, name)
 		if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENOTSUP) || errors.Is(err, unix.ENOSYS) {
 			// Network file systems lack the exclusive rename, and have links.
@@ -51,7 +51,19 @@ func (d *Dir) Create(name string, data []byte) error {
 
 // Replace makes a file appear whole, in place of any file or link of that name. It does not wait for the disk.
 func (d *Dir) Replace(name string, data []byte) error {
-	return d.publish(name, data, false, func(draft string) error { return unix.Renameat(d.fd, draft, d.fd, name) })
+	return d.Stream(name, writing(data))
+}
+
+// Stream is Replace for contents that are too large to hold.
+func (d *Dir) Stream(name string, write func(io.Writer) error) error {
+	return d.publish(name, write, false, func(draft string) error { return unix.Renameat(d.fd, draft, d.fd, name) })
+}
+
+func writing(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
 }
 
 // SetAside renames whatever stands under a name, and returns its new name.
@@ -64,7 +76,7 @@ func (d *Dir) SetAside(name string) (string, error) {
 	return aside, d.fail("rename", name, err)
 }
 
-func (d *Dir) publish(name string, data []byte, durable bool, move func(draft string) error) error {
+func (d *Dir) publish(name string, write func(io.Writer) error, durable bool, move func(draft string) error) error {
 	if err := checkName(name); err != nil {
 		return d.fail("write", name, err)
 	}
@@ -76,7 +88,7 @@ func (d *Dir) publish(name string, data []byte, durable bool, move func(draft st
 	defer unix.Unlinkat(d.fd, draft, 0) //nolint:errcheck // it is already gone after a rename
 	f := os.NewFile(uintptr(fd), d.path+"/"+name)
 	defer f.Close()
-	if _, err := f.Write(data); err != nil {
+	if err := write(f); err != nil {
 		return err
 	}
 	if durable {

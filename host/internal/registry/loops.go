@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"mam.local/mam/host/internal/loop"
@@ -16,6 +17,20 @@ var ErrStale = errors.New("the loop has changed meanwhile")
 func (v View) Loop(ctx context.Context, id loop.ID) (loop.Loop, error) {
 	found, err := bodies[loop.Loop](ctx, v, "SELECT body FROM loops WHERE id = ?", id)
 	return only(found, err, string(id), "see `mam loop list -A`")
+}
+
+// LoopNamed finds the one loop, of any workspace, that a user's text names.
+func (v View) LoopNamed(ctx context.Context, name string) (loop.Loop, error) {
+	ids, err := column[loop.ID](ctx, v, "SELECT id FROM loops ORDER BY n")
+	ids = slices.DeleteFunc(ids, func(id loop.ID) bool { return !id.Named(name) })
+	if len(ids) > 1 {
+		return loop.Loop{}, fmt.Errorf("%q is the end of both %s and %s: give more of the id", name, ids[0], ids[1])
+	}
+	id, err := only(ids, err, fmt.Sprintf("loop %q", name), "see `mam loop list -A`")
+	if err != nil {
+		return loop.Loop{}, err
+	}
+	return v.Loop(ctx, id)
 }
 
 // LoopTask returns a loop's task.

@@ -4,6 +4,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	"mam.local/mam/host/internal/git"
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/loop"
-	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/text"
 )
@@ -21,7 +21,11 @@ import (
 // Driver acts on loops. Only the supervisor's calls Advance.
 type Driver struct{ *dispatch.Dispatcher }
 
-func (d Driver) repo(l loop.Loop) git.Repo { return git.Repo{Dir: l.Checkout, Environ: d.Environ} }
+func (d Driver) repo(l loop.Loop) git.Repo {
+	from := git.Anchor(l.Start)
+	from.At = cmp.Or(from.At, l.Created)
+	return git.Repo{Dir: l.Checkout, Environ: d.Environ, From: from}
+}
 
 // Advance takes a loop as far as it can go without waiting for an agent.
 func (d Driver) Advance(ctx context.Context, id loop.ID) error {
@@ -59,15 +63,9 @@ func (d Driver) move(ctx context.Context, l *loop.Loop) error {
 	case loop.Gating:
 		failure = d.gate(ctx, l)
 	case loop.Freezing:
-		var s git.Snapshot
-		if s, failure = d.repo(*l).Freeze(ctx, l.Ref(), fmt.Sprintf("%s\n\nRound %d of %s.", l.Title, l.Round(), l.ID)); failure == nil {
-			l.Froze(string(s.Commit), string(s.Tree))
-		}
+		failure = d.freeze(ctx, l)
 	case loop.Confirming:
-		var tree git.Hash
-		if tree, failure = d.repo(*l).Tree(ctx); failure == nil {
-			l.Confirmed(string(tree))
-		}
+		failure = d.confirm(ctx, l)
 	default:
 		var finished bool
 		if finished, failure = d.collect(ctx, l); failure == nil && !finished {
@@ -84,7 +82,7 @@ func (d Driver) move(ctx context.Context, l *loop.Loop) error {
 	case failure != nil:
 		l.Pause(text.Line(failure.Error(), 1000))
 	}
-	return d.Registry.Update(ctx, func(tx *registry.Tx) error { return saveAndTell(ctx, tx, l) })
+	return d.saveAndTell(ctx, l)
 }
 
 // whileRunning returns a context that ends when someone cancels the loop, so that no slow command outlives it.
@@ -105,40 +103,34 @@ func (d Driver) whileRunning(ctx context.Context, id loop.ID) (context.Context, 
 	return ctx, stop
 }
 
-// saveAndTell saves a loop. If it has stopped running, the person is told through its last job.
-func saveAndTell(ctx context.Context, tx *registry.Tx, l *loop.Loop) error {
-	if err := tx.SaveLoop(ctx, l); err != nil || l.Status == loop.Running {
-		return err
+// saveAndTell saves a loop. If it has stopped running, the person is told, through its last job if it has one.
+func (d Driver) saveAndTell(ctx context.Context, l *loop.Loop) error {
+	if l.Status == loop.Running {
+		return d.save(ctx, l)
 	}
 	var last job.ID
 	for _, s := range l.Steps {
-		if s.Job != "" {
-			last = s.Job
-		}
+		last = cmp.Or(s.Job, last)
 	}
-	_, err := tx.ChangeJob(ctx, last, func(c *job.Change) error {
-		c.Notify(text.Line(fmt.Sprintf("%s is %s. %s", l.ID, l.Status, l.Reason), 400))
-		return nil
+	notice := text.Line(fmt.Sprintf("%s is %s. %s", l.ID, l.Status, l.Reason), 400)
+	jobless := false
+	err := d.Registry.Update(ctx, func(tx *registry.Tx) error {
+		_, err := tx.ChangeJob(ctx, last, func(c *job.Change) error {
+			c.Notify(notice)
+			return nil
+		})
+		jobless = errors.Is(err, registry.ErrNotFound)
+		if err != nil && !jobless {
+			return err
+		}
+		return tx.SaveLoop(ctx, l)
 	})
-	if errors.Is(err, registry.ErrNotFound) {
-		return nil
+	if err == nil && jobless {
+		// The supervisor may leave at once, having nothing more to do.
+		about := job.Job{Workspace: l.Workspace, To: l.Team.Creator, Title: l.Title, Terms: l.Terms}
+		d.Tell(context.WithoutCancel(ctx), about, notice)
 	}
 	return err
-}
-
-const keptOutput = 16 << 10
-
-func (d Driver) gate(ctx context.Context, l *loop.Loop) error {
-	l.GateProcess.KillGroup()
-	var saveErr error
-	output, failure := d.Check(ctx, l.Gate, nil, []string{"MAM_LOOP_ID=" + string(l.ID)}, func(command proc.ID) {
-		l.GateProcess = command
-		saveErr = d.save(ctx, l)
-	})
-	if saveErr == nil {
-		l.Gated(failure, output[max(0, len(output)-keptOutput):])
-	}
-	return saveErr
 }
 
 func (d Driver) save(ctx context.Context, l *loop.Loop) error {

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"mam.local/mam/host/internal/loop"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
-	"mam.local/mam/sdk"
 )
 
 // Request is a loop to start.
@@ -46,7 +44,7 @@ func (d Driver) Start(ctx context.Context, req Request) (loop.Loop, []string, er
 	if err := allLocal(req.Team); err != nil {
 		return loop.Loop{}, nil, err
 	}
-	if _, err := git.Open(ctx, req.Place.Folder, d.Environ); err != nil {
+	if _, err := git.Open(ctx, req.Place.Checkout(), d.Environ); err != nil {
 		return loop.Loop{}, nil, err
 	}
 	sessions, err := d.Registry.Sessions(ctx, req.Place.Workspace)
@@ -63,6 +61,9 @@ func (d Driver) Start(ctx context.Context, req Request) (loop.Loop, []string, er
 		Plan: req.Plan || req.PlanTalk > 0, TalksLeft: req.PlanTalk, MaxRounds: req.MaxRounds,
 		Terms: req.Terms, Gate: req.Gate, Setup: loop.Setup(req.Setup), Created: now,
 	}
+	if home := req.Place.Home(); home != l.Workspace {
+		l.Home = home
+	}
 	if l.Parent, err = d.CallersJob(ctx); err != nil {
 		return loop.Loop{}, nil, err
 	}
@@ -71,7 +72,7 @@ func (d Driver) Start(ctx context.Context, req Request) (loop.Loop, []string, er
 		return loop.Loop{}, nil, err
 	}
 	for _, s := range sessions {
-		if slices.Contains(l.Sessions(), s.Name) && s.Spec.Permissions != sdk.PermissionsAuto {
+		if slices.Contains(l.Sessions(), s.Name) && !s.Spec.Permissions.Unattended() {
 			warnings = append(warnings, fmt.Sprintf("%s would stop to ask permission, and the loop would wait for you: create it with --permissions auto to leave it unattended", s.Name))
 		}
 	}
@@ -95,11 +96,8 @@ func (d Driver) locate(ctx context.Context, l *loop.Loop, base string) (warnings
 	if err != nil {
 		return nil, err
 	}
-	commit, err := repo.Resolve(ctx, cmp.Or(base, "HEAD"))
-	if err != nil {
-		return nil, err
-	}
-	if l.Checkout, l.Base = repo.Dir, string(commit); l.Gate.Command != "" {
+	l.Checkout = repo.Dir
+	if l.Gate.Command != "" {
 		l.Gate.Folder = creator.Spec.Folder
 	}
 	if l.Plan && l.Team.Planner == "" {
@@ -108,11 +106,39 @@ func (d Driver) locate(ctx context.Context, l *loop.Loop, base string) (warnings
 	if l.Team.Planner == "" || l.Team.Planner == l.Team.Creator {
 		l.TalksLeft = 0
 	}
-	dirty, err := repo.Dirty(ctx)
+	dirty, err := anchor(ctx, repo, l, base)
 	if dirty && base == "" {
 		warnings = append(warnings, repo.Dir+" has uncommitted changes or untracked files, which will be reviewed and landed with the work: see `git status`")
 	}
 	return warnings, err
+}
+
+// anchor records how the checkout stands, and reports whether it has changes.
+func anchor(ctx context.Context, repo git.Repo, l *loop.Loop, base string) (dirty bool, err error) {
+	if repo.From, err = repo.Anchor(ctx, ownFiles()); err != nil {
+		return false, err
+	}
+	head := git.Hash(repo.From.Head)
+	found, err := repo.Tree(ctx)
+	if err != nil {
+		return false, err
+	}
+	committed, err := repo.TreeOf(ctx, head)
+	l.Start = loop.Anchor(repo.From)
+	if err != nil || base == "" {
+		l.Base, l.Found = string(head), string(found)
+		return found != committed, err
+	}
+	against, err := repo.Resolve(ctx, base)
+	if err != nil {
+		return false, err
+	}
+	fork, err := repo.Fork(ctx, against, head)
+	l.Against, l.Base = string(against), string(fork)
+	if fork == head {
+		l.Found = string(found)
+	}
+	return found != committed, err
 }
 
 // admit checks, in the transaction that sets a loop running, that its checkout is free and its sessions can take jobs.
@@ -126,7 +152,7 @@ func admit(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
 	}
 	for _, other := range others {
 		if other.ID != l.ID && other.Checkout == l.Checkout {
-			return fmt.Errorf("%s is %s in %s: see it to its end, cancel it (`mam loop cancel %[1]s`), or use a creator made with --worktree", other.ID, other.Status, l.Checkout)
+			return fmt.Errorf("%s is %s in %s: see it to its end, cancel it (`mam loop cancel %[1]s`), or name another creator that has a checkout to itself (--target-agent)", other.ID, other.Status, l.Checkout)
 		}
 	}
 	for _, name := range l.Sessions() {

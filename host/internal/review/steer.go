@@ -13,9 +13,20 @@ import (
 )
 
 // Resume sets a paused or spent loop going again. On a running loop it changes only what is asked.
-func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption) (l loop.Loop, err error) {
+// With asIs the person overrules the doubts on which its freeze has paused.
+func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs bool) (l loop.Loop, err error) {
 	if len(r.Ruling) > loop.MaxRuling {
 		return l, fmt.Errorf("the ruling is over the limit of %d KiB", loop.MaxRuling>>10)
+	}
+	if asIs {
+		if l, err = d.Registry.Loop(ctx, id); err != nil {
+			return l, err
+		}
+		accepted, err := d.repo(l).Accept(ctx)
+		if err != nil {
+			return l, err
+		}
+		r.AsIs = (*loop.Anchor)(&accepted)
 	}
 	parent, err := d.CallersJob(ctx)
 	if err != nil {
@@ -75,8 +86,8 @@ func (d Driver) Diff(ctx context.Context, l loop.Loop, w io.Writer) error {
 	return repo.Diff(ctx, git.Hash(l.Base), git.Hash(round.Head), w)
 }
 
-// Land makes a branch of exactly the tree that passed.
-func (d Driver) Land(ctx context.Context, l loop.Loop, branch string) (git.Snapshot, error) {
+// Land makes a branch of exactly the tree that passed. environ is the caller's whole one, which signing may need.
+func (d Driver) Land(ctx context.Context, l loop.Loop, branch string, environ []string) (git.Snapshot, error) {
 	if l.Status != loop.Passed {
 		return git.Snapshot{}, fmt.Errorf("%s is %s, and only work that has passed is landed: `mam loop diff %[1]s` shows it", l.ID, l.Status)
 	}
@@ -84,6 +95,7 @@ func (d Driver) Land(ctx context.Context, l loop.Loop, branch string) (git.Snaps
 	if err != nil {
 		return git.Snapshot{}, err
 	}
+	repo.Environ = environ
 	round, _ := l.Frozen()
 	landed := git.Snapshot{Commit: git.Hash(round.Head), Tree: git.Hash(round.Tree)}
 	landed.Commit, err = repo.Land(ctx, branch, landed, fmt.Sprintf("%s\n\nPassed review in round %d of %s.", l.Title, l.Round(), l.ID))
@@ -95,17 +107,13 @@ func (d Driver) history(ctx context.Context, l loop.Loop) (git.Repo, error) {
 	if repo, err := git.Open(ctx, l.Checkout, d.Environ); err == nil && repo.Dir == l.Checkout {
 		return repo, nil
 	}
-	return git.Open(ctx, l.Workspace, d.Environ)
+	return git.Open(ctx, git.Place{Workspace: l.Workspace}.Home(), d.Environ)
 }
 
-// Find returns the loop that a user names, or with no name the workspace's newest.
+// Find returns the loop that a user names by its id or the end of it, or with no name the workspace's newest.
 func (d Driver) Find(ctx context.Context, workspace, name string) (loop.Loop, error) {
 	if name != "" {
-		id, err := loop.ParseID(name)
-		if err != nil {
-			return loop.Loop{}, err
-		}
-		return d.Registry.Loop(ctx, id)
+		return d.Registry.LoopNamed(ctx, name)
 	}
 	loops, err := d.Registry.Loops(ctx, workspace)
 	if err != nil || len(loops) == 0 {

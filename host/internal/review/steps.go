@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -50,7 +52,7 @@ func (d Driver) outcome(ctx context.Context, l loop.Loop, s loop.Step, j job.Job
 	if err != nil {
 		return loop.Outcome{}, err
 	}
-	if err := place(l.Workspace, s.Report(), []byte(report)); err != nil {
+	if err := file(l, s, report); err != nil {
 		return loop.Outcome{}, fmt.Errorf("file the report of job %s: %w", j.ID, err)
 	}
 	if !s.Kind.Judges() {
@@ -72,19 +74,33 @@ func (d Driver) report(ctx context.Context, j job.Job) (string, error) {
 	return cmp.Or(string(result), j.Detail), err
 }
 
-// place writes a file below a folder, through no link.
-func place(folder, rel string, content []byte) error {
-	root, err := nofollow.Open(folder)
+// file keeps a step's report for the person, where `git add` does not take it.
+func file(l loop.Loop, s loop.Step, report string) error {
+	return inFolder(l.Filed(), loop.Reports, func(reports *nofollow.Dir) error {
+		if _, err := reports.Stat(".gitignore"); errors.Is(err, fs.ErrNotExist) {
+			if err := reports.Replace(".gitignore", []byte("*\n")); err != nil {
+				return err
+			}
+		}
+		return inFolder(l.Filed(), path.Dir(s.Report()), func(dir *nofollow.Dir) error {
+			return dir.Replace(path.Base(s.Report()), []byte(report))
+		})
+	})
+}
+
+// inFolder makes a folder below another, through no link, and acts in it.
+func inFolder(top, rel string, act func(*nofollow.Dir) error) error {
+	root, err := nofollow.Open(top)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	dir, err := root.Make(path.Dir(rel))
+	dir, err := root.Make(rel)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	return dir.Replace(path.Base(rel), content)
+	return act(dir)
 }
 
 // register prepares the steps that have no job, and registers their jobs in one transaction with the loop.
@@ -168,14 +184,17 @@ func (d Driver) checkOut(ctx context.Context, l *loop.Loop, i int) error {
 		}
 	}
 	head := git.Hash(l.Rounds[l.Steps[i].Round-1].Head)
-	if _, err := d.repo(*l).Checkout(ctx, c.Folder, c.Rel, head, git.Setup(l.Setup)); err != nil {
+	repo, base := d.repo(*l), git.Hash(l.Base)
+	checkout, err := repo.Checkout(ctx, c.Folder, c.Rel, head, git.Setup(l.Setup))
+	if err != nil {
 		return err
 	}
-	var diff bytes.Buffer
-	if err := d.repo(*l).Diff(ctx, git.Hash(l.Base), head, &diff); err != nil {
+	if err := repo.Reveal(ctx, checkout, base, head); err != nil {
 		return err
 	}
-	return place(c.Folder, c.DiffFile(), diff.Bytes())
+	return inFolder(c.Folder, path.Dir(c.DiffFile()), func(dir *nofollow.Dir) error {
+		return dir.Stream(path.Base(c.DiffFile()), func(w io.Writer) error { return repo.Diff(ctx, base, head, w) })
+	})
 }
 
 // cleanUp removes the reviewers' checkouts of a loop that has ended.
@@ -184,7 +203,8 @@ func (d Driver) cleanUp(ctx context.Context, l *loop.Loop) error {
 		if err := d.repo(*l).RemoveCheckout(ctx, c.Folder, c.Rel); ctx.Err() != nil {
 			return nil
 		} else if err != nil {
-			l.Reason = text.Line(fmt.Sprintf("%s (the checkout %s could not be removed: %v)", l.Reason, c.Path(), err), 1000)
+			kept := fmt.Sprintf("the checkout %s is kept: %v", c.Path(), err)
+			l.Reason = text.Line(strings.TrimPrefix(l.Reason+"; "+kept, "; "), 1000)
 		}
 		removeDiff(c)
 	}

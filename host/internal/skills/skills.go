@@ -45,6 +45,17 @@ type Outcome struct {
 	Action Action `json:"action"`
 }
 
+// Paths returns the files that Install writes, from the top of a workspace.
+func Paths() (paths []string) {
+	files, _ := fs.Glob(shipped, "*/"+fileName) // the pattern is well formed
+	for _, root := range roots {
+		for _, file := range files {
+			paths = append(paths, path.Join(root, file))
+		}
+	}
+	return paths
+}
+
 // Install puts every skill into a workspace. On an error it returns what it had done by then.
 func Install(workspace string) ([]Outcome, error) {
 	top, err := nofollow.Open(workspace)

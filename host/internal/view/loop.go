@@ -31,6 +31,8 @@ type Loop struct {
 	// Head and Tree are those of the last frozen round.
 	Head string `json:"head"`
 	Tree string `json:"tree"`
+	// Ignored names what the creator wrote that git ignores, and that is therefore no part of the work.
+	Ignored []string `json:"ignored,omitempty"`
 	// Tokens is the sum over its jobs. It is filled in for one loop, and not in a listing.
 	Tokens    session.Tokens `json:"tokens,omitzero"`
 	Rounds    []Round        `json:"rounds"`
@@ -67,11 +69,12 @@ func OfLoop(l loop.Loop) Loop {
 		LoopID: l.ID, Status: l.Status, Detail: l.Reason, Title: l.Title, Workspace: l.Workspace, Checkout: l.Checkout,
 		Creator: l.Team.Creator, Planner: l.Team.Planner, Reviewers: l.Team.Reviewers, Round: l.Round(), MaxLoop: l.MaxRounds,
 		TimeoutSec: l.Terms.Budget.Seconds(), Base: l.Base, Head: frozen.Head, Tree: frozen.Tree, CreatedAt: l.Created, UpdatedAt: l.Changed,
-		Rounds: All(l.Rounds, func(r loop.Round) Round { return Round{r.Head, r.Tree, r.Failure, r.Output} }),
+		Ignored: l.Ignored,
+		Rounds:  All(l.Rounds, func(r loop.Round) Round { return Round{r.Head, r.Tree, r.Failure, r.Output} }),
 		Steps: All(l.Steps, func(s loop.Step) Step {
 			step := Step{Kind: s.Kind, Session: s.To, Round: s.Round, JobID: s.Job, Done: s.Done, Verdict: s.Reading.Verdict, Failure: s.Failure}
 			if s.Answered() {
-				step.Report = filepath.Join(l.Workspace, s.Report())
+				step.Report = filepath.Join(l.Filed(), s.Report())
 			}
 			return step
 		}),

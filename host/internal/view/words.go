@@ -58,8 +58,12 @@ func NextForLoop(l loop.Loop) string {
 		return fmt.Sprintf("Give it more rounds with: mam loop resume %s --max-loop %d", l.ID, l.MaxRounds+2)
 	case l.Status == loop.Paused && l.Phase == loop.AwaitingRuling:
 		return fmt.Sprintf("Read the reports, and rule with: mam loop resume %s --ruling \"...\"", l.ID)
-	case l.Status == loop.Paused:
+	case l.Status == loop.Paused && l.Idle:
+		return fmt.Sprintf("Read its report. Ask it again with: mam loop resume %s\nOr end the loop with: mam loop cancel %[1]s", l.ID)
+	case l.Status == loop.Paused && l.WaitsOnReviewer():
 		return fmt.Sprintf("Once that is mended, or with another --reviewer: mam loop resume %s", l.ID)
+	case l.Status == loop.Paused:
+		return fmt.Sprintf("Once that is mended: mam loop resume %s", l.ID)
 	case l.Status == loop.Running:
 		return fmt.Sprintf("Follow it with: mam loop wait %s", l.ID)
 	}

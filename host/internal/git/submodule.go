@@ -1,0 +1,70 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+func (r Repo) embedded(name string) error {
+	return fmt.Errorf("%s in %s is an embedded git repository, whose files no commit here can hold: make it a submodule, ignore it or move it away", name, r.Dir)
+}
+
+// submodule returns the checkout at a path, if one is there.
+func (r Repo) submodule(path string) (Repo, bool) {
+	sub := r.at(filepath.Join(r.Dir, path))
+	_, err := os.Lstat(filepath.Join(sub.Dir, ".git"))
+	return sub, err == nil
+}
+
+// strays reports whether there are files in a submodule that is not checked out, where git never looks.
+func (r Repo) strays(submodule string) bool {
+	sub, there := r.submodule(submodule)
+	return !there && !vacant(sub.Dir)
+}
+
+// checkSubmodules refuses work that a tree's hash would not show.
+func (r Repo) checkSubmodules(ctx context.Context, tree Hash) error {
+	links, err := r.git().gitlinks(ctx, tree)
+	if err != nil {
+		return err
+	}
+	for _, link := range links {
+		if err := r.checkSubmodule(ctx, tree, link); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Repo) checkSubmodule(ctx context.Context, tree Hash, link entry) error {
+	if r.strays(link.path) {
+		return fmt.Errorf("%s in %s is a submodule that is not checked out, so git does not see the files in it: "+
+			"move them away, and run `git submodule update --init`", link.path, r.Dir)
+	}
+	sub, there := r.submodule(link.path)
+	if !there {
+		return nil
+	}
+	modules := string(tree) + ":.gitmodules"
+	err := r.git().run(ctx, "config", "--blob", modules, "--fixed-value", "--get-regexp", `^submodule\..*\.path$`, link.path)
+	if refused(err) {
+		return r.embedded(link.path)
+	} else if err != nil {
+		return err
+	}
+	now, err := sub.Tree(ctx)
+	if err != nil {
+		return err
+	}
+	recorded, err := sub.TreeOf(ctx, link.hash)
+	if err != nil && !refused(err) {
+		return err
+	}
+	if now != recorded {
+		const advice = "commit them there and `git add` it, or undo them"
+		return fmt.Errorf("the submodule %s in %s has uncommitted changes: %s", link.path, r.Dir, advice)
+	}
+	return nil
+}
