@@ -117,7 +117,7 @@ func (a *app) upCommand() *cobra.Command {
 			return a.printTeam(ctx, t, outcomes)
 		}),
 	}
-	cmd.Flags().Var((*permissionsFlag)(&permissions), "permissions", "auto lets the agents edit and run commands without asking (default: ask, or what a resumed member had)")
+	cmd.Flags().Var((*permissionsFlag)(&permissions), "permissions", permissionsHelp+" (default: ask, or what a resumed member had)")
 	return cmd
 }
 

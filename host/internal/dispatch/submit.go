@@ -11,7 +11,6 @@ import (
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
-	"mam.local/mam/sdk"
 )
 
 // Request is a job to submit.
@@ -125,7 +124,7 @@ func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 		if why != "" {
 			return job.Job{}, fmt.Errorf("%s: `mam resume %s` reopens it", why, s.Name)
 		}
-		j.Session, j.To, j.Agent, j.Folder, j.Unattended = s.ID, s.Name, s.Spec.Agent, s.Spec.Folder, s.Spec.Permissions == sdk.PermissionsAuto
+		j.Session, j.To, j.Agent, j.Folder, j.Unattended = s.ID, s.Name, s.Spec.Agent, s.Spec.Folder, s.Spec.Permissions.Unattended()
 	}
 	if j.Parent == "" {
 		return j, nil

@@ -15,7 +15,7 @@ import (
 const id job.ID = "0a1b2c3d"
 
 var (
-	line  = id.PointerLine()
+	line  = job.Job{ID: id}.PointerLine()
 	typed = []session.TypedLine{line}
 )
 
@@ -94,7 +94,7 @@ func TestPointerIsTypedOnlyIntoAnEmptyBox(t *testing.T) {
 func TestDraftOrDialogNeverGetsAKey(t *testing.T) {
 	for _, s := range []session.Sight{
 		sight(sdk.StateIdle, "mine"), sight(sdk.StateIdle, "Job"), sight(sdk.StateIdle, line.Text+" please"), sight(sdk.StateIdle, "no "+line.Text),
-		sight(sdk.StateIdle, job.ID("ffffffff").PointerLine().Text), sight(sdk.StateBlocked, line.Text),
+		sight(sdk.StateIdle, job.Job{ID: "ffffffff"}.PointerLine().Text), sight(sdk.StateBlocked, line.Text),
 	} {
 		cancelled := running()
 		cancelled.End(job.Cancellation(""))

@@ -113,6 +113,7 @@ func (l *Launcher) died(ctx context.Context, s session.Session) error {
 	if words := lastWords(screen); words != "" {
 		failure = fmt.Errorf("%w. Its last words:\n%s", failure, words)
 	}
+	failure = errors.Join(failure, rootAdvice(s.Spec))
 	if s.Resumed {
 		return errors.Join(failure, l.retire(ctx, s, session.Exited, "it "+how+" while resuming"))
 	}

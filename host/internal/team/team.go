@@ -148,6 +148,9 @@ func (t Team) try(ctx context.Context, m launch.Request, permissions sdk.Permiss
 
 // permit sets the level of a session's next start. A live agent's record stays true to how it was started.
 func (t Team) permit(ctx context.Context, s session.Session, level sdk.Permissions) (session.Session, error) {
+	if err := t.launcher.Offers(ctx, s, level); err != nil {
+		return s, err
+	}
 	return t.launcher.Registry.ChangeSession(ctx, s.ID, func(tx *registry.Tx, now *session.Session) error {
 		if now.Run.Agent.Life() == proc.Gone && now.Owner.Life() == proc.Gone {
 			now.Spec.Permissions = level
