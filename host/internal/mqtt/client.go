@@ -96,8 +96,14 @@ func (c *Client) Publish(ctx context.Context, topic string, payload []byte) erro
 	c.mu.Lock()
 	l := c.link
 	c.mu.Unlock()
-	_, err := l.await(ctx, func() paho.Token { return l.client.Publish(topic, qos, false, payload) })
-	return c.unavailable(err)
+	return c.unavailable(l.publish(ctx, topic, payload))
+}
+
+// Arriving is the size of the packet that is on its way in, or zero.
+func (c *Client) Arriving() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.link.stream.arriving.Load()
 }
 
 // Close ends the link. It does not wait for a handler that is running, so a handler may call it.
@@ -112,7 +118,7 @@ func (c *Client) unavailable(cause error) error {
 
 func (c *Client) receive(_ paho.Client, m paho.Message) {
 	size := int64(len(m.Payload()))
-	if c.handlers.Message == nil || c.backlog.Load() > backlogBytes {
+	if c.handlers.Message == nil || c.backlog.Load()+size > backlogBytes {
 		return
 	}
 	select {

@@ -174,3 +174,19 @@ func TestAFailedDialNamesTheBrokerAndTheCauseButNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOversizedMessageIsCutShortAndTheNextArrivesWhole(t *testing.T) {
+	t.Parallel()
+	b := mqtttest.New(t)
+	sizes := make(chan int, 2)
+	c, err := mqtt.Dial(t.Context(), b.Config, mqtt.Handlers{Message: func(_ string, p []byte) { sizes <- len(p) }})
+	must(t, err)
+	defer c.Close()
+	must(t, c.Subscribe(t.Context(), "in"))
+	const sent = mqtt.MaxPayload + 1<<20
+	b.Pub("in", make([]byte, sent))
+	b.Pub("in", []byte("next"))
+	if first, next := <-sizes, <-sizes; first <= mqtt.MaxPayload || first >= sent || next != len("next") {
+		t.Errorf("got %d bytes of %d, and then %d", first, sent, next)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"sync/atomic"
 	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
@@ -21,19 +22,18 @@ import (
 
 const (
 	qos = 1
-	// patience bounds an attempt to connect, and the wait for each acknowledgement.
-	patience  = 5 * time.Second
-	keepAlive = 6 * time.Second
+	// keepAlive is how long the broker is asked to bear with a client from which no whole packet comes.
+	keepAlive = 10 * time.Minute
 )
 
-var (
-	errRefused = errors.New("the broker refused the subscription: check its access rules for this user")
-	errSilent  = fmt.Errorf("no answer within %s", patience)
-)
+var errRefused = errors.New("the broker refused the subscription: check its access rules for this user")
 
 // link is one connection. Each has a paho client of its own, since one that reconnects sends old messages again.
 type link struct {
 	client paho.Client
+	stream *stream
+	// leaving is the size of the payloads that the broker has yet to acknowledge.
+	leaving atomic.Int64
 	// alive ends with the connection, and its cause says why.
 	alive context.Context
 	drop  context.CancelCauseFunc
@@ -41,21 +41,21 @@ type link struct {
 
 // connect makes one attempt, within ctx. The connection lasts no longer than life.
 func connect(ctx, life context.Context, b config.Broker, receive paho.MessageHandler) (*link, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSilent)
 	defer cancel()
 	conn, err := open(ctx, b)
 	if err != nil {
 		return nil, err
 	}
-	l := &link{}
+	l := &link{stream: newStream(conn)}
 	l.alive, l.drop = context.WithCancelCause(life)
 	context.AfterFunc(l.alive, func() { _ = conn.Close() })
 	// MQTT 3.1.1 promises client ids of up to 23 letters and digits. The address is unused, as the socket is open.
 	l.client = paho.NewClient(paho.NewClientOptions().AddBroker("tcp://broker.invalid").
-		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return conn, nil }).
+		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return l.stream, nil }).
 		SetProtocolVersion(4).SetClientID("mam" + rand.Text()[:20]).SetCleanSession(true).SetAutoReconnect(false).
 		SetUsername(b.Username).SetPassword(string(b.Password)).
-		SetKeepAlive(keepAlive).SetPingTimeout(patience).SetWriteTimeout(patience).
+		SetKeepAlive(keepAlive).SetPingTimeout(keepAlive).
 		SetDefaultPublishHandler(receive).
 		SetConnectionLostHandler(func(_ paho.Client, err error) { l.drop(fmt.Errorf("the connection was lost: %w", err)) }))
 	if _, err := l.await(ctx, l.client.Connect); err != nil {
@@ -64,6 +64,8 @@ func connect(ctx, life context.Context, b config.Broker, receive paho.MessageHan
 	}
 	// Paho takes a socket that was closed on this side for a deliberate end, and would keep its goroutines.
 	context.AfterFunc(l.alive, func() { l.client.Disconnect(0) })
+	go l.ping()
+	go l.watch()
 	return l, nil
 }
 
@@ -108,8 +110,9 @@ func (l *link) await(ctx context.Context, send func() paho.Token) (paho.Token, e
 	if err := cmp.Or(context.Cause(l.alive), ctx.Err()); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSilent)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	overdue := l.overdue()
 	answered := make(chan paho.Token, 1)
 	go func() {
 		token := send()
@@ -119,18 +122,28 @@ func (l *link) await(ctx context.Context, send func() paho.Token) (paho.Token, e
 		case <-ctx.Done():
 		}
 	}()
-	select {
-	case token := <-answered:
-		return token, token.Error()
-	case <-l.alive.Done():
-		return nil, context.Cause(l.alive)
-	case <-ctx.Done():
-		// This shows an outage sooner than the keep-alive does, and keeps the message from going out late.
-		if errors.Is(context.Cause(ctx), errSilent) {
-			l.drop(errSilent)
+	for {
+		select {
+		case token := <-answered:
+			return token, token.Error()
+		case <-l.alive.Done():
+			return nil, context.Cause(l.alive)
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(lookEvery):
+			// This shows an outage sooner than a ping does, and keeps the message from going out late.
+			if overdue() {
+				l.drop(errSilent)
+			}
 		}
-		return nil, context.Cause(ctx)
 	}
+}
+
+func (l *link) publish(ctx context.Context, topic string, payload []byte) error {
+	l.leaving.Add(int64(len(payload)))
+	defer l.leaving.Add(-int64(len(payload)))
+	_, err := l.await(ctx, func() paho.Token { return l.client.Publish(topic, qos, false, payload) })
+	return err
 }
 
 func (l *link) subscribe(ctx context.Context, topic string) error {

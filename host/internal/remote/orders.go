@@ -14,7 +14,8 @@ import (
 )
 
 // obey acts on an order and answers it. Whatever it changes is in the registry before the answer goes out.
-func (w *Worker) obey(ctx context.Context, m message) error {
+func (w *Worker) obey(ctx context.Context, got delivery) error {
+	m := got.message
 	id, err := job.ParseID(string(m.JobID))
 	switch {
 	case err != nil || id != m.JobID || m.Data.Origin == "" || len(m.Data.Origin) > 64:
@@ -61,6 +62,9 @@ func (w *Worker) obey(ctx context.Context, m message) error {
 		if _, err := w.Cancel(ctx, mirror.Job, "ended at its origin: "+m.Detail); err != nil && !errors.Is(err, registry.ErrNotFound) {
 			return err
 		}
+	}
+	if got.at.Before(w.told[mirror.Job]) {
+		return nil // it asks for what was then on its way
 	}
 	return w.catchUp(ctx, mirror, m.Seq)
 }
@@ -139,6 +143,9 @@ func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, after int) 
 		m := message{Seq: e.Seq, JobID: mirror.ID, Kind: e.Kind, Timestamp: e.Timestamp, Detail: e.Detail, Data: about}
 		if err := w.link.send(ctx, eventsTopic(mirror.ID), m); err != nil {
 			return err
+		}
+		if m.bulk() >= large {
+			w.told[mirror.Job] = time.Now()
 		}
 	}
 	return nil

@@ -28,7 +28,7 @@ func Submit(ctx context.Context, d *dispatch.Dispatcher, b config.Broker, req di
 	if err != nil {
 		return job.Job{}, err
 	}
-	l, err := dial(ctx, b)
+	l, err := dial(ctx, b, d.Log)
 	if err != nil {
 		return job.Job{}, fmt.Errorf("%w; nothing was submitted", err)
 	}
@@ -54,7 +54,8 @@ type origin struct {
 
 // asking is what was last sent about a job. A new supervisor simply asks again.
 type asking struct {
-	order   order
+	order order
+	// at is the latest at which it can have reached the worker.
 	at      time.Time
 	repeats int
 }
@@ -90,7 +91,7 @@ func Serve(ctx context.Context, d *dispatch.Dispatcher, broker string, wake <-ch
 		var received <-chan delivery
 		var changes <-chan error
 		if o.link == nil {
-			l, err := dial(ctx, settings)
+			l, err := dial(ctx, settings, d.Log)
 			if o.linked(err); err == nil {
 				o.link = l
 			}
@@ -117,10 +118,15 @@ func Serve(ctx context.Context, d *dispatch.Dispatcher, broker string, wake <-ch
 		case cause := <-changes:
 			o.linked(cause)
 		case got := <-received:
-			if err := o.take(ctx, got); err != nil {
-				d.Log.Warn("dropped a message", "topic", got.topic, "reason", err)
-			}
+			o.hear(ctx, got)
 		}
+	}
+}
+
+func (o *origin) hear(ctx context.Context, got delivery) {
+	o.link.taken(got)
+	if err := o.take(ctx, got); err != nil {
+		logDropped(o.Log, got.topic, err)
 	}
 }
 
@@ -185,22 +191,43 @@ func (o *origin) ask(ctx context.Context, j job.Job, heldBack bool) error {
 	case r.Worker != "" && r.Heard == 0 && !heldBack:
 		next.kind = dispatchOrder
 	case r.Heard > 0 && a.order.kind == dispatchOrder:
-		a.order.kind = syncOrder
+		a.order.kind, a.at = syncOrder, time.Now()
 	}
 	unanswered := next.kind != syncOrder || r.Heard == 0 || r.Applied != r.Extended || r.Replied != next.replies ||
 		time.Since(r.Contact) > beatEvery(j.Terms.Idle)*3/2
 	if next != a.order || !unanswered {
 		a.repeats = 0
 	}
-	if next == a.order && (!unanswered || time.Since(a.at) < min(time.Second<<a.repeats, 2*beatEvery(j.Terms.Idle))) {
+	early := time.Since(a.at) < min(time.Second<<a.repeats, 2*beatEvery(j.Terms.Idle))
+	// What is arriving may be the answer, and to ask again would have it sent again.
+	if next == a.order && (!unanswered || early || o.link.Arriving() >= large) {
 		return nil
 	}
 	m, err := o.compose(ctx, j, next)
 	if err != nil {
 		return err
 	}
-	*a = asking{next, time.Now(), min(a.repeats+1, 4)}
-	return o.link.send(ctx, ordersTopic(strings.TrimPrefix(string(j.To), job.RemotePrefix)), m)
+	a.order, a.repeats = next, min(a.repeats+1, 4)
+	err = o.send(ctx, ordersTopic(strings.TrimPrefix(string(j.To), job.RemotePrefix)), m)
+	a.at = time.Now().Add(mqtt.Transit(m.bulk()))
+	return err
+}
+
+// send goes on hearing the workers while a large message leaves, or they would seem silent.
+func (o *origin) send(ctx context.Context, topic string, m message) error {
+	if m.bulk() < large {
+		return o.link.send(ctx, topic, m)
+	}
+	sent := make(chan error, 1)
+	go func() { sent <- o.link.send(ctx, topic, m) }()
+	for {
+		select {
+		case err := <-sent:
+			return err
+		case got := <-o.link.received:
+			o.hear(ctx, got)
+		}
+	}
 }
 
 func (o *origin) compose(ctx context.Context, j job.Job, next order) (message, error) {
@@ -222,18 +249,16 @@ func (o *origin) compose(ctx context.Context, j job.Job, next order) (message, e
 
 // take records a worker's message, or says why it is dropped.
 func (o *origin) take(ctx context.Context, got delivery) error {
-	m, err := o.link.open(got)
+	m := got.message
 	a := o.asked[m.JobID]
 	switch {
-	case err != nil:
-		return err
 	case got.topic != eventsTopic(m.JobID) || m.Data.Origin != o.identity || m.Data.Worker == "":
 		return errors.New("it is about another job")
 	case a == nil:
 		return nil // the job has just ended
 	}
 	missed := false
-	_, err = o.Registry.ChangeJob(ctx, m.JobID, func(tx *registry.Tx, c *job.Change) error {
+	_, err := o.Registry.ChangeJob(ctx, m.JobID, func(tx *registry.Tx, c *job.Change) error {
 		r := c.Remote
 		switch {
 		case r.Worker != "" && r.Worker != m.Data.Worker:

@@ -5,7 +5,6 @@
 package remote
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,12 +18,8 @@ import (
 	"mam.local/mam/host/internal/text"
 )
 
-const (
-	// MaxMessage holds the largest prompt or result, however JSON has to spell it.
-	MaxMessage = 32 << 20
-	// freshFor is how far a message's stamp may be from the receiver's clock.
-	freshFor = 5 * time.Minute
-)
+// freshFor is how far a message's stamp may be from the receiver's clock.
+const freshFor = 5 * time.Minute
 
 // ParseName checks a worker's name, which becomes part of a topic.
 func ParseName(s string) (string, error) {
@@ -61,6 +56,12 @@ type message struct {
 	Detail        string    `json:"detail"`
 	Data          data      `json:"data"`
 }
+
+// large is the size of a text from which it is worth not sending twice.
+const large = 64 << 10
+
+// bulk is the size of a message's long texts.
+func (m message) bulk() int { return len(m.Data.Prompt) + len(m.Data.Reply) + len(m.Data.Result) }
 
 type data struct {
 	Signature string `json:"hmac_sig"`
@@ -103,71 +104,16 @@ func beatEvery(idle time.Duration) time.Duration {
 	return min(max(idle/4, 100*time.Millisecond), 5*time.Second)
 }
 
-// link is a connection that signs what it sends, and hands what it receives to one goroutine.
-type link struct {
-	*mqtt.Client
-	key      config.Secret
-	received chan delivery
-	// changes holds why the link went down, or nil when it came up.
-	changes chan error
-	stamp   int64
-}
-
-type delivery struct {
-	topic   string
-	payload []byte
-}
-
-func dial(ctx context.Context, b config.Broker) (l *link, err error) {
-	l = &link{key: b.Key, received: make(chan delivery, 1024), changes: make(chan error, 16)}
-	l.Client, err = mqtt.Dial(ctx, b, mqtt.Handlers{
-		// What is dropped here is asked for again, while a blocked handler would hold up the acknowledgements.
-		Message: func(topic string, payload []byte) { offer(l.received, delivery{topic, payload}) },
-		Link: func(up bool, cause error) {
-			if up {
-				cause = nil
-			} else if cause == nil {
-				cause = mqtt.ErrUnavailable
-			}
-			select {
-			case l.changes <- cause:
-			case <-ctx.Done():
-			}
-		},
-	})
-	return l, err
-}
-
-func offer[T any](c chan<- T, value T) {
-	select {
-	case c <- value:
-	default:
-	}
-}
-
-func (l *link) send(ctx context.Context, topic string, m message) error {
-	l.stamp = max(l.stamp+1, time.Now().UnixMicro())
-	m.SchemaVersion, m.Data.Signature, m.Data.Stamp = job.SchemaVersion, mqtt.Unsigned, l.stamp
-	if m.Timestamp.IsZero() {
-		m.Timestamp = time.Now().UTC()
-	}
-	payload, err := json.Marshal(m)
-	if err != nil {
-		return err
-	}
-	return l.Publish(ctx, topic, mqtt.Sign(l.key, topic, payload))
-}
-
 // open returns a message that is small enough, genuine, of this version and fresh.
-func (l *link) open(d delivery) (message, error) {
-	if len(d.payload) > MaxMessage {
-		return message{}, fmt.Errorf("oversized: %d bytes", len(d.payload))
+func open(key config.Secret, topic string, payload []byte) (message, error) {
+	if len(payload) > mqtt.MaxPayload {
+		return message{}, fmt.Errorf("oversized: over %d MiB", mqtt.MaxPayload>>20)
 	}
-	if err := mqtt.Verify(l.key, d.topic, d.payload); err != nil {
+	if err := mqtt.Verify(key, topic, payload); err != nil {
 		return message{}, fmt.Errorf("forged, or signed with another key: %w", err)
 	}
 	var m message
-	err := json.Unmarshal(d.payload, &m)
+	err := json.Unmarshal(payload, &m)
 	switch age := time.Since(time.UnixMicro(m.Data.Stamp)); {
 	case m.SchemaVersion != job.SchemaVersion:
 		return message{}, fmt.Errorf("other version: schema_version is %d, not %d", m.SchemaVersion, job.SchemaVersion)

@@ -41,6 +41,8 @@ type Worker struct {
 	followed map[job.ID]*followed
 	// started is when a runner was last started for the command's next job.
 	started map[job.ID]time.Time
+	// told is when a job's large result reached the broker, for as long as orders from before then may be queued.
+	told map[job.ID]time.Time
 }
 
 // followed is an open job whose events are published as they come.
@@ -68,7 +70,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer news.Close()
-	if w.link, err = dial(ctx, w.Broker); err != nil {
+	if w.link, err = dial(ctx, w.Broker, w.Log); err != nil {
 		return err
 	}
 	defer w.link.Close()
@@ -102,6 +104,9 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		case <-news.C:
 			trouble = w.follow(ctx)
 		case <-tick.C:
+			if len(w.link.received) == 0 {
+				clear(w.told)
+			}
 			trouble = errors.Join(w.Supervise(ctx), w.follow(ctx))
 		}
 		if errors.Is(trouble, registry.ErrSuperseded) {
@@ -120,6 +125,7 @@ func (w *Worker) claimName(ctx context.Context) error {
 	}
 	host, _ := os.Hostname()
 	w.self, w.followed, w.started = presence{Instance: rand.Text(), Host: host, PID: self.PID}, map[job.ID]*followed{}, map[job.ID]time.Time{}
+	w.told = map[job.ID]time.Time{}
 	if w.identity, err = w.Registry.Identity(ctx); err != nil {
 		return err
 	}
@@ -155,15 +161,11 @@ func (w *Worker) begin(ctx context.Context) error {
 }
 
 func (w *Worker) take(ctx context.Context, got delivery) error {
-	m, err := w.link.open(got)
-	switch {
-	case err != nil:
-	case got.topic == presenceTopic(w.Name):
-		return w.meet(ctx, m)
-	default:
-		err = w.obey(ctx, m)
+	w.link.taken(got)
+	if got.topic == presenceTopic(w.Name) {
+		return w.meet(ctx, got.message)
 	}
-	if err != nil {
+	if err := w.obey(ctx, got); err != nil {
 		return fmt.Errorf("dropped a message on %s: %w", got.topic, err)
 	}
 	return nil

@@ -1,0 +1,50 @@
+package remote
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"mam.local/mam/config"
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/mqtt"
+)
+
+func signed(t *testing.T, key config.Secret, prompt string) []byte {
+	t.Helper()
+	payload, err := json.Marshal(message{
+		SchemaVersion: job.SchemaVersion,
+		Data:          data{Signature: mqtt.Unsigned, Stamp: time.Now().UnixMicro(), Prompt: prompt},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return mqtt.Sign(key, "orders", payload)
+}
+
+func TestOnlyGenuineMessagesAreQueuedAndOnlySoManyBytes(t *testing.T) {
+	l := &link{key: "right", log: hclog.NewNullLogger(), received: make(chan delivery, queuedCount)}
+	forged := signed(t, "wrong", "forged")
+	for range queuedCount {
+		l.admit("orders", forged)
+	}
+	genuine := signed(t, l.key, strings.Repeat("x", 1000))
+	l.admit("orders", genuine)
+	if len(l.received) != 1 {
+		t.Fatalf("%d messages are queued, of which one is genuine", len(l.received))
+	}
+
+	l.queued.Add(queuedBytes - 3*int64(len(genuine))/2)
+	l.admit("orders", genuine)
+	if len(l.received) != 1 {
+		t.Fatal("a message was queued past the bound")
+	}
+	l.taken(<-l.received)
+	l.admit("orders", genuine)
+	if len(l.received) != 1 {
+		t.Error("a message that was taken left no room for the next")
+	}
+}
