@@ -5,6 +5,8 @@ package mux
 import (
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/sdk"
@@ -65,11 +67,28 @@ var (
 // ErrNoAnswer is the error of a server that took a request and did not answer in time.
 var ErrNoAnswer = errors.New("the multiplexer does not answer")
 
+// LeastStart is the time that a server gets to start, unless its caller allows more.
+const LeastStart = 15 * time.Second
+
+// BoundStart bounds the wait for a new server, which runs the user's own configuration and so may be slow.
+// It ends at ctx's deadline, or after [LeastStart] if there is none.
+func BoundStart(ctx context.Context) (context.Context, context.CancelFunc) {
+	if _, bounded := ctx.Deadline(); bounded {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, LeastStart)
+}
+
+// ErrSlowStart is the error of a server that has not started by then.
+var ErrSlowStart = fmt.Errorf("%w: it has not started in time, so raise start_timeout if its configuration is slow to load",
+	ErrNoAnswer)
+
 // Mux is a multiplexer server. Every call is bounded in time even if ctx is not,
 // is safe for concurrent use, and leaves alone a pane that runs another process.
 type Mux interface {
 	// Start starts a detached server with exactly this environment, unless one runs.
 	// tmux has no server without a pane, so there the next Open on this value starts it.
+	// Either waits for the new server as [BoundStart] says.
 	Start(ctx context.Context, environ []string) error
 	// Version describes the running server.
 	Version(ctx context.Context) (string, error)
@@ -95,7 +114,7 @@ type Mux interface {
 type Command struct {
 	Argv    []string
 	Environ []string
-	// Leave names the default keys that end the visit.
+	// Leave names the keys that end the visit.
 	Leave string
 	// Back is set when Argv only moves the person's client and returns. It moves the client back.
 	Back []string

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	startTimeout = 15 * time.Second
-	pollInterval = 2 * time.Millisecond
+	// abandonedWait leaves time, within the least that a start is allowed, to start another server.
+	abandonedWait = mux.LeastStart * 2 / 3
+	pollInterval  = 2 * time.Millisecond
 )
 
 // Start starts a detached server, unless one runs. Its environment is the one
@@ -33,6 +34,16 @@ func (h *Herdr) Start(ctx context.Context, environ []string) error {
 	if err := os.MkdirAll(filepath.Dir(h.server.Socket), 0o700); err != nil {
 		return fmt.Errorf("%w: make the folder of herdr's socket: %w", mux.ErrUnreachable, err)
 	}
+	ctx, cancel := mux.BoundStart(ctx)
+	defer cancel()
+	err := h.startInTurn(ctx, program, environ)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("herdr at %s: %w: %w", h.server.Socket, ctx.Err(), mux.ErrSlowStart)
+	}
+	return err
+}
+
+func (h *Herdr) startInTurn(ctx context.Context, program string, environ []string) error {
 	// Two servers that start together can each take the other's socket for a stale one.
 	unlock, err := h.lock(ctx)
 	if err != nil {
@@ -60,7 +71,7 @@ func (h *Herdr) awaitAbandoned(ctx context.Context) {
 		return
 	}
 	defer stderr.Close()
-	proc.Poll(ctx, startTimeout, func() bool {
+	proc.Poll(ctx, abandonedWait, func() bool {
 		_, err := h.Version(ctx)
 		return !errors.Is(err, mux.ErrUnreachable) || tryLock(stderr) == nil
 	})
@@ -86,13 +97,13 @@ func (h *Herdr) spawn(ctx context.Context, program string, environ []string) err
 	exited := make(chan error, 1)
 	go func() { exited <- server.Wait() }()
 
-	deadline := time.After(startTimeout)
 	for {
 		select {
 		case <-ctx.Done():
+			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				_ = server.Process.Kill() // it may have just ended
+			}
 			return ctx.Err()
-		case <-deadline:
-			return errors.Join(fmt.Errorf("herdr did not open %s within %s: %w", h.server.Socket, startTimeout, mux.ErrNoAnswer), server.Process.Kill())
 		case exit := <-exited:
 			// It also exits when the user has just started one.
 			if _, err := h.Version(ctx); !errors.Is(err, mux.ErrUnreachable) {
@@ -115,7 +126,6 @@ func (h *Herdr) lock(ctx context.Context) (unlock func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", mux.ErrUnreachable, err)
 	}
-	deadline := time.After(startTimeout + answerTimeout)
 	for {
 		err = tryLock(folder)
 		if err == nil {
@@ -125,8 +135,6 @@ func (h *Herdr) lock(ctx context.Context) (unlock func(), err error) {
 			select {
 			case <-time.After(pollInterval):
 				continue
-			case <-deadline:
-				err = mux.ErrNoAnswer
 			case <-ctx.Done():
 				err = ctx.Err()
 			}

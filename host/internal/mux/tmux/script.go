@@ -44,6 +44,13 @@ func (s *script) line(format string, args ...any) {
 // record is the argument that makes a printing command begin a record.
 func (s *script) record(format string) string { return quote(s.mark + format) }
 
+func (s *script) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.environ != nil {
+		return mux.BoundStart(ctx)
+	}
+	return context.WithTimeout(ctx, answerTimeout)
+}
+
 // reply is what a script that ran to its end printed.
 type reply struct {
 	records []string
@@ -61,7 +68,7 @@ func (r reply) first() string {
 }
 
 func (t *Tmux) run(ctx context.Context, s *script) (reply, error) {
-	bounded, cancel := context.WithTimeout(ctx, answerTimeout)
+	bounded, cancel := s.bound(ctx)
 	defer cancel()
 
 	args := []string{"-u", "-S", t.server.Socket}
@@ -80,6 +87,8 @@ func (t *Tmux) run(ctx context.Context, s *script) (reply, error) {
 		return reply{records: strings.Split(output, s.mark)[1:], complaint: complaint}, nil
 	}
 	switch {
+	case s.environ != nil && errors.Is(bounded.Err(), context.DeadlineExceeded):
+		err = mux.ErrSlowStart
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	case bounded.Err() != nil:

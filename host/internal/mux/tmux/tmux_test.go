@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/mux/muxtest"
@@ -157,4 +158,32 @@ func TestAttachInsideTheSameServerSwitchesTheClientThatNotifyReaches(t *testing.
 
 	must(t, m.Notify(t.Context(), "-job", "100%H #{pid} #(false) 한글;"))
 	desk.AwaitScreen(terminal, "-job: 100%H #{pid} #(false) 한글;")
+}
+
+func TestASlowConfigGetsTheTimeThatTheCallerAllows(t *testing.T) {
+	const config = "run-shell 'sleep 5'\nset -g prefix C-a\n" // longer than a running server has to answer
+	s, m := start(t, config)
+	spec := mux.Spec{Label: "a", Folder: s.Dir, Argv: []string{"cat"}}
+	hasty := muxtest.New(t, mux.Tmux)
+	must(t, os.WriteFile(hasty.Config, []byte(config), 0o600))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	if _, err := hasty.Start().Open(ctx, spec); !errors.Is(err, mux.ErrSlowStart) {
+		t.Errorf("with a second to start: %v", err)
+	}
+
+	// A team starts together, and only one of its members starts the server.
+	var team sync.WaitGroup
+	for range 3 {
+		team.Go(func() {
+			if _, err := m.Open(t.Context(), spec); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	team.Wait()
+	command, err := m.Attach(t.Context(), s.Open(m, "cat"), nil)
+	if command.Leave != "the prefix key (Ctrl-A), then d" {
+		t.Errorf("the way back is %q, %v", command.Leave, err)
+	}
 }
