@@ -203,6 +203,10 @@ func TestSeatbeltKeepsPathsOutOfItsProfile(t *testing.T) {
 	if !strings.HasPrefix(profile, "(version 1)\n(deny default)\n") || strings.Count(profile, "(") != strings.Count(profile, ")") {
 		t.Errorf("malformed:\n%s", profile)
 	}
+	// The later rule wins.
+	if !strings.Contains(profile, "(deny process-info*)\n(allow process-info* (target self))\n") {
+		t.Errorf("other processes are not hidden:\n%s", profile)
+	}
 	if !strings.Contains(profile, `(allow file-read* (subpath (param "ROOT1")))`) {
 		t.Errorf("a root is not granted:\n%s", profile)
 	}

@@ -4,10 +4,12 @@ import "fmt"
 
 // Metadata is readable everywhere, as on Linux, so that a path can be resolved.
 // The loader opens "/" itself to find its shared cache.
+// (deny default) leaves process-info open, and with it the arguments and environment of the user's other processes.
 const seatbeltProfile = `(version 1)
 (deny default)
 (allow process-exec (literal (param "BINARY")))
 (allow signal (target self))
+(deny process-info*)
 (allow process-info* (target self))
 (allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.os")
   (sysctl-name "kern.version" "kern.hostname" "kern.maxfilesperproc" "kern.ipc.somaxconn" "kern.usrstack64"))
