@@ -131,7 +131,7 @@ var (
 )
 
 // longest keeps every sum of a few durations far from overflow.
-const longest = 366 * 24 * time.Hour
+const longest = 365 * 24 * time.Hour
 
 // ParseDuration reads seconds, a Go duration or days, such as 900, 15m or 30d. It must be positive.
 func ParseDuration(s string) (time.Duration, error) {
@@ -146,7 +146,7 @@ func ParseDuration(s string) (time.Duration, error) {
 	}
 	d, err := time.ParseDuration(word)
 	if err != nil || d <= 0 || d > longest {
-		return 0, fmt.Errorf("%q %w of seconds or a duration such as 15m, up to a year", s, errNumber)
+		return 0, fmt.Errorf("%q %w of seconds or a duration such as 15m, up to 365d", s, errNumber)
 	}
 	return d, nil
 }

@@ -35,12 +35,17 @@ type output struct {
 func (o *output) print(result any, human func(io.Writer)) error {
 	o.printed = true
 	if o.json {
-		encoder := json.NewEncoder(o.stdout)
+		var encoded strings.Builder
+		encoder := json.NewEncoder(&encoded)
 		encoder.SetEscapeHTML(false)
 		if !o.streaming {
 			encoder.SetIndent("", "  ")
 		}
-		return encoder.Encode(result)
+		if err := encoder.Encode(result); err != nil {
+			return err
+		}
+		_, err := io.WriteString(o.stdout, text.EscapeJSON(encoded.String()))
+		return err
 	}
 	if human == nil {
 		return nil

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -12,12 +13,30 @@ import (
 // Clean removes what a terminal would obey, and keeps line breaks and tabs.
 func Clean(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || reorders(r)) {
+		if obeyed(r) {
 			return -1
 		}
 		return r
 	}, ansi.Strip(strings.ToValidUTF8(s, "\uFFFD")))
 }
+
+// EscapeJSON spells out what a terminal would obey and a JSON encoder leaves raw. The values stay the same.
+func EscapeJSON(encoded string) string {
+	if !strings.ContainsFunc(encoded, obeyed) {
+		return encoded
+	}
+	var escaped strings.Builder
+	for _, r := range encoded {
+		if obeyed(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
+}
+
+func obeyed(r rune) bool { return r != '\n' && r != '\t' && (unicode.IsControl(r) || reorders(r)) }
 
 // reorders reports the overrides and embeddings that make text read other than it is stored.
 func reorders(r rune) bool { return r >= '\u202A' && r <= '\u202E' || r >= '\u2066' && r <= '\u2069' }

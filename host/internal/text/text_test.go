@@ -1,7 +1,10 @@
 package text_test
 
 import (
+	"encoding/json"
+	"errors"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"mam.local/mam/host/internal/text"
@@ -41,5 +44,18 @@ func TestQuotedTextIsOneWordToAShell(t *testing.T) {
 		if err != nil || string(out) != "["+word+"][end]" {
 			t.Errorf("%q: %q, %v", word, out, err)
 		}
+	}
+}
+
+func TestEscapedJSONHoldsTheSameValueAndNothingThatATerminalObeys(t *testing.T) {
+	const value = "한\u009b2J\u007f\u202e\x1b\\\u0085\n"
+	encoded, err := json.MarshalIndent([]string{value}, "", "\t")
+	escaped := text.EscapeJSON(string(encoded))
+	var decoded []string
+	if err := errors.Join(err, json.Unmarshal([]byte(escaped), &decoded)); err != nil {
+		t.Fatal(err)
+	}
+	if decoded[0] != value || text.Clean(escaped) != escaped || !strings.Contains(escaped, "한") {
+		t.Errorf("%q decodes to %q", escaped, decoded)
 	}
 }
