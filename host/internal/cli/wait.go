@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/stall"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/text"
@@ -60,7 +62,7 @@ func (a *app) wait(ctx context.Context, wait supervisor.Wait) ([]job.Job, error)
 	}
 	jobs, err := a.Supervisor.Wait(ctx, wait)
 	if err != nil {
-		if ctx.Err() != nil {
+		if !errors.Is(err, registry.ErrNotFound) {
 			err = fmt.Errorf("%w; nothing was cancelled. Go on waiting with: mam job wait %s", err, wait.Jobs[0])
 		}
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,26 +33,29 @@ func (r *Registry) bellDir(bell Bell) string { return filepath.Join(r.dir, "bell
 func (r *Registry) Ring(bell Bell) {
 	entries, _ := os.ReadDir(r.bellDir(bell))
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") {
-			continue
+		if !strings.HasPrefix(entry.Name(), ".") {
+			ring(filepath.Join(r.bellDir(bell), entry.Name()))
 		}
-		path := filepath.Join(r.bellDir(bell), entry.Name())
-		fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-		if errors.Is(err, unix.ENXIO) {
-			os.Remove(path) // its listener has died
-		}
-		if err == nil {
-			_, _ = unix.Write(fd, []byte{0}) // a full FIFO has rung already
-			unix.Close(fd)
-		}
+	}
+}
+
+func ring(path string) {
+	fd, err := unix.Open(path, unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.ENXIO) {
+		os.Remove(path) // its listener has died
+	}
+	if err == nil {
+		_, _ = unix.Write(fd, []byte{0}) // a full FIFO has rung already
+		unix.Close(fd)
 	}
 }
 
 // Listener receives on C after each ring.
 type Listener struct {
-	C    <-chan struct{}
-	fifo *os.File
-	path string
+	C      <-chan struct{}
+	fifo   *os.File
+	path   string
+	closed atomic.Bool
 }
 
 // Listen starts to listen. Call it before reading what the bell is about.
@@ -61,18 +65,21 @@ func (r *Registry) Listen(bell Bell) (*Listener, error) {
 		return nil, fmt.Errorf("listen for changes in %s: %w", r.dir, err)
 	}
 	rung := make(chan struct{}, 1)
-	go func() {
-		for buf := make([]byte, 512); ; {
-			if _, err := fifo.Read(buf); err != nil {
-				return
-			}
-			select {
-			case rung <- struct{}{}:
-			default:
-			}
+	l := &Listener{C: rung, fifo: fifo, path: path}
+	go l.relay(rung)
+	return l, nil
+}
+
+func (l *Listener) relay(rung chan<- struct{}) {
+	for buf := make([]byte, 512); !l.closed.Load(); {
+		if _, err := l.fifo.Read(buf); err != nil {
+			return
 		}
-	}()
-	return &Listener{C: rung, fifo: fifo, path: path}, nil
+		select {
+		case rung <- struct{}{}:
+		default:
+		}
+	}
 }
 
 // makeFIFO keeps the FIFO hidden until it is open, or a ringer would take it for a dead listener's.
@@ -92,5 +99,10 @@ func makeFIFO(dir string) (*os.File, string, error) {
 	return fifo, path, os.Rename(hidden, path)
 }
 
-// Close stops listening.
-func (l *Listener) Close() error { return errors.Join(os.Remove(l.path), l.fifo.Close()) }
+// Close stops listening. It first rings for itself: on macOS Go does not poll a FIFO,
+// so closing one would leave its reader blocked, with a thread and a descriptor.
+func (l *Listener) Close() error {
+	l.closed.Store(true)
+	ring(l.path)
+	return errors.Join(os.Remove(l.path), l.fifo.Close())
+}

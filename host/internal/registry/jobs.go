@@ -111,7 +111,9 @@ func (tx *Tx) saveJob(ctx context.Context, c job.Change) error {
 	if err != nil {
 		return err
 	}
-	if _, err := tx.exec(ctx, "UPDATE jobs SET active = ?, body = ? WHERE id = ?", c.Active(), body, c.ID); err != nil {
+	const save = `UPDATE revision SET latest = latest + 1;
+		UPDATE jobs SET active = ?, body = ?, revision = (SELECT latest FROM revision) WHERE id = ?`
+	if _, err := tx.exec(ctx, save, c.Active(), body, c.ID); err != nil {
 		return err
 	}
 	for _, e := range c.Events {

@@ -62,7 +62,12 @@ func Open(ctx context.Context, dir string) (*Registry, error) {
 	// Writers in one process then queue here, and not in SQLite's sleeping busy handler.
 	db.SetMaxOpenConns(1)
 	r := &Registry{View: View{db, path}, db: db, dir: dir}
-	if err := r.migrate(ctx); err != nil {
+	// On macOS a plain fsync stops at the drive's cache. Elsewhere this changes nothing.
+	_, err = r.run(ctx, "PRAGMA fullfsync = ON")
+	if err == nil {
+		err = r.migrate(ctx)
+	}
+	if err != nil {
 		db.Close()
 		return nil, err
 	}

@@ -2,7 +2,7 @@ package supervisor
 
 import (
 	"context"
-	"errors"
+	"slices"
 	"time"
 
 	"mam.local/mam/host/internal/dispatch"
@@ -32,80 +32,109 @@ type Waiter struct {
 
 // Wait returns the jobs as they stand when the wait is over. Ending it early cancels nothing.
 func (w Waiter) Wait(ctx context.Context, wait Wait) ([]job.Job, error) {
+	v := vigil{Waiter: w, wait: wait, jobs: map[job.ID]job.Job{}, running: map[job.ID]bool{}}
+	err := w.follow(ctx, wait.For, func(routine bool) (bool, error) {
+		err := v.look(ctx, routine)
+		return v.over(), err
+	}, func() bool { return len(v.running) > 0 })
 	jobs := make([]job.Job, len(wait.Jobs))
-	err := w.Follow(ctx, wait.For, func(routine bool) (over bool, err error) {
-		open, asked := 0, false
-		for i, id := range wait.Jobs {
-			if jobs[i].ID == "" || jobs[i].Open() {
-				if jobs[i], err = w.advance(ctx, id, jobs[i].Logged, routine, wait.Event); err != nil {
-					return false, err
-				}
-			}
-			if jobs[i].Open() {
-				open++
-			}
-			asked = asked || jobs[i].Asking() && !wait.PastQuestions
-		}
-		return open == 0 || wait.Any && open < len(jobs) || asked, nil
-	})
+	for i, id := range wait.Jobs {
+		jobs[i] = v.jobs[id]
+	}
 	return jobs, err
 }
 
-// Follow calls look after each change in the registry and, as a routine, every second, until it says that
-// the wait is over or a limit other than zero has passed. Meanwhile it keeps a supervisor running.
-func (w Waiter) Follow(ctx context.Context, limit time.Duration, look func(routine bool) (over bool, err error)) error {
-	news, err := w.Registry.Listen(registry.News)
+// vigil is what a wait has seen. A look costs as much as has changed, however many jobs are queued.
+type vigil struct {
+	Waiter
+	wait     Wait
+	revision registry.Revision
+	jobs     map[job.ID]job.Job
+	running  map[job.ID]bool
+	// ended and asking count those of the jobs.
+	ended, asking int
+}
+
+func (v *vigil) over() bool {
+	return v.ended == len(v.jobs) || v.wait.Any && v.ended > 0 || v.asking > 0 && !v.wait.PastQuestions
+}
+
+func (v *vigil) look(ctx context.Context, routine bool) error {
+	stale, err := v.stale(ctx, routine)
 	if err != nil {
 		return err
 	}
-	defer news.Close()
-	var passed <-chan time.Time
-	if limit > 0 {
-		passed = time.After(limit)
-	}
-	check := time.NewTicker(beatEvery)
-	defer check.Stop()
-	for routine, last := true, false; ; {
-		if routine {
-			err := w.Ensure(ctx)
-			if errors.Is(err, registry.ErrSuperseded) {
-				return err
-			}
-			if err != nil {
-				w.Dispatcher.Log.Warn(err.Error())
-			}
+	for _, id := range stale {
+		j, err := v.Registry.Job(ctx, id)
+		if err == nil {
+			err = v.see(ctx, j)
 		}
-		if over, err := look(routine); over || err != nil || last {
+		if err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-news.C:
-			routine = false
-		case <-check.C:
-			routine = true
-		case <-passed:
-			last = true
+	}
+	if !routine {
+		return nil
+	}
+	for id := range v.running {
+		j, err := v.standIn(ctx, v.jobs[id])
+		if err == nil {
+			err = v.see(ctx, j)
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
-func (w Waiter) advance(ctx context.Context, id job.ID, seen int, routine bool, show func(job.Job, job.Event)) (job.Job, error) {
-	j, err := w.Registry.Job(ctx, id)
+// stale lists the jobs that have to be read: at first all, and then the open ones that have changed or gone.
+func (v *vigil) stale(ctx context.Context, routine bool) (ids []job.ID, err error) {
+	if len(v.jobs) == 0 {
+		v.revision, err = v.Registry.Revision(ctx)
+		return v.wait.Jobs, err
+	}
+	ids, v.revision, err = v.Registry.ChangedJobs(ctx, v.revision)
 	if err == nil && routine {
-		j, err = w.standIn(ctx, j)
+		var missing []job.ID
+		missing, err = v.Registry.MissingJobs(ctx, v.wait.Jobs)
+		ids = append(ids, missing...)
 	}
-	if err != nil || show == nil || j.Logged == seen {
-		return j, err
+	return slices.DeleteFunc(ids, func(id job.ID) bool { return !v.jobs[id].Open() }), err
+}
+
+// see takes in a job as it is now, and shows its new events.
+func (v *vigil) see(ctx context.Context, j job.Job) error {
+	before, known := v.jobs[j.ID]
+	if known {
+		v.count(before, -1)
 	}
-	events, err := w.Registry.Events(ctx, id, seen)
+	v.count(j, 1)
+	v.jobs[j.ID] = j
+	if j.Status == job.Running {
+		v.running[j.ID] = true
+	} else {
+		delete(v.running, j.ID)
+	}
+	if v.wait.Event == nil || j.Logged == before.Logged {
+		return nil
+	}
+	events, err := v.Registry.Events(ctx, j.ID, before.Logged)
 	for _, e := range events {
 		if e.Seq <= j.Logged {
-			show(j, e)
+			v.wait.Event(j, e)
 		}
 	}
-	return j, err
+	return err
+}
+
+func (v *vigil) count(j job.Job, by int) {
+	if !j.Open() {
+		v.ended += by
+	}
+	if j.Asking() {
+		v.asking += by
+	}
 }
 
 // standIn does what a supervisor should have done by now.

@@ -1,0 +1,88 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"mam.local/mam/host/internal/registry"
+)
+
+// mostStarts is how many times in a row a wait starts a supervisor in vain before it gives up.
+const mostStarts = 8
+
+// Follow calls look after each change in the registry and, as a routine, every second, until it says that the wait is
+// over or a limit other than zero has passed. Meanwhile it keeps a supervisor running, and fails if it cannot.
+func (w Waiter) Follow(ctx context.Context, limit time.Duration, look func(routine bool) (over bool, err error)) error {
+	return w.follow(ctx, limit, look, func() bool { return false })
+}
+
+// follow goes on with no supervisor for as long as look can stand in for one.
+func (w Waiter) follow(ctx context.Context, limit time.Duration, look func(bool) (bool, error), standsIn func() bool) error {
+	news, err := w.Registry.Listen(registry.News)
+	if err != nil {
+		return err
+	}
+	defer news.Close()
+	var passed <-chan time.Time
+	if limit > 0 {
+		passed = time.After(limit)
+	}
+	check := time.NewTicker(beatEvery)
+	defer check.Stop()
+	starts := attempts{Waiter: w}
+	for routine, last := true, false; ; {
+		if routine {
+			starts.ensure(ctx)
+		}
+		if errors.Is(starts.failure, registry.ErrSuperseded) {
+			return starts.failure
+		}
+		if over, err := look(routine); over || err != nil || last {
+			return err
+		}
+		if starts.inVain > mostStarts && !standsIn() {
+			return starts.explain()
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-news.C:
+			routine = false
+		case <-check.C:
+			routine = true
+		case <-passed:
+			last = true
+		}
+	}
+}
+
+// attempts are those of one wait to have a supervisor running.
+type attempts struct {
+	Waiter
+	// inVain counts the latest of them that found none, and failure is the last one's.
+	inVain  int
+	failure error
+}
+
+func (a *attempts) ensure(ctx context.Context) {
+	a.inVain++
+	if _, running, _ := Find(a.Registry.Dir()); running {
+		a.inVain = 0
+	}
+	warned := a.failure != nil
+	a.failure = a.Ensure(ctx)
+	if a.failure != nil && !warned && !errors.Is(a.failure, registry.ErrSuperseded) {
+		a.Dispatcher.Log.Warn(a.failure.Error())
+	}
+}
+
+func (a *attempts) explain() error {
+	cause := a.failure
+	if cause == nil {
+		cause = fmt.Errorf("each ends at once, and %s may say why", filepath.Join(a.Registry.Dir(), LogFile))
+	}
+	return fmt.Errorf("no supervisor can run to move the work on: %w", cause)
+}
