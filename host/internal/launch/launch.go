@@ -63,10 +63,12 @@ func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Serv
 		return s, err
 	}
 	m := pane.Mux(s)
-	if err := m.Start(ctx, keeper.ServerEnviron(l.Caller)); err != nil {
+	starting, cancel := context.WithTimeout(ctx, max(l.Config.StartTimeout, mux.LeastStart))
+	defer cancel()
+	if err := m.Start(starting, keeper.ServerEnviron(l.Caller)); err != nil {
 		return s, err
 	}
-	s.Run.Pane, err = m.Open(ctx, mux.Spec{
+	s.Run.Pane, err = m.Open(starting, mux.Spec{
 		Group: filepath.Base(s.Workspace), Label: string(s.Name), Folder: s.Spec.Folder,
 		Argv: []string{l.Mam, keeper.Command, s.Run.Dir},
 	})
