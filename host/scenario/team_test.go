@@ -137,6 +137,6 @@ func TestALoopWarnsOfChangesThatWereThereBeforeIt(t *testing.T) {
 		t.Errorf("a clean checkout got %s", r.Stderr)
 	}
 	tm.git("commit", "-qam", "the first task")
-	w.OK("init")
+	w.Write("notes", "mine")
 	w.Run("loop", "--task", tm.task).Exits(0, warning)
 }

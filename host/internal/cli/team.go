@@ -27,12 +27,12 @@ func (a *app) initCommand() *cobra.Command {
 		Example: "  mam init\n  mam init --workspace ~/src/app",
 		Args:    noArgs,
 		RunE: a.configured(func(ctx context.Context, _ []string) error {
-			file := filepath.Join(a.Place.Workspace, config.WorkspaceFile)
+			file := filepath.Join(a.Place.Holder(config.WorkspaceFile), config.WorkspaceFile)
 			written, err := a.writeTeam(ctx, file)
 			if err != nil {
 				return err
 			}
-			installed, err := skills.Install(a.Place.Workspace)
+			installed, err := skills.Install(a.Place.Home())
 			defer a.explainSkills(installed)
 			return errors.Join(err, a.print(struct {
 				File    string           `json:"file"`
@@ -60,7 +60,7 @@ func (a *app) explainSkills(installed []skills.Outcome) {
 		a.say("A skill marked kept was not installed: you have edited its file, or a link is in the way.")
 	}
 	if did(skills.Written) {
-		a.say("Commit these files or have git ignore them, or else a loop takes them for part of its work.")
+		a.say("Commit these files if you like. Until you do, a loop leaves them out of its work.")
 	}
 }
 
@@ -77,7 +77,7 @@ func (a *app) writeTeam(ctx context.Context, file string) (written bool, err err
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return false, err
 	}
-	if written, err = team.Write(a.Place.Workspace, proposal); err != nil {
+	if written, err = team.Write(filepath.Dir(file), proposal); err != nil {
 		return false, err
 	}
 	if slices.Contains(agents, config.ExamplePlugin) {
@@ -93,7 +93,7 @@ func (a *app) writeTeam(ctx context.Context, file string) (written bool, err err
 
 func (a *app) onTeam(run func(context.Context, team.Team) error) func(*cobra.Command, []string) error {
 	return a.connected(func(ctx context.Context, _ []string) error {
-		t, err := team.Of(a.Sessions, a.Place.Workspace)
+		t, err := team.Of(a.Sessions, a.Place)
 		if err != nil {
 			return err
 		}

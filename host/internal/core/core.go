@@ -52,7 +52,7 @@ type Core struct {
 
 // New reads the settings. It opens no registry and starts no process.
 func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
-	cfg, unsettled := config.Load(environ, place.Workspace)
+	cfg, unsettled := config.Load(environ, place.Holder(config.WorkspaceFile))
 	var err error
 	if unsettled != nil {
 		if cfg, err = config.Load(environ, ""); err != nil {
@@ -81,6 +81,11 @@ func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
 func (c *Core) Connect(ctx context.Context) (err error) {
 	if c.Registry, err = registry.Open(ctx, c.Config.Paths.State); err != nil {
 		return err
+	}
+	if c.Place.Workspace != "" {
+		if err := c.Registry.Rehome(ctx, c.Place.Workspace, c.Place.Formerly); err != nil {
+			return err
+		}
 	}
 	lasting := slices.Concat(keeper.ServerEnviron(c.environ), config.Environ(c.environ).ForSupervisor())
 	c.Console = pane.NewConsole(c.Registry, c.Plugins)

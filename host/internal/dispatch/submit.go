@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
@@ -25,6 +26,8 @@ type Request struct {
 	Parent job.ID
 	// Loop is set for a loop's step.
 	Loop string
+	// Title, if set, takes the place of the prompt's first line.
+	Title string
 	// Broker is the key of a remote job's settings. ByWorker lets a job go to a worker's command.
 	Broker   string
 	ByWorker bool
@@ -101,7 +104,7 @@ func (d *Dispatcher) CallersJob(ctx context.Context) (job.ID, error) {
 func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 	j := job.Job{
 		Workspace: req.Workspace, To: job.Human, Agent: string(job.Human), Folder: req.Folder, Parent: req.Parent, Loop: req.Loop,
-		Title: job.TitleOf(req.Prompt), Terms: req.Terms, Ending: job.Ending{Status: job.Pending},
+		Title: cmp.Or(req.Title, job.TitleOf(req.Prompt)), Terms: req.Terms, Ending: job.Ending{Status: job.Pending},
 	}
 	switch route := job.RouteOf(req.To); {
 	case route == job.ToPerson:

@@ -50,8 +50,11 @@ type Outcome struct {
 }
 
 // Of returns a workspace's team.
-func Of(l *launch.Launcher, workspace string) (Team, error) {
-	members, err := Members(l.Config, workspace)
+func Of(l *launch.Launcher, place git.Place) (Team, error) {
+	members, err := Members(l.Config, place.Holder(config.WorkspaceFile))
+	for i := range members {
+		members[i].Place = git.Place{Folder: place.Home(), Workspace: place.Workspace}
+	}
 	return Team{l, members}, err
 }
 
