@@ -17,6 +17,7 @@ const (
 	AgentExited         Drift = "agent_exited"
 	ConversationChanged Drift = "conversation_changed"
 	ConversationMissing Drift = "conversation_missing"
+	FolderMissing       Drift = "folder_missing"
 )
 
 // Sight is what one look at a session found.
