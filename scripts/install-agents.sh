@@ -4,6 +4,7 @@ set -eu
 dir=$1
 npm_pins='@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5'
 hermes_pin='hermes-agent==0.19.0'
+pytest_pin='pytest==9.2.0'
 
 mkdir -p "$dir"
 if [ "$(cat "$dir/pins" 2>/dev/null)" != "$npm_pins" ]; then
@@ -18,6 +19,12 @@ if [ "$(cat "$dir/hermes/pin" 2>/dev/null)" != "$hermes_pin" ]; then
 		exit 1
 	fi
 	echo "$hermes_pin" >"$dir/hermes/pin"
+fi
+# The agents run a pytest suite with this.
+if [ "$(cat "$dir/pytest/pin" 2>/dev/null)" != "$pytest_pin" ]; then
+	python3 -m venv --clear "$dir/pytest"
+	"$dir/pytest/bin/pip" install --quiet "$pytest_pin"
+	echo "$pytest_pin" >"$dir/pytest/pin"
 fi
 # The tests have this one folder on their PATH. npm may drop a link that is not its own, so it is made each time.
 ln -sf ../../hermes/bin/hermes "$dir/node_modules/.bin/hermes"
