@@ -8,8 +8,8 @@ import (
 // advice goes by SQLite's fixed messages, because the driver's error type exists only under cgo,
 // and the macOS code has to type-check without it.
 var advice = []struct{ message, next string }{
-	{"database or disk is full", "free some space on that disk; nothing recorded so far is lost"},
-	{"disk I/O error", "check that its disk has space and can be written"},
+	{diskFull, "free some space on that disk; nothing recorded so far is lost"},
+	{diskFails, "check that its disk has space and can be written"},
 	{"database is locked", "another mam process holds it and may be suspended; resume or end that process"},
 	{"malformed", damaged},
 	{"not a database", damaged},
@@ -18,6 +18,8 @@ var advice = []struct{ message, next string }{
 }
 
 const (
+	diskFull   = "database or disk is full"
+	diskFails  = "disk I/O error"
 	damaged    = "it is damaged, and mam has left it as it is; restore it from a backup, or move it aside to start empty"
 	unwritable = "mam needs to write there; inside an agent's sandbox only `mam report` works"
 )
@@ -31,6 +33,11 @@ type Fault struct {
 func (f *Fault) Error() string { return f.Cause.Error() + ": " + f.Next }
 
 func (f *Fault) Unwrap() error { return f.Cause }
+
+// Full reports whether an error comes of a disk that takes no more.
+func Full(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), diskFull) || strings.Contains(err.Error(), diskFails))
+}
 
 func (v View) explain(err error) error {
 	if err == nil {

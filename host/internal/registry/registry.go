@@ -48,13 +48,20 @@ type querier interface {
 }
 
 // Open opens the registry in a state folder, and creates or migrates it if need be.
-func Open(ctx context.Context, dir string) (*Registry, error) {
+func Open(ctx context.Context, dir string) (*Registry, error) { return openLocking(ctx, dir, "") }
+
+// OpenAlone is for a disk with no room for the index that sharing the registry takes. Others wait until it is closed.
+func OpenAlone(ctx context.Context, dir string) (*Registry, error) {
+	return openLocking(ctx, dir, "&_locking_mode=EXCLUSIVE")
+}
+
+func openLocking(ctx context.Context, dir, locking string) (*Registry, error) {
 	path := filepath.Join(dir, "registry.db")
 	if err := createPrivate(path); err != nil {
 		return nil, &Fault{fmt.Errorf("open the registry: %w", err), "MAM_HOME moves it to a folder that you can write"}
 	}
 	const options = "_txlock=immediate&_busy_timeout=15000&_sync=FULL&_foreign_keys=on&_secure_delete=on"
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: options}
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: options + locking}
 	db, err := sql.Open("sqlite3", dsn.String())
 	if err != nil {
 		return nil, err
