@@ -92,8 +92,9 @@ func (d *Dir) publish(name string, write func(io.Writer) error, durable bool, mo
 		return err
 	}
 	if durable {
-		if err := unix.Fsync(fd); err != nil {
-			return d.fail("write", name, err)
+		// On macOS this empties the drive's cache too, which fsync does not.
+		if err := f.Sync(); err != nil {
+			return err
 		}
 		defer unix.Fsync(d.fd) //nolint:errcheck // others can see the file by then, so the write cannot be called failed
 	}
