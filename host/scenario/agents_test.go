@@ -49,7 +49,7 @@ func TestAnAgentFromConfigAloneTakesJobsResumesAndCannotPurge(t *testing.T) {
 func TestAnAgentFromConfigAloneCanReview(t *testing.T) {
 	w := rig.OnTmux(t)
 	w.Configure(described())
-	tm := newTeam(w, `plain:review:1) echo '[VERDICT: PASS]';;`)
+	tm := newTeam(w, `c:*) touch new;; plain:review:1) echo '[VERDICT: PASS]';;`)
 	w.OK("create", "plain", "--agent", "plain", "--role", "reviewer")
 	w.Run("loop", "--task", tm.task).Exits(0, "PASS")
 }

@@ -87,7 +87,7 @@ func TestALoopTakesACreatorsOwnBranchAndLitterInItsStride(t *testing.T) {
 	const before = `echo mine > a; git stash -q; printf 'notes\n*.swp\n*.cov\n' > .git/info/exclude; touch notes`
 	const create = `git checkout -b work; echo two >> a; git commit -am two; git commit --amend -m again
 		echo x >> new; touch b.swp; mkdir -p out; touch out/built`
-	const review = `grep -q 'ignores.*out/' "$brief" || exit; grep -q 'round 1' "$brief" && echo '[VERDICT: NOT PASS]' && exit`
+	const review = `grep -q 'ignores.*out/' "$brief" || exit; grep -q '^Step.*round 1' "$brief" && echo '[VERDICT: NOT PASS]' && exit`
 	// The gate formats a file, writes another again as it was, and leaves a report that only the user ignores.
 	s.run(before, create, review, "--validate", "echo formatted > b; echo users > c; date > run.cov").Exits(0)
 	if got := s.landed("cat a b; ls"); got != "one\ntwo\ntwo\nformatted\na\nb\nc\nnew" {

@@ -112,6 +112,7 @@ func TestALoopChecksBeforeItSpendsAToken(t *testing.T) {
 func TestAVerdictCountsOnlyForTheFrozenTree(t *testing.T) {
 	w := rig.OnTmux(t)
 	tm := newTeam(w, `
+		c:*) touch new;;
 		a:review:1) echo mine > "$checkout/tracked"; echo '[VERDICT: PASS]';;
 		b:review:1) echo meddled >> tracked; echo '[VERDICT: PASS]';;
 		b:review:2) echo '[VERDICT: PASS]';;`, "a", "b")

@@ -93,7 +93,7 @@ func TestWorktreesBesideABareRepositoryAreOneWorkspace(t *testing.T) {
 			script := w.Write(w.Dir+"/play.sh", `test $MAM_SESSION = creator && touch new; echo '[VERDICT: PASS]'`)
 			w.OK("loop", "--task", "@sh sh "+script)
 			w.OK("loop", "land", "--branch", "done")
-			expectOutput(w, "git diff --name-only main done; find . -name mam.yaml; find $(git rev-parse --git-dir) -name .agents", "new\n./main/mam.yaml")
+			expectOutput(w, "git diff --name-only main done; find . -name mam.yaml; find . -name .agents -path './.*'", "new\n./main/mam.yaml")
 		})
 	}
 }

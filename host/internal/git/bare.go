@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+
+	"mam.local/mam/sdk/folders"
 )
 
 // Some people keep a bare repository, as project/.bare or project/.git, with a worktree beside it for each branch.
@@ -103,5 +105,8 @@ func (p Place) Formerly(path string) bool {
 	if path == p.Workspace {
 		return false
 	}
-	return filepath.Dir(path) == p.Workspace && path == repositoryIn(p.Workspace) || alike(path, p.Workspace)
+	if filepath.Dir(path) == p.Workspace {
+		return path == repositoryIn(p.Workspace)
+	}
+	return folders.Same(path, p.Workspace) && spelled(path) == p.Workspace
 }

@@ -4,11 +4,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
+	"mam.local/mam/sdk/folders"
 )
 
 // spelled returns a physical path as its folders are named on disk. A Mac's disk takes
@@ -19,15 +18,15 @@ func spelled(path string) string {
 	}
 	parent, name := spelled(filepath.Dir(path)), filepath.Base(path)
 	path = filepath.Join(parent, name)
-	isThis := func(other string) bool { return alike(filepath.Join(parent, other), path) }
+	isThis := func(other string) bool { return folders.Same(filepath.Join(parent, other), path) }
 	// Listing a folder can be slow, so it is done only where a second spelling works.
-	respelled := []string{flipCase(name), norm.NFC.String(name), norm.NFD.String(name)}
+	respelled := append(folders.Forms(name), flipCase(name))
 	if !slices.ContainsFunc(respelled, func(other string) bool { return other != name && isThis(other) }) {
 		return path
 	}
 	entries, _ := os.ReadDir(parent) // one that cannot be listed keeps the caller's spelling
 	for _, entry := range entries {
-		if isThis(entry.Name()) {
+		if entry.IsDir() && isThis(entry.Name()) {
 			return filepath.Join(parent, entry.Name())
 		}
 	}
@@ -46,14 +45,4 @@ func flipCase(name string) string {
 		}
 	}
 	return name
-}
-
-// alike reports whether two paths are spellings of one, and lead to the same file.
-func alike(a, b string) bool {
-	if !strings.EqualFold(norm.NFC.String(a), norm.NFC.String(b)) {
-		return false
-	}
-	first, firstErr := os.Lstat(a)
-	second, secondErr := os.Lstat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

@@ -163,7 +163,9 @@ func (d Driver) prepare(ctx context.Context, l *loop.Loop, i int) (dispatch.Requ
 		}
 	}
 	prompt := bytes.ToValidUTF8(bytes.ReplaceAll(l.Prompt(s, task, reports), []byte{0}, nil), nil)
-	return dispatch.Request{Workspace: l.Workspace, To: s.To, Prompt: prompt, Terms: l.Terms, Parent: l.Parent, Loop: string(l.ID)}, nil
+	return dispatch.Request{
+		Workspace: l.Workspace, To: s.To, Prompt: prompt, Title: l.TitleOf(s), Terms: l.Terms, Parent: l.Parent, Loop: string(l.ID),
+	}, nil
 }
 
 // checkOut brings a reviewer's checkout to the round's commit, and puts the diff beside it.
