@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -80,14 +82,15 @@ func (c *conversationCommands) verify() *cobra.Command {
 
 func (c *conversationCommands) inUse() *cobra.Command {
 	return c.onID("in-use", "Say who holds a conversation; exit 4 unless it is certainly free", func(ctx context.Context, found purge.Conversation) error {
-		use, _, err := c.Console.InUse(ctx, found.Adapter, found.ID, 0)
-		if err == nil {
-			err = c.print(view.OfUse(found, use), nil)
+		use := sdk.Use{InUse: sdk.No}
+		refusal := c.Console.Free(ctx, found.Adapter, found.ID, 0)
+		held, isHeld := errors.AsType[*pane.HeldError](refusal)
+		if isHeld {
+			use = held.Use
+		} else if refusal != nil {
+			return refusal
 		}
-		if err == nil && use.InUse != sdk.No {
-			return &pane.HeldError{ID: found.ID, Use: use}
-		}
-		return err
+		return cmp.Or(c.print(view.OfUse(found, use), nil), refusal)
 	})
 }
 

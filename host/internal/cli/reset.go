@@ -62,7 +62,11 @@ func (a *app) resetCommand() *cobra.Command {
 		}
 		if dryRun {
 			a.say("This is a dry run: nothing was changed.")
-			return a.print(view.All(plans, view.OfResetPlan), nil)
+			err := a.print(view.All(plans, view.OfResetPlan), nil)
+			for _, p := range plans {
+				err = errors.Join(err, p.Held)
+			}
+			return err
 		}
 		if !keep {
 			if err := consent.ask(ctx, a, fmt.Sprintf("Reset %s? What is erased is gone for good.", count(len(plans), "session"))); err != nil {
@@ -93,6 +97,12 @@ func (a *app) sayResetPlans(plans []reset.Plan) {
 		}
 		for _, k := range p.Kept {
 			a.say("  keep conversation %s: %s", k.ID, k.Reason)
+		}
+		for _, left := range p.Foreseen.Residue {
+			a.say("  Residue: %s\n    %s", left.Path, left.Reason)
+		}
+		if p.Held != nil {
+			a.say("  an old conversation is in use, and would be left")
 		}
 	}
 }

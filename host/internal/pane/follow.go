@@ -47,7 +47,8 @@ func (c *Console) discover(ctx context.Context, sessions []session.Session, scan
 		}
 		findings := make([]Finding, len(batch))
 		for i := range findings {
-			if findings[i].Err = err; err == nil {
+			findings[i].Err = err
+			if err == nil && !outdated(batch[i], found[i]) {
 				findings[i].Discovery = found[i]
 			}
 		}
@@ -55,11 +56,17 @@ func (c *Console) discover(ctx context.Context, sessions []session.Session, scan
 	})
 }
 
-// Current returns a session with the conversation that its agent is found to hold now, and records nothing.
+// outdated reports whether a session at rest knows better than a discovery. It was last followed while its agent
+// ran, so only a conversation that it has never seen is news. And once its own is erased, that would be a copy.
+func outdated(s session.Session, found sdk.Discovery) bool {
+	known := func(c session.Conversation) bool { return c.ID == found.ID }
+	left := found.ID != s.Conversation().ID && slices.ContainsFunc(s.Conversations, known)
+	return s.Run.Agent.PID == 0 && (left || s.Conversation().Erasure != nil)
+}
+
+// Current returns a session with the conversation that its agent holds now, or last held, and records nothing.
 func (c *Console) Current(ctx context.Context, s session.Session) session.Session {
-	if s.Run.Agent.PID != 0 {
-		s.Follow(c.Discover(ctx, []session.Session{s})[0].Discovery, time.Now().UTC())
-	}
+	s.Follow(c.Discover(ctx, []session.Session{s})[0].Discovery, time.Now().UTC())
 	return s
 }
 

@@ -19,6 +19,8 @@ import (
 type HeldError struct {
 	ID  sdk.ConversationID
 	Use sdk.Use
+	// Sessions are those of mam's own among the holders.
+	Sessions []session.Name
 }
 
 func (e *HeldError) Error() string {
@@ -32,60 +34,130 @@ func (e *HeldError) Error() string {
 	if e.Use.InUse != sdk.Yes {
 		is = "may be in use"
 	}
-	return fmt.Sprintf("conversation %s %s (%s): end the holder, and try again", e.ID, is, strings.Join(reasons, "; "))
+	next := "end the holder"
+	if len(e.Sessions) > 0 {
+		next = fmt.Sprintf("stop that session with `mam stop %s`", e.Sessions[0])
+	}
+	return fmt.Sprintf("conversation %s %s (%s): %s, and try again", e.ID, is, strings.Join(reasons, "; "), next)
+}
+
+// Census is who may hold an agent's conversations at one moment.
+type Census struct {
+	agent     *adapter.Agent
+	registry  *registry.Registry
+	sessions  []session.Session
+	processes []sdk.Process
+	held      map[int]sdk.ConversationID
+	// Leaving are sessions that will have been stopped, so that neither they nor their processes count as holders.
+	Leaving []session.ID
 }
 
 // Free returns a [*HeldError] unless a conversation certainly has no holder besides one session.
 func (c *Console) Free(ctx context.Context, agent *adapter.Agent, id sdk.ConversationID, besides session.ID) error {
-	use, _, err := c.InUse(ctx, agent, id, besides)
-	if err == nil && use.InUse != sdk.No {
-		return &HeldError{id, use}
+	census, err := c.Census(ctx, agent, besides)
+	if err != nil {
+		return err
 	}
-	return err
+	return census.Free(ctx, id)
 }
 
-// InUse asks mam's own sessions, and then the adapter, who holds a conversation.
-// It also returns the request, for a caller with more to ask about the same moment.
-func (c *Console) InUse(ctx context.Context, agent *adapter.Agent, id sdk.ConversationID, besides session.ID) (sdk.Use, sdk.ConversationRequest, error) {
-	req := sdk.ConversationRequest{ID: id, Held: map[int]sdk.ConversationID{}}
+// Census looks at every process, and at every live session of an agent's besides one.
+func (c *Console) Census(ctx context.Context, agent *adapter.Agent, besides session.ID) (Census, error) {
 	sessions, err := c.registry.Sessions(ctx, registry.Everywhere)
 	if err != nil {
-		return sdk.Use{}, req, err
+		return Census{}, err
 	}
 	sessions = slices.DeleteFunc(sessions, func(s session.Session) bool {
-		return s.ID == besides || s.Spec.Plugin != agent.Plugin.Name || s.Run.Agent.Life() == proc.Gone && s.Owner.Life() == proc.Gone
+		ended := s.Run.Agent.Life() == proc.Gone && s.Owner.Life() == proc.Gone
+		return s.ID == besides || s.Spec.Plugin != agent.Plugin.Name || ended
 	})
-	var own []sdk.Holder
-	fence, standing, err := c.registry.Fence(ctx, registry.ConversationFence(agent.Plugin.Name, id))
-	if err != nil {
-		return sdk.Use{}, req, err
-	}
-	if standing && fence.Owner.PID != os.Getpid() {
-		own = append(own, sdk.Holder{PID: fence.Owner.PID, Reason: fence.Purpose})
-	}
+	census := Census{agent: agent, registry: c.registry, sessions: sessions, held: map[int]sdk.ConversationID{}}
 	for i, found := range c.Discover(ctx, sessions) {
-		s := sessions[i]
-		if found.ID != "" {
-			req.Held[s.Run.Agent.PID] = found.ID
-			if s, err = c.Record(ctx, s, found.Discovery); err != nil {
-				return sdk.Use{}, req, err
+		if found.ID == "" {
+			continue
+		}
+		census.held[sessions[i].Run.Agent.PID] = found.ID
+		sessions[i], err = c.Record(ctx, sessions[i], found.Discovery)
+		if err != nil {
+			return Census{}, err
+		}
+	}
+	census.processes, err = AllProcesses(ctx, agent.Home)
+	return census, err
+}
+
+// Request is the question about a conversation that an adapter is asked.
+func (c Census) Request(id sdk.ConversationID) sdk.ConversationRequest {
+	return sdk.ConversationRequest{ID: id, Processes: c.processes, Held: c.held}
+}
+
+// Free returns a [*HeldError] unless a conversation certainly has no holder.
+// It asks mam's own records, and then the adapter.
+func (c Census) Free(ctx context.Context, id sdk.ConversationID) error {
+	fence, standing, err := c.registry.Fence(ctx, registry.ConversationFence(c.agent.Plugin.Name, id))
+	if err != nil {
+		return err
+	}
+	held := &HeldError{ID: id, Use: sdk.Use{InUse: sdk.No}}
+	if standing && fence.Owner.PID != os.Getpid() {
+		held.add(sdk.Yes, sdk.Holder{PID: fence.Owner.PID, Reason: fence.Purpose})
+	}
+	for _, s := range c.sessions {
+		if strings.EqualFold(string(s.Conversation().ID), string(id)) && !slices.Contains(c.Leaving, s.ID) {
+			held.add(sdk.Yes, sdk.Holder{PID: s.Run.Agent.PID, Reason: sessionWords(s)})
+			held.Sessions = append(held.Sessions, s.Name)
+		}
+	}
+	use := Ask(ctx, c.agent, c.Request(id))
+	if use.InUse != sdk.No && len(use.Holders) == 0 {
+		held.add(use.InUse, sdk.Holder{Reason: "the adapter names no holder"})
+	}
+	for _, h := range use.Holders {
+		s, ours := c.sessionOf(h.PID)
+		switch {
+		case use.InUse == sdk.No:
+		case !ours:
+			held.add(use.InUse, h)
+		case !slices.Contains(c.Leaving, s.ID) && !slices.Contains(held.Sessions, s.Name):
+			held.add(use.InUse, sdk.Holder{PID: h.PID, Reason: sessionWords(s) + ": " + h.Reason})
+			held.Sessions = append(held.Sessions, s.Name)
+		}
+	}
+	if held.Use.InUse == sdk.No {
+		return nil
+	}
+	return held
+}
+
+func (e *HeldError) add(certainty sdk.Answer, h sdk.Holder) {
+	if e.Use.InUse != sdk.Yes {
+		e.Use.InUse = certainty
+	}
+	if h.PID == 0 || !slices.ContainsFunc(e.Use.Holders, func(known sdk.Holder) bool { return known.PID == h.PID }) {
+		e.Use.Holders = append(e.Use.Holders, h)
+	}
+}
+
+func sessionWords(s session.Session) string {
+	return fmt.Sprintf("mam's session %s in %s", s.Name, s.Workspace)
+}
+
+// sessionOf returns the session in whose pane a process runs.
+func (c Census) sessionOf(pid int) (session.Session, bool) {
+	// The count ends the walk should reused pids form a circle.
+	for range c.processes {
+		at := slices.IndexFunc(c.processes, func(p sdk.Process) bool { return p.PID == pid })
+		if at < 0 || pid == 0 {
+			break
+		}
+		for _, s := range c.sessions {
+			if s.Run.Agent.PID == pid || s.Run.Keeper.PID == pid {
+				return s, true
 			}
 		}
-		if strings.EqualFold(string(s.Conversation().ID), string(id)) {
-			own = append(own, sdk.Holder{PID: s.Run.Agent.PID, Reason: fmt.Sprintf("mam's session %s in %s", s.Name, s.Workspace)})
-		}
+		pid = c.processes[at].Parent
 	}
-	if req.Processes, err = AllProcesses(ctx, agent.Home); err != nil {
-		return sdk.Use{}, req, err
-	}
-	use := Ask(ctx, agent, req)
-	if len(own) > 0 {
-		others := slices.DeleteFunc(use.Holders, func(h sdk.Holder) bool {
-			return slices.ContainsFunc(own, func(o sdk.Holder) bool { return o.PID == h.PID })
-		})
-		use = sdk.Use{InUse: sdk.Yes, Holders: append(own, others...)}
-	}
-	return use, req, nil
+	return session.Session{}, false
 }
 
 // Ask asks the adapter alone who holds a conversation. An adapter that fails rules nothing out.

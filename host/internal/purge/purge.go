@@ -17,6 +17,7 @@ import (
 	"mam.local/mam/host/internal/pane"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/session"
 	"mam.local/mam/sdk"
 )
 
@@ -61,12 +62,19 @@ type Report struct {
 	Residue       []Residue
 	// Shared may hold traces, and serve other conversations too. They are no failure.
 	Shared []string
+	copies []sdk.Copy
 }
 
-// Plan returns what a purge would do now, or a [*pane.HeldError]. It changes nothing.
+// Plan returns what a purge would do now, or the error that would refuse it. It changes nothing.
 func (p *Purger) Plan(ctx context.Context, c Conversation) (Report, error) {
-	report, _, err := p.plan(ctx, c)
+	report, _, err := p.plan(ctx, c, Outlook{})
 	return report, err
+}
+
+// Outlook is what will have happened by the time that a planned purge begins.
+type Outlook struct {
+	Stopped []session.ID
+	erased  []sdk.ConversationID
 }
 
 func (c Conversation) purgeable() error {
@@ -76,28 +84,39 @@ func (c Conversation) purgeable() error {
 	return nil
 }
 
-func (p *Purger) plan(ctx context.Context, c Conversation) (Report, sdk.ConversationRequest, error) {
+// plan holds every check that can refuse a purge, so that a dry run and the real one cannot disagree.
+func (p *Purger) plan(ctx context.Context, c Conversation, ahead Outlook) (Report, sdk.ConversationRequest, error) {
+	var req sdk.ConversationRequest
 	if err := c.purgeable(); err != nil {
-		return Report{}, sdk.ConversationRequest{}, err
+		return Report{}, req, err
 	}
-	use, req, err := p.Console.InUse(ctx, c.Adapter, c.ID, 0)
+	census, err := p.Console.Census(ctx, c.Adapter, 0)
 	if err != nil {
 		return Report{}, req, err
 	}
-	if use.InUse != sdk.No {
-		return Report{}, req, &pane.HeldError{ID: c.ID, Use: use}
+	census.Leaving = ahead.Stopped
+	if err := census.Free(ctx, c.ID); err != nil {
+		return Report{}, req, err
+	}
+	req = census.Request(c.ID)
+	if len(ahead.Stopped) > 0 {
+		req = sdk.ConversationRequest{ID: c.ID, AssumeFree: true}
 	}
 	report, err := survey(ctx, c, req)
 	if err != nil {
 		return Report{}, req, err
 	}
 	for _, id := range report.Subagents {
-		child := req
-		child.ID = id
-		if use := pane.Ask(ctx, c.Adapter, child); use.InUse != sdk.No {
-			return Report{}, req, fmt.Errorf("a sub-agent of %s: %w", c.ID, &pane.HeldError{ID: id, Use: use})
+		if err := census.Free(ctx, id); err != nil {
+			return Report{}, req, fmt.Errorf("%s goes with %s: %w", id, c.ID, err)
 		}
 	}
+	if slices.ContainsFunc(report.Planned, func(item Item) bool { return item.Command != nil }) {
+		if _, err := pane.Command(c.Adapter, c.command, p.Config.Agent(c.Agent).Over(p.Environ)); err != nil {
+			return Report{}, req, fmt.Errorf("conversation %s takes the agent's own command to erase: %w", c.ID, err)
+		}
+	}
+	report.leaveCopies(c.ID, ahead.erased)
 	own, err := p.ownRecords(ctx, c.ID)
 	report.Shared = append(report.Shared, own...)
 	return report, req, err
@@ -123,7 +142,7 @@ func (p *Purger) Erase(ctx context.Context, c Conversation, confirmed *Report) (
 	}
 	defer func() { err = errors.Join(err, p.Registry.Lower(ctx, key)) }()
 
-	report, req, err := p.plan(ctx, c)
+	report, req, err := p.plan(ctx, c, Outlook{})
 	if err != nil {
 		return Report{}, err
 	}
@@ -131,6 +150,12 @@ func (p *Purger) Erase(ctx context.Context, c Conversation, confirmed *Report) (
 		if confirmed != nil && !slices.ContainsFunc(confirmed.Planned, item.same) {
 			return Report{}, fmt.Errorf("the plan has grown by %s since you saw it, so nothing was erased: run the purge again", item.Path)
 		}
+	}
+	if report.blocked() {
+		return report, nil
+	}
+	if err := p.noteErasure(ctx, c, report); err != nil {
+		return Report{}, err
 	}
 	outcomes := p.carryOut(ctx, c, report.Planned)
 
@@ -150,7 +175,7 @@ func (p *Purger) Erase(ctx context.Context, c Conversation, confirmed *Report) (
 
 // settle sorts what was planned into what is gone and what is left.
 func (r *Report) settle(after Report, outcomes []error) {
-	residue := append(r.Residue, after.Residue...) //nolint:gocritic // it is rebuilt below
+	residue := after.Residue
 	for i, item := range r.Planned {
 		switch left := slices.ContainsFunc(after.Planned, item.same); {
 		case item.Command != nil && left:
@@ -169,9 +194,8 @@ func (r *Report) settle(after Report, outcomes []error) {
 			residue = append(residue, Residue{item.Path, "it appeared during the purge"})
 		}
 	}
-	r.Residue = nil
 	for _, left := range residue {
-		if !slices.ContainsFunc(r.Residue, func(known Residue) bool { return known.Path == left.Path }) {
+		if !slices.ContainsFunc(r.Residue, func(known Residue) bool { return known == left }) {
 			r.Residue = append(r.Residue, left)
 		}
 	}

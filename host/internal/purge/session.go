@@ -20,76 +20,159 @@ type Kept struct {
 	Reason string             `json:"reason"`
 }
 
-// OfSession sorts a session's conversations into those that began in it and those that stay.
-func (p *Purger) OfSession(ctx context.Context, s session.Session) (own []Conversation, kept []Kept, err error) {
+// Share is a session's conversations, sorted by what a purge of the session does with them.
+type Share struct {
+	// Own began in the session. The newest comes first, since a fork must go before its original.
+	Own  []Conversation
+	Kept []Kept
+	// Lost is what the session has stored and mam cannot reach.
+	Lost []Residue
+}
+
+// OfSession sorts a session's conversations.
+func (p *Purger) OfSession(ctx context.Context, s session.Session) (Share, error) {
 	home, err := p.open(ctx, s.Spec)
 	if err != nil {
-		return nil, nil, err
+		return Share{}, err
 	}
-	for _, c := range s.Conversations {
+	var share Share
+	conversations := slices.Clone(s.Conversations)
+	slices.Reverse(conversations)
+	slices.SortStableFunc(conversations, func(a, b session.Conversation) int { return b.Seen.Compare(a.Seen) })
+	for i, c := range conversations {
 		if !c.BeganHere {
-			kept = append(kept, Kept{c.ID, "it is not proven to have begun in this session"})
+			if c.Erasure == nil {
+				share.Kept = append(share.Kept, Kept{c.ID, "it is not proven to have begun in this session"})
+			}
 			continue
 		}
 		found, err := home.Adapter.Verify(ctx, sdk.VerifyRequest{ID: c.ID, Folder: s.Spec.Folder})
-		switch {
-		case err != nil:
-			return nil, nil, err
-		case !found.WellFormed:
-			kept = append(kept, Kept{c.ID, "its adapter no longer recognises the id"})
-		case found.Belongs == sdk.No:
-			kept = append(kept, Kept{c.ID, "it belongs to " + found.Folder})
-		default:
-			own = append(own, Conversation{Home: home, Verification: found})
+		if err != nil {
+			return Share{}, err
+		}
+		conversations[i].Stored = c.Stored || found.Exists
+		share.place(s, c, Conversation{Home: home, Verification: found})
+		if c.Erasure != nil && !found.Exists {
+			if err := share.recallCopies(ctx, home, c); err != nil {
+				return Share{}, err
+			}
 		}
 	}
-	return own, kept, nil
+	if p.jobUnaccounted(ctx, s, conversations) {
+		const why = "the session had a job, and mam never found the conversation that took it: " +
+			"look for it with `mam conversation list`"
+		share.Lost = append(share.Lost, Residue{s.Spec.Folder, why})
+	}
+	return share, nil
 }
 
-// PlanSession returns what a stop and a purge would take of a session as it is now. It changes no file,
-// and leaves the check for holders to the purge, since the session itself may be one.
-func (p *Purger) PlanSession(ctx context.Context, s session.Session) (all Report, kept []Kept, err error) {
-	own, kept, err := p.OfSession(ctx, p.Console.Current(ctx, s))
-	if err != nil {
-		return Report{}, nil, err
+// place sorts one conversation that began in a session.
+func (share *Share) place(s session.Session, c session.Conversation, found Conversation) {
+	lose := func(path, format string, args ...any) {
+		share.Lost = append(share.Lost, Residue{path, fmt.Sprintf(format, args...)})
 	}
-	for _, c := range own {
-		if err := c.purgeable(); err != nil {
-			return Report{}, nil, err
-		}
-		report, err := survey(ctx, c, sdk.ConversationRequest{ID: c.ID})
+	switch {
+	case !found.WellFormed:
+		share.Kept = append(share.Kept, Kept{c.ID, "its adapter no longer recognises the id"})
+		lose(s.Spec.Folder, "the adapter no longer recognises %s: delete it with the agent's own means", c.ID)
+	case found.Belongs == sdk.No:
+		share.Kept = append(share.Kept, Kept{c.ID, "it belongs to " + found.Folder})
+		lose(found.Folder, "%s began in this session, but the agent places it in this other folder. "+
+			"Erase it with: mam conversation purge %[1]s", c.ID)
+	case c.Stored && !found.Exists && c.Erasure == nil:
+		lose(s.Spec.Folder, "%s is not where the agent stored it, and mam did not erase it: "+
+			"it may have been moved", c.ID)
+		fallthrough
+	default:
+		share.Own = append(share.Own, found)
+	}
+}
+
+// jobUnaccounted reports whether a session took a job that none of its conversations, newest first, can hold.
+func (p *Purger) jobUnaccounted(ctx context.Context, s session.Session, conversations []session.Conversation) bool {
+	stored := func(c session.Conversation) bool { return c.Stored || c.Erasure != nil }
+	anyStored := slices.ContainsFunc(conversations, stored)
+	if anyStored && stored(conversations[0]) {
+		return false
+	}
+	return slices.ContainsFunc(s.Typed, func(line session.TypedLine) bool {
+		j, err := p.Registry.Job(ctx, job.ID(line.Job))
 		if err != nil {
-			return Report{}, nil, err
+			return !anyStored
+		}
+		return j.Delivery.Taken && (!anyStored || j.Delivery.LastKey.After(conversations[0].Seen))
+	})
+}
+
+// Spare moves a conversation from those that are erased to those that are kept.
+func (share *Share) Spare(id sdk.ConversationID, reason string) {
+	share.Own = slices.DeleteFunc(share.Own, func(c Conversation) bool { return c.ID == id })
+	share.Kept = append(share.Kept, Kept{id, reason})
+}
+
+// KeptAfter returns those that are kept, less any that purges take along with another.
+func (share Share) KeptAfter(purges ...Report) []Kept {
+	return slices.DeleteFunc(slices.Clone(share.Kept), func(k Kept) bool {
+		return slices.ContainsFunc(purges, func(r Report) bool { return slices.Contains(r.Subagents, k.ID) })
+	})
+}
+
+// Foresee returns what erasing a share would do, or the error that would refuse it. It changes no file.
+func (p *Purger) Foresee(ctx context.Context, share Share, ahead Outlook) (Report, error) {
+	all := Report{Residue: slices.Clone(share.Lost)}
+	for _, c := range share.Own {
+		report, _, err := p.plan(ctx, c, ahead)
+		if err != nil {
+			return Report{}, err
 		}
 		all.add(report)
+		if !report.blocked() {
+			ahead.erased = slices.Concat(all.Subagents, ahead.erased, []sdk.ConversationID{c.ID})
+		}
 	}
-	return all, kept, nil
+	return all, nil
 }
 
-// EraseSession purges the conversations that began in a stopped session. The
-// report's residue includes a conversation that had jobs and was never identified.
-// A confirmed plan binds it to those conversations, and not to their files, since an agent writes more as it exits.
-func (p *Purger) EraseSession(ctx context.Context, s session.Session, confirmed *Report) (Report, []Kept, error) {
-	own, kept, err := p.OfSession(ctx, s)
+// PlanSession returns what a stop and a purge would take of a session as it is now, or what would refuse them.
+func (p *Purger) PlanSession(ctx context.Context, s session.Session) (Report, []Kept, error) {
+	if err := p.Registry.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name)); err != nil {
+		return Report{}, nil, err
+	}
+	share, err := p.OfSession(ctx, p.Console.Current(ctx, s))
 	if err != nil {
 		return Report{}, nil, err
 	}
-	for _, c := range own {
+	report, err := p.Foresee(ctx, share, Outlook{Stopped: []session.ID{s.ID}})
+	return report, share.KeptAfter(report), err
+}
+
+// EraseSession purges the conversations that began in a stopped session.
+// A confirmed plan binds it to those conversations, and not to their files, since an agent writes more as it exits.
+func (p *Purger) EraseSession(ctx context.Context, s session.Session, confirmed *Report) (Report, []Kept, error) {
+	// The last job may have gone to a conversation that nobody saw the agent open.
+	s, err := p.Console.Pin(ctx, s)
+	if err != nil {
+		return Report{}, nil, err
+	}
+	share, err := p.OfSession(ctx, s)
+	if err != nil {
+		return Report{}, nil, err
+	}
+	for _, c := range share.Own {
 		if confirmed != nil && !slices.Contains(confirmed.Conversations, c.ID) {
-			return Report{}, nil, fmt.Errorf("conversation %s was not in the plan that you saw, so nothing was erased: run this again", c.ID)
+			const grown = "conversation %s was not in the plan that you saw, so nothing was erased: run this again"
+			return Report{}, nil, fmt.Errorf(grown, c.ID)
 		}
 	}
-	var all Report
-	if len(s.Conversations) == 0 && len(s.Typed) > 0 && !s.Adopted {
-		all.Residue = []Residue{{s.Spec.Folder, "the session's conversation was never proven, so mam erases none: find it with `mam conversation list`"}}
-	}
-	for _, c := range own {
+	all := Report{Residue: share.Lost}
+	for _, c := range share.Own {
 		report, err := p.Erase(ctx, c, nil)
-		if all.add(report); err != nil {
-			return all, kept, err
+		all.add(report)
+		if err != nil {
+			return all, share.KeptAfter(all), err
 		}
 	}
-	return all, kept, nil
+	return all, share.KeptAfter(all), nil
 }
 
 // Forget removes a stopped session's row.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"mam.local/mam/host/internal/loop"
+	"mam.local/mam/host/internal/pane"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/purge"
 	"mam.local/mam/host/internal/registry"
@@ -21,7 +22,11 @@ type Plan struct {
 	Unfinished bool
 	Erase      []sdk.ConversationID
 	Kept       []purge.Kept
-	spec       registry.Reset
+	// Foreseen is what the purges would do. Held is set instead if a process other than mam's would refuse one.
+	Foreseen purge.Report
+	Held     error
+	spec     registry.Reset
+	share    purge.Share
 }
 
 // Plan returns what a reset would do now, or why it would be refused. It changes no session.
@@ -42,9 +47,32 @@ func (r *Resetter) Plan(ctx context.Context, sessions []session.Session, keep bo
 		if err := r.sort(ctx, &p); err != nil {
 			return nil, err
 		}
+		if err := r.foresee(ctx, &p, sessions); err != nil {
+			return nil, err
+		}
 		plans[i] = p
 	}
 	return plans, nil
+}
+
+// foresee tries a plan's purges as if all the sessions had been stopped, and returns what refuses the reset.
+func (r *Resetter) foresee(ctx context.Context, p *Plan, sessions []session.Session) error {
+	var ahead purge.Outlook
+	for _, s := range sessions {
+		ahead.Stopped = append(ahead.Stopped, s.ID)
+	}
+	report, err := r.Purger.Foresee(ctx, p.share, ahead)
+	held, isHeld := errors.AsType[*pane.HeldError](err)
+	switch {
+	case isHeld && len(held.Sessions) == 0:
+		// Such a holder may be gone by then. If not, the session still gets its fresh conversation.
+		p.Held = err
+	case err != nil:
+		return fmt.Errorf("%s was not reset, and nothing was changed: %w\n"+
+			"Reset it without erasing with: mam reset %[1]s --keep-conversation", p.Session.Name, err)
+	}
+	p.Foreseen, p.Kept = report, p.share.KeptAfter(report)
+	return nil
 }
 
 // Unfinished lists a workspace's sessions whose reset is under way or was cut short.
@@ -144,40 +172,38 @@ func add(spec *registry.Reset, s session.Session, late bool) {
 }
 
 // sort divides a spec's conversations into those to erase and those that stay.
-func (r *Resetter) sort(ctx context.Context, p *Plan) error {
-	p.Erase, p.Kept = nil, nil
+func (r *Resetter) sort(ctx context.Context, p *Plan) (err error) {
+	p.Erase, p.share = nil, purge.Share{}
 	if p.spec.Keep {
 		for _, c := range p.spec.Conversations {
-			p.Kept = append(p.Kept, purge.Kept{ID: c.ID, Reason: "the reset was asked to keep it"})
+			p.share.Spare(c.ID, "the reset was asked to keep it")
 		}
+		p.Kept = p.share.Kept
 		return nil
 	}
-	for _, c := range p.spec.Conversations {
-		own, kept, err := r.Purger.OfSession(ctx, holding(p.Session, c))
-		if err != nil {
-			return err
-		}
+	before := p.Session
+	before.Conversations = p.spec.Conversations
+	p.share, err = r.Purger.OfSession(ctx, before)
+	if err != nil {
+		return err
+	}
+	for _, c := range slices.Clone(p.share.Own) {
 		others, err := r.Registry.SessionsThatHeld(ctx, c.ID)
 		if err != nil {
 			return err
 		}
-		heir := slices.IndexFunc(others, func(s session.Session) bool { return s.ID != p.Session.ID && s.Conversation().ID == c.ID })
+		heir := slices.IndexFunc(others, func(s session.Session) bool {
+			return s.ID != p.Session.ID && s.Conversation().ID == c.ID
+		})
 		switch {
-		case len(own) == 0:
-			p.Kept = append(p.Kept, kept...)
 		case heir >= 0:
-			p.Kept = append(p.Kept, purge.Kept{ID: c.ID, Reason: fmt.Sprintf("session %s of %s has taken it up", others[heir].Name, others[heir].Workspace)})
-		case slices.Contains(p.spec.Late, c.ID) && own[0].Belongs != sdk.Yes:
-			p.Kept = append(p.Kept, purge.Kept{ID: c.ID, Reason: "it was found late, and does not verify for the session's folder"})
+			p.share.Spare(c.ID, fmt.Sprintf("session %s of %s has taken it up", others[heir].Name, others[heir].Workspace))
+		case slices.Contains(p.spec.Late, c.ID) && c.Belongs != sdk.Yes:
+			p.share.Spare(c.ID, "it was found late, and does not verify for the session's folder")
 		default:
 			p.Erase = append(p.Erase, c.ID)
 		}
 	}
+	p.Kept = p.share.Kept
 	return nil
-}
-
-// holding returns a session as if it had held just these conversations.
-func holding(s session.Session, conversations ...session.Conversation) session.Session {
-	s.Conversations = conversations
-	return s
 }

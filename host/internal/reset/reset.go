@@ -137,6 +137,13 @@ func (r *Resetter) stop(ctx context.Context, o *Outcome) error {
 		return err
 	}
 	o.Session = stopped.Session
+	if !o.spec.Keep {
+		// The last job may have gone to a conversation that nobody saw the agent open.
+		o.Session, err = r.Sessions.Console.Pin(ctx, o.Session)
+		if err != nil {
+			return err
+		}
+	}
 	add(&o.spec, o.Session, true)
 	return r.record(ctx, o.Plan)
 }
@@ -145,29 +152,30 @@ func (r *Resetter) purge(ctx context.Context, o *Outcome) error {
 	if err := r.sort(ctx, &o.Plan); err != nil || o.spec.Keep {
 		return err
 	}
-	if len(o.spec.Conversations) == 0 {
-		// There is nothing to erase, which is residue if the session had jobs.
-		report, _, err := r.Purger.EraseSession(ctx, o.Session, nil)
-		if len(report.Residue) > 0 {
-			o.Purges = append(o.Purges, report)
-		}
-		return err
+	if len(o.share.Lost) > 0 {
+		o.Purges = append(o.Purges, purge.Report{Residue: o.share.Lost})
 	}
-	for _, id := range o.Erase {
+	for _, c := range o.share.Own {
 		if err := r.recheck(ctx, o.Plan); err != nil {
 			return err
 		}
-		r.Progress(fmt.Sprintf("Erasing conversation %s of %s.", id, o.Session.Name))
-		report, kept, err := r.Purger.EraseSession(ctx, holding(o.Session, o.spec.Conversations[index(o.spec, id)]), nil)
-		if o.Kept = append(o.Kept, kept...); len(report.Conversations) > 0 {
+		r.Progress(fmt.Sprintf("Erasing conversation %s of %s.", c.ID, o.Session.Name))
+		report, err := r.Purger.Erase(ctx, c, nil)
+		if len(report.Conversations) > 0 {
 			o.Purges = append(o.Purges, report)
 		}
-		if err != nil && !errors.Is(err, purge.ErrCannotPurge) {
-			err = fmt.Errorf("%w\nErase it later with: mam conversation purge %s", err, id)
+		if err != nil {
+			o.PurgeErr = errors.Join(o.PurgeErr, fmt.Errorf("%w\nErase it later with: mam conversation purge %s", err, c.ID))
 		}
-		o.PurgeErr = errors.Join(o.PurgeErr, err)
 	}
-	return nil
+	o.Kept = o.share.KeptAfter(o.Purges...)
+	// The session is about to forget what was erased, and a reset that goes on from the spec must not call that lost.
+	s, err := r.Registry.Session(ctx, o.Session.ID)
+	if err != nil {
+		return err
+	}
+	add(&o.spec, s, true)
+	return r.record(ctx, o.Plan)
 }
 
 // recheck makes sure, just before a purge, that the session is still as the spec found it.

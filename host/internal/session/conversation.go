@@ -2,6 +2,7 @@ package session
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"mam.local/mam/sdk"
@@ -17,6 +18,28 @@ type Conversation struct {
 	Seen   time.Time `json:"seen"`
 	// Tokens is its cost when its last job ended.
 	Tokens Tokens `json:"tokens,omitzero"`
+	// Erasure is set once mam has begun to purge it. It tells a conversation that is gone from one that is lost.
+	Erasure *Erasure `json:"erasure,omitempty"`
+}
+
+// Erasure is what a purge knew of a conversation, and could not find out again.
+type Erasure struct {
+	Copies []Copy `json:"copies,omitempty"`
+}
+
+// Copy is another conversation that holds messages of an erased one.
+type Copy struct {
+	ID   sdk.ConversationID `json:"id"`
+	Path string             `json:"path"`
+}
+
+// NoteErasure records that a conversation is being purged, if the session has held it.
+func (s *Session) NoteErasure(id sdk.ConversationID, e Erasure) {
+	for i, c := range s.Conversations {
+		if strings.EqualFold(string(c.ID), string(id)) {
+			s.Conversations[i].Erasure = &e
+		}
+	}
 }
 
 // Conversation returns the present conversation. Its ID is empty until one is proven.
@@ -45,7 +68,9 @@ func (s *Session) Follow(found sdk.Discovery, now time.Time) bool {
 		c.BeganHere = c.BeganHere || !c.Stored && found.Origin == sdk.OriginHere && (!s.Adopted || i > 0)
 		list = slices.Delete(list, i, i+1)
 	}
-	c.Stored = c.Stored || found.Stored
+	if found.Stored {
+		c.Stored, c.Erasure = true, nil
+	}
 	list = append(list, c)
 	s.Conversations = list
 	return c != before

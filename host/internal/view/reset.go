@@ -31,6 +31,17 @@ type Reset struct {
 
 // OfResetPlan returns the view of a dry run.
 func OfResetPlan(p reset.Plan) Reset {
+	v := ofPlan(p)
+	if len(p.Foreseen.Conversations)+len(p.Foreseen.Residue) > 0 {
+		v.Purges = append(v.Purges, OfPurge(v.Agent, p.Foreseen, true))
+	}
+	if p.Held != nil {
+		v.Error = text.Clean(p.Held.Error())
+	}
+	return v
+}
+
+func ofPlan(p reset.Plan) Reset {
 	spec := p.Session.Spec
 	return Reset{
 		Name: p.Session.Name, Agent: spec.Agent, Roles: spec.Roles, Folder: spec.Folder, Args: array(spec.Args),
@@ -40,7 +51,7 @@ func OfResetPlan(p reset.Plan) Reset {
 
 // OfReset returns an outcome's view.
 func OfReset(o reset.Outcome) Reset {
-	v := OfResetPlan(o.Plan)
+	v := ofPlan(o.Plan)
 	v.DryRun, v.OnboardingJob = false, o.Onboarding
 	for _, report := range o.Purges {
 		v.Purges = append(v.Purges, OfPurge(v.Agent, report, false))
