@@ -22,6 +22,8 @@ type process struct {
 	Status          status
 	StatusUpdatedAt holder.Millis
 	WaitingFor      string
+	// JobID is set for a worker of the daemon's, and ParkedJobID for a pane that has handed its conversation to one.
+	JobID, ParkedJobID string
 }
 
 type status string

@@ -22,6 +22,10 @@ type header struct {
 	ForkedFrom sdk.ConversationID `json:"forked_from_id"`
 	Source     json.RawMessage
 	Version    string `json:"cli_version"`
+	// Base is the segment from which the earlier messages are read: the thread's own after a rewind, or a fork's original.
+	Base struct {
+		Segment sdk.ConversationID `json:"thread_id"`
+	} `json:"history_base"`
 }
 
 func (h header) subagent() bool { return h.Parent != "" || isSubagent(string(h.Source)) }
@@ -35,7 +39,7 @@ func readHeader(path string) (header, error) {
 		Type    string
 		Payload header
 	}
-	err := record.Forward(path, func(line []byte) bool {
+	err := forward(path, func(line []byte) bool {
 		_ = json.Unmarshal(line, &first) // What matters of it is checked below.
 		return false
 	})
@@ -106,7 +110,7 @@ func decode(line []byte, marks ...eventType) (event, bool) {
 // readPrompts visits what the user sent, oldest first. Codex's own context has
 // the user's role too, but no such event.
 func readPrompts(path string, visit func(prompt string) bool) error {
-	return record.Forward(path, func(line []byte) bool {
+	return forward(path, func(line []byte) bool {
 		switch e, ok := decode(line, "UserMessage", "user_message"); {
 		case ok && e.Type == "user_message":
 			return visit(e.Message)
