@@ -28,6 +28,7 @@ func survey(ctx context.Context, c Conversation, req sdk.ConversationRequest) (R
 		return Report{}, err
 	}
 	report := Report{Conversations: []sdk.ConversationID{c.ID}, Subagents: plan.Subagents, Shared: union(plan.Shared, nil)}
+	report.copies = plan.Copies
 	for _, left := range plan.Residue {
 		report.Residue = append(report.Residue, Residue(left))
 	}
