@@ -41,10 +41,13 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	switch req.Permissions {
 	case sdk.PermissionsFull:
 		sandbox, approval = "danger-full-access", "never"
+		settings = append(settings, usersSettings(home, given).shell()...)
 	case sdk.PermissionsAuto:
 		approval = "never"
+		own := usersSettings(home, given)
+		settings = append(settings, own.shell()...)
 		if given.keepSandbox() {
-			settings = append(settings, testingSettings(req, usersSettings(home, given))...)
+			settings = slices.Concat(settings, own.caches(req), own.loopback())
 		}
 	case sdk.PermissionsAsk, "":
 	default:

@@ -14,34 +14,11 @@ import (
 // configRoot is the user's config file, which people link into a repository of dotfiles.
 const configRoot sdk.RootName = "config.toml"
 
-// caches are those without which a tool will not run, by the variable that moves each. The user's own
-// stay read-only: what a sandboxed command put there, their next build outside the sandbox would run.
-var caches = []struct{ variable, folder string }{{"GOCACHE", "go-build"}, {"UV_CACHE_DIR", "uv"}}
-
-// testingSettings give the sandbox what a project's tests need, where the user has not chosen for themselves.
-func testingSettings(req sdk.LaunchRequest, own userSettings) []string {
-	var settings []string
-	for _, cache := range caches {
-		if _, chosen := own.Shell.Set[cache.variable]; !chosen {
-			// Unlike an inherited variable, this outlasts a shell's start-up files and a narrower "inherit".
-			folder := filepath.Join(filepath.Dir(req.Mailboxes), "cache", cache.folder)
-			settings = append(settings, "shell_environment_policy.set."+cache.variable+"="+quote(folder))
-		}
-	}
-	if own.choosesNetwork() {
-		return settings
-	}
-	// With no network, the sandbox refuses every socket. With the network behind a proxy that
-	// allows no host, commands have loopback and nothing else. On Linux it is one of their own.
-	return append(settings,
-		"sandbox_workspace_write.network_access=true",
-		"features.network_proxy={enabled=true,allow_local_binding=true}",
-	)
-}
-
-// userSettings are those of the user's that mam's would otherwise replace.
+// userSettings are those of the user's that mam's would otherwise replace. Each
+// method returns settings that a project's tests need, unless the user has chosen for themselves.
 type userSettings struct {
-	Sandbox struct {
+	LoginShell *bool `toml:"allow_login_shell"`
+	Sandbox    struct {
 		Network bool `toml:"network_access"`
 	} `toml:"sandbox_workspace_write"`
 	Features struct {
@@ -54,10 +31,40 @@ type userSettings struct {
 	proxyFlag bool
 }
 
-// choosesNetwork reports whether mam's settings would take a network away, or open the hosts of the user's rules.
-func (s userSettings) choosesNetwork() bool {
+// shell keeps the caller's PATH, with their toolchains and virtual environment. Debian's login shell would replace it.
+func (s userSettings) shell() []string {
+	if s.LoginShell != nil {
+		return nil
+	}
+	return []string{"allow_login_shell=false"}
+}
+
+// caches moves those without which a tool will not run to beside the mailboxes. The user's own stay
+// read-only: what a sandboxed command put there, their next build outside the sandbox would run.
+func (s userSettings) caches(req sdk.LaunchRequest) []string {
+	var settings []string
+	for _, cache := range []struct{ variable, folder string }{{"GOCACHE", "go-build"}, {"UV_CACHE_DIR", "uv"}} {
+		if _, chosen := s.Shell.Set[cache.variable]; !chosen {
+			// Unlike an inherited variable, this outlasts a policy that inherits less.
+			folder := filepath.Join(filepath.Dir(req.Mailboxes), "cache", cache.folder)
+			settings = append(settings, "shell_environment_policy.set."+cache.variable+"="+quote(folder))
+		}
+	}
+	return settings
+}
+
+// loopback turns the network on behind a proxy that allows no host, which leaves commands loopback and
+// nothing else. On Linux it is one of their own. With the network off, the sandbox refuses every socket.
+func (s userSettings) loopback() []string {
+	// These would take the user's network away, or open the hosts of rules that they have switched off.
 	_, hasRules := s.Features.Proxy.(map[string]any)
-	return s.Sandbox.Network || hasRules || s.proxyFlag
+	if s.Sandbox.Network || hasRules || s.proxyFlag {
+		return nil
+	}
+	return []string{
+		"sandbox_workspace_write.network_access=true",
+		"features.network_proxy={enabled=true,allow_local_binding=true}",
+	}
 }
 
 // usersSettings reads the user's config, their profile and their flags, each over the one before.

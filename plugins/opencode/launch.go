@@ -31,14 +31,16 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	var err error
 	switch req.Permissions {
 	case sdk.PermissionsAuto, sdk.PermissionsFull:
+		// The flag approves what would ask, but leaves the model its tool for asking the user.
 		plan.Args = []string{"--auto"}
+		plan.Env[permissionVariable], err = withRules(home.Vars[permissionVariable], `{"question*":"deny"}`)
 	case sdk.PermissionsAsk, "":
 		plan.Env[permissionVariable], err = jobRules(req, home.Vars[permissionVariable])
 	default:
 		err = fmt.Errorf("unknown permission level %q: use ask, auto or full", req.Permissions)
 	}
 	if err == nil && len(req.MCP) > 0 {
-		plan.Env["OPENCODE_CONFIG_CONTENT"], err = mcpConfig(req.MCP)
+		plan.Env["OPENCODE_CONFIG_CONTENT"], err = processConfig(req.MCP)
 	}
 	if err == nil && req.Resume {
 		plan.Args, plan.Conversation, err = append(plan.Args, "--session="+string(req.Conversation)), req.Conversation, checkID(req.Conversation)
@@ -53,16 +55,11 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	return plan, nil
 }
 
-// jobRules adds what every job needs to the rules in the user's variable. The
-// last rule that matches wins, so the user's keep their order and these follow.
+// jobRules adds what every job needs to the rules in the user's variable.
 func jobRules(req sdk.LaunchRequest, users string) (string, error) {
 	mailboxes, err := filepath.Rel(req.Folder, req.Mailboxes)
 	if err != nil || !filepath.IsLocal(mailboxes) {
 		return "", fmt.Errorf("the mailboxes %q are not below the folder %q", req.Mailboxes, req.Folder)
-	}
-	users = strings.TrimSpace(cmp.Or(users, "{}"))
-	if !json.Valid([]byte(users)) || users[0] != '{' {
-		return "", fmt.Errorf("%s is not a JSON object: correct it or unset it", permissionVariable)
 	}
 	// Paths are matched from the top of the repository, which may be above the folder.
 	files := map[string]string{mailboxes + "/*": "allow", "*/" + mailboxes + "/*": "allow"}
@@ -74,13 +71,23 @@ func jobRules(req sdk.LaunchRequest, users string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if inner := strings.TrimSpace(users[1 : len(users)-1]); inner != "" {
-		return "{" + inner + "," + string(rules[1:]), nil
-	}
-	return string(rules), nil
+	return withRules(users, string(rules))
 }
 
-func mcpConfig(servers []sdk.MCPServer) (string, error) {
+// withRules joins two JSON objects of rules. The last rule that matches wins, so the user's keep their order.
+func withRules(users, rules string) (string, error) {
+	users = strings.TrimSpace(cmp.Or(users, "{}"))
+	if !json.Valid([]byte(users)) || users[0] != '{' {
+		return "", fmt.Errorf("%s is not a JSON object: correct it or unset it", permissionVariable)
+	}
+	if inner := strings.TrimSpace(users[1 : len(users)-1]); inner != "" {
+		return "{" + inner + "," + rules[1:], nil
+	}
+	return rules, nil
+}
+
+// processConfig is config for this process only, which OpenCode lays over the user's.
+func processConfig(servers []sdk.MCPServer) (string, error) {
 	type entry struct {
 		Type        string            `json:"type"`
 		Command     []string          `json:"command"`
@@ -93,7 +100,14 @@ func mcpConfig(servers []sdk.MCPServer) (string, error) {
 		}
 		entries[server.Name] = entry{Type: "local", Command: server.Argv, Environment: server.Env}
 	}
-	text, err := json.Marshal(map[string]map[string]entry{"mcp": entries})
+	text, err := json.Marshal(struct {
+		MCP          map[string]entry `json:"mcp"`
+		Experimental map[string]bool  `json:"experimental"`
+	}{
+		MCP: entries,
+		// A paste of over 150 characters would be folded, and mam could not tell its own line in the box.
+		Experimental: map[string]bool{"disable_paste_summary": true},
+	})
 	// OpenCode expands these in a config's text before it parses it.
 	return strings.NewReplacer("{env:", `\u007benv:`, "{file:", `\u007bfile:`).Replace(string(text)), err
 }
