@@ -92,4 +92,6 @@ const (
 	KeyCtrlC  Key = "ctrl+c"
 	KeyCtrlD  Key = "ctrl+d"
 	KeyCtrlU  Key = "ctrl+u"
+	// KeyAltRight is unknown to mam's first release, which refuses a launch plan that names it.
+	KeyAltRight Key = "alt+right"
 )

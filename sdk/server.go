@@ -71,6 +71,7 @@ func (s server) Observe(ctx context.Context, r *pb.PanesRequest) (*pb.Observatio
 			Helpers:      wire.Each(o.Helpers, func(pid int) int64 { return int64(pid) }),
 			AgentVersion: o.AgentVersion,
 			Denials:      wire.Each(o.Denials, encodeDenial),
+			Halt:         encodeStroke(o.Halt),
 		}
 	})}, err
 }

@@ -60,6 +60,7 @@ var constrained = map[reflect.Type]any{
 	reflect.TypeFor[sdk.Answer]():      sdk.No,
 	reflect.TypeFor[sdk.Permissions](): sdk.PermissionsFull,
 	reflect.TypeFor[sdk.RootName]():    sdk.RootName("data"),
+	reflect.TypeFor[sdk.Stroke]():      sdk.Stroke{Key: sdk.KeyAltRight, Pause: time.Second},
 	reflect.TypeFor[sdk.Keys](): sdk.Keys{
 		Interrupt: []sdk.Stroke{{Key: sdk.KeyEscape, Pause: time.Second}},
 		Clear:     []sdk.Stroke{{Key: sdk.KeyCtrlU}},

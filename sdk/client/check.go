@@ -24,7 +24,7 @@ const (
 var (
 	variableName = regexp.MustCompile(`^` + namePattern + `$`)
 	bareName     = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.+-]*$`)
-	knownKeys    = []sdk.Key{sdk.KeyEnter, sdk.KeyEscape, sdk.KeyCtrlC, sdk.KeyCtrlD, sdk.KeyCtrlU}
+	knownKeys    = []sdk.Key{sdk.KeyEnter, sdk.KeyEscape, sdk.KeyCtrlC, sdk.KeyCtrlD, sdk.KeyCtrlU, sdk.KeyAltRight}
 )
 
 func checkDescription(d sdk.Description, name string) error {

@@ -23,17 +23,14 @@ func decodeDescription(d *pb.Description) sdk.Description {
 }
 
 func decodeLaunchPlan(p *pb.LaunchPlan) sdk.LaunchPlan {
-	stroke := func(s *pb.Stroke) sdk.Stroke {
-		return sdk.Stroke{Key: sdk.Key(s.Key), Line: s.Line, Pause: s.Pause.AsDuration()}
-	}
 	return sdk.LaunchPlan{
 		Args:         p.Args,
 		Env:          p.Env,
 		Conversation: sdk.ConversationID(p.Conversation),
 		Keys: sdk.Keys{
-			Interrupt: wire.Each(p.Interrupt, stroke),
-			Clear:     wire.Each(p.Clear, stroke),
-			Exit:      wire.Each(p.Exit, stroke),
+			Interrupt: wire.Each(p.Interrupt, decodeStroke),
+			Clear:     wire.Each(p.Clear, decodeStroke),
+			Exit:      wire.Each(p.Exit, decodeStroke),
 		},
 	}
 }
@@ -49,7 +46,20 @@ func decodeObservation(o *pb.Observation) sdk.Observation {
 		Helpers:      wire.Each(o.Helpers, func(pid int64) int { return int(pid) }),
 		AgentVersion: o.AgentVersion,
 		Denials:      decodeDenials(o.Denials),
+		Halt:         decodeHalt(o.Halt),
 	}
+}
+
+func decodeStroke(s *pb.Stroke) sdk.Stroke {
+	return sdk.Stroke{Key: sdk.Key(s.GetKey()), Line: s.GetLine(), Pause: s.GetPause().AsDuration()}
+}
+
+// decodeHalt drops a stroke that the host could not send, rather than lose the whole observation to it.
+func decodeHalt(s *pb.Stroke) sdk.Stroke {
+	if stroke := decodeStroke(s); checkStroke(stroke) == nil {
+		return stroke
+	}
+	return sdk.Stroke{}
 }
 
 // decodeDenials drops what the host could not log once, rather than lose the whole observation to it.

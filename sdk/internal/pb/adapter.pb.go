@@ -840,7 +840,7 @@ func (x *LaunchPlan) GetExit() []*Stroke {
 // Stroke is either a key or a line.
 type Stroke struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "enter", "escape", "ctrl+c", "ctrl+d" or "ctrl+u".
+	// "enter", "escape", "ctrl+c", "ctrl+d", "ctrl+u" or "alt+right".
 	Key string `protobuf:"bytes,1,opt,name=key" json:"key,omitempty"`
 	// Up to 80 bytes of printable text, such as "/exit", to paste and submit.
 	Line string `protobuf:"bytes,2,opt,name=line" json:"line,omitempty"`
@@ -1233,7 +1233,12 @@ type Observation struct {
 	AgentVersion string  `protobuf:"bytes,9,opt,name=agent_version,json=agentVersion" json:"agent_version,omitempty"`
 	// The latest that the agent has recorded, oldest first, repeated at every
 	// look. mam takes the last 32.
-	Denials       []*Denial `protobuf:"bytes,10,rep,name=denials" json:"denials,omitempty"`
+	Denials []*Denial `protobuf:"bytes,10,rep,name=denials" json:"denials,omitempty"`
+	// Set while the agent has sub-agents at work that its interrupt does not
+	// reach: the next stroke toward ending them. mam sends it after a cancel,
+	// whatever the state, and looks again. It sends no line and no Ctrl-C over
+	// a draft.
+	Halt          *Stroke `protobuf:"bytes,11,opt,name=halt" json:"halt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1334,6 +1339,13 @@ func (x *Observation) GetAgentVersion() string {
 func (x *Observation) GetDenials() []*Denial {
 	if x != nil {
 		return x.Denials
+	}
+	return nil
+}
+
+func (x *Observation) GetHalt() *Stroke {
+	if x != nil {
+		return x.Halt
 	}
 	return nil
 }
@@ -2544,7 +2556,7 @@ const file_adapter_proto_rawDesc = "" +
 	"filesKnown\x12\x16\n" +
 	"\x06caller\x18\t \x01(\bR\x06caller\"O\n" +
 	"\fObservations\x12?\n" +
-	"\fobservations\x18\x01 \x03(\v2\x1b.mam.adapter.v1.ObservationR\fobservations\"\x84\x03\n" +
+	"\fobservations\x18\x01 \x03(\v2\x1b.mam.adapter.v1.ObservationR\fobservations\"\xb0\x03\n" +
 	"\vObservation\x12+\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x15.mam.adapter.v1.StateR\x05state\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x120\n" +
@@ -2557,7 +2569,8 @@ const file_adapter_proto_rawDesc = "" +
 	"\ahelpers\x18\b \x03(\x03R\ahelpers\x12#\n" +
 	"\ragent_version\x18\t \x01(\tR\fagentVersion\x120\n" +
 	"\adenials\x18\n" +
-	" \x03(\v2\x16.mam.adapter.v1.DenialR\adenials\"p\n" +
+	" \x03(\v2\x16.mam.adapter.v1.DenialR\adenials\x12*\n" +
+	"\x04halt\x18\v \x01(\v2\x16.mam.adapter.v1.StrokeR\x04halt\"p\n" +
 	"\x06Denial\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12*\n" +
 	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x12\n" +
@@ -2753,46 +2766,47 @@ var file_adapter_proto_depIdxs = []int32{
 	41, // 19: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
 	41, // 20: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
 	17, // 21: mam.adapter.v1.Observation.denials:type_name -> mam.adapter.v1.Denial
-	41, // 22: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
-	19, // 23: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
-	2,  // 24: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
-	7,  // 25: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
-	22, // 26: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
-	41, // 27: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
-	7,  // 28: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
-	3,  // 29: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
-	7,  // 30: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
-	14, // 31: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
-	39, // 32: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
-	3,  // 33: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
-	27, // 34: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
-	30, // 35: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
-	31, // 36: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
-	29, // 37: mam.adapter.v1.PurgePlan.copies:type_name -> mam.adapter.v1.Copy
-	7,  // 38: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
-	4,  // 39: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
-	8,  // 40: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
-	12, // 41: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
-	12, // 42: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
-	20, // 43: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
-	23, // 44: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
-	25, // 45: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
-	25, // 46: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
-	32, // 47: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
-	5,  // 48: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
-	10, // 49: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
-	15, // 50: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
-	18, // 51: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
-	21, // 52: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
-	24, // 53: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
-	26, // 54: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
-	28, // 55: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
-	33, // 56: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
-	48, // [48:57] is the sub-list for method output_type
-	39, // [39:48] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	11, // 22: mam.adapter.v1.Observation.halt:type_name -> mam.adapter.v1.Stroke
+	41, // 23: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
+	19, // 24: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
+	2,  // 25: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
+	7,  // 26: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
+	22, // 27: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
+	41, // 28: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
+	7,  // 29: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
+	3,  // 30: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
+	7,  // 31: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
+	14, // 32: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
+	39, // 33: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
+	3,  // 34: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
+	27, // 35: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
+	30, // 36: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
+	31, // 37: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
+	29, // 38: mam.adapter.v1.PurgePlan.copies:type_name -> mam.adapter.v1.Copy
+	7,  // 39: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
+	4,  // 40: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
+	8,  // 41: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
+	12, // 42: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
+	12, // 43: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
+	20, // 44: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
+	23, // 45: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
+	25, // 46: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
+	25, // 47: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
+	32, // 48: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
+	5,  // 49: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
+	10, // 50: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
+	15, // 51: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
+	18, // 52: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
+	21, // 53: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
+	24, // 54: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
+	26, // 55: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
+	28, // 56: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
+	33, // 57: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
+	49, // [49:58] is the sub-list for method output_type
+	40, // [40:49] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_adapter_proto_init() }
