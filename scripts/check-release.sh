@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs a job and a plugin upgrade outside the checkout: with the archives in dist/, and with a fresh clone's `make install`.
+# Runs a trial, a job and a plugin upgrade outside the checkout: with the archives in dist/, and with a fresh clone's `make install`.
 set -eu
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d /tmp/mam-release.XXXXXX)
@@ -21,6 +21,7 @@ try() {
 	cd "$home"
 	mam() { env -i HOME="$home" MAM_MUX=tmux MAM_TMUX_SOCKET="$home/tmux" PATH="$PATH" "$bin/mam" "$@"; }
 	mam version | grep -v '^mam dev$'
+	mam doctor --try
 	mam run --agent example '@say as shipped' | grep 'as shipped'
 	mam create one --agent example
 	job=$(mam job submit --to one --prompt '@until go')

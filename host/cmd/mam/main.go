@@ -5,10 +5,12 @@ import (
 	"os"
 
 	"mam.local/mam/host/internal/cli"
+	"mam.local/mam/host/internal/doctor"
 	"mam.local/mam/sdk/sandbox"
 )
 
 func main() {
 	sandbox.Main()
+	doctor.Probe()
 	os.Exit(int(cli.Main(os.Args[1:])))
 }

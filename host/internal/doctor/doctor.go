@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"mam.local/mam/host/internal/core"
+	"mam.local/mam/host/internal/git"
 	"mam.local/mam/host/internal/launch"
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/mux/backend"
@@ -36,7 +37,7 @@ type Check struct {
 
 // Examine runs every check.
 func Examine(ctx context.Context, c *core.Core, environ []string) []Check {
-	checks := append(settings(c), multiplexer(ctx, c, environ), database(ctx, c))
+	checks := append(settings(c), multiplexer(ctx, c, environ), gitVersion(ctx, environ), database(ctx, c))
 	plugins := Plugins(ctx, c.Plugins, environ)
 	if len(plugins) == 0 {
 		checks = append(checks, Check{"plugins", Fail, "none is installed", "put the mam-plugin-* programs in " + filepath.Dir(c.Mam) + ", as make install does"})
@@ -77,8 +78,21 @@ func database(ctx context.Context, c *core.Core) Check {
 	if err != nil {
 		return Check{"registry", Fail, err.Error(), "restore it from a backup, or move it aside to start empty"}
 	}
-	return Check{"registry", OK, c.Registry.Path() + " passes its integrity check", ""}
+	if fault := c.Registry.CheckLocal(); fault != nil {
+		return Check{"registry", Warn, fault.Cause.Error(), fault.Next}
+	}
+	return Check{"registry", OK, c.Registry.Path() + " passes its integrity check, and has room to grow", ""}
 }
+
+func gitVersion(ctx context.Context, environ []string) Check {
+	version, err := git.Version(ctx, environ)
+	if err != nil {
+		return Check{"git", Warn, err.Error(), "install a current git, if you want worktrees or loops"}
+	}
+	return Check{"git", OK, "version " + version, ""}
+}
+
+const wholeSandbox = "use a system that has the whole sandbox (see docs/sandbox.md), or only adapters that you trust"
 
 func plugin(p Plugin) Check {
 	name, detail := "plugin "+p.Name, fmt.Sprintf("version %s, sandbox: %s", p.Version, p.Sandbox)
@@ -88,7 +102,7 @@ func plugin(p Plugin) Check {
 	case p.Error != "":
 		return Check{name, Fail, p.Error, "replace or remove " + p.Path}
 	case !p.SandboxLevel.Full():
-		return Check{name, Warn, detail, "use a system that has the whole sandbox (see docs/sandbox.md), or only adapters that you trust"}
+		return Check{name, Warn, detail, wholeSandbox}
 	}
 	return Check{name, OK, detail, ""}
 }

@@ -27,10 +27,10 @@ var ErrSuperseded = errors.New("a newer mam has written it")
 
 func (r *Registry) migrate(ctx context.Context) error {
 	found, err := r.format(ctx)
+	r.found = found
 	if err != nil || found == Format() {
 		return err
 	}
-	r.migrated = found > 0
 	// SQLite skips its busy handler when two processes change the journal mode at once.
 	proc.Poll(ctx, 5*time.Second, func() bool {
 		_, err = r.run(ctx, "PRAGMA journal_mode = WAL")
@@ -58,7 +58,10 @@ func (tx *Tx) apply(ctx context.Context, format int) error {
 }
 
 // Migrated reports whether Open found an older format. A supervisor of that format can write no more.
-func (r *Registry) Migrated() bool { return r.migrated }
+func (r *Registry) Migrated() bool { return r.found > 0 && r.Fresh() }
+
+// Fresh reports whether Open has made or migrated the registry, which is the time to say what is said only once.
+func (r *Registry) Fresh() bool { return r.found < Format() }
 
 // CheckFormat fails with [ErrSuperseded] if the registry has been migrated past this mam.
 func (v View) CheckFormat(ctx context.Context) error {
@@ -78,13 +81,4 @@ func (v View) format(ctx context.Context) (int, error) {
 		}
 	}
 	return rows[0], nil
-}
-
-// Check runs SQLite's integrity check.
-func (r *Registry) Check(ctx context.Context) error {
-	findings, err := column[string](ctx, r.View, "PRAGMA integrity_check(1)")
-	if err == nil && findings[0] != "ok" {
-		return &Fault{fmt.Errorf("registry %s: %s", r.path, findings[0]), damaged}
-	}
-	return err
 }

@@ -24,8 +24,8 @@ type Registry struct {
 	View
 	db  *sql.DB
 	dir string
-	// migrated is set if this process found an older format.
-	migrated bool
+	// found is the format in which this process found it, and zero if it was new.
+	found int
 }
 
 // View reads the registry, alone or inside a transaction.
