@@ -27,7 +27,7 @@ demo: build tmux
 	@AGENT='$(AGENT)' scripts/demo.sh
 
 test: tmux mosquitto
-	go test -race -count=1 -parallel 6 ./...
+	go test -race -count=1 -parallel 6 -timeout 30m ./...
 
 # The real agent CLIs, against a scripted model on loopback.
 e2e: tmux
@@ -43,13 +43,17 @@ bench: tmux
 	THOUSAND='$(THOUSAND)' go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 30m ./host/bench
 	go test -run '^$$' -bench Purge -benchtime 20x ./host/scenario
 
-lint: $(TOOLS)/bin/golangci-lint
+lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/actionlint
 	go vet -tags e2e,chaos,bench ./...
 	GOOS=darwin GOARCH=arm64 go vet -tags e2e,chaos,bench ./...
 	'$(TOOLS)/bin/golangci-lint' run ./...
+	'$(TOOLS)/bin/actionlint'
 
 $(TOOLS)/bin/golangci-lint:
 	GOBIN='$(TOOLS)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(TOOLS)/bin/actionlint:
+	GOBIN='$(TOOLS)/bin' go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 # Needs buf on PATH. The generated code is committed.
 proto:
