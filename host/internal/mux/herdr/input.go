@@ -10,11 +10,12 @@ import (
 )
 
 var keyNames = map[sdk.Key]string{
-	sdk.KeyEnter:  "Enter",
-	sdk.KeyEscape: "Escape",
-	sdk.KeyCtrlC:  "ctrl+c",
-	sdk.KeyCtrlD:  "ctrl+d",
-	sdk.KeyCtrlU:  "ctrl+u",
+	sdk.KeyEnter:    "Enter",
+	sdk.KeyEscape:   "Escape",
+	sdk.KeyCtrlC:    "ctrl+c",
+	sdk.KeyCtrlD:    "ctrl+d",
+	sdk.KeyCtrlU:    "ctrl+u",
+	sdk.KeyAltRight: "alt+right",
 }
 
 // Submit pastes one line and presses Enter.

@@ -11,11 +11,12 @@ import (
 )
 
 var keyNames = map[sdk.Key]string{
-	sdk.KeyEnter:  "Enter",
-	sdk.KeyEscape: "Escape",
-	sdk.KeyCtrlC:  "C-c",
-	sdk.KeyCtrlD:  "C-d",
-	sdk.KeyCtrlU:  "C-u",
+	sdk.KeyEnter:    "Enter",
+	sdk.KeyEscape:   "Escape",
+	sdk.KeyCtrlC:    "C-c",
+	sdk.KeyCtrlD:    "C-d",
+	sdk.KeyCtrlU:    "C-u",
+	sdk.KeyAltRight: "M-Right",
 }
 
 // Submit pastes one line and presses Enter.

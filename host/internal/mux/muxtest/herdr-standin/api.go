@@ -136,6 +136,7 @@ func (s *server) handleLayout(method string, p params) (object, error) {
 
 var keys = map[string]sdk.Key{
 	"Enter": sdk.KeyEnter, "Escape": sdk.KeyEscape, "ctrl+c": sdk.KeyCtrlC, "ctrl+d": sdk.KeyCtrlD, "ctrl+u": sdk.KeyCtrlU,
+	"alt+right": sdk.KeyAltRight,
 }
 
 func (s *server) handlePane(method string, target *pane, p params) (object, error) {
