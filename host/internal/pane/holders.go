@@ -48,21 +48,27 @@ type Census struct {
 	sessions  []session.Session
 	processes []sdk.Process
 	held      map[int]sdk.ConversationID
-	// Leaving are sessions that will have been stopped, so that neither they nor their processes count as holders.
-	Leaving []session.ID
+	leaving   []session.ID
 }
 
 // Free returns a [*HeldError] unless a conversation certainly has no holder besides one session.
 func (c *Console) Free(ctx context.Context, agent *adapter.Agent, id sdk.ConversationID, besides session.ID) error {
-	census, err := c.Census(ctx, agent, besides)
+	census, err := c.census(ctx, agent, besides, nil)
 	if err != nil {
 		return err
 	}
 	return census.Free(ctx, id)
 }
 
-// Census looks at every process, and at every live session of an agent's besides one.
-func (c *Console) Census(ctx context.Context, agent *adapter.Agent, besides session.ID) (Census, error) {
+// Census looks at every process, and at every live session of an agent's. Those that are
+// leaving will have been stopped, so neither they nor their processes count as holders.
+func (c *Console) Census(ctx context.Context, agent *adapter.Agent, leaving []session.ID) (Census, error) {
+	return c.census(ctx, agent, 0, leaving)
+}
+
+func (c *Console) census(
+	ctx context.Context, agent *adapter.Agent, besides session.ID, leaving []session.ID,
+) (Census, error) {
 	sessions, err := c.registry.Sessions(ctx, registry.Everywhere)
 	if err != nil {
 		return Census{}, err
@@ -71,9 +77,10 @@ func (c *Console) Census(ctx context.Context, agent *adapter.Agent, besides sess
 		ended := s.Run.Agent.Life() == proc.Gone && s.Owner.Life() == proc.Gone
 		return s.ID == besides || s.Spec.Plugin != agent.Plugin.Name || ended
 	})
-	census := Census{agent: agent, registry: c.registry, sessions: sessions, held: map[int]sdk.ConversationID{}}
+	census := Census{agent: agent, registry: c.registry, sessions: sessions, leaving: leaving}
+	census.held = map[int]sdk.ConversationID{}
 	for i, found := range c.Discover(ctx, sessions) {
-		if found.ID == "" {
+		if found.ID == "" || slices.Contains(leaving, sessions[i].ID) {
 			continue
 		}
 		census.held[sessions[i].Run.Agent.PID] = found.ID
@@ -103,7 +110,7 @@ func (c Census) Free(ctx context.Context, id sdk.ConversationID) error {
 		held.add(sdk.Yes, sdk.Holder{PID: fence.Owner.PID, Reason: fence.Purpose})
 	}
 	for _, s := range c.sessions {
-		if strings.EqualFold(string(s.Conversation().ID), string(id)) && !slices.Contains(c.Leaving, s.ID) {
+		if strings.EqualFold(string(s.Conversation().ID), string(id)) && !slices.Contains(c.leaving, s.ID) {
 			held.add(sdk.Yes, sdk.Holder{PID: s.Run.Agent.PID, Reason: sessionWords(s)})
 			held.Sessions = append(held.Sessions, s.Name)
 		}
@@ -118,7 +125,7 @@ func (c Census) Free(ctx context.Context, id sdk.ConversationID) error {
 		case use.InUse == sdk.No:
 		case !ours:
 			held.add(use.InUse, h)
-		case !slices.Contains(c.Leaving, s.ID) && !slices.Contains(held.Sessions, s.Name):
+		case !slices.Contains(c.leaving, s.ID) && !slices.Contains(held.Sessions, s.Name):
 			held.add(use.InUse, sdk.Holder{PID: h.PID, Reason: sessionWords(s) + ": " + h.Reason})
 			held.Sessions = append(held.Sessions, s.Name)
 		}

@@ -90,11 +90,10 @@ func (p *Purger) plan(ctx context.Context, c Conversation, ahead Outlook) (Repor
 	if err := c.purgeable(); err != nil {
 		return Report{}, req, err
 	}
-	census, err := p.Console.Census(ctx, c.Adapter, 0)
+	census, err := p.Console.Census(ctx, c.Adapter, ahead.Stopped)
 	if err != nil {
 		return Report{}, req, err
 	}
-	census.Leaving = ahead.Stopped
 	if err := census.Free(ctx, c.ID); err != nil {
 		return Report{}, req, err
 	}
