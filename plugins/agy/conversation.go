@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/folders"
 	"mam.local/mam/sdk/record"
 	"mam.local/mam/sdk/uuids"
 )
@@ -37,7 +38,7 @@ func (Adapter) List(ctx context.Context, home sdk.Home, folder string) ([]sdk.Co
 		}
 		m, err := readMetadata(ctx, s.file(database, id), id)
 		failed = cmp.Or(failed, err)
-		if err != nil || m.parent != "" || !slices.Contains(m.folders, folder) {
+		if err != nil || m.parent != "" || belongs(m, folder) != sdk.Yes {
 			continue
 		}
 		title, _, _ := strings.Cut(s.firstPrompt(id).prompt(), "\n")
@@ -77,14 +78,26 @@ func (Adapter) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest)
 			return sdk.Verification{}, err
 		}
 	}
-	switch {
-	case req.Folder == "" || v.Folder == "":
-	case slices.Contains(m.folders, req.Folder):
-		v.Belongs, v.Folder = sdk.Yes, req.Folder
-	default:
-		v.Belongs = sdk.No
+	v.Belongs = belongs(m, req.Folder)
+	if v.Belongs == sdk.Yes {
+		v.Folder = req.Folder
 	}
 	return v, nil
+}
+
+// belongs says whether a folder is one of a conversation's.
+func belongs(m metadata, folder string) sdk.Answer {
+	var answers []sdk.Answer
+	for _, own := range m.folders {
+		answers = append(answers, folders.Compare(own, folder))
+	}
+	switch {
+	case slices.Contains(answers, sdk.Yes):
+		return sdk.Yes
+	case len(answers) == 0, slices.Contains(answers, sdk.Unknown):
+		return sdk.Unknown
+	}
+	return sdk.No
 }
 
 // Usage implements [sdk.Adapter]. Only newer versions write tokens in the transcript.

@@ -3,12 +3,14 @@ package claude
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/folders"
 	"mam.local/mam/sdk/holder"
 	"mam.local/mam/sdk/record"
 	"mam.local/mam/sdk/uuids"
@@ -20,22 +22,22 @@ func (Adapter) List(ctx context.Context, home sdk.Home, folder string) ([]sdk.Co
 	if err != nil {
 		return nil, err
 	}
-	names, err := record.Names(c.path(projects, folderKey(folder)))
+	paths, err := c.transcriptsBelow(mayBeKeyOf(folder))
 	if err != nil {
 		return nil, err
 	}
 	var list []sdk.Conversation
-	for _, name := range names {
-		id, ok := uuids.FromName(name, transcriptSuffix)
-		if !ok || ctx.Err() != nil {
+	for _, path := range paths {
+		id := transcriptID(path)
+		// Keys that are spelled alike may be one folder.
+		if ctx.Err() != nil || slices.ContainsFunc(list, func(row sdk.Conversation) bool { return row.ID == id }) {
 			continue
 		}
-		path := c.transcriptIn(folder, id)
 		start, err := readOpening(path)
 		if _, notLink := os.Readlink(path); os.IsPermission(err) && notLink != nil {
 			return nil, err // a link may just lead out of the sandbox, and must hide no other
 		}
-		if info, err := os.Stat(path); err == nil && start.folder == folder {
+		if info, err := os.Stat(path); err == nil && folders.Same(start.folder, folder) {
 			title, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(readTitle(path), start.prompt)), "\n")
 			list = append(list, sdk.Conversation{ID: id, Folder: folder, Title: shorten(title, 200), Updated: info.ModTime()})
 		}
@@ -71,16 +73,11 @@ func (Adapter) Verify(_ context.Context, home sdk.Home, req sdk.VerifyRequest) (
 			return sdk.Verification{}, err
 		}
 		// A transcript with no message cannot be resumed. Of several, the folder's own counts.
-		if start.folder != "" && (!v.Exists || start.folder == req.Folder && v.Folder != req.Folder) {
+		if start.folder != "" && (!v.Exists || folders.Same(start.folder, req.Folder)) {
 			v.ID, v.Exists, v.Folder = id, true, start.folder
 		}
 	}
-	if v.Folder != "" && req.Folder != "" {
-		v.Belongs = sdk.No
-		if v.Folder == req.Folder {
-			v.Belongs = sdk.Yes
-		}
-	}
+	v.Belongs = folders.Compare(v.Folder, req.Folder)
 	if !v.Trace {
 		v.Trace, err = c.hasSideTrace(home, req.ID)
 	}
@@ -99,5 +96,17 @@ func (Adapter) InUse(_ context.Context, home sdk.Home, req sdk.ConversationReque
 	}
 	search := holder.NewSearch(req, true)
 	holder.Records[process](search, c.path(sessions))
+	f, err := c.onward(req.ID)
+	if err != nil {
+		search.Doubt(0, err.Error())
+		return search.Use(), nil
+	}
+	for _, req.ID = range f.ids()[1:] {
+		later := holder.NewSearch(req, true)
+		holder.Records[process](later, c.path(sessions))
+		for _, h := range later.Use().Holders {
+			search.Hold(h.PID, fmt.Sprintf("it holds %s, in which the conversation went on", req.ID))
+		}
+	}
 	return search.Use(), nil
 }

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/folders"
 	"mam.local/mam/sdk/record"
 )
 
@@ -24,6 +27,11 @@ const (
 	tasks       = "tasks"
 	todos       = "todos"
 	debug       = "debug"
+	images      = "image-cache"
+	uploads     = "uploads"
+	plans       = "plans"
+	facets      = "usage-data/facets"
+	insights    = "usage-data/session-meta"
 )
 
 // tempRoots are the trees in which a conversation may have a scratch folder.
@@ -37,7 +45,7 @@ func roots() []sdk.Root {
 	all := []sdk.Root{{Name: configRoot, Templates: []string{"${CLAUDE_CONFIG_DIR}", "${HOME}/.claude"}, Erasable: true}}
 	all = append(all, tempRoots...)
 	// People link these elsewhere, and the sandbox follows a link only into a root.
-	for _, sub := range []string{projects, sessions, jobs, fileHistory, sessionEnv, tasks, todos, debug} {
+	for _, sub := range []string{projects, sessions, jobs, fileHistory, sessionEnv, tasks, todos, debug, images, uploads} {
 		all = append(all, sdk.Root{Name: sdk.RootName(sub), Templates: []string{"${CLAUDE_CONFIG_DIR}/" + sub, "${HOME}/.claude/" + sub}})
 	}
 	return all
@@ -86,10 +94,11 @@ func (c config) findTranscript(folder string, id sdk.ConversationID) (string, er
 	return "", err
 }
 
+const longestKey = 200
+
 // folderKey is Claude Code's name for a folder. Many folders share one key, so
 // it says where to look and proves nothing.
 func folderKey(folder string) string {
-	const longest = 200
 	var key []byte
 	var hash int32
 	for _, unit := range utf16.Encode([]rune(folder)) {
@@ -99,10 +108,49 @@ func folderKey(folder string) string {
 		}
 		key = append(key, byte(unit))
 	}
-	if len(key) <= longest {
+	if len(key) <= longestKey {
 		return string(key)
 	}
-	return string(key[:longest]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+	return string(key[:longestKey]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+}
+
+// mainKey takes off what Claude Code adds to a key when a conversation moves into a worktree of its making.
+func mainKey(key string) string {
+	main, _, _ := strings.Cut(key, "--claude-worktrees-")
+	return main
+}
+
+// mayBeKeyOf reports whether a key could be that of some spelling of a folder.
+func mayBeKeyOf(folder string) func(key string) bool {
+	// The hash that ends a long key differs with the spelling.
+	stem := func(key string) string { return strings.ToLower(key[:min(len(key), longestKey)]) }
+	stems := []string{stem(folderKey(folder))}
+	for _, form := range folders.Forms(folder) {
+		stems = append(stems, stem(folderKey(form)))
+	}
+	return func(key string) bool {
+		return slices.Contains(stems, stem(key)) || slices.Contains(stems, stem(mainKey(key)))
+	}
+}
+
+// transcriptsBelow lists the transcripts under some keys. Beside an error it returns what could be seen.
+func (c config) transcriptsBelow(chosen func(key string) bool) ([]string, error) {
+	keys, failed := record.Names(c.path(projects))
+	var paths []string
+	for _, key := range keys {
+		if !chosen(key) {
+			continue
+		}
+		names, err := record.Names(c.path(projects, key))
+		failed = errors.Join(failed, err)
+		for _, name := range names {
+			if transcriptID(name) != "" {
+				paths = append(paths, c.path(projects, key, name))
+			}
+		}
+	}
+	slices.Sort(paths)
+	return paths, failed
 }
 
 func malformed(id sdk.ConversationID) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,18 +26,40 @@ func (Adapter) Purge(_ context.Context, home sdk.Home, req sdk.ConversationReque
 	if err != nil {
 		return sdk.PurgePlan{}, err
 	}
-	var plan sdk.PurgePlan
-	own, err := belowKeys(c.path(projects), req.ID)
-	if err := errors.Join(err, c.planSide(home, req, &plan)); err != nil {
+	f, err := c.onward(req.ID)
+	if err != nil {
 		return sdk.PurgePlan{}, err
 	}
-	// The transcript proves whose conversation this is, so it goes last.
+	beside, err := c.neighbours(f)
+	// A linked folder that cannot be listed holds the transcript too, and is residue for that.
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		return sdk.PurgePlan{}, err
+	}
+	f, err = c.withPast(f, beside)
+	if err != nil {
+		return sdk.PurgePlan{}, err
+	}
+	ids := f.ids()
+	strangers := slices.DeleteFunc(beside, func(n neighbour) bool { return among(ids, n.id) })
+	plan := sdk.PurgePlan{Subagents: ids[1:], Copies: f.copies(strangers), Steps: c.planFiles(f, strangers)}
+	// A transcript proves whose the rest is, and leads to the conversation's other ids, so it goes last.
 	var transcripts []sdk.Step
-	for _, path := range own {
-		if strings.HasSuffix(path, transcriptSuffix) {
-			transcripts = append(transcripts, stepFor(home, configRoot, path, "transcript"))
-		} else {
-			plan.Steps = append(plan.Steps, stepFor(home, configRoot, path, "sub-agents and tool results"))
+	var own []string
+	for _, m := range slices.Backward(f) {
+		req.ID = m.id
+		if err := c.planSide(home, req, &plan); err != nil {
+			return sdk.PurgePlan{}, err
+		}
+		own = append(own, m.paths...)
+		for _, path := range m.paths {
+			switch {
+			case transcriptID(path) != "":
+				transcripts = append(transcripts, stepFor(home, configRoot, path, "transcript"))
+			case filepath.Ext(path) == "":
+				plan.Steps = append(plan.Steps, stepFor(home, configRoot, path, "sub-agents and tool results"))
+			default:
+				plan.Steps = append(plan.Steps, stepFor(home, configRoot, path, "set-aside transcript or state"))
+			}
 		}
 	}
 	plan.Steps = append(plan.Steps, transcripts...)
@@ -44,10 +67,39 @@ func (Adapter) Purge(_ context.Context, home sdk.Home, req sdk.ConversationReque
 	return plan, nil
 }
 
-// planSide plans everything outside the projects. Beside an error, it has planned what could be seen.
+var slugShape = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)+$`)
+
+// planFiles plans what plan mode wrote. A plan is named by a slug, which /clear or a fork may hand on.
+func (c config) planFiles(f family, strangers []neighbour) (steps []sdk.Step) {
+	names, _ := record.Names(c.path(plans)) // The folder is listed as shared, too.
+	slices.Sort(names)
+	for _, path := range f.transcripts() {
+		slug := lastSlug(path)
+		if !slugShape.MatchString(slug) || slices.ContainsFunc(strangers, func(n neighbour) bool { return n.last.Slug == slug }) {
+			continue
+		}
+		for _, name := range names {
+			named := name == slug+".md" || strings.HasPrefix(name, slug+"-agent-") && filepath.Ext(name) == ".md"
+			if file := filepath.Join(plans, name); named && mentions(path, file) {
+				steps = append(steps, sdk.Step{Root: configRoot, Path: file, What: "plan"})
+			}
+		}
+	}
+	return steps
+}
+
+func lastSlug(path string) (slug string) {
+	_ = record.Backward(path, tailLimit, func(line []byte) bool { // With none in reach, the plan stays as shared.
+		slug = linkOf(line, slugMark).Slug
+		return slug == ""
+	})
+	return slug
+}
+
+// planSide plans everything that is not named after the id in the projects. Beside an error, it has planned what could be seen.
 func (c config) planSide(home sdk.Home, req sdk.ConversationRequest, plan *sdk.PurgePlan) error {
-	var err error
-	plan.Steps, err = c.sideTraces(home, req.ID)
+	steps, err := c.sideTraces(home, req.ID)
+	plan.Steps = slices.Concat(plan.Steps, steps, c.looseSubagents(req.ID))
 	return errors.Join(err, c.planProcesses(req, plan), c.planJob(req.ID, plan))
 }
 
@@ -112,7 +164,10 @@ func (c config) planJob(id sdk.ConversationID, plan *sdk.PurgePlan) error {
 // shared lists what serves every conversation and may quote this one. own are its paths in the projects.
 func (c config) shared(home sdk.Home, own []string) []string {
 	paths := []string{c.path(".claude.json")}
-	for _, name := range []string{"history.jsonl", "paste-cache", "backups", "plans", "telemetry", "daemon.log", "daemon/roster.json"} {
+	for _, name := range []string{
+		"history.jsonl", "paste-cache", "backups", plans, jobs, "teams", "telemetry", "usage-data", "daemon.log",
+		"daemon/roster.json",
+	} {
 		paths = append(paths, c.path(name))
 	}
 	user := home.Vars["HOME"]

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,10 +37,43 @@ func isOwnSuffix(folder, suffix string) bool {
 		return ok && whole
 	case debug:
 		return suffix == ".txt"
-	case fileHistory, sessionEnv, tasks:
+	case fileHistory, sessionEnv, tasks, images, uploads:
 		return suffix == ""
+	case filepath.Base(facets), filepath.Base(insights):
+		return suffix == ".json"
 	}
-	return suffix == "" || suffix == transcriptSuffix
+	return suffix == "" || suffix == transcriptSuffix || besideTranscript.MatchString(suffix)
+}
+
+// besideTranscript matches the transcripts that Claude Code sets aside, and the state that it keeps with one.
+var besideTranscript = regexp.MustCompile(`^\.(orphaned-[\w-]+\.jsonl|jsonl\.superseded-[\w-]+|jsonl\.compact\.tmp\.[\w.-]+|` +
+	`(ccr-tip|precompact|dir-sync|dir-sync-empty|remote-agents|cloud-worktrees)\.json(\.tmp\.[\w.-]+)?)$`)
+
+var looseSubagent = regexp.MustCompile(`^agent-[\w-]+\.jsonl$`)
+
+// looseSubagents plans the sub-agents that Claude Code 2.0 kept beside the transcripts. Only their lines say whose they are.
+func (c config) looseSubagents(id sdk.ConversationID) (steps []sdk.Step) {
+	keys, _ := record.Names(c.path(projects)) // The search for the transcript reports what cannot be listed.
+	slices.Sort(keys)
+	for _, key := range keys {
+		names, _ := record.Names(c.path(projects, key))
+		slices.Sort(names)
+		for _, name := range names {
+			if looseSubagent.MatchString(name) && uuids.Same(ownerOf(c.path(projects, key, name)), id) {
+				steps = append(steps, sdk.Step{Root: configRoot, Path: filepath.Join(projects, key, name), What: "sub-agent"})
+			}
+		}
+	}
+	return steps
+}
+
+// ownerOf returns the first conversation that a file's lines name, or nothing.
+func ownerOf(path string) (id sdk.ConversationID) {
+	_ = record.Forward(path, func(line []byte) bool {
+		id = linkOf(line, `"sessionId"`).SessionID
+		return id == ""
+	})
+	return id
 }
 
 // probe asks for the usual names in a folder that the sandbox cannot list, as when it is a link out of the roots.
@@ -87,7 +121,10 @@ func (c config) sideTraces(home sdk.Home, id sdk.ConversationID) (steps []sdk.St
 			note(root.Name, "scratch folder", paths, err)
 		}
 	}
-	for _, kind := range [][2]string{{fileHistory, "file history"}, {sessionEnv, "session environment"}, {tasks, "task list"}, {todos, "task list"}, {debug, "debug log"}} {
+	for _, kind := range [][2]string{
+		{fileHistory, "file history"}, {sessionEnv, "session environment"}, {tasks, "task list"}, {todos, "task list"},
+		{debug, "debug log"}, {images, "pasted images"}, {uploads, "uploads"}, {facets, "summary"}, {insights, "summary"},
+	} {
 		paths, err := named(c.path(kind[0]), id)
 		note(configRoot, kind[1], paths, err)
 	}
@@ -98,7 +135,7 @@ func stepFor(home sdk.Home, root sdk.RootName, path, what string) sdk.Step {
 	return sdk.Step{Root: root, Path: strings.TrimPrefix(path, home.Roots[root]+"/"), What: what}
 }
 
-// hasSideTrace looks everywhere but in the projects. A place that cannot be read
+// hasSideTrace looks for what is not named after the id in the projects. A place that cannot be read
 // is an error only if nothing is found in the others.
 func (c config) hasSideTrace(home sdk.Home, id sdk.ConversationID) (bool, error) {
 	var plan sdk.PurgePlan

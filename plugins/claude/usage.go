@@ -36,7 +36,7 @@ func (Adapter) Usage(ctx context.Context, home sdk.Home, id sdk.ConversationID) 
 	// Every block of a message repeats its usage, and the last has the final count.
 	messages := map[string]tokens{}
 	for _, path := range own {
-		if strings.HasSuffix(path, transcriptSuffix) {
+		if transcriptID(path) != "" {
 			usage.LastReply, err = tally(ctx, path, messages)
 		} else {
 			err = tallySubagents(ctx, filepath.Join(path, "subagents"), messages)

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
 	"strings"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/folders"
 	"mam.local/mam/sdk/record"
 	"mam.local/mam/sdk/uuids"
 )
@@ -18,7 +19,7 @@ func (Adapter) List(ctx context.Context, home sdk.Home, folder string) ([]sdk.Co
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.threadsOf(ctx, folder)
+	rows, _, err := s.threadsOf(ctx, folder)
 	var list []sdk.Conversation
 	for _, r := range rows {
 		title, _, _ := strings.Cut(strings.TrimSpace(r.Title), "\n")
@@ -56,7 +57,9 @@ func (Adapter) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest)
 	for _, path := range f.files[id] {
 		switch h, err := readHeader(path); {
 		case err == nil && h.ID == id:
-			v.Exists, v.Folder = true, h.Cwd
+			if !v.Exists {
+				v.Exists, v.Folder = true, h.Cwd
+			}
 		case err == nil, record.Absent(err), errors.Is(err, errNoHeader):
 		case indexed: // The sandbox denies a link out of the home, which Codex would follow.
 			v.Exists = true
@@ -64,11 +67,8 @@ func (Adapter) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest)
 			return sdk.Verification{}, err
 		}
 	}
-	if v.Exists && v.Folder != "" && req.Folder != "" {
-		v.Belongs = sdk.No
-		if v.Folder == req.Folder {
-			v.Belongs = sdk.Yes
-		}
+	if v.Exists {
+		v.Belongs = folders.Compare(v.Folder, req.Folder)
 	}
 	v.Exists = v.Exists || indexed && unseen != nil && !modified(r.rollout).IsZero()
 	for _, side := range sideFolders {
@@ -91,28 +91,44 @@ func (Adapter) Usage(ctx context.Context, home sdk.Home, id sdk.ConversationID) 
 	}
 	var u sdk.Usage
 	for i, member := range f.ids {
-		if len(f.files[member]) == 0 {
-			continue
-		}
-		counted := false
-		err := record.Backward(f.files[member][0], math.MaxInt64, func(line []byte) bool {
-			switch e, ok := decode(line, tokenCount, turnCompleted); {
-			case ok && e.Type == tokenCount && e.Info != nil && !counted:
-				// The totals are cumulative, and the input includes the cache's share.
-				total := e.Info.Total
-				u.InputTokens += max(0, total.Input-total.CacheRead-total.CacheWrite)
-				u.CacheReadTokens += total.CacheRead
-				u.CacheWriteTokens += total.CacheWrite
-				u.OutputTokens += total.Output
-				counted = true
-			case ok && e.Type == turnCompleted && i == 0 && u.LastReply == "":
-				u.LastReply = e.LastReply
-			}
-			return ctx.Err() == nil && (!counted || i == 0 && u.LastReply == "")
-		})
+		count, reply, err := lastWords(ctx, f.files[member], i == 0)
 		if err != nil {
 			return sdk.Usage{}, err
 		}
+		if i == 0 {
+			u.LastReply = reply
+		}
+		if count.Info != nil {
+			// The totals are cumulative, and the input includes the cache's share.
+			total := count.Info.Total
+			u.InputTokens += max(0, total.Input-total.CacheRead-total.CacheWrite)
+			u.CacheReadTokens += total.CacheRead
+			u.CacheWriteTokens += total.CacheWrite
+			u.OutputTokens += total.Output
+		}
 	}
 	return u, ctx.Err()
+}
+
+// lastWords returns a thread's latest count of tokens, and reads back as far as its latest reply if that is wanted.
+func lastWords(ctx context.Context, segments []string, wantReply bool) (count event, reply string, err error) {
+	wanting := func() bool { return ctx.Err() == nil && (count.Info == nil || wantReply && reply == "") }
+	for _, path := range slices.Backward(segments) {
+		if !wanting() {
+			break
+		}
+		err = backward(path, []eventType{tokenCount, turnCompleted}, func(e event) bool {
+			switch {
+			case e.Type == tokenCount && count.Info == nil:
+				count = e
+			case e.Type == turnCompleted && reply == "":
+				reply = e.LastReply
+			}
+			return wanting()
+		})
+		if err != nil {
+			break
+		}
+	}
+	return count, reply, err
 }

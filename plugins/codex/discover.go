@@ -93,18 +93,18 @@ func (f finder) byLock(pane sdk.Pane, agent sdk.Process, ids []sdk.ConversationI
 		!birth.IsZero() && birth.Before(agent.Started.Add(-startSlack)):
 		d.Origin = sdk.OriginElsewhere
 	// A thread with no rollout cannot have been resumed.
-	case rollout == "" && !birth.IsZero(), rollout != "" && openedBy(rollout, pane.Pointers):
+	case rollout == "" && !birth.IsZero(), f.forkedIn(pane, current), openedBy(f.found[current], pane.Pointers):
 		d.Origin = sdk.OriginHere
 	}
 	return d
 }
 
 // openedBy reports whether one of the pointers was a thread's first prompt.
-func openedBy(rollout string, pointers []string) bool {
-	if len(pointers) == 0 {
+func openedBy(segments, pointers []string) bool {
+	if len(segments) == 0 || len(pointers) == 0 {
 		return false
 	}
-	first := firstPrompt(rollout)
+	first := firstPrompt(segments[0])
 	return slices.ContainsFunc(pointers, func(pointer string) bool { return pointer != "" && strings.HasPrefix(first, pointer) })
 }
 
@@ -116,7 +116,7 @@ func (s store) byPointer(ctx context.Context, pane sdk.Pane) sdk.Discovery {
 	if len(pane.Pointers) == 0 {
 		return d
 	}
-	rows, err := s.threadsOf(ctx, pane.Folder)
+	rows, files, err := s.threadsOf(ctx, pane.Folder)
 	if err != nil {
 		return d
 	}
@@ -140,7 +140,10 @@ func (s store) byPointer(ctx context.Context, pane sdk.Pane) sdk.Discovery {
 	r := receivers[i][0]
 	if !slices.Contains(pane.Earlier, r.ID) || r.ID == lower(pane.Conversation) {
 		d.ID, d.Stored = r.ID, true
-		if h, err := readHeader(r.rollout); err == nil && h.ForkedFrom == "" && openedBy(r.rollout, pane.Pointers) {
+		h, err := readHeader(r.rollout)
+		// A fork that has a base holds only the prompts that were sent in it.
+		original := h.ForkedFrom == "" || h.Base.Segment != ""
+		if err == nil && original && openedBy(files[r.ID], pane.Pointers) {
 			d.Origin = sdk.OriginHere
 		}
 	}

@@ -72,25 +72,61 @@ func born(id sdk.ConversationID) time.Time {
 	return time.UnixMilli(millis)
 }
 
-func rolloutID(name string) (sdk.ConversationID, bool) {
+// rolloutIDs reads rollout-TIME-THREAD.jsonl. A rewind goes on in a new segment, rollout-TIME-THREAD_SEGMENT.jsonl,
+// and the first segment has the thread's id. Codex may compress either.
+func rolloutIDs(name string) (thread, segment sdk.ConversationID, ok bool) {
 	const prefix = len("rollout-2006-01-02T15-04-05-")
 	if len(name) < prefix || !strings.HasPrefix(name, "rollout-") || name[prefix-1] != '-' {
-		return "", false
+		return "", "", false
 	}
-	id, ok := uuids.FromName(name[prefix:], ".jsonl")
-	return lower(id), ok
+	ids, ok := strings.CutSuffix(strings.TrimSuffix(name[prefix:], compressed), ".jsonl")
+	first, second, rewound := strings.Cut(ids, "_")
+	if !rewound {
+		second = first
+	}
+	thread, segment = lower(sdk.ConversationID(first)), lower(sdk.ConversationID(second))
+	return thread, segment, ok && uuids.Valid(thread) && uuids.Valid(segment)
 }
 
-// rollouts maps each thread to its files. It has one, unless somebody made a copy.
+func segmentOf(path string) sdk.ConversationID {
+	_, segment, _ := rolloutIDs(filepath.Base(path))
+	return segment
+}
+
+// rollouts maps each thread to its files, from its first segment to the one that it goes on in.
 type rollouts map[sdk.ConversationID][]string
+
+// live returns the file that a thread goes on in, or nothing.
+func (r rollouts) live(id sdk.ConversationID) string {
+	if len(r[id]) == 0 {
+		return ""
+	}
+	return r[id][len(r[id])-1]
+}
+
+// file puts a path in its place. A segment's id begins with its time, which unlike the name's has no zone.
+func (r rollouts) file(id sdk.ConversationID, path string) {
+	rank := func(path string) string {
+		if segment := segmentOf(path); segment != id {
+			return string(segment)
+		}
+		return ""
+	}
+	if slices.Contains(r[id], path) {
+		return
+	}
+	// Of two files of one segment, the one that was listed first counts.
+	at, _ := slices.BinarySearchFunc(r[id], rank(path), func(other, own string) int { return cmp.Compare(rank(other), own) })
+	r[id] = slices.Insert(r[id], at, path)
+}
 
 // add lists a folder, and the numbered folders below it down to a depth.
 func (r rollouts) add(folder string, depth int) error {
 	names, err := record.Names(folder)
 	slices.Sort(names)
 	for _, name := range names {
-		if id, ok := rolloutID(name); ok {
-			r[id] = append(r[id], folder+"/"+name)
+		if id, _, ok := rolloutIDs(name); ok {
+			r.file(id, folder+"/"+name)
 		} else if depth > 0 && strings.Trim(name, "0123456789") == "" {
 			err = errors.Join(err, r.add(filepath.Join(folder, name), depth-1))
 		}
@@ -114,27 +150,34 @@ type finder struct {
 
 func (s store) finder() finder { return finder{s, rollouts{}, map[string]error{}} }
 
-// rollout returns a path, or nothing if the thread has had no prompt yet. It is
-// filed under the thread's birthday, in a time zone that is not recorded.
+// rollout returns the file that a thread goes on in, or nothing if it has had no prompt yet.
 func (f finder) rollout(id sdk.ConversationID) (string, error) {
+	err := f.list(id)
+	if path := f.found.live(id); path != "" {
+		return path, nil
+	}
+	return "", err
+}
+
+// list looks where a thread's segments can be. Each is filed under the day
+// on which it began, in a time zone that is not recorded.
+func (f finder) list(id sdk.ConversationID) (err error) {
+	const day, searchedByDay = 24 * time.Hour, 40 * 24 * time.Hour
 	folders, depth := []string{f.path(sessions)}, 3
-	if day := born(id).UTC(); !day.IsZero() {
+	birth := born(id).UTC()
+	if time.Since(birth).Abs() < searchedByDay {
 		folders, depth = nil, 0
-		for _, shift := range []int{0, -1, 1} {
-			folders = append(folders, f.path(sessions, day.AddDate(0, 0, shift).Format("2006/01/02")))
+		for t := birth.Add(-day); t.Before(birth.Add(2*day)) || t.Before(time.Now().Add(2*day)); t = t.Add(day) {
+			folders = append(folders, f.path(sessions, t.Format("2006/01/02")))
 		}
 	}
-	var err error
 	for _, folder := range folders {
 		if _, done := f.listed[folder]; !done {
 			f.listed[folder] = f.found.add(folder, depth)
 		}
-		if paths := f.found[id]; len(paths) > 0 {
-			return paths[0], nil
-		}
 		err = errors.Join(err, f.listed[folder])
 	}
-	return "", err
+	return err
 }
 
 // sideFolders hold the small files that are named after a thread.

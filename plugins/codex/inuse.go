@@ -35,7 +35,7 @@ func (Adapter) InUse(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 	}
 	for _, p := range req.Processes {
 		for _, path := range p.OpenFiles {
-			id, ok := rolloutID(filepath.Base(path))
+			id, _, ok := rolloutIDs(filepath.Base(path))
 			if !ok {
 				id, ok = sideID(locks, filepath.Base(path))
 			}

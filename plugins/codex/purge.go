@@ -25,7 +25,7 @@ func (Adapter) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 	if err != nil {
 		return sdk.PurgePlan{}, err
 	}
-	p := planner{store: s, PurgePlan: sdk.PurgePlan{Subagents: f.ids[1:]}}
+	p := planner{store: s, free: req.AssumeFree, PurgePlan: sdk.PurgePlan{Subagents: f.ids[1:], Copies: f.forks()}}
 	if f.unlisted != nil {
 		p.leave(s.path(sessions), fmt.Sprintf("it cannot be searched: %v", f.unlisted))
 	}
@@ -50,6 +50,8 @@ type planner struct {
 	sdk.PurgePlan
 	// doubted is set once the command might reach something that must stay.
 	doubted bool
+	// free is set if no lock will be held by the time of the purge.
+	free bool
 }
 
 func (p *planner) leave(path, reason string) {
@@ -77,7 +79,7 @@ func (p *planner) sideSteps(folder, what string, ids ...sdk.ConversationID) (ste
 		p.leave(p.path(folder), fmt.Sprintf("it cannot be searched: %v", err))
 	}
 	for _, path := range paths {
-		if folder == locks && errors.Is(tryLock(path), syscall.EWOULDBLOCK) {
+		if folder == locks && !p.free && errors.Is(tryLock(path), syscall.EWOULDBLOCK) {
 			p.leave(path, "a live process holds this lock")
 		} else if p.reachable(path) {
 			steps = append(steps, p.removal(path, what))
@@ -109,7 +111,7 @@ func (p *planner) removeThreads(ctx context.Context, f family) error {
 				return fmt.Errorf("cannot tell whose transcript this is, so look at it and remove it by hand: %w", err)
 			case err == nil && h.ID != id:
 				p.leave(path, "it holds the conversation "+string(h.ID))
-			case hasRow && path == named:
+			case hasRow && strings.TrimSuffix(path, compressed) == named:
 				indexed = append(indexed, p.removal(path, "transcript"))
 			default:
 				others = append(others, p.removal(path, "transcript"))
@@ -132,7 +134,7 @@ func (p *planner) removeThreads(ctx context.Context, f family) error {
 			}
 		}
 	default:
-		err = p.checkHistory(ctx, f.ids)
+		err = p.checkHistory(ctx, slices.Concat(f.ids, f.segments()))
 		if state == "" && len(others) > 0 {
 			// The databases are out of sight. They may hold a copy, and only the rollout leads Codex to it.
 			return fmt.Errorf("there is no state database in %s: if Codex's sqlite_home is set, set CODEX_SQLITE_HOME to the same folder", p.databases)
@@ -183,7 +185,9 @@ func physical(path string) string {
 // shared includes every database, since deleted rows linger in free pages and logs.
 func (s store) shared() ([]string, error) {
 	var paths []string
-	for _, name := range []string{"history.jsonl", "session_index.jsonl", "log", "memories"} {
+	for _, name := range []string{
+		"history.jsonl", "session_index.jsonl", "log", "memories", "generated_images", "visualizations",
+	} {
 		if _, err := os.Lstat(s.path(name)); err == nil {
 			paths = append(paths, s.path(name))
 		}

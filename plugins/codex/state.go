@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/folders"
 	"mam.local/mam/sdk/record"
 	"mam.local/mam/sdk/sqlite"
 	"mam.local/mam/sdk/uuids"
@@ -114,37 +116,45 @@ func (f *family) adoptByHeader() {
 	}
 }
 
-// threadsOf returns a folder's own threads, newest first. The rollouts say what
+// threadsOf returns a folder's own threads, newest first, and all rollouts. Those say what
 // exists, and the database spares reading those that it has indexed.
-func (s store) threadsOf(ctx context.Context, folder string) ([]row, error) {
+func (s store) threadsOf(ctx context.Context, folder string) ([]row, rollouts, error) {
 	files, err := s.allRollouts()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var rows []row
 	var indexed []sdk.ConversationID
 	err = s.query(ctx, "state", func(tx *sql.Tx) (err error) {
-		if indexed, err = sqlite.Column[sdk.ConversationID](tx, "SELECT lower(id) FROM threads"); err == nil {
-			rows, err = selectRows(tx, "cwd = ?", folder)
+		indexed, err = sqlite.Column[sdk.ConversationID](tx, "SELECT lower(id) FROM threads")
+		if err != nil {
+			return err
 		}
+		spellings, err := sqlite.Spellings(tx, "SELECT DISTINCT cwd FROM threads", folder)
+		if err != nil {
+			return err
+		}
+		rows, err = selectRows(tx, "cwd IN (SELECT value FROM json_each(?))", spellings)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	rows = slices.DeleteFunc(rows, func(r row) bool { return isSubagent(r.source) || len(files[r.ID]) == 0 })
 	for i, r := range rows {
-		rows[i].rollout = files[r.ID][0]
+		rows[i].Folder, rows[i].rollout = folder, files.live(r.ID)
 	}
+	unindexed := maps.Clone(files)
 	for _, id := range indexed {
-		delete(files, id)
+		delete(unindexed, id)
 	}
-	for id, paths := range files {
-		if h, err := readHeader(paths[0]); err == nil && h.ID == id && h.Cwd == folder && !h.subagent() {
-			c := sdk.Conversation{ID: id, Folder: folder, Title: firstPrompt(paths[0]), Updated: modified(paths[0])}
-			rows = append(rows, row{Conversation: c, rollout: paths[0]})
+	for id, paths := range unindexed {
+		h, err := readHeader(paths[0])
+		if err == nil && h.ID == id && folders.Same(h.Cwd, folder) && !h.subagent() {
+			c := sdk.Conversation{ID: id, Folder: folder, Title: firstPrompt(paths[0]), Updated: modified(files.live(id))}
+			rows = append(rows, row{Conversation: c, rollout: files.live(id)})
 		}
 	}
 	slices.SortFunc(rows, func(a, b row) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(b.ID, a.ID)) })
-	return rows, nil
+	return rows, files, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/folders"
 	"mam.local/mam/sdk/sqlite"
 )
 
@@ -21,8 +22,13 @@ func (Adapter) List(ctx context.Context, home sdk.Home, folder string) ([]sdk.Co
 	var all []sdk.Conversation
 	for _, p := range profiles {
 		var rows []row
-		if err := p.read(ctx, func(s store) (err error) {
-			rows, err = s.rows(`s.cwd = ? AND s.source IS NOT 'subagent' AND NOT instr(coalesce(s.model_config, ''), '"_delegate_from"')`, folder)
+		if err := p.read(ctx, func(s store) error {
+			spellings, err := sqlite.Spellings(s.tx, "SELECT DISTINCT cwd FROM sessions", folder)
+			if err != nil {
+				return err
+			}
+			rows, err = s.rows(`s.cwd IN (SELECT value FROM json_each(?)) AND s.source IS NOT 'subagent'
+				AND NOT instr(coalesce(s.model_config, ''), '"_delegate_from"')`, spellings)
 			return err
 		}); err != nil {
 			return nil, err
@@ -50,15 +56,7 @@ func (Adapter) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest)
 	found, failed := locate(ctx, profiles, req.ID)
 	if len(found) > 0 {
 		v.Exists, v.Trace, v.Folder = true, true, found[0].row.folder
-		switch v.Folder {
-		case "":
-		case req.Folder:
-			v.Belongs = sdk.Yes
-		default:
-			if req.Folder != "" {
-				v.Belongs = sdk.No
-			}
-		}
+		v.Belongs = folders.Compare(v.Folder, req.Folder)
 		return v, nil
 	}
 	for _, p := range profiles {

@@ -149,7 +149,9 @@ func (s store) follow(id sdk.ConversationID, when seconds, live bool) (row, erro
 			r, err = s.afterNew(r)
 		case r.endReason == endedByCompression:
 			r, err = s.continuation(r)
-		case live, r.endReason == "resumed_other", r.endReason == "branched":
+		case r.endReason == endedByBranch:
+			r, err = s.afterBranch(r)
+		case live, r.endReason == "resumed_other":
 			return row{}, nil
 		default:
 			return r, nil
@@ -170,6 +172,12 @@ func (s store) afterNew(old row) (row, error) {
 	return s.only("s.started_at BETWEEN ?1 AND ?1 + ?2 AND s.cwd IS NULL AND s.parent_session_id IS NULL AND s.source = ?3", old.ended, instant, old.source)
 }
 
+// afterBranch finds the row that /branch made, in the instant in which the old one ended.
+func (s store) afterBranch(old row) (row, error) {
+	return s.only(`s.parent_session_id = ?1 AND instr(s.model_config, '"_branched_from"')
+		AND s.started_at BETWEEN ?2 - 1 AND ?2 + 1`, old.id, old.ended)
+}
+
 func (s store) continuation(old row) (row, error) {
 	links, err := s.links()
 	if links = slices.DeleteFunc(links, func(l link) bool { return !l.continues(old.id) }); len(links) != 1 {
@@ -178,7 +186,7 @@ func (s store) continuation(old row) (row, error) {
 	return s.row(links[0].id)
 }
 
-// describe takes a conversation to have begun in a pane only if that pane's pointer opens it.
+// describe takes a conversation to have begun in a pane only if that pane's pointer opens it, or it was branched there.
 func (s store) describe(pane sdk.Pane, r row) (sdk.Discovery, error) {
 	d := sdk.Discovery{ID: r.id, Stored: r.hasMessages, Origin: sdk.OriginUnknown}
 	first, err := sqlite.Column[string](s.tx, "SELECT coalesce(substr(content, 1, 200), '') FROM messages WHERE session_id = ? AND role = 'user' ORDER BY id LIMIT 1", r.id)
@@ -187,6 +195,21 @@ func (s store) describe(pane sdk.Pane, r row) (sdk.Discovery, error) {
 	case len(pane.Processes) > 0 && r.started < startOf(pane.Processes[0]):
 		d.Origin = sdk.OriginElsewhere
 	case r.parent == "" && slices.ContainsFunc(pane.Pointers, func(pointer string) bool { return startsWith(first[0], pointer) }):
+		d.Origin = sdk.OriginHere
+	case r.parent != "" && (r.parent == pane.Conversation || slices.Contains(pane.Earlier, r.parent)):
+		return s.describeBranch(d, r)
+	}
+	return d, err
+}
+
+// describeBranch takes a row to have begun in a pane if it is the branch that ended a conversation of that pane's.
+func (s store) describeBranch(d sdk.Discovery, r row) (sdk.Discovery, error) {
+	parent, err := s.row(r.parent)
+	if err != nil || parent.endReason != endedByBranch {
+		return d, err
+	}
+	branch, err := s.afterBranch(parent)
+	if branch.id == r.id {
 		d.Origin = sdk.OriginHere
 	}
 	return d, err

@@ -39,7 +39,8 @@ func (s store) links() ([]link, error) {
 		return json.Unmarshal(config, &l.markers)
 	}, `SELECT s.id, coalesce(s.parent_session_id, ''), p.end_reason IS ?, coalesce(nullif(s.model_config, ''), '{}')
 		FROM sessions s LEFT JOIN sessions p ON p.id = s.parent_session_id
-		WHERE s.parent_session_id IS NOT NULL OR instr(s.model_config, '"_delegate_from"') ORDER BY s.id`, endedByCompression)
+		WHERE s.parent_session_id IS NOT NULL OR instr(s.model_config, '"_delegate_from"')
+			OR instr(s.model_config, '"_branched_from"') ORDER BY s.id`, endedByCompression)
 	if err != nil {
 		return nil, unrecognised(err)
 	}
@@ -54,6 +55,8 @@ type family struct {
 	chain []sdk.ConversationID
 	// above are the rows through which a process may be working on this one.
 	above []sdk.ConversationID
+	// copies hold messages of the chain: its branches, and the earlier rows of which it is a continuation.
+	copies []sdk.ConversationID
 }
 
 func (s store) family(id sdk.ConversationID) (family, error) {
@@ -85,6 +88,14 @@ func (s store) family(id sdk.ConversationID) (family, error) {
 		}
 	}
 	f.above = line[1:]
+	for _, l := range links {
+		switch {
+		case slices.Contains(f.chain, l.markers.Branched) && !slices.Contains(f.members, l.id):
+			f.copies = with(f.copies, l.id)
+		case l.id == id && l.continues(l.parent):
+			f.copies = with(f.copies, l.parent)
+		}
+	}
 	return f, err
 }
 

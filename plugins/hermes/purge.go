@@ -41,6 +41,9 @@ func (Adapter) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 		}
 		plan.Steps, plan.Residue = append(plan.Steps, files.steps...), append(plan.Residue, files.residue...)
 		plan.Subagents, plan.Shared = append(plan.Subagents, e.others...), append(plan.Shared, p.shared()...)
+		for _, id := range e.copies {
+			plan.Copies = append(plan.Copies, sdk.Copy{ID: id, Path: p.path(database)})
+		}
 		if len(e.commands) == 0 {
 			continue
 		}
@@ -66,9 +69,9 @@ func (p profile) deleteCommand(id sdk.ConversationID) []string {
 
 // erasure is what one database says about a conversation's removal.
 type erasure struct {
-	others      []sdk.ConversationID
-	delegations []string
-	commands    []sdk.Step
+	others, copies []sdk.ConversationID
+	delegations    []string
+	commands       []sdk.Step
 }
 
 func (s store) erasure(id sdk.ConversationID) (erasure, error) {
@@ -84,7 +87,7 @@ func (s store) erasure(id sdk.ConversationID) (erasure, error) {
 	if _, err := s.busy(id); err != nil {
 		return erasure{}, err
 	}
-	e := erasure{others: f.members[1:]}
+	e := erasure{others: f.members[1:], copies: f.copies}
 	// A delete cuts the links to the row's continuations, so those go first.
 	for _, member := range slices.Backward(f.chain) {
 		if !wellFormed(member) {

@@ -56,6 +56,11 @@ func TestAPurgeTakesSubagentsAndContinuationsButNoBranch(t *testing.T) {
 	if want := []string{"profiles/coder/sessions/request_dump_" + string(two) + "_1.json", fmt.Sprintf(command, three), fmt.Sprintf(command, one)}; !slices.Equal(steps, want) {
 		t.Errorf("got %q\nwant %q", steps, want)
 	}
+	for id, other := range map[sdk.ConversationID]sdk.ConversationID{one: four, three: one} {
+		if plan, _ := f.purge(id); len(plan.Copies) != 1 || plan.Copies[0].ID != other {
+			t.Errorf("%s holds messages of %s, and the copies are %+v", other, id, plan.Copies)
+		}
+	}
 }
 
 func TestAPurgePlansNothingThatItCannotProve(t *testing.T) {

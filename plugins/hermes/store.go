@@ -49,6 +49,7 @@ func unrecognised(err error) error {
 const (
 	endedByNew         = "new_session"
 	endedByCompression = "compression"
+	endedByBranch      = "branched"
 )
 
 // row is a conversation as the table of sessions has it.

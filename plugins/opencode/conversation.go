@@ -7,20 +7,26 @@ import (
 	"time"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/folders"
 	"mam.local/mam/sdk/sqlite"
 )
 
 // List implements [sdk.Adapter]. The newest conversation comes first.
 func (Adapter) List(ctx context.Context, home sdk.Home, folder string) ([]sdk.Conversation, error) {
 	var list []sdk.Conversation
-	err := read(ctx, home, func(tx *sql.Tx) (err error) {
+	err := read(ctx, home, func(tx *sql.Tx) error {
+		spellings, err := spellingsOf(tx, folder)
+		if err != nil {
+			return err
+		}
 		list, err = sqlite.Rows(tx, func(rows *sql.Rows, c *sdk.Conversation) error {
 			var updated int64
 			err := rows.Scan(&c.ID, &c.Title, &updated)
 			c.Folder, c.Updated = folder, time.UnixMilli(updated)
 			return err
 		}, `SELECT id, substr(title, 1, 200), time_updated FROM session
-			WHERE directory = ? AND parent_id IS NULL ORDER BY time_updated DESC, id`, folder)
+			WHERE directory IN (SELECT value FROM json_each(?)) AND parent_id IS NULL
+			ORDER BY time_updated DESC, id`, spellings)
 		return err
 	})
 	return list, err
@@ -46,12 +52,7 @@ func (Adapter) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest)
 		return sdk.Verification{}, err
 	}
 	v.Trace = v.Trace || v.Exists || exists(s.path(diffFile(req.ID)))
-	if v.Folder != "" && req.Folder != "" {
-		v.Belongs = sdk.No
-		if v.Folder == req.Folder {
-			v.Belongs = sdk.Yes
-		}
-	}
+	v.Belongs = folders.Compare(v.Folder, req.Folder)
 	return v, nil
 }
 

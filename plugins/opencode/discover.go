@@ -93,8 +93,13 @@ func latestPointer(tx *sql.Tx, pane sdk.Pane) (prompt, error) {
 	if len(pane.Pointers) == 0 {
 		return prompt{}, nil
 	}
-	all, err := prompts(tx, `(s.directory = ?1 OR s.id = ?2) AND s.parent_id IS NULL
-		AND m.time_created >= max(?3, s.time_created) ORDER BY m.time_created DESC`, pane.Folder, pane.Conversation, paneStart(pane))
+	spellings, err := spellingsOf(tx, pane.Folder)
+	if err != nil {
+		return prompt{}, err
+	}
+	all, err := prompts(tx, `(s.directory IN (SELECT value FROM json_each(?1)) OR s.id = ?2) AND s.parent_id IS NULL
+		AND m.time_created >= max(?3, s.time_created) ORDER BY m.time_created DESC`,
+		spellings, pane.Conversation, paneStart(pane))
 	for _, pointer := range pane.Pointers {
 		if i := slices.IndexFunc(all, func(p prompt) bool { return p.startsWithAny([]string{pointer}) }); i >= 0 {
 			return all[i], err
@@ -103,9 +108,9 @@ func latestPointer(tx *sql.Tx, pane sdk.Pane) (prompt, error) {
 	return prompt{}, err
 }
 
-// origin relies on OpenCode making a conversation at its first message.
+// origin relies on OpenCode making a conversation at its first message. A fork's first is the first that it did not copy.
 func origin(tx *sql.Tx, pane sdk.Pane, id sdk.ConversationID) (sdk.Origin, error) {
-	first, err := prompts(tx, "s.id = ? ORDER BY m.time_created LIMIT 1", id)
+	first, err := prompts(tx, "s.id = ? AND m.time_created >= s.time_created ORDER BY m.time_created LIMIT 1", id)
 	if len(first) == 0 {
 		return sdk.OriginUnknown, err
 	}
@@ -113,7 +118,7 @@ func origin(tx *sql.Tx, pane sdk.Pane, id sdk.ConversationID) (sdk.Origin, error
 	switch {
 	case created < paneStart(pane):
 		return sdk.OriginElsewhere, err
-	case first[0].at >= created && first[0].startsWithAny(pane.Pointers):
+	case first[0].startsWithAny(pane.Pointers):
 		return sdk.OriginHere, err
 	}
 	return sdk.OriginUnknown, err

@@ -25,15 +25,21 @@ func (Adapter) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 	var rows sdk.PurgePlan
 	var outputs []string
 	err = read(ctx, home, func(tx *sql.Tx) (err error) {
-		if rows, err = s.planRows(tx, req.ID); err == nil {
-			outputs, err = ownOutputs(tx, req.ID)
+		rows, err = s.planRows(tx, req.ID)
+		if err != nil {
+			return err
 		}
+		rows.Copies, err = s.forks(tx, req.ID)
+		if err != nil {
+			return err
+		}
+		outputs, err = ownOutputs(tx, req.ID)
 		return err
 	})
 	if err != nil {
 		return sdk.PurgePlan{}, err
 	}
-	plan := sdk.PurgePlan{Subagents: rows.Subagents, Residue: rows.Residue, Shared: s.shared(home)}
+	plan := sdk.PurgePlan{Subagents: rows.Subagents, Residue: rows.Residue, Copies: rows.Copies, Shared: s.shared(home)}
 	for _, path := range outputs {
 		s.planFile(&plan, path, "a tool's long output")
 	}
@@ -89,6 +95,37 @@ func (s store) planRows(tx *sql.Tx, id sdk.ConversationID) (plan sdk.PurgePlan, 
 	return plan, err
 }
 
+// forks returns the conversations that copied one of this one's own prompts. Nothing links
+// them, but a copy keeps the prompt's text and time, which is before the fork's own beginning.
+func (s store) forks(tx *sql.Tx, id sdk.ConversationID) ([]sdk.Copy, error) {
+	spellings, err := spellingsBeside(tx, id)
+	if err != nil {
+		return nil, err
+	}
+	first, err := prompts(tx, "s.id = ? AND m.time_created >= s.time_created ORDER BY m.time_created LIMIT 1", id)
+	if len(first) == 0 {
+		return nil, err
+	}
+	copied, err := prompts(tx, `s.directory IN (SELECT value FROM json_each(?1)) AND s.time_created > ?2
+		AND m.time_created = ?2 ORDER BY s.id`, spellings, first[0].at)
+	var copies []sdk.Copy
+	for _, p := range copied {
+		if p.text == first[0].text {
+			copies = append(copies, sdk.Copy{ID: p.conversation, Path: s.path(s.database)})
+		}
+	}
+	return copies, err
+}
+
+// spellingsBeside returns the spellings of a conversation's folder.
+func spellingsBeside(tx *sql.Tx, id sdk.ConversationID) (string, error) {
+	folder, _, err := folderOf(tx, id)
+	if err != nil {
+		return "", err
+	}
+	return spellingsOf(tx, folder)
+}
+
 var outputFile = regexp.MustCompile(`/(tool-output/tool_[0-9A-Za-z]+)$`)
 
 // ownOutputs returns the files in which OpenCode saved what was too long for the
@@ -100,8 +137,12 @@ func ownOutputs(tx *sql.Tx, id sdk.ConversationID) ([]string, error) {
 	if len(own) == 0 {
 		return nil, err
 	}
+	spellings, err := spellingsBeside(tx, id)
+	if err != nil {
+		return nil, err
+	}
 	others, err := sqlite.Column[string](tx, outputsOf+`(SELECT id FROM session
-		WHERE directory = (SELECT directory FROM session WHERE id = ?1) AND id NOT IN family)`, id)
+		WHERE directory IN (SELECT value FROM json_each(?2)) AND id NOT IN family)`, id, spellings)
 	var files []string
 	for _, path := range own {
 		if match := outputFile.FindStringSubmatch(path); match != nil && !slices.Contains(others, path) {

@@ -139,3 +139,7 @@ func one[T any](tx *sql.Tx, query string, args ...any) (value T, found bool, err
 func folderOf(tx *sql.Tx, id sdk.ConversationID) (folder string, stored bool, err error) {
 	return one[string](tx, "SELECT directory FROM session WHERE id = ?", id)
 }
+
+func spellingsOf(tx *sql.Tx, folder string) (string, error) {
+	return sqlite.Spellings(tx, "SELECT DISTINCT directory FROM session", folder)
+}

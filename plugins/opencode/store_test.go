@@ -122,6 +122,20 @@ func TestAPurgeSparesAnOutputThatAForkNames(t *testing.T) {
 	}
 }
 
+func TestAForkIsKnownByThePromptThatItCopied(t *testing.T) {
+	f := newFixture(t)
+	f.say(idA, 1, "user", jobOne)
+	f.say(idC, 1, "user", "another's, in the same instant")
+	f.say(idB, 5, "user", jobTwo)
+	f.say(idB, 1, "user", jobOne)
+	for id, want := range map[sdk.ConversationID]int{idA: 1, idB: 0, idC: 0} {
+		plan, err := Adapter{}.Purge(t.Context(), f.home, sdk.ConversationRequest{ID: id})
+		if err != nil || len(plan.Copies) != want || want > 0 && plan.Copies[0].ID != idB {
+			t.Errorf("%s: got %+v, %v", id, plan.Copies, err)
+		}
+	}
+}
+
 func TestUsageCountsSubagentsAndQuotesTheParent(t *testing.T) {
 	f := newFixture(t)
 	const reply = `{"finish":"stop","tokens":{"input":1,"output":2,"reasoning":3,"cache":{"read":4,"write":6}}}`

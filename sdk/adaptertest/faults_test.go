@@ -31,6 +31,7 @@ var faults = map[string]struct {
 	"accepts-a-prefix":    {"malformed-ids", "Purge plans"},
 	"blames-the-caller":   {"command-line", "only the caller"},
 	"ignores-the-folder":  {"stored", "another folder"},
+	"compares-bytes":      {"stored", "another spelling"},
 	"takes-the-newest":    {"no-guessing", "is said to hold"},
 	"minds-letter-case":   {"letter-case", "Verify says"},
 	"denied-is-absent":    {"unreadable", "for an empty one"},
@@ -117,6 +118,8 @@ func (b broken) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest
 	switch {
 	case b.fault == "ignores-the-folder" && v.Exists:
 		v.Belongs = sdk.Yes
+	case b.fault == "compares-bytes" && v.Exists && v.Folder != req.Folder:
+		v.Belongs = sdk.No
 	case b.fault == "minds-letter-case" && v.ID != req.ID, b.fault == "denied-is-absent" && err != nil:
 		return sdk.Verification{WellFormed: true}, nil
 	}

@@ -50,6 +50,8 @@ type Settings struct {
 	Variables []string `json:"variables"`
 	// DeleteTakesSubagents says that the delete command also acts on a conversation's sub-agent.
 	DeleteTakesSubagents bool `json:"delete_takes_subagents"`
+	// Spellings adds to the check "stored" that a folder is known by each name that macOS accepts for it.
+	Spellings bool `json:"spellings"`
 	// Options stand for the user's settings for the agent.
 	Options map[string]string `json:"options"`
 }

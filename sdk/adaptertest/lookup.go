@@ -1,6 +1,7 @@
 package adaptertest
 
 import (
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -29,6 +30,10 @@ func (t *trial) expectAbsent(id sdk.ConversationID) {
 }
 
 func checkStored(t *trial) {
+	if t.fixture.Spellings {
+		t.folder = filepath.Join(t.scratch, recordedName)
+		t.must(os.Mkdir(t.folder, 0o700))
+	}
 	t.populate()
 	id := t.id(target)
 	want := sdk.Verification{WellFormed: true, ID: id, Exists: true, Trace: true, Folder: t.folder, Belongs: sdk.Yes}
@@ -43,6 +48,9 @@ func checkStored(t *trial) {
 	if t.description.Can(sdk.CanUsage) {
 		_, err := t.plugin.Usage(t.ctx, t.home, id)
 		t.must(err)
+	}
+	if t.fixture.Spellings {
+		t.expectSpellings()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/example/store"
+	"mam.local/mam/sdk/folders"
 	"mam.local/mam/sdk/holder"
 	"mam.local/mam/sdk/record"
 	"mam.local/mam/sdk/uuids"
@@ -23,7 +24,7 @@ func (Adapter) List(_ context.Context, home sdk.Home, folder string) ([]sdk.Conv
 	var list []sdk.Conversation
 	for _, id := range ids {
 		first, err := firstEntry(home, id)
-		if err != nil || first.Folder != folder {
+		if err != nil || !folders.Same(first.Folder, folder) {
 			continue
 		}
 		if info, err := os.Stat(transcript(home, id)); err == nil {
@@ -53,12 +54,7 @@ func (Adapter) Verify(_ context.Context, home sdk.Home, req sdk.VerifyRequest) (
 		return sdk.Verification{}, err
 	}
 	v.Exists, v.Folder = err == nil, first.Folder
-	if req.Folder != "" && v.Folder != "" {
-		v.Belongs = sdk.No
-		if req.Folder == v.Folder {
-			v.Belongs = sdk.Yes
-		}
-	}
+	v.Belongs = folders.Compare(v.Folder, req.Folder)
 	return v, nil
 }
 

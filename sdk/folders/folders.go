@@ -46,17 +46,6 @@ func Compare(a, b string) sdk.Answer {
 // Same reports whether two paths provably name one folder.
 func Same(a, b string) bool { return Compare(a, b) == sdk.Yes }
 
-// Spellings returns those of the recorded paths that name a folder.
-func Spellings(folder string, recorded []string) []string {
-	var same []string
-	for _, path := range recorded {
-		if Same(folder, path) {
-			same = append(same, path)
-		}
-	}
-	return same
-}
-
 // Forms returns a path with its accents composed, and decomposed. They help to find
 // a name that an agent derives from a path, and prove nothing.
 func Forms(path string) []string { return []string{norm.NFC.String(path), norm.NFD.String(path)} }

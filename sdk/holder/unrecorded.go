@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/folders"
 )
 
 // Unrecorded is for an agent that keeps no record of who holds a conversation.
@@ -26,7 +27,7 @@ func (s *Search) Unrecorded(folder string, isAgent func(sdk.Process) bool) {
 			s.Doubt(p.PID, "it runs the agent, and neither its folder nor its conversation is known")
 		case folder == "":
 			s.Doubt(p.PID, "it runs the agent on an unknown conversation, and this one's folder is not recorded")
-		case filepath.Clean(p.Folder) == filepath.Clean(folder):
+		case folders.Compare(p.Folder, folder) != sdk.No:
 			s.Doubt(p.PID, "it runs the agent in the conversation's folder, and is not proven to hold another")
 		}
 	}
