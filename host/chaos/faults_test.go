@@ -153,8 +153,8 @@ func (a *arena) roleOf(id proc.ID) role {
 	case strings.HasPrefix(program, "herdr") && strings.HasSuffix(line, "server"):
 		return herdrServer
 	case strings.HasPrefix(program, "tmux") && strings.Contains(line, a.servers[mux.Tmux].Mux.Dir):
-		// The server keeps the arguments of the client that started it, and unlike a client it leads a group.
-		if id.Inspect().Leader {
+		// The server keeps the arguments of the client that started it, and unlike a client it has panes.
+		if table, _ := proc.Scan(); len(table.Children(id.PID)) > 0 {
 			return tmuxServer
 		}
 	case argv[0] == filepath.Join(rig.Bin, "mam"):

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"syscall"
 
-	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
 )
@@ -17,7 +16,7 @@ func (a *app) leaveFirst(sessions ...session.Session) (left bool, err error) {
 	if a.detached || !slices.ContainsFunc(sessions, func(s session.Session) bool { return slices.Contains(callers, s.Run.Agent) }) {
 		return false, nil
 	}
-	cmd := exec.Command(a.Mam, slices.Concat([]string{keeper.DetachedCommand}, a.args, []string{"--yes"})...)
+	cmd := exec.Command(a.Mam, slices.Concat([]string{proc.DetachedCommand}, a.args, []string{"--yes"})...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return true, err

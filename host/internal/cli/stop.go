@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/purge"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/text"
@@ -76,6 +78,7 @@ func (a *app) stop(ctx context.Context, s session.Session, reason string, resuma
 	for _, j := range stopped.Jobs {
 		a.say("Job %s was open, and is now %s.", j.ID, j.Status)
 	}
+	a.sayShared(s.Name, stopped.Shared)
 	switch {
 	case stopped.Already:
 		a.say("%s was already stopped.", s.Name)
@@ -83,6 +86,13 @@ func (a *app) stop(ctx context.Context, s session.Session, reason string, resuma
 		a.say("%s is stopped. Reopen it with: mam resume %[1]s%s", s.Name, a.elsewhere(s.Workspace))
 	}
 	return stopped.Session, nil
+}
+
+func (a *app) sayShared(name session.Name, servers []proc.Info) {
+	for _, server := range servers {
+		a.say("%s had started a server that others may be using, which is left running: pid %d, %s",
+			name, server.PID, text.Line(strings.Join(server.Argv(), " "), 120))
+	}
 }
 
 // clearAway removes what was asked for of a stopped session: its worktree, and then its row.

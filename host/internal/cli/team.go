@@ -178,6 +178,7 @@ func (a *app) printTeam(ctx context.Context, t team.Team, outcomes []team.Outcom
 		for _, j := range o.Jobs {
 			a.say("Job %s of %s was open, and is now %s.", j.ID, o.Name, j.Status)
 		}
+		a.sayShared(o.Name, o.Shared)
 		members, rows = append(members, m), append(rows, row)
 	}
 	defer a.sayStrangers(t, standings)

@@ -15,7 +15,7 @@ func (d *Dispatcher) Finish(ctx context.Context, id job.ID) error {
 	j, s, err := d.load(ctx, id)
 	if !j.Open() {
 		// A runner that was killed has left its command behind.
-		j.Command.KillGroup()
+		j.Command.EndCommand()
 	}
 	if err != nil || j.Route() != job.ToPane || j.Process.PID == 0 {
 		return err

@@ -23,7 +23,8 @@ func (d *Dispatcher) Validate(ctx context.Context, j job.Job) (job.Job, error) {
 	if err != nil || !claimed && j.Open() {
 		return j, err
 	}
-	if last.Command.KillGroup(); !claimed {
+	last.Command.EndCommand()
+	if !claimed {
 		if j.Label == job.ValidationFailed {
 			d.witness(ctx, j.ID)
 		}
@@ -73,7 +74,8 @@ func (d *Dispatcher) check(ctx context.Context, j job.Job, check job.Check, star
 func (d *Dispatcher) Check(ctx context.Context, check job.Check, stdin []byte, variables []string, started func(proc.ID)) (string, error) {
 	output, err := proc.Command{
 		Argv: proc.Shell(check.Command), Folder: check.Folder, Stdin: stdin, Timeout: check.Timeout, Started: started,
-		Environ: slices.Concat(d.Environ, []string{"PATH=" + check.Path}, variables),
+		Environ:    slices.Concat(check.Origin.Environ(d.Environ), []string{"PATH=" + check.Path}, variables),
+		Conditions: check.Origin.Conditions,
 	}.Run(ctx)
 	if err != nil {
 		err = fmt.Errorf("%s failed: %w", text.Line(check.Command, 200), err)

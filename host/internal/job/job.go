@@ -89,7 +89,7 @@ type Job struct {
 	Dialogue  Dialogue    `json:"dialogue,omitzero"`
 	Finish    Finish      `json:"finish,omitzero"`
 	Remote    Remote      `json:"remote,omitzero"`
-	// Command is the process group of a worker's command.
+	// Command runs a worker's command.
 	Command proc.ID `json:"command,omitzero"`
 	// Tokens is counted just after the ending.
 	Tokens session.Tokens `json:"tokens,omitzero"`

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -35,12 +36,17 @@ func Keep(dir string, paneEnviron []string) error {
 	if err != nil {
 		return err
 	}
+	self, err := proc.Self()
+	if err != nil {
+		return err
+	}
 	cooked, _ := term.GetState(0)
-	agent, err := start(order, paneEnviron)
+	agent, err := start(self, order, paneEnviron)
 	if err != nil {
 		return errors.Join(err, write(dir, startedFile, started{Error: err.Error()}))
 	}
-	defer endDescendants()
+	// No agent works on unseen once its pane has closed.
+	defer proc.EndWork(context.Background(), 2*time.Second, nil, self) //nolint:errcheck // nobody is left to tell
 	if err := write(dir, startedFile, started{Agent: agent}); err != nil {
 		return err
 	}
@@ -49,7 +55,8 @@ func Keep(dir string, paneEnviron []string) error {
 	select {
 	case <-closing:
 		return nil
-	case exit = <-reap(agent.PID):
+	case status := <-proc.Reap(agent.PID):
+		exit = exitOf(status)
 	}
 	if cooked != nil {
 		_ = term.Restore(0, cooked) // the terminal may be gone
@@ -89,14 +96,15 @@ func receive(dir string, closing <-chan os.Signal) (Order, error) {
 	return Order{}, errors.New("no agent was handed to this pane")
 }
 
-func start(order Order, paneEnviron []string) (proc.ID, error) {
-	// Without this the agent still runs; only its daemons would escape a stop.
-	_ = proc.AdoptOrphans()
+func start(self proc.ID, order Order, paneEnviron []string) (proc.ID, error) {
+	_ = proc.AdoptOrphans() // without it, they are found by their mark
 	if err := os.Chdir(order.Folder); err != nil {
 		return proc.ID{}, err
 	}
+	runtime.LockOSThread()
+	order.Conditions.Assume()
 	pid, err := syscall.ForkExec(order.Argv[0], order.Argv, &syscall.ProcAttr{
-		Env:   inPane(order.Environ, paneEnviron, order.Folder),
+		Env:   append(inPane(order.Environ, paneEnviron, order.Folder), self.Mark()),
 		Files: []uintptr{0, 1, 2},
 	})
 	if err != nil {
@@ -110,35 +118,9 @@ func start(order Order, paneEnviron []string) (proc.ID, error) {
 	return proc.ID{PID: pid}, nil
 }
 
-// reap collects every child, adopted orphans too, and reports the agent's end.
-func reap(agent int) <-chan Exit {
-	ended := make(chan Exit, 1)
-	go func() {
-		for {
-			var status unix.WaitStatus
-			pid, err := unix.Wait4(-1, &status, 0, nil)
-			switch {
-			case errors.Is(err, unix.EINTR):
-			case err != nil:
-				return
-			case pid != agent:
-			case status.Signaled():
-				ended <- Exit{Code: 128 + int(status.Signal()), Signal: unix.SignalName(status.Signal())}
-			default:
-				ended <- Exit{Code: status.ExitStatus()}
-			}
-		}
-	}()
-	return ended
-}
-
-// endDescendants leaves no agent working unseen once its pane has closed.
-func endDescendants() {
-	self, err := proc.Self()
-	if err != nil {
-		return
+func exitOf(status unix.WaitStatus) Exit {
+	if status.Signaled() {
+		return Exit{Code: 128 + int(status.Signal()), Signal: unix.SignalName(status.Signal())}
 	}
-	if table, err := proc.Scan(); err == nil {
-		proc.End(context.Background(), 2*time.Second, IDs(Family(table, self)[1:])...)
-	}
+	return Exit{Code: status.ExitStatus()}
 }

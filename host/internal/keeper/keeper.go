@@ -20,9 +20,6 @@ import (
 	"mam.local/mam/host/internal/proc"
 )
 
-// Command is the hidden argument that makes mam a keeper.
-const Command = "__keep"
-
 const (
 	orderFile   = "order"
 	startedFile = "started.json"
@@ -38,6 +35,8 @@ type Order struct {
 	Folder  string
 	Argv    []string
 	Environ []string
+	// Conditions are the caller's, in place of those of whoever started the multiplexer.
+	Conditions proc.Conditions
 }
 
 type started struct {

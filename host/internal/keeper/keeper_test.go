@@ -138,7 +138,7 @@ func TestClosingThePaneEndsTheFamilyAndSparesTheSupervisor(t *testing.T) {
 	p.shows(t, "serving")
 	table, err := proc.Scan()
 	must(t, err)
-	all, family := IDs(table.Tree(p.keeper, nil)), IDs(Family(table, p.keeper))
+	all, family := proc.IDs(table.Tree(p.keeper, nil)), proc.IDs(table.Family(p.keeper))
 	defer proc.End(t.Context(), 0, all...)
 	if len(all) != 4 || len(family) != 3 {
 		t.Fatalf("%v of %v", family, all)

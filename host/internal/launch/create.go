@@ -120,7 +120,7 @@ func (l *Launcher) register(ctx context.Context, req Request, s session.Session)
 // discard removes a session whose agent never came to hold a conversation.
 func (l *Launcher) discard(ctx context.Context, s session.Session) error {
 	ctx = context.WithoutCancel(ctx)
-	if err := l.clear(ctx, s, nil); err != nil {
+	if err := l.clear(ctx, s); err != nil {
 		return err
 	}
 	left := l.dropWorktree(ctx, s)

@@ -59,6 +59,9 @@ func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Serv
 		return s, fmt.Errorf("prepare the folder for jobs: %w", err)
 	}
 	s.Run = session.Run{Server: server, Mam: l.Mam, Keys: plan.Keys}
+	if s.Resumed {
+		s.Run.Resumer = s.Owner
+	}
 	if s.Run.Dir, err = keeper.NewDir(l.Registry.Dir()); err != nil {
 		return s, err
 	}
@@ -70,7 +73,7 @@ func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Serv
 	}
 	s.Run.Pane, err = m.Open(starting, mux.Spec{
 		Group: filepath.Base(s.Workspace), Label: string(s.Name), Folder: s.Spec.Folder,
-		Argv: []string{l.Mam, keeper.Command, s.Run.Dir},
+		Argv: []string{l.Mam, proc.KeeperCommand, s.Run.Dir},
 	})
 	if err != nil {
 		return s, err
@@ -128,8 +131,9 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 	environ := keeper.AgentEnviron(adapter.Restore(agent.Description, caller, s.Spec.Vars), l.Plugins.Markers(ctx), plan.Env)
 	return keeper.Order{
 		Session: string(s.Name), Folder: s.Spec.Folder,
-		Argv:    append(command, plan.Args...),
-		Environ: append(environ, config.SessionVariable+"="+string(s.Name)),
+		Argv:       append(command, plan.Args...),
+		Environ:    append(environ, config.SessionVariable+"="+string(s.Name)),
+		Conditions: proc.Inherited(),
 	}, plan, nil
 }
 

@@ -86,7 +86,7 @@ func (l *Launcher) reopen(ctx context.Context, s session.Session) (session.Sessi
 			return s, "", err
 		}
 	}
-	if err := l.clear(ctx, s, nil); err != nil {
+	if err := l.clear(ctx, s); err != nil {
 		return s, "", err
 	}
 	s, how, err := l.checkConversation(ctx, s)

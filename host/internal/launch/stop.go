@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"mam.local/mam/host/internal/job"
@@ -31,38 +32,57 @@ type Stopped struct {
 	Already bool
 	// Jobs are those that were still open.
 	Jobs []job.Job
+	// Shared are servers that began under the session and are left running, since others may be using them.
+	Shared []proc.Info
 }
 
 // Stop ends a session's processes and keeps it resumable. It may be repeated, also after it was killed.
+// It ends them even if the registry's disk is full: an agent may be what has filled it.
 func (l *Launcher) Stop(ctx context.Context, s session.Session, reason string) (Stopped, error) {
-	s, err := l.markStopping(ctx, s)
-	if err != nil || s.Status == session.Stopped {
-		return Stopped{Session: s, Already: true}, err
+	s, unrecorded := l.markStopping(ctx, s)
+	switch {
+	case registry.Full(unrecorded) && s.Run.Agent.PID != 0:
+	case unrecorded != nil, s.Status == session.Stopped:
+		return Stopped{Session: s, Already: true}, unrecorded
 	}
 	// Half a stop helps nobody, and every step is bounded.
 	ctx = context.WithoutCancel(ctx)
-	if s.Run.Agent.PID != 0 {
-		if s, err = l.Console.Pin(ctx, s); err != nil {
-			l.Log.Warn("the conversation could not be checked, so the last one seen stays recorded", "session", s.Name, "error", err)
-		}
+	var err error
+	if s.Run.Agent.PID != 0 && unrecorded == nil {
+		s, err = l.Console.Pin(ctx, s)
 	}
-	jobs, err := l.Abandon(ctx, s)
 	if err != nil {
-		return Stopped{}, err
+		l.Log.Warn("the conversation could not be checked, so the last one seen stays recorded", "session", s.Name, "error", err)
 	}
-	// Where orphans are not adopted, they can be found only while their parents live.
-	family, err := familyOf(s)
+	var stopped Stopped
+	if unrecorded == nil {
+		stopped.Jobs, unrecorded = l.Abandon(ctx, s)
+	}
+	stopped.Shared, err = l.halt(ctx, s)
 	if err != nil {
-		return Stopped{}, err
+		return Stopped{}, errors.Join(err, unrecorded)
+	}
+	if unrecorded == nil {
+		stopped.Session, unrecorded = l.rest(ctx, s, session.Stopped, reason)
+	}
+	if unrecorded != nil {
+		return Stopped{}, fmt.Errorf("the agent of %s has been ended, but that could not be recorded: %w\n"+
+			"Then finish with: mam stop %[1]s", s.Name, unrecorded)
+	}
+	return stopped, nil
+}
+
+// halt asks an agent to exit, and then clears away whatever is left.
+func (l *Launcher) halt(ctx context.Context, s session.Session) (shared []proc.Info, err error) {
+	// An adopted agent has no keeper, so what it has started can be found only while it lives.
+	work, err := proc.WorkOf(s.Run.Keeper, s.Run.Agent)
+	if err != nil {
+		return nil, err
 	}
 	if l.askToExit(ctx, s) {
 		proc.Await(ctx, exitWait, s.Run.Agent)
 	}
-	if err := l.clear(ctx, s, family); err != nil {
-		return Stopped{}, err
-	}
-	s, err = l.rest(ctx, s, session.Stopped, reason)
-	return Stopped{Session: s, Jobs: jobs}, err
+	return l.clearWork(ctx, s, work)
 }
 
 func (l *Launcher) markStopping(ctx context.Context, s session.Session) (session.Session, error) {
@@ -81,13 +101,17 @@ func (l *Launcher) markStopping(ctx context.Context, s session.Session) (session
 	if err = errors.Join(err, context.Cause(ctx)); err != nil || s.Status == session.Stopped {
 		return s, err
 	}
-	return l.Registry.ChangeSession(ctx, s.ID, func(tx *registry.Tx, now *session.Session) error {
+	marked, err := l.Registry.ChangeSession(ctx, s.ID, func(tx *registry.Tx, now *session.Session) error {
 		if now.Status != session.Stopped {
 			now.Become(session.Stopping, now.Reason, time.Now().UTC())
 			now.Owner = self
 		}
 		return tx.Unfenced(ctx, fence)
 	})
+	if err != nil {
+		return s, err
+	}
+	return marked, nil
 }
 
 // askToExit types the agent's own exit command, and reports whether it did. It
@@ -111,35 +135,35 @@ func (l *Launcher) askToExit(ctx context.Context, s session.Session) bool {
 	return l.Console.Strike(ctx, s, glance, s.Run.Keys.Exit, session.Sight.Ready) == nil
 }
 
-func familyOf(s session.Session) ([]proc.ID, error) {
-	table, err := proc.Scan()
-	family := keeper.IDs(slices.Concat(keeper.Family(table, s.Run.Keeper), keeper.Family(table, s.Run.Agent)))
-	return slices.DeleteFunc(family, func(id proc.ID) bool { return id == s.Run.Keeper }), err
+// clear ends a run's processes, and closes its pane.
+func (l *Launcher) clear(ctx context.Context, s session.Session) error {
+	work, err := proc.WorkOf(s.Run.Keeper, s.Run.Agent)
+	if err == nil {
+		_, err = l.clearWork(ctx, s, work)
+	}
+	return err
 }
 
-// clear ends a run's processes, with any that were known earlier, and closes its pane.
+// clearWork is clear, given what was seen of the run's work earlier. It returns the servers that it has left.
 // It works with no multiplexer: a pane closes when its keeper ends.
-func (l *Launcher) clear(ctx context.Context, s session.Session, known []proc.ID) error {
+func (l *Launcher) clearWork(ctx context.Context, s session.Session, earlier proc.Work) ([]proc.Info, error) {
 	if s.Run.Agent.Life() == proc.Unknown {
-		return fmt.Errorf("the agent of %s (pid %d) cannot be seen from here: run mam where the session was started", s.Name, s.Run.Agent.PID)
+		return nil, fmt.Errorf("the agent of %s (pid %d) cannot be seen from here: run mam where the session was started", s.Name, s.Run.Agent.PID)
 	}
-	// A process may start another while it is being ended.
-	for grace, round := signalWait, 0; ; grace, round = 0, round+1 {
-		family, err := familyOf(s)
-		if err != nil {
-			return err
-		}
-		left := proc.Await(ctx, 0, slices.Concat(family, known)...)
-		if len(left) == 0 {
-			break
-		}
-		if round == 3 {
-			return fmt.Errorf("process %d of %s outlives SIGKILL: end it by hand, and stop the session again", left[0].PID, s.Name)
-		}
-		proc.End(ctx, grace, left...)
+	known := slices.Concat(earlier.Own, []proc.ID{s.Run.Agent}, l.hosted(ctx, s, earlier.Shared))
+	shared, err := proc.EndWork(ctx, signalWait, known, s.Run.Keeper, s.Run.Agent)
+	if err != nil {
+		return nil, fmt.Errorf("end %s: %w: end it by hand, and stop the session again", s.Name, err)
+	}
+	if s.Run.Keeper.PID == 0 {
+		shared = earlier.Shared
+	}
+	if len(shared) > 0 {
+		// The keeper of an older mam would end them as it leaves.
+		s.Run.Keeper.Signal(syscall.SIGKILL)
 	}
 	if left := proc.End(ctx, signalWait, s.Run.Keeper); len(left) > 0 {
-		return fmt.Errorf("the keeper of %s (pid %d) outlives SIGKILL: end it by hand, and stop the session again", s.Name, left[0].PID)
+		return nil, fmt.Errorf("the keeper of %s (pid %d) outlives SIGKILL: end it by hand, and stop the session again", s.Name, left[0].PID)
 	}
 	if s.Run.Keeper.PID != 0 { // an adopted agent's pane is the user's
 		if err := pane.Mux(s).Close(ctx, s.Run.Pane); err != nil {
@@ -147,13 +171,13 @@ func (l *Launcher) clear(ctx context.Context, s session.Session, known []proc.ID
 		}
 	}
 	keeper.RemoveDir(s.Run.Dir)
-	return nil
+	return shared, nil
 }
 
 // retire ends a run that did not come up as it should.
 func (l *Launcher) retire(ctx context.Context, s session.Session, status session.Status, reason string) error {
 	ctx = context.WithoutCancel(ctx)
-	if err := l.clear(ctx, s, nil); err != nil {
+	if err := l.clear(ctx, s); err != nil {
 		return err
 	}
 	_, err := l.rest(ctx, s, status, reason)

@@ -41,11 +41,14 @@ type Info struct {
 	Started time.Time
 	// Foreground is set when the process is in the group that reads its terminal.
 	Foreground bool
-	// Leader is set when it leads its process group.
-	Leader bool
+	// Group is the id of its process group.
+	Group int
 	// device is the controlling terminal's number, or zero.
 	device uint64
 }
+
+// Leader reports whether the process leads its group.
+func (p Info) Leader() bool { return p.PID != 0 && p.Group == p.PID }
 
 // Self returns this process's ID.
 func Self() (ID, error) {

@@ -1,13 +1,9 @@
 package proc
 
 import (
-	"bytes"
-	"context"
 	"fmt"
 	"io/fs"
-	"os/exec"
-	"strconv"
-	"strings"
+	"os"
 	"sync"
 	"time"
 
@@ -52,7 +48,7 @@ func describe(k *unix.KinfoProc) Info {
 		Life:       Alive,
 		Started:    started,
 		Foreground: k.Eproc.Pgid == k.Eproc.Tpgid,
-		Leader:     k.Eproc.Pgid == k.Proc.P_pid,
+		Group:      int(k.Eproc.Pgid),
 		device:     uint64(max(k.Eproc.Tdev, 0)),
 	}
 	switch k.Proc.P_stat {
@@ -89,25 +85,12 @@ func (p Info) Terminal() string {
 	return fmt.Sprintf("/dev/ttys%03d", unix.Minor(p.device))
 }
 
-// Held returns the working folder and open files of each process, by pid.
-func Held(ctx context.Context, pids []int) map[int]Holdings {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	list := make([]string, len(pids))
-	for i, pid := range pids {
-		list[i] = strconv.Itoa(pid)
-	}
-	var out bytes.Buffer
-	lsof := exec.CommandContext(ctx, "/usr/sbin/lsof", "-nPw", "-F", "pfn0", "-p", strings.Join(list, ","))
-	lsof.Env = []string{"LC_ALL=en_US.UTF-8"}
-	lsof.Stdout = &out
-	lsof.WaitDelay = time.Second
-	// lsof exits 1 when one of the pids is gone, and still lists the others in full.
-	if err := lsof.Run(); err != nil && (lsof.ProcessState == nil || !lsof.ProcessState.Exited()) {
-		return nil
-	}
-	return parseLsof(out.String())
+func nice() int {
+	value, _ := unix.Getpriority(unix.PRIO_PROCESS, 0)
+	return value
 }
+
+func ownBinary() (string, error) { return os.Executable() }
 
 // AdoptOrphans does nothing: macOS gives every orphan to launchd.
 func AdoptOrphans() error { return nil }

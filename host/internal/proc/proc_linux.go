@@ -78,7 +78,7 @@ func find(pid int) (Info, error) {
 		Life:       Alive,
 		Started:    time.Now().Add(time.Duration(field(22))*tick - time.Duration(uptime.Nano())),
 		Foreground: field(5) == field(8),
-		Leader:     field(5) == int64(pid),
+		Group:      int(field(5)),
 		device:     uint64(field(7)),
 	}
 	switch fields[0] {
@@ -171,6 +171,15 @@ func openFiles(pid int) []string {
 	}
 	return files
 }
+
+func nice() int {
+	// The system call counts down from 20, so that no answer is negative.
+	inverted, _ := unix.Getpriority(unix.PRIO_PROCESS, 0)
+	return 20 - inverted
+}
+
+// ownBinary still names the running program after an upgrade has removed its file.
+func ownBinary() (string, error) { return "/proc/self/exe", nil }
 
 // AdoptOrphans makes this process the parent of descendants that lose their own.
 func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -52,7 +51,7 @@ func TestLifeFollowsStopContinueAndZombie(t *testing.T) {
 	odd := filepath.Join(t.TempDir(), "a) Z (b")
 	must(t, os.Symlink("/bin/sh", odd))
 	cmd, id := start(t, odd, "echo; read x")
-	if info := id.Inspect(); info.Life != Alive || info.Parent != os.Getpid() || !info.Leader {
+	if info := id.Inspect(); info.Life != Alive || info.Parent != os.Getpid() || !info.Leader() {
 		t.Fatalf("%+v", info)
 	}
 	id.Signal(syscall.SIGSTOP)
@@ -136,11 +135,7 @@ func TestTreeLineageAndHoldings(t *testing.T) {
 	}
 }
 
-func TestMacOSFormats(t *testing.T) {
-	held := parseLsof("p7\x00\nfcwd\x00n/a b\x00\nf3\x00n/a b/f\x00\nf4\x00n->0x1\x00\np8\x00\n")
-	if want := (map[int]Holdings{7: {"/a b", []string{"/a b/f"}}, 8: {"", []string{}}}); !reflect.DeepEqual(held, want) {
-		t.Errorf("lsof: %+v", held)
-	}
+func TestMacOSArguments(t *testing.T) {
 	argv, environ := parseProcargs([]byte("\x03\x00\x00\x00/bin/sh\x00\x00\x00sh\x00\x00a b\x00A=1\x00\x00junk\x00"))
 	if !slices.Equal(argv, []string{"sh", "", "a b"}) || !slices.Equal(environ, []string{"A=1"}) {
 		t.Errorf("procargs: %q, %q", argv, environ)

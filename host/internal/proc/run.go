@@ -17,11 +17,13 @@ type Command struct {
 	Argv    []string
 	Folder  string
 	Environ []string
-	Stdin   []byte
+	// Conditions, if set, take the place of this process's.
+	Conditions Conditions
+	Stdin      []byte
 	// Stdout, if set, takes the standard output, and Run returns only the rest.
 	Stdout  io.Writer
 	Timeout time.Duration
-	// Started, if set, is told of the process, which leads its own group.
+	// Started, if set, is told of the process on which [ID.EndCommand] acts.
 	Started func(ID)
 }
 
@@ -31,47 +33,90 @@ func Shell(line string) []string { return []string{"/bin/sh", "-c", line} }
 // keptOutput is how much of the end of a command's output is returned.
 const keptOutput = 64 << 10
 
-// Run runs a command, and leaves nothing of its process group behind.
+// endWait is how long a warden gets to end a command.
+const endWait = 5 * time.Second
+
+// Run runs a command. Nothing that it has started outlives it, or this process, but a server that others use.
 func (c Command) Run(ctx context.Context) (output []byte, err error) {
-	bounded, cancel := context.WithTimeout(ctx, c.Timeout)
-	defer cancel()
-	var out tail
-	cmd := exec.CommandContext(bounded, c.Argv[0], c.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Folder, append([]string{}, c.Environ...), bytes.NewReader(c.Stdin), &out, &out
-	if c.Stdout != nil {
-		cmd.Stdout = c.Stdout
-	}
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	// Starting in a missing folder would be blamed on the program.
 	if _, err := os.Stat(c.Folder); err != nil {
 		return nil, err
 	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
+	bounded, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	var out tail
+	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
+	cmd.Dir, cmd.Env = c.Folder, append([]string{}, c.Environ...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(c.Stdin), &out, &out
+	if c.Stdout != nil {
+		cmd.Stdout = c.Stdout
 	}
-	if info, err := Find(cmd.Process.Pid); err == nil && c.Started != nil {
-		c.Started(info.ID)
-	}
-	err = cmd.Wait()
-	_ = cmd.Cancel() // a group's id is not given out again while it has members
+	err = c.runWarded(bounded, cmd)
 	switch {
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
-	case errors.Is(err, exec.ErrWaitDelay):
-		err = nil
 	case err != nil && bounded.Err() != nil:
 		err = fmt.Errorf("it was still running after %s", c.Timeout)
 	}
 	return out.kept[max(0, len(out.kept)-keptOutput):], err
 }
 
-// KillGroup kills the process group that a process leads, if that process still runs.
-func (id ID) KillGroup() {
-	if info := id.Inspect(); info.Leader && info.Life != Gone {
+func (c Command) runWarded(ctx context.Context, cmd *exec.Cmd) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	collar, leash, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer leash.Close()
+	defer collar.Close()
+	outcome, told, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer outcome.Close()
+	c.Conditions.through(wardenCommand, cmd)
+	cmd.ExtraFiles = []*os.File{collar, told}
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	err = cmd.Start()
+	told.Close()
+	if err != nil {
+		return err
+	}
+	warden, _ := Find(cmd.Process.Pid) // macOS may not list one that has already ended
+	defer context.AfterFunc(ctx, warden.EndCommand)()
+	if c.Started != nil {
+		c.Started(warden.ID)
+	}
+	if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		// The warden was killed, and has not cleared up.
+		warden.EndCommand()
+		return err
+	}
+	failure, err := io.ReadAll(outcome)
+	if len(failure) > 0 {
+		return errors.New(string(failure))
+	}
+	return err
+}
+
+// EndCommand ends a [Command] that any process has started, and all that it has left.
+func (id ID) EndCommand() {
+	if id.PID == 0 {
+		return
+	}
+	ctx := context.Background()
+	// An older mam ran a command with no warden, as the leader of its group.
+	if info := id.Inspect(); info.Leader() && info.Life != Gone && !info.runs(wardenCommand) {
 		_ = syscall.Kill(-id.PID, syscall.SIGKILL) // it may have just ended
 	}
+	End(ctx, endWait, id)
+	_, _ = EndWork(ctx, 0, nil, id) // there is nothing more to try
 }
+
+// KillGroup is [ID.EndCommand].
+func (id ID) KillGroup() { id.EndCommand() }
 
 type tail struct{ kept []byte }
 
