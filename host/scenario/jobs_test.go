@@ -112,13 +112,12 @@ func TestAJobIsNotTypedAtADialog(t *testing.T) {
 	}
 }
 
-func TestAnAgentsDeathEndsItsJobAndItsQueue(t *testing.T) {
+func TestAnAgentsDeathEndsItsJob(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
 		name := w.Create()
-		first, second := w.Submit(name, "@until go\n@exit 3"), w.Submit(name, "never")
+		first := w.Submit(name, "@until go\n@exit 3")
 		w.Write("go", "")
 		w.Run("job", "wait", first).Exits(1, "agent_exited", "status 3")
-		w.Run("job", "wait", second).Exits(1, "target_not_found")
 		if screen := w.Job(first).Screen; !strings.Contains(screen, "exiting with 3") {
 			t.Errorf("the screen was not kept: %q", screen)
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +19,7 @@ func (a *app) resumeCommand() *cobra.Command {
 		Short:   "Reopen stopped sessions on their own conversations",
 		Example: "  mam resume creator-claude-01\n  mam resume --all",
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "every session of this workspace that is not running")
+	cmd.Flags().BoolVar(&all, "all", false, "every session of this workspace that is not running, but those of a finished mam run")
 	cmd.RunE = a.connected(func(ctx context.Context, names []string) error {
 		if all == (len(names) > 0) {
 			return usageError(cmd, errors.New("name the sessions, or give --all"))
@@ -47,10 +48,11 @@ func (a *app) resumeCommand() *cobra.Command {
 	return cmd
 }
 
-// selectSessions returns the named sessions of this workspace, or with no names all of them.
+// selectSessions returns the named sessions of this workspace, or with no names all that are not finished.
 func (a *app) selectSessions(ctx context.Context, names []string) ([]session.Session, error) {
 	if len(names) == 0 {
-		return a.Registry.Sessions(ctx, a.Place.Workspace)
+		all, err := a.Registry.Sessions(ctx, a.Place.Workspace)
+		return slices.DeleteFunc(all, session.Session.Finished), err
 	}
 	sessions := make([]session.Session, len(names))
 	for i, name := range names {

@@ -11,6 +11,7 @@ import (
 
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/launch"
+	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/supervisor"
 )
 
@@ -81,7 +82,7 @@ func (a *app) run(ctx context.Context, req launch.Request, prompt []byte, terms 
 			return err
 		}
 	}
-	if _, stopErr := a.stop(ctx, s, "its job ended", true); stopErr != nil {
+	if _, stopErr := a.stop(ctx, s, session.RunEnded, true); stopErr != nil {
 		a.warn("%v", stopErr)
 	}
 	return err

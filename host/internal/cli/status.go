@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -19,6 +20,7 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	var scope scopeFlag
+	var finished bool
 	cmd := &cobra.Command{
 		Use:     "status",
 		Short:   "Show each session's state, job and drift",
@@ -36,17 +38,33 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			listed := len(standings)
+			if !finished && !a.json {
+				standings = slices.DeleteFunc(standings, func(st launch.Standing) bool { return st.Session.Finished() })
+			}
+			if hidden := listed - len(standings); hidden > 0 {
+				defer a.say("Sessions of a finished `mam run` are left out (%d): --finished shows them.", hidden)
+			}
 			sessions := append(view.All(standings, view.OfStanding), view.OfWorkers(jobs)...)
 			if len(sessions) == 0 {
-				a.say("No sessions here. Start a team with `mam init` and `mam up`, or one agent with: mam create --agent NAME")
-				return a.print(sessions, nil)
+				return errors.Join(a.explainNoSessions(ctx), a.print(sessions, nil))
 			}
 			defer a.advise(standings)
 			return a.print(sessions, func(w io.Writer) { sessionTable(w, sessions, scope.all) })
 		}),
 	}
 	scope.add(cmd)
+	cmd.Flags().BoolVar(&finished, "finished", false, "also show the sessions of a finished mam run, as --json always does")
 	return cmd
+}
+
+func (a *app) explainNoSessions(ctx context.Context) error {
+	a.say("No sessions here. Start a team with `mam init` and `mam up`, or one agent with: mam create --agent NAME")
+	moved, err := a.Sessions.MovedTo(ctx, a.Place.Workspace)
+	for _, s := range moved {
+		a.say("%s was started when this folder was %s. End it with: mam stop %[1]s", s.Name, s.Workspace)
+	}
+	return err
 }
 
 func sessionTable(w io.Writer, sessions []view.Session, everywhere bool) {
@@ -73,6 +91,11 @@ func (a *app) advise(standings []launch.Standing) {
 		switch {
 		case s.Status == session.Stopping && s.Owner.Life() == proc.Gone:
 			advice = fmt.Sprintf("The stop of %s was cut short; finish it with: mam stop %[1]s%s", name, there)
+		case st.Drift == session.FolderMissing:
+			advice = fmt.Sprintf("The folder of %s is gone. Move it back, or remove the session with: mam stop %[1]s --forget%s",
+				name, there)
+		case launch.Lost(s) && len(st.Queue) > 0:
+			advice = fmt.Sprintf("%s has lost its agent, and its jobs wait; reopen it with: mam resume %[1]s%s", name, there)
 		case !s.AtRest() && launch.Lost(s):
 			advice = fmt.Sprintf("%s has lost its agent; reopen it with: mam resume %[1]s%s", name, there)
 		case st.Sight.Err != nil:

@@ -40,6 +40,16 @@ func closed(s session.Session) string {
 	}
 }
 
+// lost reports whether a session's agent has ended though nobody stopped it, and is not being started again.
+func lost(s session.Session) bool {
+	return s.Status == session.Exited || closed(s) == "" && life(s) == proc.Gone
+}
+
+// held reports whether a job has to wait for its session to be resumed, or for a resume to finish.
+func held(j job.Job, s session.Session) bool {
+	return j.Status == job.Pending && (j.Delivery.Hindrance == job.Lost || s.Run.Resumer.Life() != proc.Gone || lost(s))
+}
+
 // life is that of the process that a session's next job depends on.
 func life(s session.Session) proc.Life {
 	if s.Status == session.Starting {

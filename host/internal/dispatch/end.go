@@ -70,6 +70,8 @@ func (d *Dispatcher) facts(ctx context.Context, j job.Job, s session.Session) (f
 		f.Life = proc.Alive
 	case j.Stage() == job.Working:
 		f.Life, f.Closed = j.Process.Life(), closed(s)
+	case s.Status == session.Exited:
+		f.Life = proc.Gone
 	default:
 		f.Life, f.Closed = life(s), closed(s)
 	}

@@ -120,12 +120,12 @@ func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 		if err != nil {
 			return job.Job{}, err
 		}
-		why := closed(s)
-		if why == "" && life(s) == proc.Gone {
-			why = fmt.Sprintf("the agent of %s has exited", s.Name)
-		}
-		if why != "" {
-			return job.Job{}, fmt.Errorf("%s: `mam resume %s` reopens it", why, s.Name)
+		switch {
+		case lost(s) && req.Loop != "": // the loop was admitted earlier, and its step waits like any queued job
+		case lost(s):
+			return job.Job{}, fmt.Errorf("the agent of %s has exited: `mam resume %[1]s` reopens it", s.Name)
+		case closed(s) != "":
+			return job.Job{}, fmt.Errorf("%s: `mam resume %s` reopens it", closed(s), s.Name)
 		}
 		j.Session, j.To, j.Agent, j.Folder, j.Unattended = s.ID, s.Name, s.Spec.Agent, s.Spec.Folder, s.Spec.Permissions.Unattended()
 	}

@@ -22,7 +22,7 @@ type Clocks struct {
 type Facts struct {
 	// Life is that of the job's process, or before delivery of its session's.
 	Life proc.Life
-	// Closed says why the session takes no more jobs, if it does not.
+	// Closed says why the job cannot go on in its session. For a queued job, only a stop is a reason.
 	Closed string
 	// Watched is how long a supervisor has been at work without a break. Time
 	// in which none could supply a heartbeat or deliver counts against nobody.
@@ -45,6 +45,9 @@ func (c *Change) Wake() {
 	skipped := c.Now.Skipped(c.Clocks.Mark)
 	if skipped.Abs() < smallestSkip && c.Now.Boot == c.Clocks.Mark.Boot {
 		return
+	}
+	if c.Now.Boot != c.Clocks.Mark.Boot && c.Delivery.Hindrance == Lost {
+		c.Clocks.NextSince = time.Time{}
 	}
 	c.Clocks.Mark = c.Now
 	c.postpone(skipped)
@@ -86,7 +89,9 @@ func (c *Change) tickQueue(f Facts) (Ending, bool) {
 	case f.Closed != "":
 		return Because(TargetNotFound, f.Closed), true
 	case f.Life == proc.Gone:
-		return Because(TargetNotFound, fmt.Sprintf("the agent of %s has exited", c.To)), true
+		return c.tickLost(f)
+	case c.Delivery.Hindrance == Lost:
+		c.Delivery.Hindrance, c.Clocks.NextSince = "", c.Now.Wall
 	case c.Paused():
 		return c.tickPaused(f)
 	case c.Clocks.NextSince.IsZero():

@@ -57,7 +57,6 @@ func TestDeathEndsAJobAtOnce(t *testing.T) {
 		status job.Status
 		label  job.Label
 	}{
-		{pending(), job.Facts{Life: proc.Gone}, job.Cancelled, job.TargetNotFound},
 		{pending(), job.Facts{Life: proc.Alive, Closed: "stopped"}, job.Cancelled, job.TargetNotFound},
 		{running(), job.Facts{Life: proc.Gone}, job.Error, job.AgentExited},
 		{running(), job.Facts{Life: proc.Gone, Closed: "stopped"}, job.Cancelled, ""},
@@ -92,5 +91,21 @@ func TestOverdueAllowsTheGraceAndASleep(t *testing.T) {
 	}
 	if pass(c, 1); !c.Overdue(c.Now) {
 		t.Error("not overdue after the grace")
+	}
+}
+
+func TestTheTimeThatAMachineWasOffIsNoTimeInWhichToResume(t *testing.T) {
+	c, lost := pending(), job.Facts{Life: proc.Gone, Watched: time.Hour}
+	c.Tick(job.Facts{Life: proc.Alive})
+	for _, boot := range []string{"second", "third"} {
+		c.Now.Wall, c.Now.Boot = c.Now.Wall.Add(100*c.Terms.Queue), boot
+		c.Wake()
+		if e, due := c.Tick(lost); due {
+			t.Fatalf("at the %s boot: %+v", boot, e)
+		}
+	}
+	pass(c, c.Terms.Queue)
+	if e, _ := c.Tick(lost); e.Label != job.TargetNotFound || len(c.Notices) != 1 {
+		t.Errorf("%+v, after %d notices", e, len(c.Notices))
 	}
 }

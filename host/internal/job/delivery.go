@@ -37,6 +37,7 @@ const (
 	Unreadable  Hindrance = "unreadable"
 	Unreachable Hindrance = "unreachable"
 	NoWorker    Hindrance = "no_worker"
+	Lost        Hindrance = "agent_lost"
 )
 
 // Explain says what a hindrance means to someone who waits.
@@ -56,6 +57,8 @@ func (h Hindrance) Explain() string {
 		return "the agent's screen is not recognised"
 	case NoWorker:
 		return "its worker has not started the command"
+	case Lost:
+		return "the agent has exited, and the session has not been resumed"
 	case Unreachable, "":
 		return "the agent's pane cannot be read"
 	default:

@@ -25,7 +25,7 @@ type model struct {
 	// report is the agent's ending, while children or a validation hold it back.
 	report job.Ending
 
-	next, dialog, taken, silent, paused, checking bool
+	next, lost, dialog, taken, silent, paused, checking bool
 	// left is what remains of the budget, then of the wait for children, then of a validation.
 	left, queued, quiet, pause, pauses, watched time.Duration
 
@@ -82,7 +82,15 @@ func (m *model) tick(f job.Facts, untilReset time.Duration) {
 			}
 		}
 	case f.Life == proc.Gone && m.stage == job.Queued:
-		m.end(job.Ending{Status: job.Cancelled, Label: job.TargetNotFound})
+		if !m.lost {
+			m.lost, m.next, m.dialog, m.queued = true, true, false, 0
+			m.setPaused(false)
+		}
+		if m.queued >= m.Queue && m.watched >= firstLook {
+			m.end(job.Ending{Status: job.Cancelled, Label: job.TargetNotFound})
+		}
+	case m.lost:
+		m.lost, m.queued = false, 0
 	case f.Life == proc.Gone:
 		m.fail(job.AgentExited)
 	case m.paused:
@@ -156,6 +164,9 @@ func (x *machine) tick(f job.Facts) {
 
 func (x *machine) look(t *rapid.T, s session.Sight) {
 	m, now, want := &x.m, x.c.Now.Wall, job.Wait
+	if m.lost {
+		return // there is no pane to look at
+	}
 	limited := s.State == sdk.StateLimited
 	switch {
 	case m.stage == job.Queued:
@@ -232,7 +243,7 @@ func (x *machine) actions() map[string]func(*rapid.T) {
 		},
 		"tick": func(t *rapid.T) {
 			f := job.Facts{Life: rapid.SampledFrom([]proc.Life{proc.Alive, proc.Stopped, proc.Unknown}).Draw(t, "life")}
-			if rarely(t, "death") {
+			if rarely(t, "death") || m.lost && rapid.Bool().Draw(t, "still lost") {
 				f.Life, f.Disowned = proc.Gone, rapid.Bool().Draw(t, "disowned")
 			}
 			x.tick(f)

@@ -11,6 +11,7 @@ import (
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/text"
 	"mam.local/mam/sdk"
@@ -52,11 +53,27 @@ func (e *NotReadyError) Error() string {
 // Await returns when a started agent is ready for a job. It stops at a dialog,
 // unless a person is there to answer it.
 func (l *Launcher) Await(ctx context.Context, s session.Session, patience time.Duration, attended bool) (session.Session, error) {
+	s, err := l.await(ctx, s, patience, attended)
+	if s.Run.Resumer.PID == 0 {
+		return s, err
+	}
+	s.Run.Resumer = proc.ID{}
+	_, releaseErr := l.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
+		if now.Run.Agent == s.Run.Agent {
+			now.Run.Resumer = proc.ID{}
+		}
+		return nil
+	})
+	return s, cmp.Or(err, releaseErr)
+}
+
+func (l *Launcher) await(ctx context.Context, s session.Session, patience time.Duration, attended bool) (session.Session, error) {
 	var sight session.Sight
 	ready, failures := false, 0
 	proc.Poll(ctx, patience, func() bool {
 		sight = l.Console.Look(ctx, s)
-		ready = sight.AtPrompt() && sight.Box.Readable
+		// Once the person has answered, a queued job may begin before the agent is seen idle.
+		ready = sight.AtPrompt() && sight.Box.Readable || attended && sight.Busy()
 		if failures++; sight.Err == nil {
 			failures = 0
 		}
@@ -93,7 +110,11 @@ func (l *Launcher) confirm(ctx context.Context, s session.Session) (session.Sess
 		return l.Console.Record(ctx, s, found.Discovery)
 	}
 	failure := fmt.Errorf("%s opened conversation %s instead of %s, and was stopped again", s.Name, found.ID, wanted.ID)
-	return s, errors.Join(failure, l.retire(ctx, s, session.Stopped, "it did not reopen its conversation"))
+	status := session.Stopped
+	if queue, _ := l.Registry.Queue(ctx, s.ID); len(queue) > 0 {
+		status = session.Exited // nobody has asked for its jobs to end
+	}
+	return s, errors.Join(failure, l.retire(ctx, s, status, "it did not reopen its conversation"))
 }
 
 // died clears away an agent that ended while starting, and returns its last words.

@@ -91,6 +91,8 @@ type Run struct {
 	// Keeper is zero for an agent that the user started, whose pane stays the user's.
 	Keeper proc.ID `json:"keeper,omitzero"`
 	Agent  proc.ID `json:"agent,omitzero"`
+	// Resumer is the command that has yet to see the agent open the right conversation. Queued jobs wait for it.
+	Resumer proc.ID `json:"resumer,omitzero"`
 	// Mam is the path by which the agent was allowed to report.
 	Mam  string   `json:"mam"`
 	Keys sdk.Keys `json:"keys"`
@@ -103,6 +105,12 @@ func (s *Session) Become(status Status, reason string, now time.Time) {
 
 // AtRest reports whether the session is recorded as having no process.
 func (s Session) AtRest() bool { return s.Status == Stopped || s.Status == Exited }
+
+// RunEnded is the reason with which `mam run` stops its session.
+const RunEnded = "its job ended"
+
+// Finished reports whether the session was made for one job, and has done it.
+func (s Session) Finished() bool { return s.Status == Stopped && s.Reason == RunEnded }
 
 // TypedLine is a line of mam's own.
 type TypedLine struct {

@@ -51,7 +51,7 @@ func (d Dashboard) board(r records, survey []launch.Standing) board {
 			queues[j.Session] = append(queues[j.Session], j)
 		}
 	}
-	standings := view.All(r.sessions, func(s session.Session) launch.Standing {
+	standings := view.All(slices.DeleteFunc(slices.Clone(r.sessions), session.Session.Finished), func(s session.Session) launch.Standing {
 		st, ok := seen[s.ID]
 		if !ok || st.Session.Status != s.Status || st.Session.Run.Agent != s.Run.Agent {
 			st = launch.Standing{}
