@@ -4,9 +4,7 @@ package core
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -33,10 +31,12 @@ type Core struct {
 	Unsettled error
 	// Place is empty for the supervisor, which serves every workspace.
 	Place git.Place
-	// Mam is this program's physical path.
+	// Mam is the path of this program that an upgrade keeps.
 	Mam     string
 	Log     hclog.Logger
 	Plugins *adapter.Pool
+	// Urgent is set for a short command that has to work on a full disk, even if that keeps others waiting.
+	Urgent bool
 
 	// The rest is set by Connect.
 	Registry   *registry.Registry
@@ -59,19 +59,16 @@ func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
 			return nil, err
 		}
 	}
-	mam, err := os.Executable()
-	if err == nil {
-		mam, err = filepath.EvalSymlinks(mam)
-	}
+	mam, file, err := findProgram()
 	if err != nil {
-		return nil, fmt.Errorf("find mam's own path: %w", err)
+		return nil, err
 	}
 	c := &Core{Config: cfg, Unsettled: unsettled, Place: place, Mam: mam, environ: environ}
 	c.Log = hclog.New(&hclog.LoggerOptions{
 		Name: "mam", Output: log, Level: hclog.LevelFromString(string(cfg.LogLevel)), DisableTime: place.Workspace != "",
 	})
 	c.Plugins = adapter.NewPool(adapter.Options{
-		Dirs:     []string{cfg.Paths.Plugins, filepath.Dir(mam)},
+		Dirs: []string{cfg.Paths.Plugins, filepath.Dir(file)}, Program: mam,
 		CacheDir: filepath.Join(cfg.Paths.State, "cache"), SystemTemp: cfg.SystemTemp, Log: c.Log.Named("plugin"),
 	})
 	return c, nil
@@ -79,7 +76,11 @@ func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
 
 // Connect opens the registry.
 func (c *Core) Connect(ctx context.Context) (err error) {
-	if c.Registry, err = registry.Open(ctx, c.Config.Paths.State); err != nil {
+	c.Registry, err = registry.Open(ctx, c.Config.Paths.State)
+	if registry.Full(err) && c.Urgent {
+		c.Registry, err = registry.OpenAlone(ctx, c.Config.Paths.State)
+	}
+	if err != nil {
 		return err
 	}
 	if c.Place.Workspace != "" {
@@ -87,7 +88,7 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	lasting := slices.Concat(keeper.ServerEnviron(c.environ), config.Environ(c.environ).ForSupervisor())
+	lasting := c.login()
 	c.Console = pane.NewConsole(c.Registry, c.Plugins)
 	c.Jobs = &dispatch.Dispatcher{Registry: c.Registry, Console: c.Console, Log: c.Log, Mam: c.Mam, Environ: lasting}
 	c.Sessions = &launch.Launcher{Dispatcher: c.Jobs, Plugins: c.Plugins, Config: c.Config, Caller: c.environ}
@@ -99,6 +100,11 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 		return c.Supervisor.Ensure(ctx)
 	}
 	return nil
+}
+
+// login is the part of the caller's environment that may outlast it, in a process or on disk.
+func (c *Core) login() []string {
+	return slices.Concat(keeper.ServerEnviron(c.environ), config.Environ(c.environ).ForSupervisor())
 }
 
 // Close leaves a supervisor behind if any job is open, and releases everything.

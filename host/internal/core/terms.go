@@ -7,6 +7,7 @@ import (
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/dispatch"
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/remote"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/stall"
@@ -16,21 +17,28 @@ import (
 func (c *Core) Terms(asked job.Terms) job.Terms {
 	cfg := c.Config
 	budget := cmp.Or(asked.Budget, cfg.JobTimeout)
+	var origin proc.Origin
+	if cfg.NotifyCommand != "" {
+		origin = proc.Here(c.login())
+	}
 	return job.Terms{
 		Budget: budget, Idle: cmp.Or(asked.Idle, cfg.IdleTimeout), Queue: cmp.Or(asked.Queue, budget),
 		Grace: cfg.WaitGrace, ChildWait: cmp.Or(cfg.ChildWait, budget+cfg.WaitGrace),
 		ExtendMax: cfg.ExtendMax, ExtendCap: cfg.ExtendCap, LimitWait: cfg.LimitWait, LimitResume: cfg.LimitResume,
 		Stall:    stall.Settings{Off: !cfg.StallWatch, IdleAfter: cfg.StallIdle, LostAfter: cfg.StallLostAfter, RetryAfter: cfg.RetryAfter},
-		Validate: c.Check(asked.Validate.Command), Notify: cfg.NotifyCommand,
+		Validate: c.Check(asked.Validate.Command), Notify: cfg.NotifyCommand, Origin: origin,
 	}
 }
 
-// Check returns a validation that runs in this caller's folder and PATH, or none for an empty command.
+// Check returns a validation that runs as this caller would run it, or none for an empty command.
 func (c *Core) Check(command string) job.Check {
 	if command == "" {
 		return job.Check{}
 	}
-	return job.Check{Command: command, Folder: c.Place.Folder, Path: config.Environ(c.environ).Get("PATH"), Timeout: c.Config.ValidateTimeout}
+	return job.Check{
+		Command: command, Timeout: c.Config.ValidateTimeout,
+		Folder: c.Place.Folder, Path: config.Environ(c.environ).Get("PATH"), Origin: proc.Here(c.login()),
+	}
 }
 
 // Request returns this caller's request for a job.

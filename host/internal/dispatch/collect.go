@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/mailbox"
@@ -105,6 +106,10 @@ func (d *Dispatcher) writeBrief(ctx context.Context, j job.Job, mam string) erro
 	prompt, err := d.Registry.Text(ctx, j.ID, registry.Prompt)
 	if err != nil {
 		return err
+	}
+	if _, err := os.Stat(mam); err != nil {
+		// An upgrade has removed the mam that started the agent.
+		mam = d.Mam
 	}
 	return mailbox.Create(j, j.Brief(mam, prompt))
 }

@@ -3,6 +3,7 @@ package job
 import (
 	"time"
 
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/stall"
 )
 
@@ -30,13 +31,16 @@ type Terms struct {
 	Validate Check          `json:"validate,omitzero"`
 	// Notify is the user's shell command for stalls and endings.
 	Notify string `json:"notify,omitempty"`
+	// Origin is the submitter, if there is a notify command or a loop's own work to run on its behalf.
+	Origin proc.Origin `json:"origin,omitzero"`
 }
 
 // Check is a shell command that has to accept a completed job.
 type Check struct {
 	Command string `json:"command"`
-	// Folder and Path are the submitter's.
+	// Folder, Path and Origin are the submitter's.
 	Folder  string        `json:"folder"`
 	Path    string        `json:"path"`
+	Origin  proc.Origin   `json:"origin,omitzero"`
 	Timeout time.Duration `json:"timeout"`
 }

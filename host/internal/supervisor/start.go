@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
-	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 )
@@ -31,7 +32,8 @@ type Starter struct {
 	Environ []string
 }
 
-// Ensure starts a supervisor if there is work and none runs. It replaces one that is frozen or older than this program.
+// Ensure starts a supervisor if there is work and none runs. It replaces one that is
+// frozen, older than this program, or held back by the shell that started it.
 func (s Starter) Ensure(ctx context.Context) error {
 	if err := s.Registry.CheckFormat(ctx); err != nil {
 		return err
@@ -46,7 +48,7 @@ func (s Starter) Ensure(ctx context.Context) error {
 	case !running:
 	case holder.Silent > frozenAfter:
 		proc.End(ctx, 0, holder.ID)
-	case holder.olderThan(s.Mam):
+	case holder.olderThan(s.Mam), holder.outdone(s.Mam):
 		proc.End(ctx, 2*time.Second, holder.ID)
 	default:
 		return nil
@@ -67,8 +69,12 @@ func builtAt(program string) time.Time {
 
 // spawn may race with another command's. The loser of the lock leaves at once.
 func (s Starter) spawn() error {
-	cmd := exec.Command(s.Mam, keeper.SupervisorCommand)
-	cmd.Env, cmd.Dir, cmd.SysProcAttr = s.Environ, "/", &syscall.SysProcAttr{Setsid: true}
+	// The caller's temporary folder may go with the caller.
+	temp := filepath.Join(s.Registry.Dir(), "tmp")
+	_ = os.Mkdir(temp, 0o700) // most work needs none
+	cmd := exec.Command(s.Mam, proc.SupervisorCommand)
+	cmd.Env = slices.Concat(s.Environ, []string{"TMPDIR=" + temp, birthEntry(s.Mam)})
+	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
 	if log, err := openLog(s.Registry.Dir()); err == nil {
 		defer log.Close()
 		cmd.Stderr = log
