@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +16,7 @@ import (
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/git"
 	"mam.local/mam/host/internal/keeper"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/text"
 )
@@ -36,16 +35,14 @@ type app struct {
 // Main runs mam, and returns its exit code.
 func Main(args []string) Code {
 	a := &app{output: output{stdout: os.Stdout, stderr: os.Stderr}, environ: config.Environ(os.Environ()).Anchored()}
-	if len(args) == 2 && args[0] == keeper.Command {
+	if len(args) == 2 && args[0] == proc.KeeperCommand {
 		return a.finish(keeper.Keep(args[1], a.environ))
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	proc.WithholdDescriptors()
+	ctx, stop := interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal kills
-	// A reader that has gone must not keep a command from finishing its work.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	if a.args = args; len(args) > 0 && args[0] == keeper.DetachedCommand {
+	if a.args = args; len(args) > 0 && args[0] == proc.DetachedCommand {
 		a.args, a.detached = args[1:], true
 	}
 	root := a.root()
@@ -144,38 +141,50 @@ func (a *app) configured(run runner) func(*cobra.Command, []string) error {
 		if err != nil {
 			return err
 		}
-		if a.workspace != "." {
-			a.workspaceFlag = text.Quote(place.Folder)
-		}
-		if a.Core, err = core.New(a.environ, place, a.stderr); err != nil {
-			return err
-		}
-		if a.Unsettled != nil && !slices.Contains(rescuing, cmd.Name()) {
-			return a.Unsettled
-		} else if a.Unsettled != nil {
-			a.warn("%v", a.Unsettled)
-		}
-		for _, warning := range a.Config.Warnings {
-			a.warn("%s", warning)
-		}
-		return run(cmd.Context(), args)
+		return a.settled(cmd, place, args, run)
 	}
+}
+
+// settled runs a command with the settings of a place.
+func (a *app) settled(cmd *cobra.Command, place git.Place, args []string, run runner) (err error) {
+	if a.workspace != "." {
+		a.workspaceFlag = text.Quote(place.Folder)
+	}
+	if a.Core, err = core.New(a.environ, place, a.stderr); err != nil {
+		return err
+	}
+	a.Urgent = slices.Contains([]string{"status", "stop", "down"}, cmd.Name())
+	if a.Unsettled != nil && !slices.Contains(rescuing, cmd.Name()) {
+		return a.Unsettled
+	} else if a.Unsettled != nil {
+		a.warn("%v", a.Unsettled)
+	}
+	for _, warning := range a.Config.Warnings {
+		a.warn("%s", warning)
+	}
+	return run(cmd.Context(), args)
 }
 
 // connected runs a command that needs the registry.
 func (a *app) connected(run runner) func(*cobra.Command, []string) error {
-	return a.configured(func(ctx context.Context, args []string) error {
-		if err := a.Connect(ctx); err != nil {
-			return err
+	return func(cmd *cobra.Command, args []string) error {
+		place, err := git.Locate(a.workspace)
+		if err != nil {
+			return a.inFormerWorkspace(cmd, err, run, args)
 		}
-		return run(ctx, args)
-	})
+		return a.settled(cmd, place, args, func(ctx context.Context, args []string) error {
+			if err := a.Connect(ctx); err != nil {
+				return err
+			}
+			return run(ctx, args)
+		})
+	}
 }
 
 // onSession runs a command whose one argument names a session of this workspace.
 func (a *app) onSession(run func(context.Context, session.Session) error) func(*cobra.Command, []string) error {
 	return a.connected(func(ctx context.Context, args []string) error {
-		s, err := a.Registry.SessionNamed(ctx, a.Place.Workspace, session.Name(args[0]))
+		s, err := a.Sessions.Named(ctx, a.Place.Workspace, session.Name(args[0]))
 		if err != nil {
 			return err
 		}

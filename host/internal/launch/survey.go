@@ -52,6 +52,8 @@ func (l *Launcher) Survey(ctx context.Context, workspace string) ([]Standing, er
 	for i, s := range sessions {
 		standings[i] = Standing{Session: s, Queue: queues[s.ID]}
 		switch {
+		case s.AtRest() && folderMissing(s):
+			standings[i].Drift = session.FolderMissing
 		case s.AtRest():
 			standings[i].Drift = l.missing(ctx, s)
 		case s.Status == session.Starting && s.Owner.Life() != proc.Gone:
@@ -76,6 +78,8 @@ func (l *Launcher) Survey(ctx context.Context, workspace string) ([]Standing, er
 func drift(s session.Session, sight session.Sight, found sdk.Discovery) session.Drift {
 	recorded := s.Conversation()
 	switch {
+	case sight.Drift == "" && folderMissing(s):
+		return session.FolderMissing
 	case sight.Drift != "" || found.ID == "" || recorded.ID == "":
 		return sight.Drift
 	case !strings.EqualFold(string(found.ID), string(recorded.ID)):
@@ -115,7 +119,8 @@ func (l *Launcher) Reconcile(ctx context.Context, standings []Standing) error {
 	errs := []error{l.Follow(ctx, standings)}
 	for i, st := range standings {
 		s := st.Session
-		if st.Drift == "" || st.Drift == session.ConversationChanged || s.Reason == string(st.Drift) || s.Owner.Life() != proc.Gone {
+		known := st.Drift == "" || st.Drift == session.ConversationChanged || s.Reason == string(st.Drift)
+		if known || s.Finished() || s.Owner.Life() != proc.Gone {
 			continue
 		}
 		changed, err := l.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {

@@ -46,6 +46,8 @@ type Outcome struct {
 	Differences []string
 	// Jobs were still open when the member was stopped.
 	Jobs []job.Job
+	// Shared are the servers that its stop has left running.
+	Shared []proc.Info
 	Err  error
 }
 
@@ -193,7 +195,7 @@ func (t Team) Has(name session.Name) bool {
 // Down stops every member at once, and keeps each resumable.
 func (t Team) Down(ctx context.Context) []Outcome {
 	return t.each(func(m launch.Request) Outcome {
-		s, err := t.launcher.Registry.SessionNamed(ctx, m.Place.Workspace, m.Name)
+		s, err := t.launcher.Named(ctx, m.Place.Workspace, m.Name)
 		if errors.Is(err, registry.ErrNotFound) {
 			return Outcome{Action: NotRunning}
 		}
@@ -201,7 +203,7 @@ func (t Team) Down(ctx context.Context) []Outcome {
 			return Outcome{Err: err}
 		}
 		stopped, err := t.launcher.Stop(ctx, s, "mam down")
-		o := Outcome{Session: stopped.Session, Action: Stopped, Jobs: stopped.Jobs, Err: err}
+		o := Outcome{Session: stopped.Session, Action: Stopped, Jobs: stopped.Jobs, Shared: stopped.Shared, Err: err}
 		if stopped.Already {
 			o.Action = NotRunning
 		}
