@@ -25,6 +25,10 @@ var (
 	choice     = regexp.MustCompile(`^ *[›>] \d+\. `)
 	firstItem  = regexp.MustCompile(`^ *(?:[›>] )?1\. `)
 	dialogKeys = regexp.MustCompile(`(?i)\benter (?:to )?(?:confirm|continue|select|submit)|\besc (?:to )?(?:cancel|go back|back|skip|close)|\br retry\b`)
+	// leaveKey is named at the foot of a pager or a picker, which asks nothing.
+	leaveKey = regexp.MustCompile(`\b(esc|q) (?:to )?(?:close|exit|quit|dismiss)\b`)
+	// searching is a row below the box that takes the keys in its place.
+	searching = regexp.MustCompile(`^  (?:reverse-i-search|Find):`)
 	// activity is history that is indented like a dialog.
 	activity = regexp.MustCompile(`^ +(?:▸ |\+ Show details|Worked for )`)
 )
@@ -38,13 +42,26 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 			seen.AgentVersion = match[1]
 		}
 	}
-	box, boxed := rows.RuledBox(promptSign, shellSign)
-	keys := dialogKeys.MatchString(rows[max(0, len(rows)-3):].Words())
+	box, boxed := findBox(rows)
+	foot := rows.Last(3).Words()
+	keys, leave := dialogKeys.MatchString(foot), leaveKey.FindStringSubmatch(foot)
 	switch {
 	case keys && (!boxed || lastMatch(box.Below, choice) >= 0), !boxed && strings.Contains(title, "] Action Required"):
 		seen.State, seen.Detail = sdk.StateBlocked, question(rows)
 		if strings.HasPrefix(seen.Detail, "Welcome to Codex") && strings.Contains(rows.Words(), "Sign in with") {
 			seen.State = sdk.StateNeedsLogin
+		}
+	case !boxed && leave != nil:
+		key := strings.Replace(leave[1], "esc", "Esc", 1)
+		seen.State, seen.Detail = sdk.StateBlocked, "another view is open: press "+key+" to leave it"
+	case lastMatch(box.Below, searching) >= 0:
+		seen.State, seen.Detail = sdk.StateBlocked, "a search is open: press Esc to leave it"
+	case viewsSubagent(box):
+		seen.State, seen.Detail = sdk.StateBlocked, "a sub-agent's view is open: press Alt+Right until the main one shows"
+		// Only here can a sub-agent be interrupted. The key leads through all of them, and then back.
+		seen.Halt = nextAgent
+		if running(box.Above) {
+			seen.Halt = sdk.Stroke{Key: sdk.KeyEscape}
 		}
 	// The box is drawn before it takes an Enter, and the status line only then.
 	case len(rows) == 0, young && (!boxed || strings.TrimSuffix(box.Below.Words(), "? for shortcuts") == ""):
@@ -62,15 +79,50 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 	return seen
 }
 
+// nextAgent turns to the next of a thread's agents.
+var nextAgent = sdk.Stroke{Key: sdk.KeyAltRight}
+
+func viewsSubagent(box screen.Box) bool {
+	return box.Typed() == "" && strings.HasPrefix(box.Rows.Words(), "Viewing sub-")
+}
+
+// findBox tries first the box that has blank rows for rules, as under NO_COLOR, since its
+// history may hold rules. Its sign alone is bold: a past prompt's is dim, and a menu's inverse.
+func findBox(rows screen.Screen) (screen.Box, bool) {
+	first := lastUnindented(rows)
+	if first < 0 || len(rows[first].Spans) == 0 {
+		return screen.Box{}, false
+	}
+	sign := rows[first].Spans[0]
+	if !sign.Style.Bold || sign.Style.Dim || sign.Style.Inverse || sign.Text != promptSign && sign.Text != shellSign {
+		return rows.RuledBox(promptSign, shellSign)
+	}
+	// A draft may hold blank rows, and the footer holds none.
+	end := len(rows)
+	for i := first; i < len(rows); i++ {
+		if rows[i].Text == "" {
+			end = i
+		}
+	}
+	return rows.BoxAt(first, end, sign.Text)
+}
+
+func lastUnindented(rows screen.Screen) int {
+	for i, row := range slices.Backward(rows) {
+		if row.Text != "" && row.Text[0] != ' ' {
+			return i
+		}
+	}
+	return -1
+}
+
 // running looks at the lowest row that is not indented. A reply begins with the
 // same bullet as the status row, but is not dim.
 func running(above screen.Screen) bool {
-	for _, row := range slices.Backward(above) {
-		if row.Text != "" && row.Text[0] != ' ' {
-			return slices.ContainsFunc(row.Spans, func(s screen.Span) bool { return s.Style.Dim && clock.MatchString(s.Text) })
-		}
-	}
-	return false
+	i := lastUnindented(above)
+	return i >= 0 && slices.ContainsFunc(above[i].Spans, func(s screen.Span) bool {
+		return s.Style.Dim && clock.MatchString(s.Text)
+	})
 }
 
 func lastMatch(rows screen.Screen, pattern *regexp.Regexp) int {
@@ -97,7 +149,7 @@ func question(rows screen.Screen) string {
 		}
 	}
 	// A logo, or the wrapped end of the history, may stand above these.
-	words := rows.Words()
+	words := rows.Prose()
 	for _, opening := range []string{"Welcome to Codex", "Would you like to "} {
 		if i := strings.Index(words, opening); i > 0 {
 			words = words[i:]

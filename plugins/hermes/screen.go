@@ -9,11 +9,15 @@ import (
 	"mam.local/mam/sdk/screen"
 )
 
+// anySign is a skin's own: a word that ends in a symbol. The dot is left out, since it begins a past prompt.
+const anySign = `\S*[^\pL\pN\s●]`
+
 // The sign is the skin's. An icon takes the profile's place in front of it
 // whenever Hermes is not at rest, and below 64 columns stands alone.
 var (
-	restingPrompt = regexp.MustCompile(`^(?:[a-z0-9][a-z0-9_-]* )?[❯›»→⚔Ψ✦](?: |$)`)
-	iconPrompt    = regexp.MustCompile(`^(?:([⚕\x{2800}-\x{28ff}])|[⚠?✎🔐🔑])(?: +[❯›»→⚔Ψ✦])?(?: |$)`)
+	usualPrompt   = regexp.MustCompile(`^(?:[a-z0-9][a-z0-9_-]* )?[❯›»→⚔Ψ✦◉](?: |$)`)
+	restingPrompt = regexp.MustCompile(`^(?:[a-z0-9][a-z0-9_-]* |🎤 +)?(?:Ψ|` + anySign + `)(?: |$)`)
+	iconPrompt    = regexp.MustCompile(`^(?:([⚕\x{2800}-\x{28ff}])|[⚠?✎🔐🔑])(?: +(?:Ψ|` + anySign + `))?(?: |$)`)
 	firstChoice   = regexp.MustCompile(`^(?:❯ )?(?:1\.|\[1\]) `)
 )
 
@@ -34,7 +38,11 @@ func readScreen(rows screen.Screen) sdk.Observation {
 	if end := slices.IndexFunc(input, screen.Row.IsRule); end > 0 {
 		input = input[:end]
 	}
-	switch icon := iconPrompt.FindStringSubmatch(input[0].Text); {
+	icon := iconPrompt.FindStringSubmatch(input[0].Text)
+	switch {
+	// This menu alone leaves the prompt as it is.
+	case icon == nil && strings.HasPrefix(question(rows[:at]), "⚙ Model Picker"):
+		return sdk.Observation{State: sdk.StateBlocked, Detail: "the Model Picker is open: press Esc to leave it"}
 	case icon == nil:
 		return sdk.Observation{State: sdk.StateIdle, Box: typed(input, restingPrompt)}
 	case icon[1] != "":
@@ -48,14 +56,21 @@ func readScreen(rows screen.Screen) sdk.Observation {
 func inputRow(rows screen.Screen) int {
 	last := rows.LastRule()
 	for _, rule := range []int{last, rows[:max(last, 0)].LastRule()} {
-		if next := rule + 1; rule >= 0 && next < len(rows) && (restingPrompt.MatchString(rows[next].Text) || iconPrompt.MatchString(rows[next].Text)) {
+		next := rule + 1
+		if rule < 0 || next == len(rows) {
+			continue
+		}
+		// An unusual sign needs more to show that it is one: a rule below, or the status bar above.
+		framed := rule != last || rule > 0 && strings.HasPrefix(rows[rule-1].Text, " ⚕ ")
+		text := rows[next].Text
+		if usualPrompt.MatchString(text) || iconPrompt.MatchString(text) || framed && restingPrompt.MatchString(text) {
 			return next
 		}
 	}
 	const mostRows = 4
 	for i := len(rows) - 1; i > last && i >= len(rows)-mostRows; i-- {
 		// Tips and notices begin with the same signs, but are not italic.
-		if strings.Contains(restingPrompt.FindString(rows[i].Text), "❯") || iconPrompt.MatchString(rows[i].Text) && rows[i].Spans[0].Style.Italic {
+		if strings.Contains(usualPrompt.FindString(rows[i].Text), "❯") || iconPrompt.MatchString(rows[i].Text) && rows[i].Spans[0].Style.Italic {
 			return i
 		}
 	}

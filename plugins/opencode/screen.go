@@ -25,6 +25,11 @@ var (
 	span       = regexp.MustCompile(`(\d+) ?([smhdw])`)
 	limitWords = regexp.MustCompile(`(?i)limit|quota|exceeded`)
 	dialogKeys = regexp.MustCompile(`Allow once|enter (?:conf|submit|toggle)|esc (?:dismiss|cancel)`)
+	closeKey   = regexp.MustCompile(`^ *esc(?:/enter)? *$`)
+	// diffRow is part of an edit that a dialog shows, and can be scrolled through.
+	diffRow = regexp.MustCompile(`^ *┃ +\d+ [-+ ] `)
+	// parentKey is at the foot of a sub-agent's conversation, which has no input box.
+	parentKey = regexp.MustCompile(`\bParent +up\b`)
 	// gap parts a dialog's text from a sidebar.
 	gap = regexp.MustCompile(` {8,}.*`)
 )
@@ -70,7 +75,7 @@ func overlay(rows screen.Screen) string {
 	for _, row := range rows {
 		for i := 0; i+2 < len(row.Spans); i++ {
 			title, space, key := row.Spans[i], row.Spans[i+1].Text, row.Spans[i+2].Text
-			if title.Style.Bold && len(space) > 2 && strings.TrimSpace(space) == "" && strings.TrimSpace(key) == "esc" {
+			if title.Style.Bold && len(space) > 2 && strings.TrimSpace(space) == "" && closeKey.MatchString(key) {
 				return strings.TrimSpace(title.Text)
 			}
 		}
@@ -111,11 +116,17 @@ func readBox(lines []string) sdk.Box {
 
 func readQuestion(block screen.Screen, indent string) sdk.Observation {
 	keys := slices.IndexFunc(block, func(row screen.Row) bool { return dialogKeys.MatchString(row.Text) })
+	if keys < 0 && parentKey.MatchString(block.Words()) {
+		return sdk.Observation{State: sdk.StateBlocked, Detail: "a sub-agent's view is open: press Up to leave it"}
+	}
 	if keys < 0 {
 		return sdk.Observation{State: sdk.StateUnknown}
 	}
 	var words []string
 	for _, row := range block[:keys] {
+		if diffRow.MatchString(row.Text) {
+			break
+		}
 		words = append(words, strings.Fields(gap.ReplaceAllString(strings.TrimPrefix(row.Text, indent+bar), ""))...)
 	}
 	return sdk.Observation{State: sdk.StateBlocked, Detail: clip(strings.TrimPrefix(strings.Join(words, " "), "△ "))}

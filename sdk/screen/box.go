@@ -1,6 +1,12 @@
 package screen
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
+
+// crowdedRule is a rule whose label is about as wide as the pane.
+var crowdedRule = regexp.MustCompile(`^─? \S.* ─$`)
 
 // Box is an input box, with the rows around it.
 type Box struct {
@@ -13,17 +19,33 @@ type Box struct {
 }
 
 // RuledBox finds an input box that lies between the last two rules and begins
-// with one of the prompts.
+// with one of the prompts. The upper rule may have a label that leaves little of it.
 func (s Screen) RuledBox(prompts ...string) (Box, bool) {
 	bottom := s.LastRule()
-	top := s[:max(bottom, 0)].LastRule()
+	top := bottom - 1
+	for top >= 0 && !s[top].IsRule() && !crowdedRule.MatchString(s[top].Text) {
+		top--
+	}
 	if top < 0 {
 		return Box{}, false
 	}
+	box, ok := s.BoxAt(top+1, bottom, prompts...)
+	if ok {
+		box.Above, box.Below = s[:top], s[bottom+1:]
+	}
+	return box, ok
+}
+
+// BoxAt takes the rows from first up to end for an input box, if there are such
+// rows and they begin with one of the prompts. It serves where no rules are drawn.
+func (s Screen) BoxAt(first, end int, prompts ...string) (Box, bool) {
+	if first < 0 || first >= end || end > len(s) {
+		return Box{}, false
+	}
 	for _, prompt := range prompts {
-		if first := s[top+1]; strings.HasPrefix(first.Text, prompt) {
-			rows := append(Screen{first.after(len(prompt))}, s[top+2:bottom]...)
-			return Box{Prompt: prompt, Rows: rows, Above: s[:top], Below: s[bottom+1:]}, true
+		if strings.HasPrefix(s[first].Text, prompt) {
+			rows := append(Screen{s[first].after(len(prompt))}, s[first+1:end]...)
+			return Box{Prompt: prompt, Rows: rows, Above: s[:first], Below: s[end:]}, true
 		}
 	}
 	return Box{}, false

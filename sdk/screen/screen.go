@@ -6,6 +6,7 @@ package screen
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -73,6 +74,16 @@ func (s Screen) Words() string {
 	}
 	return strings.Join(words, " ")
 }
+
+// Prose is like [Screen.Words], without the box-drawing and block characters of
+// which borders, logos and scroll bars are made.
+func (s Screen) Prose() string {
+	isGap := func(r rune) bool { return unicode.IsSpace(r) || r >= '\u2500' && r <= '\u259F' }
+	return strings.Join(strings.FieldsFunc(s.Words(), isGap), " ")
+}
+
+// Last returns the lowest n rows, or all if there are fewer.
+func (s Screen) Last(n int) Screen { return s[len(s)-min(max(n, 0), len(s)):] }
 
 // IsRule reports whether the row is a horizontal line that starts in the first
 // column, with or without a label in it. Agents indent what they quote, so a

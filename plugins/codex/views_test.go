@@ -1,0 +1,55 @@
+package codex
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/screen"
+)
+
+func recordedView(t *testing.T, name string) string {
+	t.Helper()
+	data, err := os.ReadFile("testdata/views/" + name + ".ansi")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestAScreenIsReadWhateverItsColoursSizeOrView(t *testing.T) {
+	for _, c := range []struct {
+		views         string
+		state         sdk.State
+		draft, detail string
+	}{
+		{"no-colour no-colour-44 vim subagent-main", sdk.StateIdle, "", ""},
+		{"no-colour-draft", sdk.StateIdle, "line one\n\n1. three", ""},
+		{"no-colour-shell", sdk.StateIdle, "!l", ""},
+		{"no-colour-slash", sdk.StateIdle, "/mo", ""},
+		{"no-colour-working no-animation", sdk.StateWorking, "", ""},
+		{"no-colour-approval", sdk.StateBlocked, "", "$ touch x"},
+		{"no-colour-model", sdk.StateBlocked, "", "Select Model"},
+		{"no-colour-warnings resume search find", sdk.StateBlocked, "", "press Esc"},
+		{"transcript", sdk.StateBlocked, "", "press q"},
+		{"subagent-working subagent-idle", sdk.StateBlocked, "", "Alt+Right"},
+	} {
+		for _, name := range strings.Fields(c.views) {
+			rows := screen.Parse(recordedView(t, name))
+			seen := readScreen(rows, "", false)
+			if seen.State != c.state || seen.Box.Text != c.draft || !strings.Contains(seen.Detail, c.detail) ||
+				seen.Box.Readable == (c.state == sdk.StateBlocked) {
+				t.Errorf("%s: got %+v", name, seen)
+			}
+			// A pane may be caught half drawn, at any row.
+			for cut := range len(rows) {
+				for _, rows := range []screen.Screen{rows[:cut], rows[cut:]} {
+					if seen := readScreen(rows, "", false); seen.State == "" {
+						t.Errorf("%s, cut at row %d: no state", name, cut)
+					}
+				}
+			}
+		}
+	}
+}
