@@ -21,6 +21,8 @@ type Delivery struct {
 	Prompted bool `json:"prompted,omitempty"`
 	// Interrupt is set while a cancelled job's agent has yet to be stopped.
 	Interrupt bool `json:"interrupt,omitempty"`
+	// Stirred is set once mam has ended background work of a cancelled job, which an agent may answer with a new turn.
+	Stirred bool `json:"stirred,omitempty"`
 }
 
 // Hindrance is a reason not to type.
@@ -78,6 +80,11 @@ const (
 	PressEnter
 	ClearOwnLine
 	Interrupt
+	// Halt ends a cancelled job's sub-agents, and EndCommands what it has left running.
+	Halt
+	EndCommands
+	// TryLogin types [Job.LoginLine].
+	TryLogin
 	// The rest each type a sentence: see [Job.Line].
 	Nudge
 	Retry

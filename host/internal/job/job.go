@@ -84,6 +84,7 @@ type Job struct {
 	Clocks    Clocks      `json:"clocks"`
 	Delivery  Delivery    `json:"delivery,omitzero"`
 	Watch     stall.Watch `json:"watch,omitzero"`
+	Denials   Denials     `json:"denials,omitzero"`
 	Extension Extension   `json:"extension,omitzero"`
 	Pause     Pause       `json:"pause,omitzero"`
 	Dialogue  Dialogue    `json:"dialogue,omitzero"`
