@@ -95,6 +95,11 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 	c.Purger = &purge.Purger{Registry: c.Registry, Console: c.Console, Plugins: c.Plugins, Config: c.Config, Environ: c.environ, Log: c.Log}
 	c.Loops = review.Driver{Dispatcher: c.Jobs}
 	c.Supervisor = supervisor.Waiter{Dispatcher: c.Jobs, Starter: supervisor.Starter{Registry: c.Registry, Mam: c.Mam, Environ: lasting}}
+	if c.Registry.Fresh() {
+		if fault := c.Registry.CheckLocal(); fault != nil {
+			c.Log.Warn(fault.Error())
+		}
+	}
 	if c.Registry.Migrated() {
 		// The older supervisor is shut out from now on, and this command may run for long.
 		return c.Supervisor.Ensure(ctx)

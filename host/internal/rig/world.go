@@ -137,17 +137,7 @@ func (w *World) Processes() []proc.ID {
 	w.T.Helper()
 	table, err := proc.Scan()
 	w.Must(err)
-	var own []proc.ID
-	for _, p := range table.All {
-		if slices.Contains(p.Environ(), "HOME="+w.Home) {
-			for _, member := range table.Tree(p.ID, nil) {
-				if !slices.Contains(own, member.ID) {
-					own = append(own, member.ID)
-				}
-			}
-		}
-	}
-	return own
+	return table.Bearing("HOME=" + w.Home)
 }
 
 func (w *World) cleanUp() {
