@@ -144,6 +144,9 @@ func (a *app) purgeSession(ctx context.Context, s session.Session, o stopOptions
 	if !done.SessionRemoved {
 		a.say("%s is stopped, and stays registered.", s.Name)
 	}
+	if code == Residue {
+		a.say("To accept the residue, remove the session with: mam stop %s --forget", s.Name)
+	}
 	if err = errors.Join(err, a.print(done, nil)); err != nil {
 		return err
 	}
@@ -159,6 +162,6 @@ func orForget(s session.Session, err error) error {
 
 func (a *app) sayKept(kept []purge.Kept) {
 	for _, k := range kept {
-		a.say("Conversation %s is kept: %s.", k.ID, k.Reason)
+		a.say("Conversation %s is kept: %s. Erase it with: mam conversation purge %[1]s", k.ID, k.Reason)
 	}
 }

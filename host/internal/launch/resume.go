@@ -80,11 +80,10 @@ func (l *Launcher) reopen(ctx context.Context, s session.Session) (session.Sessi
 	if err != nil {
 		return s, "", err
 	}
-	if s.Run.Agent.PID != 0 || s.Conversation().ID == "" {
-		// An agent that died unseen may have left proof of a conversation that mam has not recorded.
-		if s, err = l.Console.Pin(ctx, s); err != nil {
-			return s, "", err
-		}
+	// The agent may have left proof that it went on in a conversation that mam has not recorded.
+	s, err = l.Console.Pin(ctx, s)
+	if err != nil {
+		return s, "", err
 	}
 	if err := l.clear(ctx, s); err != nil {
 		return s, "", err
