@@ -46,7 +46,7 @@ func (c config) agentOf(pane sdk.Pane) (rec process, argv []string, found bool) 
 	if !found || !uuids.Valid(rec.SessionID) {
 		return process{}, nil, false
 	}
-	return rec, agent.Argv, true
+	return c.speaker(rec), agent.Argv, true
 }
 
 // helpers are all the descendants but the model's shell commands and theirs:
