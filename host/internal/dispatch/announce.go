@@ -60,7 +60,10 @@ func (d *Dispatcher) runNotify(ctx context.Context, j job.Job, e job.Event) {
 		return
 	}
 	input, _ := json.Marshal(Announcement{e, j.Status, j.Label, j.To, j.Workspace, j.Title})
-	output, err := proc.Command{Argv: proc.Shell(j.Terms.Notify), Folder: "/", Environ: d.Environ, Stdin: append(input, '\n'), Timeout: notifyWait}.Run(ctx)
+	output, err := proc.Command{
+		Argv: proc.Shell(j.Terms.Notify), Folder: "/", Stdin: append(input, '\n'), Timeout: notifyWait,
+		Environ: j.Terms.Origin.Environ(d.Environ), Conditions: j.Terms.Origin.Conditions,
+	}.Run(ctx)
 	if err != nil {
 		d.Log.Warn("notify_command failed", "job", j.ID, "error", err, "output", text.Line(string(output), 300))
 	}

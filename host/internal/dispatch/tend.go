@@ -29,7 +29,7 @@ func (d *Dispatcher) Tend(ctx context.Context, id job.ID, watched time.Duration)
 		return j, nil
 	case !j.Open() && (s.Status != session.Running || s.Run.Agent != j.Process):
 		return d.Revise(ctx, j, func(c *job.Change) { c.Delivery.Interrupt = false })
-	case s.Status != session.Running, j.Status == job.Running && s.Run.Agent != j.Process:
+	case s.Status != session.Running, held(j, s), j.Status == job.Running && s.Run.Agent != j.Process:
 		return j, nil
 	}
 	glance := d.Console.Glance(ctx, s)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
@@ -130,10 +129,10 @@ func (c *Console) look(ctx context.Context, batch []session.Session, scan scanne
 
 // agentFamily returns the agent and then its descendants, with the orphans that its keeper has adopted.
 func agentFamily(table proc.Table, s session.Session) []proc.Info {
-	family := keeper.Family(table, s.Run.Keeper)
+	family := table.Family(s.Run.Keeper)
 	i := slices.IndexFunc(family, func(p proc.Info) bool { return p.ID == s.Run.Agent })
 	if i < 0 {
-		return keeper.Family(table, s.Run.Agent)
+		return table.Family(s.Run.Agent)
 	}
 	family[0] = family[i]
 	return slices.Delete(family, i, i+1)
