@@ -42,6 +42,9 @@ type LaunchRequest struct {
 	// MamCommand is Mam as a brief spells it: quoted for a shell where it has to be.
 	MamCommand string
 	MCP        []MCPServer
+	// FilesFolder is where the host will put the plan's Files. It is outside Folder,
+	// and shared by all of this adapter's sessions. It is empty if the host keeps none.
+	FilesFolder string
 }
 
 // MCPServer is a stdio server to offer the agent for this process only.
@@ -60,6 +63,8 @@ type LaunchPlan struct {
 	// Conversation is the id that the process will hold, or empty if the agent chooses.
 	Conversation ConversationID
 	Keys         Keys
+	// Files holds, by bare name, what the agent takes from a file only. A name must mean the same in every session.
+	Files map[string]string
 }
 
 // Keys are the strokes that steer an agent. The host looks at the screen before

@@ -43,6 +43,7 @@ func (s server) Launch(ctx context.Context, r *pb.LaunchRequest) (*pb.LaunchPlan
 		Args:         r.Args,
 		Mam:          r.Mam,
 		MamCommand:   r.MamCommand,
+		FilesFolder:  r.FilesFolder,
 		MCP: wire.Each(r.Mcp, func(m *pb.MCPServer) MCPServer {
 			return MCPServer{Name: m.Name, Argv: m.Argv, Env: m.Env}
 		}),
@@ -50,6 +51,7 @@ func (s server) Launch(ctx context.Context, r *pb.LaunchRequest) (*pb.LaunchPlan
 	return &pb.LaunchPlan{
 		Args:         plan.Args,
 		Env:          plan.Env,
+		Files:        plan.Files,
 		Conversation: string(plan.Conversation),
 		Interrupt:    wire.Each(plan.Keys.Interrupt, encodeStroke),
 		Clear:        wire.Each(plan.Keys.Clear, encodeStroke),

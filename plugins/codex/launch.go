@@ -47,7 +47,12 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 		own := usersSettings(home, given)
 		settings = append(settings, own.shell()...)
 		if given.keepSandbox() {
-			settings = slices.Concat(settings, own.caches(req), own.loopback())
+			settings = append(settings, own.caches(req)...)
+		}
+		if given.keepSandbox() && !own.choosesNetwork() {
+			var network []string
+			network, plan.Files = own.loopback(req)
+			settings = append(settings, network...)
 		}
 	case sdk.PermissionsAsk, "":
 	default:

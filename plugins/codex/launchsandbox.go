@@ -39,32 +39,53 @@ func (s userSettings) shell() []string {
 	return []string{"allow_login_shell=false"}
 }
 
+// export sets a variable for commands. Unlike one that Codex inherits, it outlasts a policy that passes on less.
+func (s userSettings) export(name, value string) []string {
+	if _, chosen := s.Shell.Set[name]; chosen {
+		return nil
+	}
+	return []string{"shell_environment_policy.set." + name + "=" + quote(value)}
+}
+
 // caches moves those without which a tool will not run to beside the mailboxes. The user's own stay
 // read-only: what a sandboxed command put there, their next build outside the sandbox would run.
 func (s userSettings) caches(req sdk.LaunchRequest) []string {
-	var settings []string
-	for _, cache := range []struct{ variable, folder string }{{"GOCACHE", "go-build"}, {"UV_CACHE_DIR", "uv"}} {
-		if _, chosen := s.Shell.Set[cache.variable]; !chosen {
-			// Unlike an inherited variable, this outlasts a policy that inherits less.
-			folder := filepath.Join(filepath.Dir(req.Mailboxes), "cache", cache.folder)
-			settings = append(settings, "shell_environment_policy.set."+cache.variable+"="+quote(folder))
-		}
-	}
-	return settings
+	caches := filepath.Join(filepath.Dir(req.Mailboxes), "cache")
+	return slices.Concat(
+		s.export("GOCACHE", filepath.Join(caches, "go-build")),
+		s.export("UV_CACHE_DIR", filepath.Join(caches, "uv")),
+	)
 }
+
+// choosesNetwork reports whether loopback would take a network away, or open the hosts of rules that are switched off.
+func (s userSettings) choosesNetwork() bool {
+	_, hasRules := s.Features.Proxy.(map[string]any)
+	return s.Sandbox.Network || hasRules || s.proxyFlag
+}
+
+// noProxy is read by bash or zsh before each command. Codex kills a command that asks its proxy for any
+// host, be it only for an update check, and no setting keeps the proxy's variables from a command.
+// Without them a request just fails, as it does with the network off.
+const noProxy = `unset BASH_ENV ZDOTDIR
+unset $(env | sed -En 's/^([A-Za-z_]*_(PROXY|proxy))=.*/\1/p') HTTP_PROXY
+`
 
 // loopback turns the network on behind a proxy that allows no host, which leaves commands loopback and
 // nothing else. On Linux it is one of their own. With the network off, the sandbox refuses every socket.
-func (s userSettings) loopback() []string {
-	// These would take the user's network away, or open the hosts of rules that they have switched off.
-	_, hasRules := s.Features.Proxy.(map[string]any)
-	if s.Sandbox.Network || hasRules || s.proxyFlag {
-		return nil
-	}
-	return []string{
+func (s userSettings) loopback(req sdk.LaunchRequest) (settings []string, files map[string]string) {
+	settings = append(
+		// For a shell that reads no such file, this is the request that would come most often.
+		s.export("npm_config_update_notifier", "false"),
 		"sandbox_workspace_write.network_access=true",
 		"features.network_proxy={enabled=true,allow_local_binding=true}",
+	)
+	if req.FilesFolder == "" {
+		return settings, nil
 	}
+	// bash expands its variable as if in double quotes.
+	startUp := strings.NewReplacer(`\`, `\\`, `$`, `\$`, "`", "\\`", `"`, `\"`).Replace(req.FilesFolder) + "/.zshenv"
+	settings = slices.Concat(settings, s.export("BASH_ENV", startUp), s.export("ZDOTDIR", req.FilesFolder))
+	return settings, map[string]string{".zshenv": noProxy}
 }
 
 // usersSettings reads the user's config, their profile and their flags, each over the one before.

@@ -91,6 +91,7 @@ func (mirror) Describe(context.Context) (sdk.Description, error) { return goodDe
 func (mirror) Launch(_ context.Context, h sdk.Home, r sdk.LaunchRequest) (sdk.LaunchPlan, error) {
 	plan, err := mirrored[sdk.LaunchPlan](h, r)
 	plan.Env = map[string]string{"NAME": "\xff"}
+	plan.Files = map[string]string{".rc": "\xff"}
 	return plan, err
 }
 
@@ -194,6 +195,8 @@ func TestBadAnswersAreRefused(t *testing.T) {
 	for want, errs := range map[string][]error{
 		"calls itself": {described(func(d *sdk.Description) { d.Name = "other" })},
 		"bare name": {
+			checkLaunchPlan(sdk.LaunchPlan{Files: map[string]string{"../rc": ""}}),
+			checkLaunchPlan(sdk.LaunchPlan{Files: map[string]string{"..": ""}}),
 			described(func(d *sdk.Description) { d.Executable = "/bin/sh" }),
 			described(func(d *sdk.Description) { d.Executable = ".." }),
 			described(func(d *sdk.Description) { d.Executable = "" }),

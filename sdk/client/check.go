@@ -69,6 +69,11 @@ func checkLaunchPlan(plan sdk.LaunchPlan) error {
 			return fmt.Errorf("variable %.80q cannot be set", name)
 		}
 	}
+	for name := range plan.Files {
+		if !bareName.MatchString(strings.TrimPrefix(name, ".")) {
+			return fmt.Errorf("file %.80q is not a bare name", name)
+		}
+	}
 	for _, strokes := range [][]sdk.Stroke{plan.Keys.Interrupt, plan.Keys.Clear, plan.Keys.Exit} {
 		if len(strokes) > maxStrokes {
 			return fmt.Errorf("%d strokes in a row, where %d is the most", len(strokes), maxStrokes)

@@ -26,6 +26,7 @@ func decodeLaunchPlan(p *pb.LaunchPlan) sdk.LaunchPlan {
 	return sdk.LaunchPlan{
 		Args:         p.Args,
 		Env:          p.Env,
+		Files:        p.Files,
 		Conversation: sdk.ConversationID(p.Conversation),
 		Keys: sdk.Keys{
 			Interrupt: wire.Each(p.Interrupt, decodeStroke),

@@ -27,6 +27,7 @@ func encodeLaunch(home sdk.Home, r sdk.LaunchRequest) *pb.LaunchRequest {
 		Args:         r.Args,
 		Mam:          r.Mam,
 		MamCommand:   r.MamCommand,
+		FilesFolder:  r.FilesFolder,
 		Mcp: wire.Each(r.MCP, func(m sdk.MCPServer) *pb.MCPServer {
 			return &pb.MCPServer{Name: m.Name, Argv: m.Argv, Env: m.Env}
 		}),

@@ -100,16 +100,6 @@ func (a *Agent) Warm(ctx context.Context) {
 	_, _ = ask(ctx, a, func(c *client.Client) (sandbox.Level, error) { return c.Level(ctx) })
 }
 
-// Launch says how to start a new conversation or reopen an old one.
-// Full permissions need [sdk.CanFullPermissions]: any other adapter would read that level as ask.
-func (a *Agent) Launch(ctx context.Context, req sdk.LaunchRequest) (sdk.LaunchPlan, error) {
-	if req.Permissions == sdk.PermissionsFull && !a.Description.Can(sdk.CanFullPermissions) {
-		return sdk.LaunchPlan{}, fmt.Errorf(
-			"plugin %s does not offer --permissions full: use auto, or install a version that does", a.Plugin.Name)
-	}
-	return ask(ctx, a, func(c *client.Client) (sdk.LaunchPlan, error) { return c.Launch(ctx, a.Home, req) })
-}
-
 // Observe judges each pane, and answers in the same order.
 func (a *Agent) Observe(ctx context.Context, panes []sdk.Pane) ([]sdk.Observation, error) {
 	return ask(ctx, a, func(c *client.Client) ([]sdk.Observation, error) { return c.Observe(ctx, a.Home, panes) })

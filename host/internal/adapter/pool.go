@@ -21,7 +21,7 @@ type Options struct {
 	Dirs []string
 	// Program is a link to mam. After Dirs, the folder that it leads to is searched: an upgrade moves that.
 	Program string
-	// CacheDir keeps descriptions between commands. It need not exist, and may be empty.
+	// CacheDir keeps descriptions between commands, and launch plans' files. It need not exist, and may be empty.
 	CacheDir string
 	// SystemTemp is the value of ${SYSTEM_TEMP}. Empty means /tmp.
 	SystemTemp string

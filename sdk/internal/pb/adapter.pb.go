@@ -566,8 +566,11 @@ type LaunchRequest struct {
 	// The absolute path of mam.
 	Mam string `protobuf:"bytes,10,opt,name=mam" json:"mam,omitempty"`
 	// That path as a brief spells it: "<mam_command> report <mailbox> <event> ...".
-	MamCommand    string       `protobuf:"bytes,11,opt,name=mam_command,json=mamCommand" json:"mam_command,omitempty"`
-	Mcp           []*MCPServer `protobuf:"bytes,12,rep,name=mcp" json:"mcp,omitempty"`
+	MamCommand string       `protobuf:"bytes,11,opt,name=mam_command,json=mamCommand" json:"mam_command,omitempty"`
+	Mcp        []*MCPServer `protobuf:"bytes,12,rep,name=mcp" json:"mcp,omitempty"`
+	// Where mam will put the plan's files. It is outside the agent's folder, and
+	// shared by all of this adapter's sessions. Empty if mam keeps none.
+	FilesFolder   string `protobuf:"bytes,13,opt,name=files_folder,json=filesFolder" json:"files_folder,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -686,6 +689,13 @@ func (x *LaunchRequest) GetMcp() []*MCPServer {
 	return nil
 }
 
+func (x *LaunchRequest) GetFilesFolder() string {
+	if x != nil {
+		return x.FilesFolder
+	}
+	return ""
+}
+
 // MCPServer is a stdio server to offer the agent for this process only.
 type MCPServer struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -760,7 +770,10 @@ type LaunchPlan struct {
 	// Empties a box that holds mam's own line. Repeated while a part remains.
 	Clear []*Stroke `protobuf:"bytes,5,rep,name=clear" json:"clear,omitempty"`
 	// Makes an idle agent with an empty box quit.
-	Exit          []*Stroke `protobuf:"bytes,6,rep,name=exit" json:"exit,omitempty"`
+	Exit []*Stroke `protobuf:"bytes,6,rep,name=exit" json:"exit,omitempty"`
+	// By bare name, what the agent takes from a file only. A name must mean the
+	// same in every session.
+	Files         map[string]string `protobuf:"bytes,7,rep,name=files" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -833,6 +846,13 @@ func (x *LaunchPlan) GetClear() []*Stroke {
 func (x *LaunchPlan) GetExit() []*Stroke {
 	if x != nil {
 		return x.Exit
+	}
+	return nil
+}
+
+func (x *LaunchPlan) GetFiles() map[string]string {
+	if x != nil {
+		return x.Files
 	}
 	return nil
 }
@@ -2494,7 +2514,7 @@ const file_adapter_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8e\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb1\x03\n" +
 	"\rLaunchRequest\x12(\n" +
 	"\x04home\x18\x01 \x01(\v2\x14.mam.adapter.v1.HomeR\x04home\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12\x16\n" +
@@ -2509,14 +2529,15 @@ const file_adapter_proto_rawDesc = "" +
 	" \x01(\tR\x03mam\x12\x1f\n" +
 	"\vmam_command\x18\v \x01(\tR\n" +
 	"mamCommand\x12+\n" +
-	"\x03mcp\x18\f \x03(\v2\x19.mam.adapter.v1.MCPServerR\x03mcp\"\xa1\x01\n" +
+	"\x03mcp\x18\f \x03(\v2\x19.mam.adapter.v1.MCPServerR\x03mcp\x12!\n" +
+	"\ffiles_folder\x18\r \x01(\tR\vfilesFolder\"\xa1\x01\n" +
 	"\tMCPServer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04argv\x18\x02 \x03(\tR\x04argv\x124\n" +
 	"\x03env\x18\x03 \x03(\v2\".mam.adapter.v1.MCPServer.EnvEntryR\x03env\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc3\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xba\x03\n" +
 	"\n" +
 	"LaunchPlan\x12\x12\n" +
 	"\x04args\x18\x01 \x03(\tR\x04args\x125\n" +
@@ -2524,8 +2545,13 @@ const file_adapter_proto_rawDesc = "" +
 	"\fconversation\x18\x03 \x01(\tR\fconversation\x124\n" +
 	"\tinterrupt\x18\x04 \x03(\v2\x16.mam.adapter.v1.StrokeR\tinterrupt\x12,\n" +
 	"\x05clear\x18\x05 \x03(\v2\x16.mam.adapter.v1.StrokeR\x05clear\x12*\n" +
-	"\x04exit\x18\x06 \x03(\v2\x16.mam.adapter.v1.StrokeR\x04exit\x1a6\n" +
+	"\x04exit\x18\x06 \x03(\v2\x16.mam.adapter.v1.StrokeR\x04exit\x12;\n" +
+	"\x05files\x18\a \x03(\v2%.mam.adapter.v1.LaunchPlan.FilesEntryR\x05files\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
+	"\n" +
+	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"_\n" +
 	"\x06Stroke\x12\x10\n" +
@@ -2698,7 +2724,7 @@ func file_adapter_proto_rawDescGZIP() []byte {
 }
 
 var file_adapter_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_adapter_proto_goTypes = []any{
 	(Permissions)(0),              // 0: mam.adapter.v1.Permissions
 	(State)(0),                    // 1: mam.adapter.v1.State
@@ -2739,9 +2765,10 @@ var file_adapter_proto_goTypes = []any{
 	nil,                           // 36: mam.adapter.v1.Home.OptionsEntry
 	nil,                           // 37: mam.adapter.v1.MCPServer.EnvEntry
 	nil,                           // 38: mam.adapter.v1.LaunchPlan.EnvEntry
-	nil,                           // 39: mam.adapter.v1.ConversationRequest.HeldEntry
-	(*durationpb.Duration)(nil),   // 40: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 41: google.protobuf.Timestamp
+	nil,                           // 39: mam.adapter.v1.LaunchPlan.FilesEntry
+	nil,                           // 40: mam.adapter.v1.ConversationRequest.HeldEntry
+	(*durationpb.Duration)(nil),   // 41: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 42: google.protobuf.Timestamp
 }
 var file_adapter_proto_depIdxs = []int32{
 	6,  // 0: mam.adapter.v1.Description.roots:type_name -> mam.adapter.v1.Root
@@ -2756,57 +2783,58 @@ var file_adapter_proto_depIdxs = []int32{
 	11, // 9: mam.adapter.v1.LaunchPlan.interrupt:type_name -> mam.adapter.v1.Stroke
 	11, // 10: mam.adapter.v1.LaunchPlan.clear:type_name -> mam.adapter.v1.Stroke
 	11, // 11: mam.adapter.v1.LaunchPlan.exit:type_name -> mam.adapter.v1.Stroke
-	40, // 12: mam.adapter.v1.Stroke.pause:type_name -> google.protobuf.Duration
-	7,  // 13: mam.adapter.v1.PanesRequest.home:type_name -> mam.adapter.v1.Home
-	13, // 14: mam.adapter.v1.PanesRequest.panes:type_name -> mam.adapter.v1.Pane
-	14, // 15: mam.adapter.v1.Pane.processes:type_name -> mam.adapter.v1.Process
-	41, // 16: mam.adapter.v1.Process.started:type_name -> google.protobuf.Timestamp
-	16, // 17: mam.adapter.v1.Observations.observations:type_name -> mam.adapter.v1.Observation
-	1,  // 18: mam.adapter.v1.Observation.state:type_name -> mam.adapter.v1.State
-	41, // 19: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
-	41, // 20: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
-	17, // 21: mam.adapter.v1.Observation.denials:type_name -> mam.adapter.v1.Denial
-	11, // 22: mam.adapter.v1.Observation.halt:type_name -> mam.adapter.v1.Stroke
-	41, // 23: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
-	19, // 24: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
-	2,  // 25: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
-	7,  // 26: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
-	22, // 27: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
-	41, // 28: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
-	7,  // 29: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
-	3,  // 30: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
-	7,  // 31: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
-	14, // 32: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
-	39, // 33: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
-	3,  // 34: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
-	27, // 35: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
-	30, // 36: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
-	31, // 37: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
-	29, // 38: mam.adapter.v1.PurgePlan.copies:type_name -> mam.adapter.v1.Copy
-	7,  // 39: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
-	4,  // 40: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
-	8,  // 41: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
-	12, // 42: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
-	12, // 43: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
-	20, // 44: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
-	23, // 45: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
-	25, // 46: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
-	25, // 47: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
-	32, // 48: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
-	5,  // 49: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
-	10, // 50: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
-	15, // 51: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
-	18, // 52: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
-	21, // 53: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
-	24, // 54: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
-	26, // 55: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
-	28, // 56: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
-	33, // 57: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
-	49, // [49:58] is the sub-list for method output_type
-	40, // [40:49] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	39, // 12: mam.adapter.v1.LaunchPlan.files:type_name -> mam.adapter.v1.LaunchPlan.FilesEntry
+	41, // 13: mam.adapter.v1.Stroke.pause:type_name -> google.protobuf.Duration
+	7,  // 14: mam.adapter.v1.PanesRequest.home:type_name -> mam.adapter.v1.Home
+	13, // 15: mam.adapter.v1.PanesRequest.panes:type_name -> mam.adapter.v1.Pane
+	14, // 16: mam.adapter.v1.Pane.processes:type_name -> mam.adapter.v1.Process
+	42, // 17: mam.adapter.v1.Process.started:type_name -> google.protobuf.Timestamp
+	16, // 18: mam.adapter.v1.Observations.observations:type_name -> mam.adapter.v1.Observation
+	1,  // 19: mam.adapter.v1.Observation.state:type_name -> mam.adapter.v1.State
+	42, // 20: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
+	42, // 21: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
+	17, // 22: mam.adapter.v1.Observation.denials:type_name -> mam.adapter.v1.Denial
+	11, // 23: mam.adapter.v1.Observation.halt:type_name -> mam.adapter.v1.Stroke
+	42, // 24: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
+	19, // 25: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
+	2,  // 26: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
+	7,  // 27: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
+	22, // 28: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
+	42, // 29: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
+	7,  // 30: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
+	3,  // 31: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
+	7,  // 32: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
+	14, // 33: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
+	40, // 34: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
+	3,  // 35: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
+	27, // 36: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
+	30, // 37: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
+	31, // 38: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
+	29, // 39: mam.adapter.v1.PurgePlan.copies:type_name -> mam.adapter.v1.Copy
+	7,  // 40: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
+	4,  // 41: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
+	8,  // 42: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
+	12, // 43: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
+	12, // 44: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
+	20, // 45: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
+	23, // 46: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
+	25, // 47: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
+	25, // 48: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
+	32, // 49: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
+	5,  // 50: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
+	10, // 51: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
+	15, // 52: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
+	18, // 53: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
+	21, // 54: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
+	24, // 55: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
+	26, // 56: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
+	28, // 57: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
+	33, // 58: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
+	50, // [50:59] is the sub-list for method output_type
+	41, // [41:50] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_adapter_proto_init() }
@@ -2820,7 +2848,7 @@ func file_adapter_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_adapter_proto_rawDesc), len(file_adapter_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   36,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
