@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"mam.local/mam/host/internal/proc"
 )
 
 // Hash names a git object.
@@ -15,6 +17,8 @@ type Repo struct {
 	// Dir is the top of the checkout, as a physical path.
 	Dir     string
 	Environ []string
+	// Conditions, if set, are those under which git and the set-up run.
+	Conditions proc.Conditions
 	// From, if set, is how the checkout stood when the work that is to be frozen began.
 	From Anchor
 }

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"mam.local/mam/host/internal/proc"
 )
 
 // patience bounds one git command, which may have to write every file of a large repository.
@@ -38,16 +40,19 @@ var errNoGit = errors.New("git is not on PATH: install it")
 
 // runner runs git in one folder.
 type runner struct {
-	dir     string
-	environ []string
-	options []string
+	dir        string
+	environ    []string
+	options    []string
+	conditions proc.Conditions
 	// attended leaves git the terminal, on which a signing program may ask for a passphrase.
 	attended bool
 	// complaints, if set, also gets what git says on standard error.
 	complaints io.Writer
 }
 
-func (r Repo) git() runner { return runner{dir: r.Dir, environ: scrub(r.Environ)} }
+func (r Repo) git() runner {
+	return runner{dir: r.Dir, environ: scrub(r.Environ), conditions: r.Conditions}
+}
 
 func scrub(environ []string) []string {
 	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
@@ -110,6 +115,7 @@ func (g runner) stream(ctx context.Context, in io.Reader, out io.Writer, args ..
 	cmd := exec.CommandContext(ctx, program, slices.Concat(argv, g.options, args)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.dir, in, out, &complaint
 	cmd.Env = g.with("LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1").environ
+	g.conditions.Impose(cmd)
 	if g.complaints != nil {
 		cmd.Stderr = io.MultiWriter(&complaint, g.complaints)
 	}

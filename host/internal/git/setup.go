@@ -40,7 +40,10 @@ func (l linked) prepare(ctx context.Context, commit Hash, setup Setup) error {
 	if setup.Path != "" {
 		environ = append(environ, "PATH="+setup.Path)
 	}
-	out, err := proc.Command{Argv: proc.Shell(setup.Command), Folder: l.path, Environ: environ, Timeout: cmp.Or(setup.Timeout, patience)}.Run(ctx)
+	out, err := proc.Command{
+		Argv: proc.Shell(setup.Command), Folder: l.path, Environ: environ, Conditions: l.source.Conditions,
+		Timeout: cmp.Or(setup.Timeout, patience),
+	}.Run(ctx)
 	if err != nil {
 		end := strings.ToValidUTF8(string(out[max(0, len(out)-shownOutput):]), "")
 		return fmt.Errorf("worktree_setup failed in %s: %w%s", l.path, err, strings.TrimRight("\n"+end, "\n"))

@@ -46,7 +46,7 @@ const keptOutput = 16 << 10
 
 // gate validates the frozen work where the creator left it, and sees whether it held still meanwhile.
 func (d Driver) gate(ctx context.Context, l *loop.Loop) error {
-	l.GateProcess.KillGroup()
+	l.GateProcess.EndCommand()
 	repo, frozen := d.repo(*l), git.Hash(l.Rounds[l.Round()-1].Tree)
 	if frozen == "" {
 		// A loop that was stored by a mam that validated first.

@@ -24,7 +24,8 @@ type Driver struct{ *dispatch.Dispatcher }
 func (d Driver) repo(l loop.Loop) git.Repo {
 	from := git.Anchor(l.Start)
 	from.At = cmp.Or(from.At, l.Created)
-	return git.Repo{Dir: l.Checkout, Environ: d.Environ, From: from}
+	origin := l.Terms.Origin
+	return git.Repo{Dir: l.Checkout, Environ: origin.Environ(d.Environ), Conditions: origin.Conditions, From: from}
 }
 
 // Advance takes a loop as far as it can go without waiting for an agent.

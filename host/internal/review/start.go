@@ -12,6 +12,7 @@ import (
 	"mam.local/mam/host/internal/git"
 	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/loop"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
 )
@@ -61,6 +62,7 @@ func (d Driver) Start(ctx context.Context, req Request) (loop.Loop, []string, er
 		Plan: req.Plan || req.PlanTalk > 0, TalksLeft: req.PlanTalk, MaxRounds: req.MaxRounds,
 		Terms: req.Terms, Gate: req.Gate, Setup: loop.Setup(req.Setup), Created: now,
 	}
+	l.Terms.Origin = proc.Here(d.Environ)
 	if home := req.Place.Home(); home != l.Workspace {
 		l.Home = home
 	}

@@ -9,6 +9,7 @@ import (
 
 	"mam.local/mam/host/internal/git"
 	"mam.local/mam/host/internal/loop"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 )
 
@@ -18,10 +19,13 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs 
 	if len(r.Ruling) > loop.MaxRuling {
 		return l, fmt.Errorf("the ruling is over the limit of %d KiB", loop.MaxRuling>>10)
 	}
+	// The loop goes on as this caller would run it, which may be what mends it.
+	origin := proc.Here(d.Environ)
 	if asIs {
 		if l, err = d.Registry.Loop(ctx, id); err != nil {
 			return l, err
 		}
+		l.Terms.Origin = origin
 		accepted, err := d.repo(l).Accept(ctx)
 		if err != nil {
 			return l, err
@@ -44,7 +48,7 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs 
 		if err := l.Resume(r); err != nil {
 			return err
 		}
-		l.Parent = parent
+		l.Parent, l.Terms.Origin = parent, origin
 		if err := admit(ctx, tx, l); err != nil {
 			return err
 		}
