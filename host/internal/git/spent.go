@@ -14,33 +14,11 @@ import (
 // RemoveWorktree removes a worktree and its branch, unless that could lose work: the error then says why.
 // Ignored files go with it. It may be repeated, also after it was killed.
 func (r Repo) RemoveWorktree(ctx context.Context, w Worktree) error {
-	l, err := r.linked(ctx, w.Path)
+	l, tip, err := r.spent(ctx, w)
 	if err != nil {
-		return err
-	}
-	if err := l.claimable(); err != nil {
 		return err
 	}
 	g := r.git()
-	tip, err := g.tip(ctx, "refs/heads/"+w.Branch)
-	if err == nil && tip != "" {
-		err = r.checkMerged(ctx, tip, w.Base, "its branch "+w.Branch)
-	}
-	if err != nil {
-		return err
-	}
-	if head, err := g.at(l.private, r.Dir).resolve(ctx, "HEAD"); err == nil {
-		if err := r.checkMerged(ctx, head, w.Base, "its HEAD"); err != nil {
-			return err
-		}
-	} else if !refused(err) {
-		return err
-	}
-	if l.reached(filled) {
-		if err := l.checkClean(ctx); err != nil {
-			return err
-		}
-	}
 	if err := l.remove(ctx, filepath.Dir(w.Path)); err != nil || tip == "" {
 		return err
 	}
@@ -49,6 +27,50 @@ func (r Repo) RemoveWorktree(ctx context.Context, w Worktree) error {
 		return err
 	}
 	return nil
+}
+
+// CheckRemovable returns the error with which RemoveWorktree would refuse now. It changes nothing.
+func (r Repo) CheckRemovable(ctx context.Context, w Worktree) error {
+	l, _, err := r.spent(ctx, w)
+	if err != nil {
+		return err
+	}
+	if found := l.obstacles(ctx); len(found) > 0 {
+		return obstructed(found[0])
+	}
+	return nil
+}
+
+// spent returns a worktree and its branch's tip, unless either holds work.
+func (r Repo) spent(ctx context.Context, w Worktree) (linked, Hash, error) {
+	l, err := r.linked(ctx, w.Path)
+	if err != nil {
+		return l, "", err
+	}
+	if err := l.claimable(); err != nil {
+		return l, "", err
+	}
+	g := r.git()
+	tip, err := g.tip(ctx, "refs/heads/"+w.Branch)
+	if err == nil && tip != "" {
+		err = r.checkMerged(ctx, tip, w.Base, "its branch "+w.Branch)
+	}
+	if err != nil {
+		return l, "", err
+	}
+	if head, err := g.at(l.private, r.Dir).resolve(ctx, "HEAD"); err == nil {
+		if err := r.checkMerged(ctx, head, w.Base, "its HEAD"); err != nil {
+			return l, "", err
+		}
+	} else if !refused(err) {
+		return l, "", err
+	}
+	if l.reached(filled) {
+		if err := l.checkClean(ctx); err != nil {
+			return l, "", err
+		}
+	}
+	return l, tip, nil
 }
 
 // checkMerged fails if only sessions' branches hold a commit.

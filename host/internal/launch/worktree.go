@@ -115,7 +115,18 @@ func (l *Launcher) RemoveWorktree(ctx context.Context, s session.Session) error 
 	return errors.Join(outcome, err)
 }
 
+// CanRemoveWorktree returns the error with which RemoveWorktree would refuse now. It changes nothing.
+func (l *Launcher) CanRemoveWorktree(ctx context.Context, s session.Session) error {
+	return l.onUnsharedWorktree(ctx, s, git.Repo.CheckRemovable)
+}
+
 func (l *Launcher) dropWorktree(ctx context.Context, s session.Session) error {
+	return l.onUnsharedWorktree(ctx, s, git.Repo.RemoveWorktree)
+}
+
+func (l *Launcher) onUnsharedWorktree(
+	ctx context.Context, s session.Session, act func(git.Repo, context.Context, git.Worktree) error,
+) error {
 	if !s.Spec.HasWorktree() {
 		return nil
 	}
@@ -129,7 +140,7 @@ func (l *Launcher) dropWorktree(ctx context.Context, s session.Session) error {
 		}
 	}
 	repo, w := l.worktreeOf(s)
-	if err := repo.RemoveWorktree(ctx, w); err != nil {
+	if err := act(repo, ctx, w); err != nil {
 		return kept(s, err)
 	}
 	return nil
