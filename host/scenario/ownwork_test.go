@@ -133,12 +133,16 @@ func TestSessionsOfAMovedProjectShowItAndCanBeStopped(t *testing.T) {
 	agents := []proc.ID{w.Agent(first).ID, w.Agent(second).ID}
 	moved, away := w.In(filepath.Join(w.Dir, "moved")), w.In(w.Home)
 	w.Must(os.Rename(w.Folder, moved.Folder))
-	away.Run("status", "-A").Exits(0, "folder_missing", "mam stop "+first+" --forget --workspace")
+	away.Run("status", "-A").Exits(0, "folder_missing", "mam stop "+first+" --workspace")
 	moved.Run("status").Exits(0, "mam stop "+first)
 	away.Run("stop", first).Exits(1, "not found")
 	away.Run("status", "--workspace", w.Folder+"-misspelt").Exits(1, "no such file")
 
+	// Another folder at the old path is not the one that the agents are in.
+	w.Mkdir(w.Folder)
+	w.Run("status").Exits(0, "folder_missing")
 	moved.OK("stop", first)
+	w.Must(os.Remove(w.Folder))
 	away.OK("stop", second, "--forget", "--workspace", w.Folder)
 	left := rig.JSON[[]view.Session](away, "status", "-A")
 	if len(proc.Await(t.Context(), 0, agents...)) > 0 || len(left) != 1 || left[0].Drift != "folder_missing" {

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -8,7 +9,6 @@ import (
 	"slices"
 
 	"mam.local/mam/host/internal/git"
-	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
 )
@@ -39,25 +39,29 @@ func (l *Launcher) MovedTo(ctx context.Context, workspace string) ([]session.Ses
 		return folder != "" && err == nil && place.Workspace == workspace
 	}
 	return slices.DeleteFunc(all, func(s session.Session) bool {
-		switch {
-		case s.Workspace == workspace:
-			return true
-		case within(s.Workspace):
-			return false
-		case s.Run.Agent.Life() == proc.Gone || !folderMissing(s):
-			return true
-		}
-		pid := s.Run.Agent.PID
-		return !within(proc.Held(ctx, []int{pid})[pid].Folder)
+		went := folderMissing(s) && within(cmp.Or(s.Run.Keeper.Folder(), s.Run.Agent.Folder()))
+		return s.Workspace == workspace || !went && !within(s.Workspace)
 	}), err
 }
 
-// folderMissing reports whether a session's workspace or folder has been moved or removed.
-// A resting session's worktree is made again when it resumes.
+// folderMissing reports whether a session's workspace or folder has been moved, removed or replaced.
 func folderMissing(s session.Session) bool {
-	gone := func(path string) bool {
-		_, err := os.Stat(path)
-		return errors.Is(err, fs.ErrNotExist)
+	_, workspaceErr := os.Stat(s.Workspace)
+	named, err := os.Stat(s.Spec.Folder)
+	switch {
+	case errors.Is(workspaceErr, fs.ErrNotExist):
+		return true
+	case errors.Is(err, fs.ErrNotExist):
+		// A worktree is made when its session starts or resumes.
+		return s.Status == session.Running || !s.Spec.HasWorktree()
+	case err != nil || s.Status != session.Running:
+		return false
 	}
-	return gone(s.Workspace) || gone(s.Spec.Folder) && (!s.AtRest() || !s.Spec.HasWorktree())
+	// Unlike its agent, a keeper never leaves the folder.
+	kept := s.Run.Keeper.Folder()
+	if kept == "" || kept == s.Spec.Folder {
+		return false
+	}
+	actual, err := os.Stat(kept)
+	return err != nil || !os.SameFile(actual, named)
 }

@@ -94,6 +94,13 @@ func workOf(roots, shared []ID) (Work, error) {
 	return table.divide(roots, shared, all), nil
 }
 
+// EndOwn ends those of some processes that are the own work of roots, and so spares a shared server and what it runs.
+func EndOwn(ctx context.Context, grace time.Duration, some []ID, roots ...ID) error {
+	work, err := WorkOf(roots...)
+	End(ctx, grace, slices.DeleteFunc(work.Own, func(id ID) bool { return !slices.Contains(some, id) })...)
+	return err
+}
+
 // SurvivorError is a process that cannot be ended.
 type SurvivorError struct{ PID int }
 

@@ -82,13 +82,17 @@ func (q query) askEach(pid int, descriptorType uint32) ([][]byte, error) {
 func Held(_ context.Context, pids []int) map[int]Holdings {
 	held := make(map[int]Holdings, len(pids))
 	for _, pid := range pids {
-		h := Holdings{Files: openFiles(pid)}
-		if answer, _ := folderQuery.ask(pid, 0); len(answer) == folderQuery.size {
-			h.Folder = unix.ByteSliceToString(answer[folderAt:])
-		}
-		held[pid] = h
+		held[pid] = Holdings{Folder: folder(pid), Files: openFiles(pid)}
 	}
 	return held
+}
+
+func folder(pid int) string {
+	answer, _ := folderQuery.ask(pid, 0)
+	if len(answer) < folderQuery.size {
+		return ""
+	}
+	return unix.ByteSliceToString(answer[folderAt:])
 }
 
 func openFiles(pid int) []string {

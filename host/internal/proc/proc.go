@@ -99,6 +99,14 @@ func (id ID) Inspect() Info {
 // Life says whether the process still runs.
 func (id ID) Life() Life { return id.Inspect().Life }
 
+// Folder returns where the process's working folder is now, or nothing if it is gone or that cannot be read.
+func (id ID) Folder() string {
+	if life := id.Life(); life != Alive && life != Stopped {
+		return ""
+	}
+	return folder(id.PID)
+}
+
 // Signal signals the process, and never a later owner of its pid.
 func (id ID) Signal(sig syscall.Signal) {
 	// The handle is taken before the check, so that on Linux it pins the process that was checked.

@@ -146,12 +146,14 @@ func (p Info) Terminal() string {
 func Held(_ context.Context, pids []int) map[int]Holdings {
 	held := make(map[int]Holdings, len(pids))
 	for _, pid := range pids {
-		var h Holdings
-		h.Folder, _ = os.Readlink(procPath(pid, "cwd"))
-		h.Files = openFiles(pid)
-		held[pid] = h
+		held[pid] = Holdings{Folder: folder(pid), Files: openFiles(pid)}
 	}
 	return held
+}
+
+func folder(pid int) string {
+	path, _ := os.Readlink(procPath(pid, "cwd"))
+	return path
 }
 
 func openFiles(pid int) []string {

@@ -7,9 +7,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
+	"mam.local/mam/host/internal/nofollow"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
 )
@@ -69,11 +71,8 @@ func builtAt(program string) time.Time {
 
 // spawn may race with another command's. The loser of the lock leaves at once.
 func (s Starter) spawn() error {
-	// The caller's temporary folder may go with the caller.
-	temp := filepath.Join(s.Registry.Dir(), "tmp")
-	_ = os.Mkdir(temp, 0o700) // most work needs none
 	cmd := exec.Command(s.Mam, proc.SupervisorCommand)
-	cmd.Env = slices.Concat(s.Environ, []string{"TMPDIR=" + temp, birthEntry(s.Mam)})
+	cmd.Env = slices.Concat(s.Environ, []string{"TMPDIR=" + ownTemp(s.Registry.Dir()), birthEntry(s.Mam)})
 	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
 	if log, err := openLog(s.Registry.Dir()); err == nil {
 		defer log.Close()
@@ -84,4 +83,19 @@ func (s Starter) spawn() error {
 	}
 	go cmd.Wait() //nolint:errcheck // it only keeps a long wait from collecting zombies
 	return nil
+}
+
+// ownTemp returns a temporary folder for the supervisor, since its starter's may go with its starter.
+func ownTemp(state string) string {
+	temp := filepath.Join(state, "tmp")
+	_ = os.Mkdir(temp, 0o700) // most work needs none
+	// No system clears this folder of what a killed supervisor has left.
+	left, _ := os.ReadDir(temp)
+	for _, entry := range left {
+		info, err := entry.Info()
+		if err == nil && strings.HasPrefix(entry.Name(), "mam-") && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = nofollow.RemoveAll(filepath.Join(temp, entry.Name()), nofollow.AllOwn) // the next start tries again
+		}
+	}
+	return temp
 }
