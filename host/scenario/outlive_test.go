@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"database/sql"
 	"fmt"
 	"path/filepath"
 	"syscall"
@@ -14,10 +13,9 @@ import (
 )
 
 func setFormat(w *rig.World, format int) {
-	db, err := sql.Open("sqlite3", filepath.Join(w.State, "registry.db"))
-	w.Must(err)
+	db := openRegistry(w)
 	defer db.Close()
-	_, err = db.Exec(fmt.Sprint("PRAGMA user_version = ", format))
+	_, err := db.Exec(fmt.Sprint("PRAGMA user_version = ", format))
 	w.Must(err)
 }
 
