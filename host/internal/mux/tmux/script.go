@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"syscall"
 	"time"
 
 	"mam.local/mam/host/internal/mux"
@@ -79,6 +80,8 @@ func (t *Tmux) run(ctx context.Context, s *script) (reply, error) {
 	var stdout, stderr strings.Builder
 	client := exec.CommandContext(bounded, t.server.Program, append(args, "source-file", "-")...)
 	client.Dir, client.Env, client.WaitDelay = "/", s.environ, pipeTimeout
+	// A hang-up or a Ctrl-C is for mam to weigh, and must not cut a call short.
+	client.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	client.Stdin, client.Stdout, client.Stderr = &s.text, &stdout, &stderr
 	err := client.Run()
 

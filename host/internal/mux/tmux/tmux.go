@@ -112,38 +112,22 @@ func (t *Tmux) Attach(ctx context.Context, pane mux.Pane, environ []string) (mux
 	if now != pane {
 		return mux.Command{}, gone(pane.ID)
 	}
-	prefix := t.prefix(ctx, pane)
 	tmux := []string{t.server.Program, "-u", "-S", t.server.Socket}
 	if !sameFile(enclosingSocket(environ), t.server.Socket) {
 		return mux.Command{
 			Argv:    append(tmux, "set-option", "-t", pane.ID, "detach-on-destroy", "on", ";", "attach-session", "-t", pane.ID),
-			Environ: mux.Environ(environ).Without("TMUX", "TMUX_PANE"), Leave: prefix + ", then d",
+			Environ: mux.Environ(environ).Without("TMUX", "TMUX_PANE"), Leave: t.keysFor(ctx, pane, "detach-client"),
 		}, nil
 	}
 	// A client that is switched here must not be thrown out of tmux when the agent is stopped.
 	command := mux.Command{
 		Argv:    slices.Concat(tmux, []string{"set-option", "-t", pane.ID, "detach-on-destroy", "off", ";", "switch-client", "-t", pane.ID}),
-		Environ: environ, Leave: prefix + ", then L",
+		Environ: environ, Leave: t.keysFor(ctx, pane, "switch-client -l"),
 	}
 	if origin := mux.Environ(environ).Get("TMUX_PANE"); origin != "" {
 		command.Back = slices.Concat(tmux, []string{"switch-client", "-t", origin})
 	}
 	return command, nil
-}
-
-// prefix names the key that begins the user's tmux commands.
-func (t *Tmux) prefix(ctx context.Context, pane mux.Pane) string {
-	s := newScript()
-	s.line("display-message -p -t %s %s", quote(pane.ID), s.record("#{prefix}"))
-	r, _ := t.run(ctx, s) // the hint does without the key
-	key := r.first()
-	if key == "" || key == "None" {
-		return "the prefix key"
-	}
-	if rest, control := strings.CutPrefix(key, "C-"); control && rest != "" {
-		key = "Ctrl-" + strings.ToUpper(rest[:1]) + rest[1:]
-	}
-	return "the prefix key (" + key + ")"
 }
 
 func sameFile(a, b string) bool {
