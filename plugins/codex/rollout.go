@@ -21,6 +21,7 @@ type header struct {
 	Parent     sdk.ConversationID `json:"parent_thread_id"`
 	ForkedFrom sdk.ConversationID `json:"forked_from_id"`
 	Source     json.RawMessage
+	Kind       string `json:"thread_source"`
 	Version    string `json:"cli_version"`
 	// Base is the segment from which the earlier messages are read: the thread's own after a rewind, or a fork's original.
 	Base struct {
@@ -48,6 +49,10 @@ func readHeader(path string) (header, error) {
 	}
 	h := first.Payload
 	h.ID, h.Parent = lower(h.ID), lower(h.Parent)
+	// What /side opens is a fork that lives in its parent's window, and is no conversation of its own.
+	if h.Kind == "tui_side_chat" {
+		h.Parent = lower(h.ForkedFrom)
+	}
 	return h, err
 }
 
