@@ -140,3 +140,18 @@ func TestALoopWarnsOfChangesThatWereThereBeforeIt(t *testing.T) {
 	w.Write("notes", "mine")
 	w.Run("loop", "--task", tm.task).Exits(0, warning)
 }
+
+func TestUpDoesNotCallAMemberCreatedWhoseDialogCameLate(t *testing.T) {
+	w := rig.OnTmux(t)
+	late := w.Write(w.Dir+"/late", `echo 'ready>'; read x; printf '\033[2J\033[HTrust?\n'; read x`)
+	slow := w.Write(w.Dir+"/slow", `until [ -e go ]; do sleep 0.02; done; echo 'ready>'; read x`)
+	w.Configure("agents: {late: {command: [/bin/sh, " + late + "], idle: 'ready>', blocked: 'Trust'}," +
+		" slow: {command: [/bin/sh, " + slow + "], idle: 'ready>'}}")
+	w.Write("mam.yaml", "team: [{name: late, agent: late}, {name: slow, agent: slow}]")
+	up := w.Start("up")
+	w.Await("the first member", func() bool { return strings.Contains(w.OK("status").Stdout, "idle") })
+	w.Enter("late", "")
+	w.AwaitState("late", sdk.StateBlocked)
+	w.Write("go", "")
+	up.Result().Exits(1, "blocked  not ready", "mam attach late")
+}

@@ -157,6 +157,10 @@ func (a *app) printTeam(ctx context.Context, t team.Team, outcomes []team.Outcom
 		row := []string{string(o.Name), "", "", "", strings.ReplaceAll(string(o.Action), "_", " ")}
 		if i := slices.IndexFunc(standings, func(st launch.Standing) bool { return st.Session.Name == o.Name }); i >= 0 {
 			if o.Err == nil {
+				// A dialog may have opened since the agent was seen ready.
+				o.Err = standings[i].Unanswered()
+			}
+			if o.Err == nil {
 				sound = append(sound, standings[i])
 			}
 			seen := view.OfStanding(standings[i])

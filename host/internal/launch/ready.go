@@ -92,11 +92,17 @@ func (l *Launcher) await(ctx context.Context, s session.Session, patience time.D
 
 // Unanswered returns a [*NotReadyError] if a running session that has no job waits for a person.
 func (l *Launcher) Unanswered(ctx context.Context, s session.Session) error {
-	if queue, err := l.Registry.Queue(ctx, s.ID); err != nil || len(queue) > 0 {
+	queue, err := l.Registry.Queue(ctx, s.ID)
+	if err != nil {
 		return err
 	}
-	if sight := l.Console.Look(ctx, s); needsPerson(sight) {
-		return &NotReadyError{Session: s, Sight: sight}
+	return Standing{Session: s, Queue: queue, Sight: l.Console.Look(ctx, s)}.Unanswered()
+}
+
+// Unanswered is [Launcher.Unanswered] for a session that has been surveyed.
+func (st Standing) Unanswered() error {
+	if len(st.Queue) == 0 && needsPerson(st.Sight) {
+		return &NotReadyError{Session: st.Session, Sight: st.Sight}
 	}
 	return nil
 }

@@ -2,55 +2,37 @@ package launch
 
 import (
 	"context"
-	"slices"
 
-	"mam.local/mam/host/internal/pane"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
-	"mam.local/mam/sdk"
 )
 
-// hosted returns the processes in which shared servers carry on a session's own conversations.
+// hosted returns the processes in which shared servers carry on a session's own conversation.
+// It takes proof: a process that merely may hold the conversation could be anyone's.
 func (l *Launcher) hosted(ctx context.Context, s session.Session, servers []proc.Info) []proc.ID {
-	if len(servers) == 0 {
+	if len(servers) == 0 || s.Conversation().ID == "" {
 		return nil
 	}
-	holders, err := l.holders(ctx, s)
-	table, scanErr := proc.Scan()
-	if err != nil || scanErr != nil {
-		l.Log.Warn("what a shared server runs for the session is not known, and is left", "session", s.Name)
+	table, err := proc.Scan()
+	if err != nil {
 		return nil
 	}
-	var own []proc.ID
+	// The adapter is asked about each of their terminals as if it were a pane of which nothing is known.
+	var terminals []session.Session
 	for _, server := range servers {
 		for _, p := range table.Family(server.ID) {
-			if p.ID != server.ID && slices.Contains(holders, p.PID) {
-				own = append(own, proc.IDs(table.Family(p.ID))...)
+			for _, child := range table.Children(p.PID) {
+				if p.Terminal() == "" && child.Terminal() != "" {
+					terminals = append(terminals, session.Session{Spec: s.Spec, Run: session.Run{Agent: child.ID}})
+				}
 			}
 		}
 	}
+	var own []proc.ID
+	for i, found := range l.Console.Discover(ctx, terminals) {
+		if found.ID == s.Conversation().ID {
+			own = append(own, proc.IDs(table.Family(terminals[i].Run.Agent))...)
+		}
+	}
 	return own
-}
-
-// holders returns the pids that certainly hold a conversation that began in the session.
-func (l *Launcher) holders(ctx context.Context, s session.Session) ([]int, error) {
-	agent, err := l.Console.Adapter(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	processes, err := pane.AllProcesses(ctx, agent.Home)
-	if err != nil {
-		return nil, err
-	}
-	var pids []int
-	for _, c := range s.Conversations {
-		use := pane.Ask(ctx, agent, sdk.ConversationRequest{ID: c.ID, Processes: processes})
-		if !c.BeganHere || use.InUse != sdk.Yes {
-			continue
-		}
-		for _, h := range use.Holders {
-			pids = append(pids, h.PID)
-		}
-	}
-	return pids, nil
 }
