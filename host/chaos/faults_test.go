@@ -15,7 +15,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/rig"
@@ -168,7 +167,7 @@ func (a *arena) roleOf(id proc.ID) role {
 }
 
 var commandRoles = map[string]role{
-	keeper.SupervisorCommand: supervisors, keeper.Command: keepers, "report": reporters, "resume": resumers,
+	proc.SupervisorCommand: supervisors, proc.KeeperCommand: keepers, "report": reporters, "resume": resumers,
 	"job wait": waiters, "job submit": submitters, "job cancel": cancellers,
 }
 

@@ -8,6 +8,3 @@ const (
 	SupervisorCommand = proc.SupervisorCommand
 	DetachedCommand   = proc.DetachedCommand
 )
-
-// Family is [proc.Table.Family].
-func Family(table proc.Table, root proc.ID) []proc.Info { return table.Family(root) }

@@ -20,7 +20,7 @@ const testPatience = 20 * time.Second
 
 // TestMain lets this binary be a keeper, as mam's own does.
 func TestMain(m *testing.M) {
-	if len(os.Args) != 3 || os.Args[1] != Command {
+	if len(os.Args) != 3 || os.Args[1] != proc.KeeperCommand {
 		os.Exit(m.Run())
 	}
 	if Keep(os.Args[2], os.Environ()) != nil {
@@ -48,7 +48,7 @@ func open(t *testing.T) pane {
 	screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
 	must(t, err)
 	defer screen.Close()
-	cmd := exec.Command(os.Args[0], Command, dir)
+	cmd := exec.Command(os.Args[0], proc.KeeperCommand, dir)
 	cmd.Env, cmd.Stdout = []string{"TERM=pane", "SERVERS=own", "GORACE=atexit_sleep_ms=0"}, screen
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	keys, err := cmd.StdinPipe()
@@ -132,8 +132,8 @@ func TestClosingThePaneEndsTheFamilyAndSparesTheSupervisor(t *testing.T) {
 		t.Skip("only Linux lets a keeper adopt orphans")
 	}
 	p := open(t)
-	must(t, os.WriteFile(filepath.Join(p.folder, SupervisorCommand), []byte("echo serving; read x <&3"), 0o600))
-	agent := p.run(t, "exec 3<&0; (sleep 60 &); (setsid sh "+SupervisorCommand+" &); echo ready; read x")
+	must(t, os.WriteFile(filepath.Join(p.folder, proc.SupervisorCommand), []byte("echo serving; read x <&3"), 0o600))
+	agent := p.run(t, "exec 3<&0; (sleep 60 &); (setsid sh "+proc.SupervisorCommand+" &); echo ready; read x")
 	p.shows(t, "ready")
 	p.shows(t, "serving")
 	table, err := proc.Scan()

@@ -115,9 +115,6 @@ func (id ID) EndCommand() {
 	_, _ = EndWork(ctx, 0, nil, id) // there is nothing more to try
 }
 
-// KillGroup is [ID.EndCommand].
-func (id ID) KillGroup() { id.EndCommand() }
-
 type tail struct{ kept []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
