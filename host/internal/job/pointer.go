@@ -16,9 +16,6 @@ const longestLine = 750
 // Pointer is how every line that mam types for this job begins.
 func (id ID) Pointer() string { return fmt.Sprintf("Job %s from mam", id) }
 
-// PointerLine is the line for a job with no folder.
-func (id ID) PointerLine() session.TypedLine { return Job{ID: id}.PointerLine() }
-
 // PointerLine is the line that hands the job over. It holds none of the task,
 // and begins and ends in plain words, which no agent takes for a command.
 func (j Job) PointerLine() session.TypedLine { return j.line("read the file %s and do what it says") }
