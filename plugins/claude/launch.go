@@ -47,6 +47,8 @@ func (Adapter) Launch(_ context.Context, _ sdk.Home, req sdk.LaunchRequest) (sdk
 		Env: map[string]string{
 			"DISABLE_AUTOUPDATER":                 "1",
 			"CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY": "1",
+			// Under NO_COLOR, a suggested prompt in the box cannot be told from a draft.
+			"CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
 			// The Left key would move the conversation to a shared daemon, under a new id.
 			"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",
 			// One job's cd must not last into the next.

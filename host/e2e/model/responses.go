@@ -41,6 +41,11 @@ func (r *responsesRequest) conversation() (c conversation) {
 			c.add(called, "")
 		case strings.HasSuffix(item.Type, "_call_output"):
 			c.addResult(item.Output)
+		case item.Type == "agent_message":
+			// A sub-agent's task comes from its parent.
+			for _, block := range item.Content {
+				c.addPrompt(block.Encrypted)
+			}
 		default:
 			c.addMessage(item.Role, item.Content)
 		}
@@ -60,6 +65,9 @@ func (r *responsesRequest) answer(w http.ResponseWriter, re reply) {
 		item = object{"type": "custom_tool_call", "id": newID("ctc_"), "call_id": newID("call_"), "name": re.tool, "input": re.text}
 	default:
 		item = object{"type": "function_call", "id": newID("fc_"), "call_id": newID("call_"), "name": re.tool, "arguments": re.input.String()}
+		if namespace, name, dotted := strings.Cut(re.tool, "."); dotted {
+			item["namespace"], item["name"] = namespace, name
+		}
 	}
 	id := newID("resp_")
 	stream(w,

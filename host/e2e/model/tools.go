@@ -29,7 +29,7 @@ func (s step) using(tools []string) reply {
 	case s.load != "":
 		return reply{tool: toolSearch, input: object{"query": "select:" + s.load}}
 	case s.own:
-		return ownCall(s.tool, s.input)
+		return ownCall(offers, s.tool, s.input)
 	case s.tool != "":
 		return mcpCall(offers, s.tool, s.input)
 	case s.run != "":
@@ -39,10 +39,13 @@ func (s step) using(tools []string) reply {
 }
 
 // ownCall calls a tool whether it is offered or not, as a model may.
-func ownCall(name, arguments string) reply {
+func ownCall(offers func(string) bool, name, arguments string) reply {
 	input := object{}
 	if err := json.Unmarshal([]byte(arguments), &input); err != nil {
 		return reply{text: fmt.Sprintf("The input of the tool %s is no JSON object: %v", name, err)}
+	}
+	if name == "exec_command" && offers("exec") {
+		return reply{tool: "exec", text: fmt.Sprintf("text(await tools.exec_command(%s))", input)}
 	}
 	return reply{tool: name, input: input}
 }

@@ -49,6 +49,7 @@ type content []block
 type block struct {
 	Type, Text string
 	Content    content
+	Encrypted  string `json:"encrypted_content"`
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
