@@ -43,7 +43,13 @@ func (c config) observe(pane sdk.Pane, now time.Time) sdk.Observation {
 	seen.Helpers, seen.AgentVersion = helpers(pane.Processes), rec.Version
 	young := len(pane.Processes) > 0 && now.Sub(pane.Processes[0].Started) < startUp
 
+	if len(pane.Pointers) > 0 {
+		seen.Denials = c.denials(pane.Folder, cmp.Or(rec.SessionID, pane.Conversation))
+	}
+
 	switch {
+	case seen.State == sdk.StateBlocked && rec.Status == statusBusy && otherView(rows) != "":
+		seen.State, seen.Detail = sdk.StateWorking, ""
 	case seen.State == sdk.StateBlocked:
 	case rec.Status == statusWaiting && seen.Box.Readable:
 		seen.State, seen.Detail, seen.Box = sdk.StateBlocked, rec.WaitingFor, sdk.Box{}
@@ -51,6 +57,10 @@ func (c config) observe(pane sdk.Pane, now time.Time) sdk.Observation {
 	case rec.Status == statusWaiting, !recorded && !seen.Box.Readable && selectedRow(rows) >= 0:
 		seen.State, seen.Detail = sdk.StateBlocked, cmp.Or(question(rows), rec.WaitingFor)
 	case rec.Status == statusBusy:
+		if seen.State == sdk.StateIdle && awaitsSubagents(rows) {
+			// Escape does not reach them.
+			seen.Halt = sdk.Stroke{Key: sdk.KeyCtrlC}
+		}
 		seen.State = sdk.StateWorking
 	case young && (seen.State == sdk.StateUnknown || seen.State == sdk.StateIdle && !recorded):
 		seen.State = sdk.StateStarting
@@ -107,7 +117,7 @@ func (c config) judgeRest(seen *sdk.Observation, folder string, rec process, now
 }
 
 // loggedInSince notices a login made in another terminal, where the credentials
-// are kept in a file. It never opens that file.
+// are kept in a file. It never opens that file. A login in a keychain shows only at the next turn.
 func (c config) loggedInSince(t time.Time) bool {
 	info, err := os.Stat(c.path(".credentials.json"))
 	return err == nil && info.ModTime().After(t)

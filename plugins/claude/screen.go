@@ -117,6 +117,12 @@ func otherView(rows screen.Screen) string {
 	return ""
 }
 
+// awaitsSubagents reports whether agents in the background are named: above the box, or in the list below it.
+func awaitsSubagents(rows screen.Screen) bool {
+	box, _ := findBox(rows)
+	return strings.Contains(box.Above.Last(8).Words(), "background agent") || strings.Contains(box.Below.Words(), "◯ ")
+}
+
 // spinning looks at the lowest row that is not indented: tips and task lists hang below the spinner.
 func spinning(above screen.Screen) bool {
 	for _, row := range slices.Backward(above) {

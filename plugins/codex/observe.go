@@ -33,8 +33,18 @@ func (Adapter) Observe(_ context.Context, home sdk.Home, panes []sdk.Pane) ([]sd
 		}
 		seen[i] = readScreen(screen.Parse(pane.Screen), pane.Title, time.Since(started) < startUp)
 		seen[i].Helpers = helpers(pane.Processes)
-		if seen[i].State == sdk.StateIdle && uuids.Valid(pane.Conversation) {
+		if !uuids.Valid(pane.Conversation) {
+			continue
+		}
+		if seen[i].State == sdk.StateIdle {
 			f.judgeRest(&seen[i], lower(pane.Conversation), started)
+		}
+		if len(pane.Pointers) > 0 {
+			a := f.activityOf(lower(pane.Conversation), pane.Folder, started)
+			seen[i].Denials = a.denials
+			if a.delegating && seen[i].TurnEnded {
+				seen[i].Halt = nextAgent
+			}
 		}
 	}
 	return seen, nil

@@ -18,7 +18,11 @@ func program(p sdk.Process) string {
 // helpers are all the descendants but the model's shell commands and theirs:
 // Codex below its launcher, its tool host, MCP servers.
 func helpers(processes []sdk.Process) []int {
-	return holder.Helpers(processes, func(p, parent sdk.Process) bool { return program(parent) == "codex" && isCommand(p) })
+	return holder.Helpers(processes, func(p, parent sdk.Process) bool {
+		// With no sandbox, or with macOS's, a command may have no wrapper left to know it by.
+		// But Codex takes each off its own terminal, which the helpers keep.
+		return program(parent) == "codex" && (p.Terminal != parent.Terminal || isCommand(p))
+	})
 }
 
 func isCommand(p sdk.Process) bool {

@@ -29,8 +29,8 @@ var (
 	leaveKey = regexp.MustCompile(`\b(esc|q) (?:to )?(?:close|exit|quit|dismiss)\b`)
 	// searching is a row below the box that takes the keys in its place.
 	searching = regexp.MustCompile(`^  (?:reverse-i-search|Find):`)
-	// activity is history that is indented like a dialog.
-	activity = regexp.MustCompile(`^ +(?:▸ |\+ Show details|Worked for )`)
+	// history is a past row that is indented like a dialog.
+	history = regexp.MustCompile(`^ +(?:▸ |\+ Show details|Worked for )`)
 )
 
 // readScreen judges a pane by what it shows. A dialog takes the input box's
@@ -143,7 +143,7 @@ func question(rows screen.Screen) string {
 		rows = rows[:i]
 	}
 	for i, row := range slices.Backward(rows) {
-		if row.Text != "" && row.Text[0] != ' ' || activity.MatchString(row.Text) {
+		if row.Text != "" && row.Text[0] != ' ' || history.MatchString(row.Text) {
 			rows = rows[i+1:]
 			break
 		}

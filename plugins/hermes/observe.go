@@ -23,10 +23,11 @@ func (Adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]
 	}
 	seen := make([]sdk.Observation, len(panes))
 	var resting []int
+	background := backgroundCommands(profiles)
 	for i, pane := range panes {
 		rows := screen.Parse(pane.Screen)
 		seen[i] = readScreen(rows)
-		seen[i].Helpers = helpers(pane.Processes)
+		seen[i].Helpers = helpers(pane.Processes, background)
 		if version := banner.FindStringSubmatch(rows.Words()); version != nil {
 			seen[i].AgentVersion = version[1]
 		}
@@ -38,10 +39,11 @@ func (Adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]
 			seen[i].State = sdk.StateStarting
 		}
 	}
-	if len(resting) > 0 {
-		for _, p := range profiles {
+	for _, p := range profiles {
+		if len(resting) > 0 {
 			p.judgeRest(ctx, panes, resting, seen)
 		}
+		p.addActivity(ctx, panes, seen)
 	}
 	return seen, nil
 }

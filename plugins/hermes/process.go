@@ -61,9 +61,21 @@ func (p profile) breadcrumb(process sdk.Process) (breadcrumb, error) {
 	return crumb, err
 }
 
-// helpers are all the descendants but the model's commands, each of which is a shell below Hermes.
-func helpers(processes []sdk.Process) []int {
+// backgroundCommands returns the pids that Hermes has listed. Their shell may have given way to the command itself.
+func backgroundCommands(profiles []profile) (pids []int) {
+	for _, p := range profiles {
+		listed, _ := record.Read[[]struct{ PID int }](p.path("processes.json")) // There is none until the first.
+		for _, command := range listed {
+			pids = append(pids, command.PID)
+		}
+	}
+	return pids
+}
+
+// helpers are all the descendants but the model's commands, each of which is a shell below Hermes, or in the background.
+func helpers(processes []sdk.Process, background []int) []int {
 	return holder.Helpers(processes, func(p, parent sdk.Process) bool {
-		return len(p.Argv) > 0 && slices.Contains([]string{"bash", "sh", "zsh"}, filepath.Base(p.Argv[0])) && isHermes(parent) && !isHermes(p)
+		shell := len(p.Argv) > 0 && slices.Contains([]string{"bash", "sh", "zsh"}, filepath.Base(p.Argv[0]))
+		return isHermes(parent) && (shell && !isHermes(p) || slices.Contains(background, p.PID))
 	})
 }
