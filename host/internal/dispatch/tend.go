@@ -14,6 +14,9 @@ import (
 	"mam.local/mam/sdk"
 )
 
+// commandGrace is how long a cancelled job's commands get to end by themselves.
+const commandGrace = 2 * time.Second
+
 // Tend looks at the pane of a job at the head of its queue, and does what the sight
 // calls for. watched is how long a supervisor has been at work without a break.
 func (d *Dispatcher) Tend(ctx context.Context, id job.ID, watched time.Duration) (job.Job, error) {
@@ -53,12 +56,18 @@ func (d *Dispatcher) Tend(ctx context.Context, id job.ID, watched time.Duration)
 	switch move {
 	case job.TypePointer:
 		return d.deliver(ctx, j, s, glance)
+	case job.TryLogin:
+		return d.prompt(ctx, j, s, glance, move, j.LoginLine())
 	case job.PressEnter:
 		err = d.Console.Send(ctx, s, glance, sdk.Stroke{Key: sdk.KeyEnter}, func(now session.Sight) bool { return now.Holds(s.Typed[0].Text) })
 	case job.ClearOwnLine:
 		err = d.Console.ClearOwnLine(ctx, s, glance)
 	case job.Interrupt:
 		err = d.Console.Interrupt(ctx, s, glance)
+	case job.Halt:
+		err = d.Console.Halt(ctx, s, glance)
+	case job.EndCommands:
+		err = proc.EndOwn(ctx, commandGrace, glance.StartedSince(j.Delivered), s.Run.Keeper, s.Run.Agent)
 	default:
 	}
 	if pane.NothingSent(err) {
@@ -79,12 +88,14 @@ func (d *Dispatcher) judge(ctx context.Context, j job.Job, s session.Session, si
 		d.keep(ctx, j.ID, d.gather(ctx, s))
 	}
 	j, err := d.change(ctx, j, func(tx *registry.Tx, c *job.Change) error {
-		if move = c.Look(sight, s.Typed, watched); len(c.Notices) == 0 || sight.State != sdk.StateNeedsLogin || sight.Since.IsZero() {
+		move = c.Look(sight, s.Typed, watched)
+		if len(c.Notices) == 0 || sight.State != sdk.StateNeedsLogin || sight.Since.IsZero() {
 			return nil
 		}
 		// Every job in the queue meets the same missing login, and the person is told once.
+		// Each try of it is a new refusal, so the lapse lasts until a job is delivered.
 		now, err := tx.Session(ctx, s.ID)
-		if err != nil || now.LoginTold.Equal(sight.Since) {
+		if err != nil || now.LoginTold.Equal(sight.Since) || !now.LoginTold.IsZero() && c.Status == job.Pending {
 			c.Notices = nil
 			return err
 		}
@@ -138,6 +149,7 @@ func (d *Dispatcher) deliver(ctx context.Context, j job.Job, s session.Session, 
 			return errOvertaken
 		}
 		c.Deliver(s.Run.Agent)
+		now.LoginTold = time.Time{}
 		now.NoteTyped(line)
 		return tx.SaveSession(ctx, now)
 	})

@@ -39,6 +39,10 @@ func (c *Console) Glance(ctx context.Context, s session.Session) Glance {
 // Send sends one stroke, provided that the agent is in the foreground of its own
 // pane, no dialog is open, and fits holds. It looks again unless last is fresh.
 func (c *Console) Send(ctx context.Context, s session.Session, last Glance, stroke sdk.Stroke, fits func(session.Sight) bool) error {
+	return c.send(ctx, s, last, stroke, func(now session.Sight) bool { return now.State != sdk.StateBlocked && fits(now) })
+}
+
+func (c *Console) send(ctx context.Context, s session.Session, last Glance, stroke sdk.Stroke, fits func(session.Sight) bool) error {
 	sight := last.Sight
 	if time.Since(last.At) > fresh {
 		sight = c.Look(ctx, s)
@@ -49,7 +53,7 @@ func (c *Console) Send(ctx context.Context, s session.Session, last Glance, stro
 		return fmt.Errorf("%w, or cannot be read: %w", ErrChanged, sight.Err)
 	case agent.Life != proc.Alive || !agent.Foreground, sight.Drift != "":
 		return mux.ErrGone
-	case sight.State == sdk.StateBlocked || !fits(sight):
+	case !fits(sight):
 		return ErrChanged
 	}
 	// A caller that gives up half way would not know what was typed.
@@ -79,6 +83,12 @@ func (c *Console) Strike(ctx context.Context, s session.Session, last Glance, st
 // Interrupt ends the turn of a working agent.
 func (c *Console) Interrupt(ctx context.Context, s session.Session, last Glance) error {
 	return c.Strike(ctx, s, last, s.Run.Keys.Interrupt, func(now session.Sight) bool { return now.Busy() })
+}
+
+// Halt sends the next stroke toward ending an agent's sub-agents. The adapter chose it for this
+// very screen, which may be a sub-agent's view and so count as blocked.
+func (c *Console) Halt(ctx context.Context, s session.Session, last Glance) error {
+	return c.send(ctx, s, last, last.Halt, func(now session.Sight) bool { return now.CanHalt() && now.Halt == last.Halt })
 }
 
 // ClearOwnLine empties a box that holds a line of mam's, and touches nothing else.

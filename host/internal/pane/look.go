@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"mam.local/mam/config"
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/session"
@@ -90,6 +91,7 @@ func (c *Console) look(ctx context.Context, batch []session.Session, scan scanne
 
 	var live []int
 	var panes []sdk.Pane
+	var families [][]proc.Info
 	for i, s := range batch {
 		family := agentFamily(table, s)
 		sights[i].Screen = views[i].Screen
@@ -102,7 +104,7 @@ func (c *Console) look(ctx context.Context, batch []session.Session, scan scanne
 			sights[i].Reading = family[0].Foreground && family[0].Life == proc.Alive
 			p := describe(s, family)
 			p.Screen, p.Title = views[i].Screen, views[i].Title
-			live, panes = append(live, i), append(panes, p)
+			live, panes, families = append(live, i), append(panes, p), append(families, family)
 		case s.Run.Agent.Life() == proc.Gone:
 			sights[i].Drift = session.AgentExited
 		}
@@ -122,6 +124,10 @@ func (c *Console) look(ctx context.Context, batch []session.Session, scan scanne
 			sights[i].Background = slices.ContainsFunc(panes[n].Processes[1:], func(p sdk.Process) bool {
 				return !slices.Contains(observations[n].Helpers, p.PID)
 			})
+			// The adapter of an agent that is defined in the config only guesses at its helpers.
+			if batch[i].Spec.Plugin != config.GenericPlugin {
+				sights[i].Commands = commands(families[n], observations[n].Helpers)
+			}
 		}
 	}
 	return sights

@@ -3,7 +3,9 @@ package session
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/sdk"
 )
 
@@ -32,9 +34,36 @@ type Sight struct {
 	Reading bool
 	// Background is set when the agent has descendants other than its resident helpers.
 	Background bool
+	// Commands are those descendants, and the orphans that the agent has left, by the command that began them.
+	Commands []Command
 	// Err is why the multiplexer or the adapter gave no answer. It never means that nothing happened.
 	Err error
 }
+
+// Command is something that an agent has run, and that still runs.
+type Command struct {
+	Started   time.Time
+	Processes []proc.ID
+}
+
+// StartedSince returns the processes of the commands that began at a time or later.
+func (s Sight) StartedSince(t time.Time) (processes []proc.ID) {
+	for _, c := range s.Commands {
+		if !c.Started.Before(t) {
+			processes = append(processes, c.Processes...)
+		}
+	}
+	return processes
+}
+
+// HasSubagents reports whether the agent has sub-agents at work that its interrupt does not reach.
+func (s Sight) HasSubagents() bool { return s.Halt != sdk.Stroke{} }
+
+// CanHalt reports whether the stroke that ends them can be sent without harming a draft.
+func (s Sight) CanHalt() bool { return s.Reading && s.HasSubagents() && !s.HasDraft() }
+
+// HasDraft reports whether something has been typed into the box.
+func (s Sight) HasDraft() bool { return s.Box.Readable && squeeze(s.Box.Text) != "" }
 
 // AtPrompt reports whether the agent waits for a new message.
 func (s Sight) AtPrompt() bool {

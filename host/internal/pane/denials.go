@@ -1,0 +1,23 @@
+package pane
+
+import (
+	"context"
+
+	"mam.local/mam/host/internal/session"
+	"mam.local/mam/sdk"
+)
+
+// Denials asks what a session's agent has recorded as denied. It needs no pane, and the agent may have ended.
+func (c *Console) Denials(ctx context.Context, s session.Session) ([]sdk.Denial, error) {
+	agent, err := c.Adapter(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	p := describe(s, nil)
+	p.Processes = []sdk.Process{{PID: s.Run.Agent.PID, Started: s.Run.Agent.Inspect().Started}}
+	seen, err := agent.Observe(ctx, []sdk.Pane{p})
+	if err != nil {
+		return nil, err
+	}
+	return seen[0].Denials, nil
+}

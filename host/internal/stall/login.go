@@ -1,0 +1,33 @@
+package stall
+
+import (
+	"time"
+
+	"mam.local/mam/sdk"
+)
+
+// longestLoginWait bounds the wait between two tries of a login, which doubles from Settings.RetryAfter.
+const longestLoginWait = 5 * time.Minute
+
+// tryLogin asks for a new turn from an agent whose last one was refused a login. Nothing else can show
+// that the login is back: it may be in a keychain, or the refusal may have been the server's mistake.
+func tryLogin(w Watch, set Settings, f Facts) (Watch, Verdict) {
+	if f.Sight.State != sdk.StateNeedsLogin || !f.Sight.Ready() || !f.Due {
+		return w, Verdict{}
+	}
+	refused := w.Since
+	// The refusal may be older than the job. A job with little time to wait would otherwise never try.
+	if w.Logins == 0 && !f.Sight.Since.IsZero() {
+		refused = f.Sight.Since
+	}
+	const mostDoublings = 16
+	if f.Now.Sub(refused) < min(set.RetryAfter<<min(w.Logins, mostDoublings), longestLoginWait) {
+		return w, Verdict{}
+	}
+	v := Verdict{Prompt: TryLogin}
+	if w.Logins == 0 {
+		v.Note = "trying whether the login is back, now and at least every 5 minutes"
+	}
+	w.Logins, w.Since = w.Logins+1, f.Now
+	return w, v
+}
