@@ -20,6 +20,11 @@ func (a *app) logCommand() *cobra.Command {
 		Example: "  mam log --since 12h",
 		Args:    noArgs,
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
+			latest, err := a.Registry.JobsSince(ctx, a.Place.Workspace, time.Now().Add(-time.Minute))
+			if err != nil {
+				return err
+			}
+			a.Jobs.CatchUp(ctx, latest...)
 			entries, err := view.Timeline(ctx, a.Registry, a.Place.Workspace, time.Now().Add(-time.Duration(since)))
 			if err != nil {
 				return err

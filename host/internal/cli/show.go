@@ -21,6 +21,7 @@ func (a *app) showCommand() *cobra.Command {
 		Example: "  mam job show 0a1b2c3d",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: a.onJob(func(ctx context.Context, j job.Job) error {
+			a.Jobs.CatchUp(ctx, j)
 			dossier, err := view.DossierOf(ctx, a.Registry, j)
 			if err != nil {
 				return err
@@ -41,9 +42,7 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 	field("Session", fmt.Sprintf("%s (%s) in %s", j.To, j.Agent, j.Folder))
 	field("Status", view.Standing(j))
 	field("Detail", j.Detail)
-	if d.WaitingFor != "" {
-		field("Waiting", d.WaitingFor.Explain())
-	}
+	field("Waiting", waitingFor(d.Job))
 	field("Question", d.Question)
 	field("Loop", j.Loop)
 	field("Parent", string(j.Parent))
@@ -52,19 +51,45 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 		field("Submitted", j.Created.Local().Format(time.DateTime))
 	}
 	field("Budget", fmt.Sprintf("%s (silence %s, queue %s)", j.Allowance(), j.Terms.Idle, j.Terms.Queue))
-	if j.Stage() == job.Working && !j.Paused() {
+	switch {
+	case j.Stage() == job.Working && !j.Paused():
 		field("Left", view.Span(max(0, time.Until(j.Clocks.Deadline))))
-	} else {
+	case j.Open():
+		field("So far", view.Took(j))
+	default:
 		field("Took", view.Took(j))
 	}
 	if t := j.Tokens; t.String() != "" {
 		field("Tokens", fmt.Sprintf("%s: %d in, %d out, %d read from and %d written to the cache", t, t.Input, t.Output, t.CacheRead, t.CacheWrite))
 	}
-	for _, section := range [][2]string{{"Result", d.Result}, {"Validation", d.Validation}, {"Last reply", d.LastReply}, {"Screen", d.Screen}} {
+	for _, denial := range d.Denials {
+		field("Denied", denial.What+" — "+denial.Reason)
+	}
+	// The screen and the reply are kept from a stall or a bad ending, and the job may have moved on.
+	when := ""
+	if j.Open() || j.Status == job.Completed {
+		when = " when the job last stalled"
+	}
+	sections := [][2]string{
+		{"Result", d.Result}, {"Validation", d.Validation}, {"Last reply" + when, d.LastReply}, {"Screen" + when, d.Screen},
+	}
+	for _, section := range sections {
 		if section[1] != "" {
 			fmt.Fprintf(w, "\n--- %s\n%s\n", section[0], strings.TrimRight(section[1], "\n"))
 		}
 	}
+}
+
+func waitingFor(j view.Job) string {
+	switch {
+	case j.Dialog != "":
+		return fmt.Sprintf("for you, in `mam attach %s`: %s", j.Session, j.Dialog)
+	case j.Stalled != "":
+		return fmt.Sprintf("for you, in `mam attach %s`: %s", j.Session, j.Stalled)
+	case j.WaitingFor != "":
+		return j.WaitingFor.Explain()
+	}
+	return ""
 }
 
 func (a *app) logsCommand() *cobra.Command {

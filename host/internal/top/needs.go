@@ -24,6 +24,7 @@ const (
 	Login    Kind = "login"
 	Lost     Kind = "lost"
 	Unseen   Kind = "unseen"
+	Stalled  Kind = "stalled"
 	Question Kind = "question"
 	ForYou   Kind = "task"
 	Paused   Kind = "paused"
@@ -71,13 +72,16 @@ func (b board) findNeeds(mam string, standings []launch.Standing) []Need {
 		switch about := subjectOf(j); {
 		case j.Asking():
 			add(Question, about, j.Dialogue.Question, fmt.Sprintf(`Answer with: mam job reply %s "..."`, j.ID))
+		case view.OfJob(j).Stalled != "":
+			add(Stalled, about, view.OfJob(j).Stalled, "See to it with: mam attach "+string(j.To))
 		case j.Route() == job.ToPerson && j.Stage() == job.Working:
 			add(ForYou, about, j.Title, fmt.Sprintf(`When done: mam report %s completed --detail "..."`, text.Quote(j.Mailbox())))
 		}
 	}
+	sessions := view.All(standings, func(st launch.Standing) session.Session { return st.Session })
 	for _, l := range b.loops {
 		if l.Status == loop.Paused {
-			add(Paused, Subject{Loop: l.ID}, l.Reason, view.NextForLoop(l))
+			add(Paused, Subject{Loop: l.ID}, view.UpToDate(l.Reason, sessions), view.NextForLoop(l))
 		}
 	}
 	return needs

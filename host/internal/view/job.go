@@ -46,6 +46,8 @@ type Job struct {
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
 	// Dialog is what the agent's screen asks of a person, while the job is open.
 	Dialog string `json:"dialog,omitempty"`
+	// Stalled is what else a person has to clear away in the agent's pane, once the job's log has told of it.
+	Stalled string `json:"stalled,omitempty"`
 	// WaitingFor is what keeps a pending job from being delivered.
 	WaitingFor job.Hindrance `json:"waiting_for,omitempty"`
 }
@@ -63,8 +65,13 @@ func OfJob(j job.Job) Job {
 	if j.Asking() {
 		v.Question = j.Dialogue.Question
 	}
-	if j.Open() && j.Watch.Episode == stall.Blocked {
+	// What was last seen in a pane is out of date once the job no longer needs it, or the agent has gone.
+	watched := j.Stage() == job.Working || j.Stage() == job.Queued && j.Delivery.Hindrance != job.Lost
+	if watched && j.Watch.Episode == stall.Blocked {
 		v.Dialog = cmp.Or(j.Watch.Topic, "a dialog is open")
+	}
+	if watched && j.Watch.Told {
+		v.Stalled = j.Watch.Obstacle()
 	}
 	if j.ID != "" && j.Route() != job.ToRemote && !j.Imported {
 		v.Mailbox = j.Mailbox()
@@ -99,9 +106,25 @@ type Dossier struct {
 	Prompt    string `json:"prompt"`
 	Screen    string `json:"screen,omitempty"`
 	LastReply string `json:"last_reply,omitempty"`
+	// Denials are what the agent's own policy or sandbox refused during the job.
+	Denials []Denial `json:"denials,omitempty"`
 }
 
-// DossierOf reads a job's texts.
+// Denial is something that an agent tried, and was not allowed.
+type Denial struct {
+	What   string `json:"what"`
+	Reason string `json:"reason"`
+}
+
+// DenialIn returns the denial that an event tells of, or nil.
+func DenialIn(e job.Event) *Denial {
+	if what, reason, ok := e.Denial(); ok {
+		return &Denial{what, reason}
+	}
+	return nil
+}
+
+// DossierOf reads a job's texts and denials.
 func DossierOf(ctx context.Context, r *registry.Registry, j job.Job) (Dossier, error) {
 	d := Dossier{Outcome: Outcome{Job: OfJob(j)}}
 	for kind, field := range map[registry.Text]*string{
@@ -114,7 +137,13 @@ func DossierOf(ctx context.Context, r *registry.Registry, j job.Job) (Dossier, e
 		}
 		*field = string(body)
 	}
-	return d, nil
+	events, err := r.Events(ctx, j.ID, 0)
+	for _, e := range events {
+		if denial := DenialIn(e); denial != nil {
+			d.Denials = append(d.Denials, *denial)
+		}
+	}
+	return d, err
 }
 
 // All returns the view of each item. It is never nil, so that an empty listing is an array.

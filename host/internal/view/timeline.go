@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,11 +24,17 @@ type Entry struct {
 	What    string       `json:"what"`
 	// Next is the command for something that went wrong, or is stuck.
 	Next string `json:"next,omitempty"`
+	// Denial is set when that is what the line tells of.
+	Denial *Denial `json:"denial,omitempty"`
 }
 
 // Timeline returns what has happened in a workspace since a time, oldest first.
 func Timeline(ctx context.Context, r *registry.Registry, workspace string, since time.Time) ([]Entry, error) {
-	entries, err := sessionEntries(ctx, r, workspace)
+	sessions, err := r.Sessions(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := r.SessionMilestones(ctx, workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +46,7 @@ func Timeline(ctx context.Context, r *registry.Registry, workspace string, since
 	if err != nil {
 		return nil, err
 	}
-	entries = append(entries, loopEntries(loops, milestones)...)
+	entries := slices.Concat(sessionEntries(sessions, changes), loopEntries(loops, milestones, sessions))
 	jobs, err := r.JobsSince(ctx, workspace, since)
 	if err != nil {
 		return nil, err
@@ -50,6 +57,11 @@ func Timeline(ctx context.Context, r *registry.Registry, workspace string, since
 		if err != nil {
 			return nil, err
 		}
+		for i, e := range events {
+			if e.Data.Source == job.ByHost {
+				events[i].Detail = UpToDate(e.Detail, sessions)
+			}
+		}
 		entries = append(entries, jobEntries(j, events, verdicts[j.ID])...)
 	}
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Time.Before(since) })
@@ -57,17 +69,12 @@ func Timeline(ctx context.Context, r *registry.Registry, workspace string, since
 	return entries, nil
 }
 
-func sessionEntries(ctx context.Context, r *registry.Registry, workspace string) ([]Entry, error) {
-	sessions, err := r.Sessions(ctx, workspace)
-	if err != nil {
-		return nil, err
-	}
+func sessionEntries(sessions []session.Session, changes []registry.Milestone[session.Name, session.Status]) []Entry {
 	entries := All(sessions, func(s session.Session) Entry {
 		return Entry{Time: s.Created, Session: s.Name, What: "session created, with " + s.Spec.Agent}
 	})
-	milestones, err := r.SessionMilestones(ctx, workspace)
-	for _, m := range milestones {
-		what := strings.TrimSuffix(fmt.Sprintf("session %s: %s", m.To, text.Line(m.Reason, 200)), ": ")
+	for _, m := range changes {
+		what := because("session "+string(m.To), cmp.Or(driftWords[session.Drift(m.Reason)], m.Reason))
 		switch {
 		case m.To == session.Running, m.To == session.Stopping:
 			continue
@@ -78,18 +85,42 @@ func sessionEntries(ctx context.Context, r *registry.Registry, workspace string)
 		}
 		entries = append(entries, Entry{Time: m.At, Session: m.Of, What: what})
 	}
-	return entries, err
+	return entries
 }
 
-func loopEntries(loops []loop.Loop, milestones []registry.Milestone[loop.ID, loop.Status]) (entries []Entry) {
+// driftWords spell out the drifts that are recorded as the reason for a session's end.
+var driftWords = map[session.Drift]string{
+	session.PaneGone:       "its pane had gone",
+	session.AnotherProcess: "its pane ran another program",
+	session.AgentExited:    "its agent ended without being asked to",
+}
+
+func because(what, reason string) string {
+	return strings.TrimSuffix(what+": "+text.Line(reason, 300), ": ")
+}
+
+func loopWords(m registry.Milestone[loop.ID, loop.Status]) string {
+	switch {
+	case m.To == loop.Running:
+		return "loop resumed"
+	case m.To == loop.NotPassed:
+		// The reason begins by saying the same.
+		_, rest, _ := strings.Cut(m.Reason, "did not pass")
+		return because(fmt.Sprintf("loop did not pass in round %d, the last", m.Round), strings.TrimLeft(rest, ":; "))
+	case m.Round == 0:
+		return because(fmt.Sprintf("loop %s before its first round", m.To), m.Reason)
+	}
+	return because(fmt.Sprintf("loop %s in round %d", m.To, m.Round), m.Reason)
+}
+
+func loopEntries(
+	loops []loop.Loop, milestones []registry.Milestone[loop.ID, loop.Status], sessions []session.Session,
+) (entries []Entry) {
 	latest := map[loop.ID]int{}
 	for _, m := range milestones {
-		what := fmt.Sprintf("loop %s in round %d. %s", m.To, m.Round, m.Reason)
-		if m.To == loop.Running {
-			what = "loop resumed"
-		}
+		m.Reason = UpToDate(m.Reason, sessions)
 		latest[m.Of] = len(entries)
-		entries = append(entries, Entry{Time: m.At, LoopID: m.Of, What: text.Line(what, 200)})
+		entries = append(entries, Entry{Time: m.At, LoopID: m.Of, What: loopWords(m)})
 	}
 	for _, l := range loops {
 		if i, ok := latest[l.ID]; ok && (l.Status == loop.Passed || l.Status == loop.NotPassed) {
@@ -104,12 +135,15 @@ func loopEntries(loops []loop.Loop, milestones []registry.Milestone[loop.ID, loo
 func jobEntries(j job.Job, events []job.Event, verdict loop.Verdict) (entries []Entry) {
 	for _, e := range events {
 		entry := Entry{Time: e.Timestamp, Session: j.To, JobID: j.ID, LoopID: loop.ID(j.Loop), What: Describe(e, 200)}
+		entry.Denial = DenialIn(e)
 		switch ending := e.Kind.Ends() && !e.Data.Refused; {
 		case e.Kind == job.Typed, e.Kind == job.Started, e.Kind == job.Progress && e.Data.Source == job.ByAgent,
 			j.Loop != "" && strings.HasPrefix(e.Detail, j.Loop):
 			continue
 		case e.Kind == job.Registered:
 			entry.What = "submitted: " + j.Title
+		case entry.Denial != nil:
+			entry.What = e.Detail
 		case ending && verdict != "":
 			entry.What = string(verdict) + ": " + text.Line(e.Detail, 200)
 		case ending && j.Status != job.Completed && j.By != job.ByCancel:
