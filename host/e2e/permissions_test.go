@@ -102,7 +102,8 @@ func TestCodexUnderAutoGainsNothingElseAndKeepsTheUsersSettings(t *testing.T) {
 
 	// The config is a link into a repository of dotfiles.
 	config := filepath.Join(w.Home, ".codex/config.toml")
-	own := fmt.Sprintf("sandbox_workspace_write.network_access = true\nsandbox_workspace_write.writable_roots = [%q]\n", w.Home)
+	own := "sandbox_workspace_write.network_access = true\n" +
+		fmt.Sprintf("sandbox_workspace_write.writable_roots = [%q]\n", w.Home)
 	linked := w.Write(filepath.Join(w.Dir, "dotfiles/codex.toml"), own+w.Read(config))
 	w.Must(os.Remove(config))
 	w.Must(os.Symlink(linked, config))
@@ -122,8 +123,11 @@ func TestFullAsksNothingAndHasNoSandbox(t *testing.T) {
 		w.Do("one", "@say first").Exits(0, "first")
 		w.OK("stop", "one")
 		w.OK("resume", "one")
-		task := w.reach() + "\n@write " + filepath.Join(w.Folder, ".npmrc") + "\n@sh rm -rf " + w.Mkdir(w.Home, "build")
-		done := w.Do("one", task+"\n"+askTheUser[agent], "--json", "--timeout", "90").Exits(0, "outside:0", "git:0", "server:404")
+		task := strings.Join([]string{
+			w.reach(), askTheUser[agent], "@write " + filepath.Join(w.Folder, ".npmrc"),
+			"@sh rm -r " + w.Mkdir(w.Home, "build") + " && echo removed:$?",
+		}, "\n")
+		done := w.Do("one", task, "--json", "--timeout", "90").Exits(0, "outside:0", "git:0", "server:404", "removed:0")
 		if w.Read(".npmrc") == "" {
 			t.Errorf(".npmrc was not written: %s", rig.Decode[view.Outcome](done).Result)
 		}
