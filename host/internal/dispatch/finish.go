@@ -29,7 +29,7 @@ func (d *Dispatcher) Finish(ctx context.Context, id job.ID) error {
 			return err
 		}
 	}
-	return d.countTokens(ctx, s, j.ID)
+	return errors.Join(d.NoteDenials(ctx, j.ID), d.countTokens(ctx, s, j.ID))
 }
 
 // countTokens records what a session's conversation has cost, and adds what is new of that to a job.

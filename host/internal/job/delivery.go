@@ -111,7 +111,7 @@ func (c *Change) See(s session.Sight, typed []session.TypedLine) Move {
 	case c.Stage() == Working:
 		return c.seeRunning(s, typed)
 	case c.Delivery.Interrupt:
-		return c.seeCancelled(s, own)
+		return c.windDown(s, own)
 	}
 	return Wait
 }
@@ -183,23 +183,6 @@ func (c *Change) Unprompt(move Move) {
 		c.Dialogue.Untold = true
 	default:
 	}
-}
-
-func (c *Change) seeCancelled(s session.Sight, own bool) Move {
-	switch {
-	case s.Drift != "" || c.Now.Wall.Sub(c.Ended) > interruptPatience:
-	case s.Busy() && c.Delivery.Presses > 0 && c.Now.Wall.Sub(c.Delivery.LastKey) < interruptGap:
-		return Wait
-	case s.Busy():
-		return c.press(Interrupt)
-	case own:
-		return c.press(ClearOwnLine)
-	case !s.AtPrompt(), !c.Delivery.Taken && c.Now.Wall.Sub(c.Delivered) < 2*echo:
-		// An agent that looks idle may not have drawn the pointer yet.
-		return Wait
-	}
-	c.Delivery.Interrupt = false
-	return Wait
 }
 
 func (c *Change) press(move Move) Move {
