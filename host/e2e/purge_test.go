@@ -63,12 +63,15 @@ func TestClaudesBranchGoesWithTheSession(t *testing.T) {
 	w.purgeWhole("claude", first, w.saySecret())
 }
 
-func TestCodexIsFollowedThroughARewindAndAFork(t *testing.T) {
+func TestCodexIsFollowedThroughAReviewARewindAndAFork(t *testing.T) {
 	w := onTmux(t)
 	w.useCodex(w.Folder)
 	first := w.beginSecret("codex")
+	w.Enter("one", "/review "+secret)
+	w.AwaitScreen("one", "review finished")
+	w.AwaitState("one", sdk.StateIdle)
 	w.Enter("one", "hello")
-	w.AwaitScreen("one", model.Answer)
+	w.Await("the answer", func() bool { return slices.Contains(w.model.Prompts(), "hello") })
 	w.AwaitState("one", sdk.StateIdle)
 	w.pressUntil("Escape", "esc again")
 	w.pressUntil("Escape", "rewind")

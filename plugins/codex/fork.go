@@ -17,8 +17,7 @@ func (f family) forks() []sdk.Copy {
 	}
 	var copies []sdk.Copy
 	for _, id := range slices.Sorted(maps.Keys(f.files)) {
-		older := !born(id).IsZero() && born(id).Before(born(f.ids[0]))
-		if older || slices.Contains(f.ids, id) {
+		if older(id, f.ids[0]) || slices.Contains(f.ids, id) {
 			continue
 		}
 		fork := sdk.Copy{ID: id}

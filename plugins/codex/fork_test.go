@@ -69,3 +69,21 @@ func TestAForkIsNamedAndBeganWhereItWasMade(t *testing.T) {
 	s.check(os.Chtimes(s.lock(dependent), s.at(55), s.at(55)))
 	s.expect("forked elsewhere, and resumed here", pane, dependent, sdk.OriginUnknown, true)
 }
+
+func TestAReviewAndASideChatGoWithTheirThread(t *testing.T) {
+	s := newScene(t)
+	id, review, side := s.id(1), s.id(2), s.id(3)
+	rollouts := []string{s.thread(side, ""), s.thread(review, id), s.thread(id, "")}
+	const head = `{"type":"session_meta","payload":{"id":%q,"forked_from_id":%q,"thread_source":"tui_side_chat"}}`
+	s.write(rollouts[0], fmt.Sprintf(head, side, id))
+	must(s.db.Exec(`DELETE FROM thread_spawn_edges; ALTER TABLE threads ADD thread_source;
+		UPDATE threads SET thread_source = 'tui_side_chat' WHERE id = ?`, side))
+	var commands []string
+	for _, member := range []sdk.ConversationID{side, review, id} {
+		commands = append(commands, "delete --force "+string(member))
+	}
+	if plan := s.expectPlan(id, 0, append(commands, rollouts...)...); len(plan.Copies) > 0 {
+		t.Errorf("left %+v", plan.Copies)
+	}
+	s.expect("beside a side chat", s.pane(id, side), id, sdk.OriginUnknown, true)
+}

@@ -72,6 +72,9 @@ func born(id sdk.ConversationID) time.Time {
 	return time.UnixMilli(millis)
 }
 
+// older reports whether one thread provably began before another.
+func older(a, b sdk.ConversationID) bool { return !born(a).IsZero() && born(a).Before(born(b)) }
+
 // rolloutIDs reads rollout-TIME-THREAD.jsonl. A rewind goes on in a new segment, rollout-TIME-THREAD_SEGMENT.jsonl,
 // and the first segment has the thread's id. Codex may compress either.
 func rolloutIDs(name string) (thread, segment sdk.ConversationID, ok bool) {

@@ -126,6 +126,9 @@ func (p *planner) removeThreads(ctx context.Context, f family) error {
 	case len(f.rows) > 0 && p.doubted:
 		p.leave(state, "its rows stay, since codex delete might also remove what is left above")
 	case hasRow:
+		for _, id := range slices.Backward(f.unspawned) {
+			p.command(state, id)
+		}
 		p.command(state, f.ids[0])
 	case len(f.rows) > 0: // Sub-agents have outlived their parent's row.
 		for _, id := range slices.Backward(f.ids) {

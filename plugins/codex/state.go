@@ -64,6 +64,8 @@ type family struct {
 	ids   []sdk.ConversationID
 	rows  map[sdk.ConversationID]row
 	files rollouts
+	// unspawned are the sub-agents that only their own header ties to a parent, so that Codex does not delete them with it.
+	unspawned []sdk.ConversationID
 	// unlisted names the folders of rollouts that could not be read.
 	unlisted error
 }
@@ -72,7 +74,11 @@ func (s store) family(ctx context.Context, id sdk.ConversationID) (family, error
 	f := family{ids: []sdk.ConversationID{id}}
 	f.files, f.unlisted = s.allRollouts()
 	err := s.query(ctx, "state", func(tx *sql.Tx) error {
-		f.ids, f.rows = f.ids[:1], map[sdk.ConversationID]row{}
+		f.ids, f.rows, f.unspawned = f.ids[:1], map[sdk.ConversationID]row{}, nil
+		unspawned, err := f.unspawnedByParent(tx)
+		if err != nil {
+			return err
+		}
 		for i := 0; i < len(f.ids); i++ {
 			rows, err := selectRows(tx, "id = ?", string(f.ids[i]))
 			if err != nil {
@@ -86,6 +92,8 @@ func (s store) family(ctx context.Context, id sdk.ConversationID) (family, error
 				return err
 			}
 			f.adopt(children)
+			f.adopt(unspawned[f.ids[i]])
+			f.unspawned = append(f.unspawned, unspawned[f.ids[i]]...)
 		}
 		return nil
 	})
@@ -93,6 +101,30 @@ func (s store) family(ctx context.Context, id sdk.ConversationID) (family, error
 		f.adoptByHeader()
 	}
 	return f, err
+}
+
+// unspawnedByParent finds the threads, younger than the family, that /review, /side and the like have run.
+func (f *family) unspawnedByParent(tx *sql.Tx) (map[sdk.ConversationID][]sdk.ConversationID, error) {
+	columns, err := sqlite.Columns(tx, "threads")
+	if err != nil {
+		return nil, err
+	}
+	secondary := "source LIKE '{%'"
+	if slices.Contains(columns, "thread_source") {
+		secondary += " OR thread_source != 'user'"
+	}
+	ids, err := sqlite.Column[sdk.ConversationID](tx, "SELECT lower(id) FROM threads WHERE ("+secondary+
+		") AND id NOT IN (SELECT child_thread_id FROM thread_spawn_edges) ORDER BY 1")
+	children := map[sdk.ConversationID][]sdk.ConversationID{}
+	for _, id := range ids {
+		if len(f.files[id]) == 0 || older(id, f.ids[0]) {
+			continue
+		}
+		if h, err := readHeader(f.files[id][0]); err == nil && h.ID == id {
+			children[h.Parent] = append(children[h.Parent], id)
+		}
+	}
+	return children, err
 }
 
 func (f *family) adopt(children []sdk.ConversationID) {
