@@ -53,11 +53,18 @@ func passes(plan sdk.LaunchPlan, text string) bool {
 	return slices.ContainsFunc(given, func(s string) bool { return strings.Contains(s, text) })
 }
 
-var permissionLevels = []sdk.Permissions{sdk.PermissionsAsk, sdk.PermissionsAuto}
+// levels are the permissions that the host may ask this adapter for.
+func (t *trial) levels() []sdk.Permissions {
+	levels := []sdk.Permissions{sdk.PermissionsAsk, sdk.PermissionsAuto}
+	if t.description.Can(sdk.CanFullPermissions) {
+		levels = append(levels, sdk.PermissionsFull)
+	}
+	return levels
+}
 
 func checkLaunch(t *trial) {
 	var earlier sdk.ConversationID
-	for _, permissions := range permissionLevels {
+	for _, permissions := range t.levels() {
 		req := t.launchRequest(permissions)
 		req.Model, req.Args = "some/model", []string{"--users-own=two words"}
 		plan := t.launch(req)
@@ -75,7 +82,7 @@ func checkLaunch(t *trial) {
 
 func checkResume(t *trial) {
 	t.populate()
-	for _, permissions := range permissionLevels {
+	for _, permissions := range t.levels() {
 		req := t.launchRequest(permissions)
 		req.Resume, req.Conversation = true, t.id(target)
 		plan, err := t.plugin.Launch(t.ctx, t.home, req)
