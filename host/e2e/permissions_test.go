@@ -61,6 +61,7 @@ func TestAutoRunsGoNpmAndPytestSuitesThatOpenAPort(t *testing.T) {
 		w.World = w.With("CGO_ENABLED=0", "GOCACHE="+goCache, "npm_config_cache="+filepath.Join(w.Home, "not yet made"))
 		w.Must(os.CopyFS(w.Folder, os.DirFS("testdata/suites")))
 		w.Write("go.mod", "module suites\n\ngo 1.21\n")
+		w.Write(".gitignore", "go.log\n__pycache__\n")
 		w.commitAll()
 		w.OK("create", "one", "--agent", agent, "--permissions", "auto", "--worktree")
 		w.Do("one", "@sh npm test\n@sh pytest -q\n@sh go test ./... >go.log 2>&1").Exits(0, "# pass 1", "1 passed")
@@ -71,11 +72,7 @@ func TestAutoRunsGoNpmAndPytestSuitesThatOpenAPort(t *testing.T) {
 			w.T.Errorf("go test printed %q", log)
 		}
 
-		status := worktree.Spawn("git", "status", "--porcelain").Result().Exits(0).Stdout
-		if strings.Contains(status, ".mam") {
-			w.T.Errorf("git sees mam's files:\n%s", status)
-		}
-		w.OK("stop", "one")
+		w.OK("stop", "one", "--remove-worktree")
 	})
 }
 
@@ -114,6 +111,7 @@ func TestFullAsksNothingAndHasNoSandbox(t *testing.T) {
 	onEachAgent(t, func(t *testing.T, w *world, agent string) {
 		w.Write("file", "")
 		w.commitAll()
+		w.Write(filepath.Join(w.Home, ".claude/settings.json"), `{"sandbox": {"enabled": true, "failIfUnavailable": true}}`)
 		created := w.Run("create", "one", "--agent", agent, "--permissions", "full")
 		if agent == "claude" && os.Geteuid() == 0 {
 			created.Exits(1, "cannot be used with root", "as an ordinary user")

@@ -75,8 +75,8 @@ func permissionArgs(req sdk.LaunchRequest) ([]string, error) {
 	switch req.Permissions {
 	case sdk.PermissionsFull:
 		// The level is the consent that the mode's warning would ask for. This mode still shows the model's questions.
-		const noWarning = `--settings={"skipDangerousModePermissionPrompt":true}`
-		return []string{"--permission-mode=bypassPermissions", noWarning, unattended + ",AskUserQuestion"}, nil
+		const settings = `--settings={"skipDangerousModePermissionPrompt":true,"sandbox":{"enabled":false}}`
+		return []string{"--permission-mode=bypassPermissions", settings, unattended + ",AskUserQuestion"}, nil
 	case sdk.PermissionsAuto:
 		// In dontAsk, what is not allowed is denied with no dialog. That takes in the files that Claude Code
 		// protects, such as .npmrc, which no rule opens. In any other mode that root may use, they open a dialog.

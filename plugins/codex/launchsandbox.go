@@ -47,14 +47,15 @@ func (s userSettings) export(name, value string) []string {
 	return []string{"shell_environment_policy.set." + name + "=" + quote(value)}
 }
 
-// caches moves those without which a tool will not run to beside the mailboxes. The user's own stay
+// caches serve the tools that will not run without one to write in. The user's own stay
 // read-only: what a sandboxed command put there, their next build outside the sandbox would run.
 func (s userSettings) caches(req sdk.LaunchRequest) []string {
-	caches := filepath.Join(filepath.Dir(req.Mailboxes), "cache")
-	return slices.Concat(
-		s.export("GOCACHE", filepath.Join(caches, "go-build")),
-		s.export("UV_CACHE_DIR", filepath.Join(caches, "uv")),
-	)
+	settings := s.export("GOCACHE", filepath.Join(filepath.Dir(req.Mailboxes), "cache", "go-build"))
+	if _, chosen := s.Shell.Set["UV_CACHE_DIR"]; chosen {
+		return settings
+	}
+	// uv's gets no place in the folder: it holds a .git, for which mam would keep a worktree.
+	return append(settings, s.export("UV_NO_CACHE", "1")...)
 }
 
 // choosesNetwork reports whether loopback would take a network away, or open the hosts of rules that are switched off.
