@@ -72,6 +72,12 @@ func (a *arena) checkLedger() {
 		a.checkLog(j, events)
 
 		next := later(j.Created, free[j.Session])
+		for _, e := range events {
+			// The loss of the agent starts the queue's clock again, and so does its return.
+			if strings.HasPrefix(e.Detail, "waiting: the agent of ") {
+				next = later(next, e.Timestamp)
+			}
+		}
 		late := j.Ended.Sub(next.Add(j.Terms.Queue))
 		if !j.Delivered.IsZero() {
 			// A report stops the budget, and the validations that the faults cut short are run again.

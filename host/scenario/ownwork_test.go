@@ -61,6 +61,11 @@ func TestNoCommandOfTheUsersLeavesADaemonBehind(t *testing.T) {
 	verify.Result()
 }
 
+func TestAValidationWhoseWardenIsKilledRunsAgain(t *testing.T) {
+	w := rig.OnTmux(t)
+	w.Do(w.Create(), "@say hi", "--validate", "[ -e tried ] || { touch tried; kill -9 $PPID; sleep 600; }").Exits(0)
+}
+
 func TestStopLeavesWhatThePersonRunsOnAServerThatTheAgentStarted(t *testing.T) {
 	w := rig.OnTmux(t)
 	name := w.Create()

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -38,6 +39,9 @@ func (d *Dispatcher) Validate(ctx context.Context, j job.Job) (job.Job, error) {
 	})
 	if ctx.Err() != nil {
 		return j, nil
+	}
+	if errors.Is(failure, proc.ErrCutShort) {
+		return d.Revise(ctx, j, func(c *job.Change) { c.ReleaseCheck(attempt) })
 	}
 	if failure != nil {
 		d.witness(ctx, j.ID)

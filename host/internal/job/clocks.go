@@ -92,6 +92,7 @@ func (c *Change) tickQueue(f Facts) (Ending, bool) {
 		return c.tickLost(f)
 	case c.Delivery.Hindrance == Lost:
 		c.Delivery.Hindrance, c.Clocks.NextSince = "", c.Now.Wall
+		c.Note(fmt.Sprintf("waiting: the agent of %s is being resumed", c.To))
 	case c.Paused():
 		return c.tickPaused(f)
 	case c.Clocks.NextSince.IsZero():

@@ -102,6 +102,13 @@ func (c *Change) ClaimCheck(self proc.ID, other proc.Life) bool {
 	return true
 }
 
+// ReleaseCheck makes the validation due again after an attempt that was cut short, unless a later one has begun.
+func (c *Change) ReleaseCheck(attempt int) {
+	if c.Stage() == Finishing && c.Finish.Attempts == attempt {
+		c.Finish.Checker = proc.ID{}
+	}
+}
+
 // Checked ends the job with the outcome of an attempt, unless a later one has begun. A failure is nil for a pass.
 func (c *Change) Checked(attempt int, failure error) {
 	switch {

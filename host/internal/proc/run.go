@@ -33,6 +33,9 @@ func Shell(line string) []string { return []string{"/bin/sh", "-c", line} }
 // keptOutput is how much of the end of a command's output is returned.
 const keptOutput = 64 << 10
 
+// ErrCutShort is a command whose warden was ended from outside, as at a shutdown. It says nothing of the command.
+var ErrCutShort = errors.New("it was ended from outside")
+
 // endWait is how long a warden gets to end a command.
 const endWait = 5 * time.Second
 
@@ -89,10 +92,11 @@ func (c Command) runWarded(ctx context.Context, cmd *exec.Cmd) error {
 	if c.Started != nil {
 		c.Started(warden.ID)
 	}
-	if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		// The warden was killed, and has not cleared up.
+	_ = cmd.Wait() // a server that is left may hold the pipes, which is no failure
+	if !cmd.ProcessState.Success() {
+		// A warden that was killed has not cleared up.
 		warden.EndCommand()
-		return err
+		return ErrCutShort
 	}
 	failure, err := io.ReadAll(outcome)
 	if len(failure) > 0 {

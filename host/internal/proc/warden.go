@@ -43,7 +43,11 @@ func init() {
 	}
 	syscall.CloseOnExec(leashFD)
 	syscall.CloseOnExec(outcomeFD)
-	if err := ward(path, argv); err != nil {
+	err := ward(path, argv)
+	if errors.Is(err, ErrCutShort) {
+		syscall.Exit(1)
+	}
+	if err != nil {
 		fmt.Fprint(os.NewFile(outcomeFD, "outcome"), err)
 	}
 	syscall.Exit(0)
@@ -86,7 +90,7 @@ func ward(path string, argv []string) error {
 	}
 	select {
 	case <-dismissed:
-		err = errors.New("it was ended from outside")
+		err = ErrCutShort
 	case status := <-Reap(pid):
 		err = failure(status)
 	}
