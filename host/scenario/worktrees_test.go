@@ -94,7 +94,12 @@ func TestAFailedCreateLeavesNoWorktree(t *testing.T) {
 
 func TestResumeFinishesTheWorktreeOfAKilledCreate(t *testing.T) {
 	w := worktreeWorld(t)
-	w.With("MAM_WORKTREE_SETUP=kill -9 $PPID").Run("create", "half", "--agent", "example", "--worktree")
+	pid := filepath.Join(w.Dir, "setup")
+	create := w.With("MAM_WORKTREE_SETUP=echo $$ > "+pid+"; sleep 600").Start("create", "half", "--agent", "example", "--worktree")
+	setup := processIn(w, pid)
+	w.Must(create.Process.Kill())
+	create.Result()
+	awaitGone(w, "the set-up", setup)
 	w.With("MAM_WORKTREE_SETUP=echo done > built").OK("resume", "half")
 	if got := w.Read(w.Session("half").Folder + "/built"); got != "done\n" {
 		t.Errorf("got %q", got)
