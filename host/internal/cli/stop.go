@@ -126,6 +126,9 @@ func (a *app) proposePurge(ctx context.Context, s session.Session, o stopOptions
 	planned := view.OfSessionPurge(s, plan, kept, true)
 	a.sayPlan(planned.Purge)
 	a.sayKept(kept)
+	if o.dryRun && o.removeWorktree {
+		return plan, errors.Join(a.print(planned, nil), a.Sessions.CanRemoveWorktree(ctx, s))
+	}
 	if o.dryRun {
 		return plan, a.print(planned, nil)
 	}
