@@ -5,13 +5,13 @@ import (
 
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/git"
-	"mam.local/mam/host/internal/keeper"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/supervisor"
 )
 
 func (a *app) superviseCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    keeper.SupervisorCommand,
+		Use:    proc.SupervisorCommand,
 		Hidden: true,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if a.Core, err = core.New(a.environ, git.Place{}, a.stderr); err != nil {

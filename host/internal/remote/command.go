@@ -12,7 +12,6 @@ import (
 
 	"mam.local/mam/host/internal/dispatch"
 	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/keeper"
 	"mam.local/mam/host/internal/mailbox"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/registry"
@@ -36,7 +35,7 @@ func (w *Worker) startCommand(ctx context.Context) error {
 	}
 	clear(w.started)
 	w.started[next.ID] = time.Now()
-	runner := exec.Command(w.Mam, slices.Concat([]string{keeper.DetachedCommand, RunnerCommand, string(next.ID), "--"}, w.Command)...)
+	runner := exec.Command(w.Mam, slices.Concat([]string{proc.DetachedCommand, RunnerCommand, string(next.ID), "--"}, w.Command)...)
 	runner.Env, runner.Dir, runner.SysProcAttr = w.CommandEnviron, "/", &syscall.SysProcAttr{Setsid: true}
 	if err := runner.Start(); err != nil {
 		return fmt.Errorf("start the command for job %s: %w", next.ID, err)
@@ -53,7 +52,7 @@ type Runner struct {
 }
 
 // Run claims the job, and runs the command with the prompt on its standard input.
-// If the job ends first, by a clock or a cancel, the command's whole process group is killed.
+// If the job ends first, by a clock or a cancel, the command and all that it has started are ended.
 func (r Runner) Run(ctx context.Context, id job.ID, argv, environ []string) error {
 	j, claimed, err := r.Claim(ctx, id)
 	if err != nil || !claimed {
