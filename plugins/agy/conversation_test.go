@@ -41,6 +41,10 @@ func TestAPurgeTakesDescendantsFirstAndSparesForks(t *testing.T) {
 	if len(plan.Residue) != 1 || plan.Residue[0].Path != f.file(legacyFile, unproven) {
 		t.Errorf("residue %+v", plan.Residue)
 	}
+	copies := must(adapter.Purge(t.Context(), f.home, sdk.ConversationRequest{ID: root})).Copies
+	if len(copies) != 1 || copies[0].ID != fork {
+		t.Errorf("the copies are %+v", copies)
+	}
 	if plan := must(adapter.Purge(t.Context(), f.home, sdk.ConversationRequest{ID: fork})); len(plan.Subagents) > 0 {
 		t.Errorf("the fork takes the original's sub-agents %v", plan.Subagents)
 	}

@@ -2,11 +2,13 @@ package agy
 
 import (
 	"context"
+	"database/sql"
 	"os"
 	"slices"
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/record"
+	"mam.local/mam/sdk/sqlite"
 	"mam.local/mam/sdk/uuids"
 )
 
@@ -91,4 +93,24 @@ func (x index) namedChildren(ctx context.Context, parent sdk.ConversationID) ([]
 func isLink(path string) bool {
 	_, err := os.Readlink(path)
 	return err == nil
+}
+
+// forks returns the stored conversations that the index gives this parent, and that are not nested in it.
+func (x index) forks(ctx context.Context, id sdk.ConversationID) ([]sdk.Copy, error) {
+	var ids []sdk.ConversationID
+	err := sqlite.Read(ctx, x.path(summaries), func(tx *sql.Tx) (err error) {
+		ids, err = sqlite.Column[sdk.ConversationID](tx, `SELECT lower(conversation_id) FROM conversation_summaries
+			WHERE coalesce(nesting_depth, 0) = 0 AND parent_conversation_id = ? COLLATE NOCASE ORDER BY 1`, id)
+		return err
+	})
+	if record.Absent(err) {
+		return nil, nil
+	}
+	var copies []sdk.Copy
+	for _, fork := range ids {
+		if files := x.entries(fork, database, legacyFile); len(files) > 0 && fork != id {
+			copies = append(copies, sdk.Copy{ID: fork, Path: x.path(files[0].path)})
+		}
+	}
+	return copies, err
 }

@@ -23,7 +23,11 @@ func (Adapter) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 	if err != nil {
 		return sdk.PurgePlan{}, err
 	}
-	plan := sdk.PurgePlan{Subagents: f.ids[1:], Shared: sqlite.Files(x.path(summaries))}
+	forks, err := x.forks(ctx, f.ids[0])
+	if err != nil {
+		return sdk.PurgePlan{}, err
+	}
+	plan := sdk.PurgePlan{Subagents: f.ids[1:], Copies: forks, Shared: sqlite.Files(x.path(summaries))}
 	leave := func(path, reason string) {
 		plan.Residue = append(plan.Residue, sdk.Residue{Path: x.path(path), Reason: reason})
 	}

@@ -28,7 +28,8 @@ func (c config) speaker(own process) process {
 		}
 	}
 	if latest == 0 {
-		speaker.SessionID = c.latestID(own.Cwd, own.SessionID)
+		// When the pane took up the old id says nothing of where the new one began.
+		speaker.SessionID, speaker.SessionSince = c.latestID(own.Cwd, own.SessionID), 0
 	}
 	return speaker
 }

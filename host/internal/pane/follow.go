@@ -73,7 +73,9 @@ func (c *Console) Current(ctx context.Context, s session.Session) session.Sessio
 // Pin discovers a session's conversation and records it.
 func (c *Console) Pin(ctx context.Context, s session.Session) (session.Session, error) {
 	finding := c.Discover(ctx, []session.Session{s})[0]
-	if finding.Err != nil {
+	// A session at rest was pinned as it stopped, and does not depend on a second look.
+	settled := s.Run.Agent.PID == 0 && s.Conversation().ID != ""
+	if finding.Err != nil && !settled {
 		return s, finding.Err
 	}
 	return c.Record(ctx, s, finding.Discovery)

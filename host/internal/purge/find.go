@@ -14,6 +14,7 @@ import (
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/folders"
 )
 
 // Home is one installation of an agent.
@@ -184,7 +185,7 @@ func (p *Purger) List(ctx context.Context, q Query) ([]Listed, error) {
 	if err != nil {
 		return nil, err
 	}
-	sessions = slices.DeleteFunc(sessions, func(s session.Session) bool { return s.Spec.Folder != q.Folder })
+	sessions = slices.DeleteFunc(sessions, func(s session.Session) bool { return !folders.Same(s.Spec.Folder, q.Folder) })
 	holders := map[sdk.ConversationID]session.Name{}
 	for _, s := range sessions {
 		for _, c := range s.Conversations {

@@ -97,7 +97,7 @@ func (p *Purger) jobUnaccounted(ctx context.Context, s session.Session, conversa
 	}
 	return slices.ContainsFunc(s.Typed, func(line session.TypedLine) bool {
 		j, err := p.Registry.Job(ctx, job.ID(line.Job))
-		if err != nil {
+		if err != nil || len(conversations) == 0 {
 			return !anyStored
 		}
 		return j.Delivery.Taken && (!anyStored || j.Delivery.LastKey.After(conversations[0].Seen))
@@ -146,14 +146,20 @@ func (p *Purger) PlanSession(ctx context.Context, s session.Session) (Report, []
 	return report, share.KeptAfter(report), err
 }
 
+// LookAgain records where a stopped session's last job went, which may be a conversation that
+// nobody saw the agent open. If the adapter cannot say, a job with no conversation is residue.
+func (p *Purger) LookAgain(ctx context.Context, s session.Session) session.Session {
+	s, err := p.Console.Pin(ctx, s)
+	if err != nil {
+		p.Log.Warn("the session's conversation could not be looked for", "session", s.Name, "error", err)
+	}
+	return s
+}
+
 // EraseSession purges the conversations that began in a stopped session.
 // A confirmed plan binds it to those conversations, and not to their files, since an agent writes more as it exits.
 func (p *Purger) EraseSession(ctx context.Context, s session.Session, confirmed *Report) (Report, []Kept, error) {
-	// The last job may have gone to a conversation that nobody saw the agent open.
-	s, err := p.Console.Pin(ctx, s)
-	if err != nil {
-		return Report{}, nil, err
-	}
+	s = p.LookAgain(ctx, s)
 	share, err := p.OfSession(ctx, s)
 	if err != nil {
 		return Report{}, nil, err

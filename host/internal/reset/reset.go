@@ -138,11 +138,7 @@ func (r *Resetter) stop(ctx context.Context, o *Outcome) error {
 	}
 	o.Session = stopped.Session
 	if !o.spec.Keep {
-		// The last job may have gone to a conversation that nobody saw the agent open.
-		o.Session, err = r.Sessions.Console.Pin(ctx, o.Session)
-		if err != nil {
-			return err
-		}
+		o.Session = r.Purger.LookAgain(ctx, o.Session)
 	}
 	add(&o.spec, o.Session, true)
 	return r.record(ctx, o.Plan)
