@@ -19,7 +19,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const maxFile = 1 << 20
+const (
+	maxFile = 1 << 20
+	// maxNodes is many times a full team's. Decoding takes the square of a mapping's size, and minutes for a whole file.
+	maxNodes = 5000
+)
 
 // quotesValue matches the YAML errors that repeat a value, which may be a password.
 var quotesValue = regexp.MustCompile(`(?s)(unknown anchor|invalid map key|cannot decode).*`)
@@ -71,6 +75,9 @@ func parse(path string) (*viper.Viper, error) {
 	if err != nil {
 		return nil, err
 	}
+	if nodesLeft(&document, maxNodes) < 0 {
+		return nil, fmt.Errorf("it has over %d keys and values: remove what is not a setting", maxNodes)
+	}
 	keepAsWritten(&document)
 	var values map[string]any
 	if err := document.Decode(&values); err != nil {
@@ -104,6 +111,22 @@ func onlyDocument(data []byte) (document yaml.Node, err error) {
 			document = next
 		}
 	}
+}
+
+// nodesLeft takes a node and all below it from an allowance, and stops once that is overdrawn. An alias counts in full.
+func nodesLeft(node *yaml.Node, left int) int {
+	left--
+	children := node.Content
+	if node.Alias != nil {
+		children = []*yaml.Node{node.Alias}
+	}
+	for _, child := range children {
+		if left < 0 {
+			break
+		}
+		left = nodesLeft(child, left)
+	}
+	return left
 }
 
 // keepAsWritten makes every value text. Otherwise an agent's arguments true, 1.10 and 010 would reach it as 1, 1.1 and 8.

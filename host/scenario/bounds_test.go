@@ -15,7 +15,7 @@ func TestAWaitEndsWhenNoSupervisorCanRunAndTheJobIsKept(t *testing.T) {
 	name := w.Create()
 	// A folder in the lock's place ends each supervisor as it starts, as a lack of descriptors or memory would.
 	lock := w.Mkdir(w.State, "supervisor.lock")
-	w.Do(name, "@say \u009b2J kept", "--timeout", "3").Exits(1, "no supervisor can run", "mam job wait")
+	w.Do(name, "@say \u009b2J kept", "--timeout", "3").Exits(1, "no supervisor can move", "mam job wait")
 	w.Must(os.Remove(lock))
 	id := rig.JSON[[]struct {
 		ID string `json:"job_id"`
@@ -41,4 +41,17 @@ func TestARunningSupervisorRotatesItsLog(t *testing.T) {
 	if w.Supervisor() != first {
 		t.Error("the supervisor was replaced")
 	}
+}
+
+func TestAWaitForAQueuedJobEndsWhenTheRegistrysDiskStaysFull(t *testing.T) {
+	w := rig.OnTmux(t)
+	fill, free := smallDisk(w, w.Mkdir(w.State))
+	name := w.Create()
+	w.AwaitEvent(w.Submit(name, "@until go"), "started")
+	queued := w.Submit(name, "@say room again")
+	fill()
+	w.Write("go", "")
+	w.Run("job", "wait", queued).Exits(1, "space", "nothing was cancelled")
+	free()
+	w.Run("job", "wait", queued).Exits(0, "room again")
 }

@@ -160,6 +160,7 @@ func TestAFailedDialNamesTheBrokerAndTheCauseButNoSecret(t *testing.T) {
 		"not Authorized":     func(c *config.Broker) { c.Password += "x" },
 		"unknown authority":  func(c *config.Broker) { c.CACerts = other.Config.CertFile },
 		"no PEM certificate": func(c *config.Broker) { c.CACerts = c.KeyFile },
+		"not a regular file": func(c *config.Broker) { c.CACerts = "/dev/null" },
 		"MQTT_KEYFILE":       func(c *config.Broker) { c.KeyFile = other.Config.KeyFile },
 		"MQTT_CERTFILE":      func(c *config.Broker) { c.CertFile, c.KeyFile = "", "" },
 		"MQTT_TLS":           func(c *config.Broker) { c.TLS = false },

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"golang.org/x/sys/unix"
 )
 
 // room is what the disk must have free for a night's ordinary jobs.
@@ -23,7 +25,20 @@ func (r *Registry) Check(ctx context.Context) error {
 	if err := fill(r.dir); err != nil {
 		return &Fault{fmt.Errorf("registry %s cannot grow: %w", r.path, err), "free some space on that disk"}
 	}
-	_, err = r.exec(ctx, "UPDATE revision SET latest = latest + 1")
+	return r.touch(ctx)
+}
+
+// CheckSpace fails if the disk is too full for a commit. While the disk has room it writes nothing.
+func (r *Registry) CheckSpace(ctx context.Context) error {
+	var disk unix.Statfs_t
+	if unix.Statfs(r.dir, &disk) == nil && disk.Bavail > 0 {
+		return nil
+	}
+	return r.touch(ctx)
+}
+
+func (r *Registry) touch(ctx context.Context) error {
+	_, err := r.exec(ctx, "UPDATE revision SET latest = latest + 1")
 	return err
 }
 

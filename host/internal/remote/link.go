@@ -30,6 +30,9 @@ type link struct {
 	// changes holds why the link went down, or nil when it came up.
 	changes chan error
 	stamp   int64
+	// logged counts the refusals in the spell that began at since, and unlogged those that were left out.
+	logged, unlogged int
+	since            time.Time
 }
 
 type delivery struct {
@@ -62,7 +65,7 @@ func dial(ctx context.Context, b config.Broker, log hclog.Logger) (l *link, err 
 func (l *link) admit(topic string, payload []byte) {
 	m, err := open(l.key, topic, payload)
 	if err != nil {
-		logDropped(l.log, topic, err)
+		l.refuse(topic, err)
 		return
 	}
 	size := int64(len(payload))
@@ -78,8 +81,22 @@ func (l *link) admit(topic string, payload []byte) {
 
 func (l *link) taken(d delivery) { l.queued.Add(-d.size) }
 
-func logDropped(log hclog.Logger, topic string, reason error) {
+// refuse logs only so many in each spell, or whoever can reach the broker could fill a disk.
+func (l *link) refuse(topic string, reason error) {
+	const most, spell = 20, 10 * time.Second
+	if time.Since(l.since) > spell {
+		l.logged, l.since = 0, time.Now()
+	}
+	if l.logged == most {
+		l.unlogged++
+		return
+	}
+	log := l.log
+	if l.unlogged > 0 {
+		log = log.With("unlogged_before", l.unlogged)
+	}
 	log.Warn("dropped a message", "topic", topic, "reason", reason)
+	l.logged, l.unlogged = l.logged+1, 0
 }
 
 func (l *link) send(ctx context.Context, topic string, m message) error {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -47,4 +48,19 @@ func TestOnlyGenuineMessagesAreQueuedAndOnlySoManyBytes(t *testing.T) {
 	if len(l.received) != 1 {
 		t.Error("a message that was taken left no room for the next")
 	}
+}
+
+func TestAFloodOfForgeriesIsLoggedOnlyInPart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		l := &link{key: "right", log: hclog.New(&hclog.LoggerOptions{Output: &log})}
+		for range 1000 {
+			l.admit("orders", []byte("junk"))
+		}
+		time.Sleep(time.Minute)
+		l.admit("orders", []byte("junk"))
+		if lines := strings.Count(log.String(), "\n"); lines > 50 || !strings.Contains(log.String(), "unlogged_before=980") {
+			t.Errorf("%d lines, which end %s", lines, log.String()[log.Len()-200:])
+		}
+	})
 }

@@ -126,7 +126,7 @@ func Serve(ctx context.Context, d *dispatch.Dispatcher, broker string, wake <-ch
 func (o *origin) hear(ctx context.Context, got delivery) {
 	o.link.taken(got)
 	if err := o.take(ctx, got); err != nil {
-		logDropped(o.Log, got.topic, err)
+		o.Log.Warn("dropped a message", "topic", got.topic, "reason", err)
 	}
 }
 

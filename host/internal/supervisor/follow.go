@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,8 @@ import (
 	"mam.local/mam/host/internal/registry"
 )
 
-// mostStarts is how many times in a row a wait starts a supervisor in vain before it gives up.
-const mostStarts = 8
+// mostInVain is how many checks in a row may find that no supervisor can work, before a wait gives up.
+const mostInVain = 8
 
 // Follow calls look after each change in the registry and, as a routine, every second, until it says that the wait is
 // over or a limit other than zero has passed. Meanwhile it keeps a supervisor running, and fails if it cannot.
@@ -43,7 +44,7 @@ func (w Waiter) follow(ctx context.Context, limit time.Duration, look func(bool)
 		if over, err := look(routine); over || err != nil || last {
 			return err
 		}
-		if starts.inVain > mostStarts && !standsIn() {
+		if starts.inVain > mostInVain && !standsIn() {
 			return starts.explain()
 		}
 		select {
@@ -59,21 +60,23 @@ func (w Waiter) follow(ctx context.Context, limit time.Duration, look func(bool)
 	}
 }
 
-// attempts are those of one wait to have a supervisor running.
+// attempts are those of one wait to have a supervisor at work.
 type attempts struct {
 	Waiter
-	// inVain counts the latest of them that found none, and failure is the last one's.
+	// inVain counts the latest of them that found none, or no room for it to write, and failure is the last one's.
 	inVain  int
 	failure error
 }
 
 func (a *attempts) ensure(ctx context.Context) {
 	a.inVain++
-	if _, running, _ := Find(a.Registry.Dir()); running {
+	_, running, _ := Find(a.Registry.Dir())
+	full := a.Registry.CheckSpace(ctx)
+	if running && full == nil {
 		a.inVain = 0
 	}
 	warned := a.failure != nil
-	a.failure = a.Ensure(ctx)
+	a.failure = cmp.Or(a.Ensure(ctx), full)
 	if a.failure != nil && !warned && !errors.Is(a.failure, registry.ErrSuperseded) {
 		a.Dispatcher.Log.Warn(a.failure.Error())
 	}
@@ -84,5 +87,5 @@ func (a *attempts) explain() error {
 	if cause == nil {
 		cause = fmt.Errorf("each ends at once, and %s may say why", filepath.Join(a.Registry.Dir(), LogFile))
 	}
-	return fmt.Errorf("no supervisor can run to move the work on: %w", cause)
+	return fmt.Errorf("no supervisor can move the work on: %w", cause)
 }

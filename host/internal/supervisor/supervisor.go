@@ -101,8 +101,9 @@ func supervise(ctx context.Context, d *dispatch.Dispatcher, l *lock) error {
 			d.Log.Error("list the open jobs", "error", err)
 		default:
 			lastRead = time.Now()
+			slices.Sort(heads)
 			for id, m := range minded {
-				if !slices.Contains(heads, id) {
+				if _, head := slices.BinarySearch(heads, id); !head {
 					m.dismiss()
 					delete(minded, id)
 				}
