@@ -17,6 +17,7 @@ import (
 	"mam.local/mam/host/internal/rig"
 	"mam.local/mam/host/internal/text"
 	"mam.local/mam/host/internal/view"
+	"mam.local/mam/sdk"
 )
 
 // onEachAgent runs a test with each real agent, in a world whose folder they all trust.
@@ -156,6 +157,11 @@ func TestAJobIsDoneWhereverTheLastOneLeftItsAgent(t *testing.T) {
 			move += "\n" + `@call EnterWorktree {"name": "aside"}`
 		}
 		w.Do("one", move, "--timeout", "60").Exits(0)
+		if moved, has := map[string]string{"claude": "Moved to", "codex": "directory changed"}[agent]; has {
+			w.AwaitState("one", sdk.StateIdle)
+			w.Enter("one", "/cd sub")
+			w.AwaitScreen("one", moved)
+		}
 		// The second half of this job is done after a reminder.
 		w.With("MAM_STALL_IDLE_S=2").Do("one", "@sh cd /\n@quit\n@say reminded", "--timeout", "90").Exits(0, "reminded")
 		if sent := strings.Join(w.model.Prompts(), "\n"); strings.Contains(sent, "the-secret-word") {
@@ -164,6 +170,5 @@ func TestAJobIsDoneWhereverTheLastOneLeftItsAgent(t *testing.T) {
 		w.OK("stop", "one")
 		w.OK("resume", "one")
 		w.Do("one", "@say resumed", "--timeout", "60").Exits(0, "resumed")
-		w.OK("stop", "one", "--purge-conversation", "--yes")
 	})
 }

@@ -82,6 +82,10 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	for _, setting := range settings {
 		plan.Args = append(plan.Args, "--config="+setting)
 	}
+	if given.keepSandbox() {
+		// The sandbox follows a person's /cd, and would leave the mailboxes behind.
+		plan.Args = append(plan.Args, "--add-dir="+req.Folder)
+	}
 	plan.Args = append(plan.Args, req.Args...)
 	return plan, nil
 }
