@@ -100,6 +100,7 @@ func TestALapsedLoginIsToldOnceAndHoldsTheQueue(t *testing.T) {
 	onEachAccount(t, func(t *testing.T, w *world, format model.Format) {
 		told := filepath.Join(w.Dir, "told")
 		w.Configure("notify_command: cat >> " + told)
+		w.World = w.With("MAM_RETRY_AFTER_S=300")
 		w.model.Fail(outage, model.Unauthorized(format))
 		first, queued := w.Submit("one", "@say never"), w.Submit("one", "@say logged in", "--timeout", "90")
 		w.AwaitEvent(first, "stalled:blocked")

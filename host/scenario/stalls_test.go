@@ -2,10 +2,13 @@ package scenario
 
 import (
 	"os"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/rig"
 )
 
@@ -89,4 +92,47 @@ func TestReconcileWatchRecordsDriftAsItHappens(t *testing.T) {
 	w.Await("the record", func() bool { return w.Session(name).Status == "exited" })
 	w.Must(watcher.Process.Signal(os.Interrupt))
 	watcher.Result().Exits(0)
+}
+
+func TestADraftThatHoldsUpAJobIsToldOf(t *testing.T) {
+	w := rig.OnTmux(t).With("MAM_STALL_IDLE_S=1")
+	told, name := notified(w), w.Create()
+	id := w.Submit(name, "@until go\n@quit\n@say reminded")
+	w.AwaitEvent(id, "started")
+	w.Type(name, "my own words")
+	w.AwaitScreen(name, "my own words")
+	w.Write("go", "")
+	w.Await("the notice", func() bool { return strings.Contains(told(), "stalled:draft") })
+	for _, command := range [][]string{{"log"}, {"top"}, {"job", "show", id}} {
+		w.Run(command...).Exits(0, "holds a draft", "mam attach "+name)
+	}
+	w.Mux.Tmux("send-keys", "-t", w.Session(name).Pane, "C-u")
+	w.Run("job", "wait", id).Exits(0, "reminded")
+}
+
+func TestACancelEndsTheCommandsOfItsOwnJobOnly(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux lets a keeper adopt the agent's orphans")
+	}
+	w := rig.OnTmux(t)
+	name := w.Create()
+	leave := func(file string) (string, proc.ID) {
+		id := w.Submit(name, "@sh sleep 600 >/dev/null 2>&1 & echo $! > "+file+"\n@until go")
+		w.Await("the command", func() bool { return strings.HasSuffix(w.Read(file), "\n") })
+		pid, err := strconv.Atoi(strings.TrimSpace(w.Read(file)))
+		w.Must(err)
+		info, err := proc.Find(pid)
+		w.Must(err)
+		return id, info.ID
+	}
+	gate := w.Write("go", "")
+	done, earlier := leave("earlier")
+	w.OK("job", "wait", done)
+	w.Must(os.Remove(gate))
+	cancelled, own := leave("own")
+	w.OK("job", "cancel", cancelled)
+	w.Do(name, "@say next").Exits(0, "next")
+	if own.Life() != proc.Gone || earlier.Life() != proc.Alive {
+		t.Errorf("the cancelled job's command is %s, and the earlier job's is %s", own.Life(), earlier.Life())
+	}
 }

@@ -72,11 +72,13 @@ func TestTheRolloutSaysWhyAPaneLooksIdle(t *testing.T) {
 func TestOnlyTheModelsCommandsAreWork(t *testing.T) {
 	got := helpers([]sdk.Process{
 		{PID: 1, Argv: []string{"node"}},
-		{PID: 2, Parent: 1, Argv: []string{"/lib/codex"}},
-		{PID: 3, Parent: 2, Argv: []string{"npx", "server"}},
+		{PID: 2, Parent: 1, Argv: []string{"/lib/codex"}, Terminal: "/dev/ttys001"},
+		{PID: 3, Parent: 2, Argv: []string{"npx", "server"}, Terminal: "/dev/ttys001"},
 		{PID: 4, Parent: 3, Argv: []string{"sh", "-c", "server"}},
 		{PID: 5, Parent: 2, Argv: []string{"/bin/bash", "-lc", "make"}},
 		{PID: 6, Parent: 5, Argv: []string{"make"}},
+		{PID: 7, Parent: 2, Argv: []string{"sleep", "9"}},
+		{PID: 8, Parent: 2, Argv: []string{"top"}, Terminal: "/dev/ttys002"},
 	})
 	if !slices.Equal(got, []int{2, 3, 4}) {
 		t.Errorf("got %v", got)

@@ -56,6 +56,8 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 		seen.State, seen.Detail = sdk.StateBlocked, "another view is open: press "+key+" to leave it"
 	case lastMatch(box.Below, searching) >= 0:
 		seen.State, seen.Detail = sdk.StateBlocked, "a search is open: press Esc to leave it"
+	case strings.Contains(box.Below.Words(), "Side from main"), box.Typed() == "" && box.Rows.Words() == "Ask a follow-up question":
+		seen.State, seen.Detail = sdk.StateBlocked, "a side chat is open: press Ctrl+/ to switch to the main one"
 	case viewsSubagent(box):
 		seen.State, seen.Detail = sdk.StateBlocked, "a sub-agent's view is open: press Alt+Right until the main one shows"
 		// Only here can a sub-agent be interrupted. The key leads through all of them, and then back.
@@ -94,7 +96,10 @@ func findBox(rows screen.Screen) (screen.Box, bool) {
 		return screen.Box{}, false
 	}
 	sign := rows[first].Spans[0]
-	if !sign.Style.Bold || sign.Style.Dim || sign.Style.Inverse || sign.Text != promptSign && sign.Text != shellSign {
+	// herdr gives the space after it the same style, and tmux does not.
+	prompt := strings.TrimSuffix(sign.Text, " ")
+	menu := choice.MatchString(rows[first].Text) && dialogKeys.MatchString(rows.Last(3).Words())
+	if menu || !sign.Style.Bold || sign.Style.Dim || sign.Style.Inverse || prompt != promptSign && prompt != shellSign {
 		return rows.RuledBox(promptSign, shellSign)
 	}
 	// A draft may hold blank rows, and the footer holds none.
@@ -104,7 +109,7 @@ func findBox(rows screen.Screen) (screen.Box, bool) {
 			end = i
 		}
 	}
-	return rows.BoxAt(first, end, sign.Text)
+	return rows.BoxAt(first, end, prompt)
 }
 
 func lastUnindented(rows screen.Screen) int {

@@ -24,7 +24,7 @@ func TestAScreenIsReadWhateverItsColoursSizeOrView(t *testing.T) {
 		state         sdk.State
 		draft, detail string
 	}{
-		{"no-colour no-colour-44 vim subagent-main", sdk.StateIdle, "", ""},
+		{"no-colour no-colour-44 no-colour-herdr vim subagent-main", sdk.StateIdle, "", ""},
 		{"no-colour-draft", sdk.StateIdle, "line one\n\n1. three", ""},
 		{"no-colour-shell", sdk.StateIdle, "!l", ""},
 		{"no-colour-slash", sdk.StateIdle, "/mo", ""},
@@ -32,6 +32,7 @@ func TestAScreenIsReadWhateverItsColoursSizeOrView(t *testing.T) {
 		{"no-colour-approval", sdk.StateBlocked, "", "$ touch x"},
 		{"no-colour-model", sdk.StateBlocked, "", "Select Model"},
 		{"no-colour-warnings resume search find", sdk.StateBlocked, "", "press Esc"},
+		{"side-chat", sdk.StateBlocked, "", "Ctrl+/"},
 		{"transcript", sdk.StateBlocked, "", "press q"},
 		{"subagent-working subagent-idle", sdk.StateBlocked, "", "Alt+Right"},
 	} {

@@ -9,8 +9,9 @@ import (
 	"mam.local/mam/sdk/screen"
 )
 
-// anySign is a skin's own: a word that ends in a symbol. The dot is left out, since it begins a past prompt.
-const anySign = `\S*[^\pL\pN\s●]`
+// anySign is a skin's own: a short word that ends in a symbol. That is no part of a border, nor the dot
+// that begins a past prompt.
+const anySign = `\S{0,15}[^\pL\pN\s●\x{2500}-\x{259f}]`
 
 // The sign is the skin's. An icon takes the profile's place in front of it
 // whenever Hermes is not at rest, and below 64 columns stands alone.

@@ -194,10 +194,10 @@ func classify(w Watch, f Facts) (episode Episode, topic string) {
 		return Blocked, text.Line(s.Detail, noticeLength)
 	case s.Drift != "":
 		return "", ""
-	case s.State == sdk.StateUnknown, s.State == sdk.StateStarting, f.Due && !f.Owed && s.AtPrompt() && !s.Box.Readable:
-		return Unrecognised, ""
 	case f.Due && !s.Reading:
 		return NotReading, ""
+	case s.State == sdk.StateUnknown, s.State == sdk.StateStarting, f.Due && !f.Owed && s.AtPrompt() && !s.Box.Readable:
+		return Unrecognised, ""
 	case f.Due && s.AtPrompt() && s.HasDraft() && (!limited || f.Now.After(s.Until)):
 		return Draft, ""
 	case f.Hindrance != "":
