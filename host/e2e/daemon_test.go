@@ -24,7 +24,8 @@ func (w *world) backgroundSession(folder string) proc.ID {
 				Cwd, Kind string
 				Spare     bool
 			}
-			if json.Unmarshal([]byte(w.Read(path)), &record) == nil && record.Kind == "bg" && record.Cwd == folder && !record.Spare {
+			err := json.Unmarshal([]byte(w.Read(path)), &record)
+			if err == nil && record.Kind == "bg" && record.Cwd == folder && !record.Spare {
 				found, _ = proc.Find(record.PID)
 			}
 		}
@@ -47,7 +48,8 @@ func TestStopEndsItsOwnConversationInClaudesDaemonAndLeavesThePersons(t *testing
 	})
 	own := w.backgroundSession(w.Folder)
 	// No setting moves the daemon's sockets out of /tmp.
-	sockets := regexp.MustCompile(`/tmp/cc-daemon-\d+/[0-9a-f]+`).FindString(w.Read(filepath.Join(w.Home, ".claude/daemon.log")))
+	log := w.Read(filepath.Join(w.Home, ".claude/daemon.log"))
+	sockets := regexp.MustCompile(`/tmp/cc-daemon-\d+/[0-9a-f]+`).FindString(log)
 	t.Cleanup(func() { os.RemoveAll(sockets) })
 	w.In(mine).Spawn("/usr/bin/env", "claude", "--bg", "my own work").Result().Exits(0)
 	persons := w.backgroundSession(mine)

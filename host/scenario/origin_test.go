@@ -29,14 +29,15 @@ func TestAJobsCommandsRunAsItsSubmitterWouldRunThem(t *testing.T) {
 	name := w.Create()
 	leaveJobOpen(w, "umask 077; ulimit -n 64; trap '' HUP INT TSTP; exec nice -n 15")
 	notified := filepath.Join(w.Dir, "notified")
-	w.Configure("notify_command: |\n  (" + surroundings + ") > " + notified + ".new; mv " + notified + ".new " + notified + "\n")
+	w.Configure("notify_command: |\n  (" + surroundings + ") > $HOME/new; mv $HOME/new " + notified + "\n")
 	const own = "umask 027; ulimit -Sn 321; "
 	want := w.Spawn("/bin/sh", "-c", own+surroundings).Result().Stdout
-	w.Spawn("/bin/sh", "-c", own+`exec "$@"`, "sh", w.Mam, "job", "submit", "--to", name, "--prompt", "@say hi", "--wait",
-		"--validate", "("+surroundings+") > validated").Result().Exits(0)
+	w.Spawn("/bin/sh", "-c", own+`exec "$@"`, "sh", w.Mam, "job", "submit", "--to", name, "--prompt", "@say hi",
+		"--wait", "--validate", "("+surroundings+") > validated").Result().Exits(0)
 	w.Await("the notice", func() bool { return w.Read(notified) != "" })
 	if w.Read("validated") != want || w.Read(notified) != want {
-		t.Errorf("the submitter has\n%sthe validation\n%sand notify_command\n%s", want, w.Read("validated"), w.Read(notified))
+		t.Errorf("the submitter has\n%sthe validation\n%sand notify_command\n%s",
+			want, w.Read("validated"), w.Read(notified))
 	}
 	w.Must(filepath.WalkDir(w.State, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && strings.Contains(w.Read(path), "walrus-31f7") {
@@ -49,7 +50,8 @@ func TestAJobsCommandsRunAsItsSubmitterWouldRunThem(t *testing.T) {
 func TestAnAgentDoesNotInheritFromWhoeverStartedTheMultiplexer(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
 		for name, umask := range map[string]string{"first": "077", "second": "002"} {
-			w.Spawn("/bin/sh", "-c", "umask "+umask+`; exec "$0" create `+name+" --agent example", w.Mam).Result().Exits(0)
+			w.Spawn("/bin/sh", "-c", "umask "+umask+`; exec "$0" create `+name+" --agent example", w.Mam).
+				Result().Exits(0)
 			w.Do(name, "@sh umask > mask").Exits(0)
 			if got := w.Read("mask"); got != "0"+umask+"\n" {
 				t.Errorf("started under umask %s, the agent has %s", umask, got)
@@ -98,8 +100,8 @@ func TestALoopDoesNotDependOnWhoStartedTheSupervisor(t *testing.T) {
 	w.Configure("worktree_setup: umask > " + prepared + "\n")
 	// Nothing in this shell is a reason to replace its supervisor.
 	leaveJobOpen(w, "umask 077; exec")
-	w.Spawn("/bin/sh", "-c", `umask 027; exec "$@"`, "sh", w.Mam, "loop", "--task", tm.task, "--validate", "test $(umask) = 0027").
-		Result().Exits(0, "passed")
+	w.Spawn("/bin/sh", "-c", `umask 027; exec "$@"`, "sh", w.Mam, "loop", "--task", tm.task,
+		"--validate", "test $(umask) = 0027").Result().Exits(0, "passed")
 	if got := w.Read(prepared); got != "0027\n" {
 		t.Errorf("worktree_setup had the umask %s", got)
 	}

@@ -42,9 +42,10 @@ func awaitGone(w *rig.World, what string, id proc.ID) {
 func TestNoCommandOfTheUsersLeavesADaemonBehind(t *testing.T) {
 	w := rig.OnTmux(t)
 	pids := w.Mkdir(w.Dir, "pids")
-	w.Spawn("/bin/sh", "-c", "git init -q && git -c user.name=n -c user.email=n@example.com commit -q --allow-empty -m 1").
+	w.Spawn("/bin/sh", "-c", "git init -q && git -c user.name=n -c user.email=n@n commit -q --allow-empty -m 1").
 		Result().Exits(0)
-	w.Configure("worktree_setup: |\n  " + daemon(pids+"/setup") + "\nnotify_command: |\n  " + daemon(pids+"/notify") + "\n")
+	w.Configure("worktree_setup: |\n  " + daemon(pids+"/setup") +
+		"\nnotify_command: |\n  " + daemon(pids+"/notify") + "\n")
 	w.OK("create", "one", "--agent", "example", "--worktree")
 	w.Do("one", "@say hi", "--validate", daemon(pids+"/validation")).Exits(0)
 	for _, name := range []string{"setup", "validation"} {
@@ -70,7 +71,8 @@ func TestStopLeavesWhatThePersonRunsOnAServerThatTheAgentStarted(t *testing.T) {
 	w := rig.OnTmux(t)
 	name := w.Create()
 	open := func(socket, file string) string {
-		return "tmux -f /dev/null -S " + filepath.Join(w.Dir, socket) + " new -d 'echo $$ > " + file + "; exec sleep 600'"
+		return "tmux -f /dev/null -S " + filepath.Join(w.Dir, socket) +
+			" new -d 'echo $$ > " + file + "; exec sleep 600'"
 	}
 	w.Do(name, "@sh "+open("alone", "private")+"\n@sh "+open("both", "agents")+"\n@sh "+daemon("orphan")).Exits(0)
 	w.Spawn("/bin/sh", "-c", open("both", "persons")).Result().Exits(0)

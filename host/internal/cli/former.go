@@ -20,7 +20,8 @@ func (a *app) inFormerWorkspace(cmd *cobra.Command, notFound error, run runner, 
 		return notFound
 	}
 	path = physical(path)
-	return a.settled(cmd, git.Place{Folder: path, Workspace: path}, args, func(ctx context.Context, args []string) error {
+	former := git.Place{Folder: path, Workspace: path}
+	return a.settled(cmd, former, args, func(ctx context.Context, args []string) error {
 		if err := a.Connect(ctx); err != nil {
 			return err
 		}

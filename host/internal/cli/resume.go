@@ -19,7 +19,7 @@ func (a *app) resumeCommand() *cobra.Command {
 		Short:   "Reopen stopped sessions on their own conversations",
 		Example: "  mam resume creator-claude-01\n  mam resume --all",
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "every session of this workspace that is not running, but those of a finished mam run")
+	cmd.Flags().BoolVar(&all, "all", false, "every session here that is not running, except those of a finished mam run")
 	cmd.RunE = a.connected(func(ctx context.Context, names []string) error {
 		if all == (len(names) > 0) {
 			return usageError(cmd, errors.New("name the sessions, or give --all"))

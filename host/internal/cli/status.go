@@ -54,7 +54,7 @@ func (a *app) statusCommand() *cobra.Command {
 		}),
 	}
 	scope.add(cmd)
-	cmd.Flags().BoolVar(&finished, "finished", false, "also show the sessions of a finished mam run, as --json always does")
+	cmd.Flags().BoolVar(&finished, "finished", false, "also show the sessions of a finished mam run, as --json does")
 	return cmd
 }
 
@@ -92,12 +92,14 @@ func (a *app) advise(standings []launch.Standing) {
 		case s.Status == session.Stopping && s.Owner.Life() == proc.Gone:
 			advice = fmt.Sprintf("The stop of %s was cut short; finish it with: mam stop %[1]s%s", name, there)
 		case st.Drift == session.FolderMissing && !s.AtRest():
-			advice = fmt.Sprintf("The folder of %s has been moved or removed; end it with: mam stop %[1]s%s", name, there)
-		case st.Drift == session.FolderMissing:
-			advice = fmt.Sprintf("The folder of %s is gone; move it back, or remove the session with: mam stop %[1]s --forget%s",
+			advice = fmt.Sprintf("The folder of %s has been moved or removed; end it with: mam stop %[1]s%s",
 				name, there)
+		case st.Drift == session.FolderMissing:
+			advice = fmt.Sprintf("The folder of %s is gone; move it back, or remove the session with: "+
+				"mam stop %[1]s --forget%s", name, there)
 		case launch.Lost(s) && len(st.Queue) > 0:
-			advice = fmt.Sprintf("%s has lost its agent, and its jobs wait; reopen it with: mam resume %[1]s%s", name, there)
+			advice = fmt.Sprintf("%s has lost its agent, and its jobs wait; reopen it with: mam resume %[1]s%s",
+				name, there)
 		case !s.AtRest() && launch.Lost(s):
 			advice = fmt.Sprintf("%s has lost its agent; reopen it with: mam resume %[1]s%s", name, there)
 		case st.Sight.Err != nil:

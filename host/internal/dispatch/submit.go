@@ -127,7 +127,8 @@ func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 		case closed(s) != "":
 			return job.Job{}, fmt.Errorf("%s: `mam resume %s` reopens it", closed(s), s.Name)
 		}
-		j.Session, j.To, j.Agent, j.Folder, j.Unattended = s.ID, s.Name, s.Spec.Agent, s.Spec.Folder, s.Spec.Permissions.Unattended()
+		j.Session, j.To, j.Agent, j.Folder = s.ID, s.Name, s.Spec.Agent, s.Spec.Folder
+		j.Unattended = s.Spec.Permissions.Unattended()
 	}
 	if j.Parent == "" {
 		return j, nil

@@ -67,7 +67,8 @@ func (l *Launcher) Await(ctx context.Context, s session.Session, patience time.D
 	return s, cmp.Or(err, releaseErr)
 }
 
-func (l *Launcher) await(ctx context.Context, s session.Session, patience time.Duration, attended bool) (session.Session, error) {
+func (l *Launcher) await(ctx context.Context, s session.Session, patience time.Duration, attended bool,
+) (session.Session, error) {
 	var sight session.Sight
 	ready, failures := false, 0
 	proc.Poll(ctx, patience, func() bool {

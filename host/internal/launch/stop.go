@@ -52,7 +52,8 @@ func (l *Launcher) Stop(ctx context.Context, s session.Session, reason string) (
 		s, err = l.Console.Pin(ctx, s)
 	}
 	if err != nil {
-		l.Log.Warn("the conversation could not be checked, so the last one seen stays recorded", "session", s.Name, "error", err)
+		l.Log.Warn("the conversation could not be checked, so the last one seen stays recorded",
+			"session", s.Name, "error", err)
 	}
 	var stopped Stopped
 	if unrecorded == nil {
@@ -148,7 +149,8 @@ func (l *Launcher) clear(ctx context.Context, s session.Session) error {
 // It works with no multiplexer: a pane closes when its keeper ends.
 func (l *Launcher) clearWork(ctx context.Context, s session.Session, earlier proc.Work) ([]proc.Info, error) {
 	if s.Run.Agent.Life() == proc.Unknown {
-		return nil, fmt.Errorf("the agent of %s (pid %d) cannot be seen from here: run mam where the session was started", s.Name, s.Run.Agent.PID)
+		return nil, fmt.Errorf("the agent of %s (pid %d) cannot be seen from here: "+
+			"run mam where the session was started", s.Name, s.Run.Agent.PID)
 	}
 	known := slices.Concat(earlier.Own, []proc.ID{s.Run.Agent}, l.hosted(ctx, s, earlier.Shared))
 	shared, err := proc.EndWork(ctx, signalWait, known, s.Run.Keeper, s.Run.Agent)
@@ -163,7 +165,8 @@ func (l *Launcher) clearWork(ctx context.Context, s session.Session, earlier pro
 		s.Run.Keeper.Signal(syscall.SIGKILL)
 	}
 	if left := proc.End(ctx, signalWait, s.Run.Keeper); len(left) > 0 {
-		return nil, fmt.Errorf("the keeper of %s (pid %d) outlives SIGKILL: end it by hand, and stop the session again", s.Name, left[0].PID)
+		return nil, fmt.Errorf("the keeper of %s (pid %d) outlives SIGKILL: "+
+			"end it by hand, and stop the session again", s.Name, left[0].PID)
 	}
 	if s.Run.Keeper.PID != 0 { // an adopted agent's pane is the user's
 		if err := pane.Mux(s).Close(ctx, s.Run.Pane); err != nil {

@@ -34,8 +34,8 @@ const (
 
 func (q query) ask(pid, fd int) ([]byte, error) {
 	answer := make([]byte, q.size)
-	n, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, uintptr(q.call), uintptr(pid), uintptr(q.flavor), uintptr(fd),
-		uintptr(unsafe.Pointer(&answer[0])), uintptr(len(answer)))
+	n, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, uintptr(q.call), uintptr(pid), uintptr(q.flavor),
+		uintptr(fd), uintptr(unsafe.Pointer(&answer[0])), uintptr(len(answer)))
 	if errno != 0 {
 		return nil, errno
 	}

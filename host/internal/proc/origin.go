@@ -90,7 +90,8 @@ func (c Conditions) Assume() {
 	own := Present().Limits
 	for i, limit := range c.Limits {
 		ceiling := min(limit[hard], own[i][hard])
-		_ = unix.Setrlimit(resources[i], &unix.Rlimit{Cur: min(limit[soft], ceiling), Max: ceiling}) // the nearest must do
+		nearest := unix.Rlimit{Cur: min(limit[soft], ceiling), Max: ceiling}
+		_ = unix.Setrlimit(resources[i], &nearest) // a limit that is refused stays as it was
 	}
 }
 

@@ -16,13 +16,15 @@ import (
 
 // escape starts a process that leaves its session and its parent, and writes its pid to a file.
 func escape(file string) string {
-	return `(perl -MPOSIX -e 'setsid; open F, ">", "new"; print F $$; close F; rename "new", "` + file + `"; sleep 600' &)
+	return `(perl -MPOSIX -e 'setsid; open F, ">", "new"; print F $$; close F;
+		rename "new", "` + file + `"; sleep 600' &)
 		until [ -s ` + file + ` ]; do sleep 0.01; done;`
 }
 
 func script(t *testing.T, line string) Command {
 	t.Helper()
-	return Command{Argv: Shell(line), Folder: t.TempDir(), Environ: []string{"PATH=" + os.Getenv("PATH")}, Timeout: patience}
+	environ := []string{"PATH=" + os.Getenv("PATH")}
+	return Command{Argv: Shell(line), Folder: t.TempDir(), Environ: environ, Timeout: patience}
 }
 
 // written waits for a pid in a file. The process has the zero ID if it has ended.
@@ -105,7 +107,8 @@ func TestOnlyConditionsThatAreWorseInEveryWayAreTighter(t *testing.T) {
 	free.Limits[0] = Limit{1024, 4096}
 	slow, cramped := free, free
 	slow.Nice, cramped.Limits[0] = 15, Limit{64, 64}
-	if !slow.Tighter(free) || !cramped.Tighter(free) || free.Tighter(free) || slow.Tighter(cramped) || cramped.Tighter(slow) {
+	if !slow.Tighter(free) || !cramped.Tighter(free) || free.Tighter(free) ||
+		slow.Tighter(cramped) || cramped.Tighter(slow) {
 		t.Error("two callers would replace each other's supervisor, or neither would")
 	}
 }
@@ -122,7 +125,8 @@ func shortDir(t *testing.T) string {
 func TestAServerIsLeftOnlyWhileItHasAnOutsideClient(t *testing.T) {
 	// The server has a client of its own too, which is no reason to leave it.
 	const server = `(perl -MPOSIX -MIO::Socket::UNIX -e 'setsid; close STDOUT; close STDERR;
-		$l = IO::Socket::UNIX->new(Local => "s", Listen => 2); $own = IO::Socket::UNIX->new(Peer => "s"); $a = $l->accept;
+		$l = IO::Socket::UNIX->new(Local => "s", Listen => 2);
+		$own = IO::Socket::UNIX->new(Peer => "s"); $a = $l->accept;
 		open F, ">", "pid"; print F $$; close F; $b = $l->accept; syswrite $b, "x"; sleep 600' &)
 		until [ -e go ]; do sleep 0.01; done`
 	for want, visited := range map[Life]bool{Gone: false, Alive: true} {

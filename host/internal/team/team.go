@@ -48,7 +48,7 @@ type Outcome struct {
 	Jobs []job.Job
 	// Shared are the servers that its stop has left running.
 	Shared []proc.Info
-	Err  error
+	Err    error
 }
 
 // Of returns a workspace's team.

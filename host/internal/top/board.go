@@ -51,7 +51,8 @@ func (d Dashboard) board(r records, survey []launch.Standing) board {
 			queues[j.Session] = append(queues[j.Session], j)
 		}
 	}
-	standings := view.All(slices.DeleteFunc(slices.Clone(r.sessions), session.Session.Finished), func(s session.Session) launch.Standing {
+	shown := slices.DeleteFunc(slices.Clone(r.sessions), session.Session.Finished)
+	standings := view.All(shown, func(s session.Session) launch.Standing {
 		st, ok := seen[s.ID]
 		if !ok || st.Session.Status != s.Status || st.Session.Run.Agent != s.Run.Agent {
 			st = launch.Standing{}
