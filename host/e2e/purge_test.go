@@ -48,7 +48,8 @@ func (w *world) purgeWhole(agent string, erased ...string) {
 		w.Run("conversation", "verify", id, "--agent", agent).Exits(1)
 	}
 	for _, hit := range filesHolding(w, secret) {
-		if !slices.ContainsFunc(done.Shared, func(shared string) bool { return strings.HasPrefix(hit+"/", shared+"/") }) {
+		holds := func(shared string) bool { return strings.HasPrefix(hit+"/", shared+"/") }
+		if !slices.ContainsFunc(done.Shared, holds) {
 			w.T.Errorf("%s still holds the secret, and is not among %q", hit, done.Shared)
 		}
 	}

@@ -41,7 +41,8 @@ func TestAConversationThatCannotBeFoundIsResidue(t *testing.T) {
 			plan := rig.Decode[view.SessionPurge](w.OK("stop", name, "--purge-conversation", "--dry-run"))
 			for range 2 {
 				r := w.Run("stop", name, "--purge-conversation", "--yes").Exits(5, "stays registered")
-				if done := rig.Decode[view.SessionPurge](r); len(plan.Residual) != 1 || done.Residual[0] != plan.Residual[0] {
+				done := rig.Decode[view.SessionPurge](r)
+				if len(plan.Residual) != 1 || done.Residual[0] != plan.Residual[0] {
 					t.Errorf("planned %+v\nand left %+v", plan.Residual, done.Residual)
 				}
 			}
@@ -82,6 +83,19 @@ func TestADryRunIsRefusedAsTheRealOneWouldBe(t *testing.T) {
 	}
 }
 
+func TestADryRunForeseesThatAWorktreeIsKept(t *testing.T) {
+	w := rig.OnTmux(t)
+	const commit = "git init -q && git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m first"
+	w.Spawn("sh", "-c", commit).Result().Exits(0)
+	w.OK("create", "one", "--agent", "example", "--worktree")
+	args := []string{"stop", "one", "--purge-conversation", "--remove-worktree"}
+	w.OK(append(args, "--dry-run")...)
+	w.Write(w.Session("one").Folder+"/notes.txt", "unsaved")
+	for _, flag := range []string{"--dry-run", "--yes"} {
+		w.Run(append(args, flag)...).Exits(1, "is kept")
+	}
+}
+
 func TestACopyOfAConversationIsNamedAndSpared(t *testing.T) {
 	h := newClaudeHome(rig.OnTmux(t))
 	own := h.plant(victim, deadPID)
@@ -90,7 +104,8 @@ func TestACopyOfAConversationIsNamedAndSpared(t *testing.T) {
 	before := h.snapshot()
 	done := h.purge(5)
 	h.expect(without(before, own))
-	if left := done.Residual[0]; left.Path != fork || !strings.Contains(left.Reason, "mam conversation purge "+neighbour) {
+	left := done.Residual[0]
+	if left.Path != fork || !strings.Contains(left.Reason, "mam conversation purge "+neighbour) {
 		t.Errorf("got %+v", done.Residual)
 	}
 }

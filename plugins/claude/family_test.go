@@ -126,8 +126,8 @@ func TestOlderAndRarerFilesGoWithTheirConversation(t *testing.T) {
 	f.write(transcript, `{"uuid":"a","slug":"calm-red-owl","message":{"content":"see plans/calm-red-owl.md"}}`+"\n")
 	for _, path := range []string{
 		f.path(plans, "calm-red-owl.md"), f.path(plans, "calm-red-owls.md"), f.path(images, id, "1.png"),
-		transcript + ".superseded-17", filepath.Dir(transcript) + "/" + id + ".orphaned-17-ab.jsonl", transcript + ".bak",
-		filepath.Dir(transcript) + "/agent-0.jsonl",
+		transcript + ".superseded-17", filepath.Dir(transcript) + "/" + id + ".orphaned-17-ab.jsonl",
+		transcript + ".bak", filepath.Dir(transcript) + "/agent-0.jsonl",
 	} {
 		f.write(path, fmt.Sprintf(`{"sessionId":%q}`, original))
 	}

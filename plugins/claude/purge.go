@@ -75,7 +75,8 @@ func (c config) planFiles(f family, strangers []neighbour) (steps []sdk.Step) {
 	slices.Sort(names)
 	for _, path := range f.transcripts() {
 		slug := lastSlug(path)
-		if !slugShape.MatchString(slug) || slices.ContainsFunc(strangers, func(n neighbour) bool { return n.last.Slug == slug }) {
+		handedOn := slices.ContainsFunc(strangers, func(n neighbour) bool { return n.last.Slug == slug })
+		if handedOn || !slugShape.MatchString(slug) {
 			continue
 		}
 		for _, name := range names {
@@ -96,7 +97,8 @@ func lastSlug(path string) (slug string) {
 	return slug
 }
 
-// planSide plans everything that is not named after the id in the projects. Beside an error, it has planned what could be seen.
+// planSide plans everything that is not named after the id in the projects.
+// Beside an error, it has planned what could be seen.
 func (c config) planSide(home sdk.Home, req sdk.ConversationRequest, plan *sdk.PurgePlan) error {
 	steps, err := c.sideTraces(home, req.ID)
 	plan.Steps = slices.Concat(plan.Steps, steps, c.looseSubagents(req.ID))

@@ -46,12 +46,14 @@ func isOwnSuffix(folder, suffix string) bool {
 }
 
 // besideTranscript matches the transcripts that Claude Code sets aside, and the state that it keeps with one.
-var besideTranscript = regexp.MustCompile(`^\.(orphaned-[\w-]+\.jsonl|jsonl\.superseded-[\w-]+|jsonl\.compact\.tmp\.[\w.-]+|` +
+var besideTranscript = regexp.MustCompile(`^\.(orphaned-[\w-]+\.jsonl|jsonl\.superseded-[\w-]+|` +
+	`jsonl\.compact\.tmp\.[\w.-]+|` +
 	`(ccr-tip|precompact|dir-sync|dir-sync-empty|remote-agents|cloud-worktrees)\.json(\.tmp\.[\w.-]+)?)$`)
 
 var looseSubagent = regexp.MustCompile(`^agent-[\w-]+\.jsonl$`)
 
-// looseSubagents plans the sub-agents that Claude Code 2.0 kept beside the transcripts. Only their lines say whose they are.
+// looseSubagents plans the sub-agents that Claude Code 2.0 kept beside the transcripts.
+// Only their lines say whose they are.
 func (c config) looseSubagents(id sdk.ConversationID) (steps []sdk.Step) {
 	keys, _ := record.Names(c.path(projects)) // The search for the transcript reports what cannot be listed.
 	slices.Sort(keys)
@@ -60,7 +62,8 @@ func (c config) looseSubagents(id sdk.ConversationID) (steps []sdk.Step) {
 		slices.Sort(names)
 		for _, name := range names {
 			if looseSubagent.MatchString(name) && uuids.Same(ownerOf(c.path(projects, key, name)), id) {
-				steps = append(steps, sdk.Step{Root: configRoot, Path: filepath.Join(projects, key, name), What: "sub-agent"})
+				path := filepath.Join(projects, key, name)
+				steps = append(steps, sdk.Step{Root: configRoot, Path: path, What: "sub-agent"})
 			}
 		}
 	}
@@ -123,7 +126,8 @@ func (c config) sideTraces(home sdk.Home, id sdk.ConversationID) (steps []sdk.St
 	}
 	for _, kind := range [][2]string{
 		{fileHistory, "file history"}, {sessionEnv, "session environment"}, {tasks, "task list"}, {todos, "task list"},
-		{debug, "debug log"}, {images, "pasted images"}, {uploads, "uploads"}, {facets, "summary"}, {insights, "summary"},
+		{debug, "debug log"}, {images, "pasted images"}, {uploads, "uploads"},
+		{facets, "summary"}, {insights, "summary"},
 	} {
 		paths, err := named(c.path(kind[0]), id)
 		note(configRoot, kind[1], paths, err)

@@ -37,12 +37,14 @@ func TestARewoundThreadIsReadInItsLastSegmentAndErasedInAll(t *testing.T) {
 		if got := must(s.finder().rollout(id)); got != live {
 			t.Errorf("after %d days it is read in %s", age, got)
 		}
-		s.expect("by its last job", sdk.Pane{Folder: folder, Pointers: []string{secondJob, firstJob}}, id, sdk.OriginHere, true)
+		ended := sdk.Pane{Folder: folder, Pointers: []string{secondJob, firstJob}}
+		s.expect("by its last job", ended, id, sdk.OriginHere, true)
 		s.expectPlan(id, 0, "delete --force "+string(id), live, first)
 
 		s.expectPlan(id, 0, "delete --force "+string(id), s.compress(live), s.compress(first))
 		found := must(Adapter{}.Verify(t.Context(), s.home, sdk.VerifyRequest{ID: id, Folder: folder}))
-		if usage := must(Adapter{}.Usage(t.Context(), s.home, id)); found.Belongs != sdk.Yes || usage.LastReply != "redone" {
+		usage := must(Adapter{}.Usage(t.Context(), s.home, id))
+		if found.Belongs != sdk.Yes || usage.LastReply != "redone" {
 			t.Errorf("compressed: %+v, %+v", found, usage)
 		}
 	}
@@ -54,11 +56,13 @@ func TestAForkIsNamedAndBeganWhereItWasMade(t *testing.T) {
 	s.thread(id, "")
 	segment, _ := s.rewind(id, 0, "")
 	const head = `{"type":"session_meta","payload":{"id":%q,"forked_from_id":%q,"history_base":{"thread_id":%q}}}`
+	path := s.write(s.thread(dependent, ""), fmt.Sprintf(head, dependent, id, segment))
 	want := []sdk.Copy{
-		{ID: dependent, Path: s.write(s.thread(dependent, ""), fmt.Sprintf(head, dependent, id, segment)), Dependent: true},
+		{ID: dependent, Path: path, Dependent: true},
 		{ID: whole, Path: s.compress(s.write(s.thread(whole, ""), fmt.Sprintf(head, whole, id, "")))},
 	}
-	if plan := must(Adapter{}.Purge(t.Context(), s.home, sdk.ConversationRequest{ID: id})); !slices.Equal(plan.Copies, want) {
+	plan := must(Adapter{}.Purge(t.Context(), s.home, sdk.ConversationRequest{ID: id}))
+	if !slices.Equal(plan.Copies, want) {
 		t.Errorf("got %+v, want %+v", plan.Copies, want)
 	}
 

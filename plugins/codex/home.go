@@ -119,7 +119,9 @@ func (r rollouts) file(id sdk.ConversationID, path string) {
 		return
 	}
 	// Of two files of one segment, the one that was listed first counts.
-	at, _ := slices.BinarySearchFunc(r[id], rank(path), func(other, own string) int { return cmp.Compare(rank(other), own) })
+	at, _ := slices.BinarySearchFunc(r[id], rank(path), func(other, own string) int {
+		return cmp.Compare(rank(other), own)
+	})
 	r[id] = slices.Insert(r[id], at, path)
 }
 

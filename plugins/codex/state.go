@@ -64,7 +64,7 @@ type family struct {
 	ids   []sdk.ConversationID
 	rows  map[sdk.ConversationID]row
 	files rollouts
-	// unspawned are the sub-agents that only their own header ties to a parent, so that Codex does not delete them with it.
+	// unspawned are the sub-agents that only their own header ties to a parent. Codex does not delete them with it.
 	unspawned []sdk.ConversationID
 	// unlisted names the folders of rollouts that could not be read.
 	unlisted error
@@ -183,8 +183,9 @@ func (s store) threadsOf(ctx context.Context, folder string) ([]row, rollouts, e
 	for id, paths := range unindexed {
 		h, err := readHeader(paths[0])
 		if err == nil && h.ID == id && folders.Same(h.Cwd, folder) && !h.subagent() {
-			c := sdk.Conversation{ID: id, Folder: folder, Title: firstPrompt(paths[0]), Updated: modified(files.live(id))}
-			rows = append(rows, row{Conversation: c, rollout: files.live(id)})
+			live := files.live(id)
+			c := sdk.Conversation{ID: id, Folder: folder, Title: firstPrompt(paths[0]), Updated: modified(live)}
+			rows = append(rows, row{Conversation: c, rollout: live})
 		}
 	}
 	slices.SortFunc(rows, func(a, b row) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(b.ID, a.ID)) })

@@ -108,7 +108,8 @@ func latestPointer(tx *sql.Tx, pane sdk.Pane) (prompt, error) {
 	return prompt{}, err
 }
 
-// origin relies on OpenCode making a conversation at its first message. A fork's first is the first that it did not copy.
+// origin relies on OpenCode making a conversation at its first message.
+// A fork's first is the first that it did not copy.
 func origin(tx *sql.Tx, pane sdk.Pane, id sdk.ConversationID) (sdk.Origin, error) {
 	first, err := prompts(tx, "s.id = ? AND m.time_created >= s.time_created ORDER BY m.time_created LIMIT 1", id)
 	if len(first) == 0 {

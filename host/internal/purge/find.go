@@ -185,7 +185,9 @@ func (p *Purger) List(ctx context.Context, q Query) ([]Listed, error) {
 	if err != nil {
 		return nil, err
 	}
-	sessions = slices.DeleteFunc(sessions, func(s session.Session) bool { return !folders.Same(s.Spec.Folder, q.Folder) })
+	sessions = slices.DeleteFunc(sessions, func(s session.Session) bool {
+		return !folders.Same(s.Spec.Folder, q.Folder)
+	})
 	holders := map[sdk.ConversationID]session.Name{}
 	for _, s := range sessions {
 		for _, c := range s.Conversations {

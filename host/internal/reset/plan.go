@@ -197,7 +197,8 @@ func (r *Resetter) sort(ctx context.Context, p *Plan) (err error) {
 		})
 		switch {
 		case heir >= 0:
-			p.share.Spare(c.ID, fmt.Sprintf("session %s of %s has taken it up", others[heir].Name, others[heir].Workspace))
+			other := others[heir]
+			p.share.Spare(c.ID, fmt.Sprintf("session %s of %s has taken it up", other.Name, other.Workspace))
 		case slices.Contains(p.spec.Late, c.ID) && c.Belongs != sdk.Yes:
 			p.share.Spare(c.ID, "it was found late, and does not verify for the session's folder")
 		default:

@@ -161,7 +161,8 @@ func (r *Resetter) purge(ctx context.Context, o *Outcome) error {
 			o.Purges = append(o.Purges, report)
 		}
 		if err != nil {
-			o.PurgeErr = errors.Join(o.PurgeErr, fmt.Errorf("%w\nErase it later with: mam conversation purge %s", err, c.ID))
+			err = fmt.Errorf("%w\nErase it later with: mam conversation purge %s", err, c.ID)
+			o.PurgeErr = errors.Join(o.PurgeErr, err)
 		}
 	}
 	o.Kept = o.share.KeptAfter(o.Purges...)
