@@ -71,9 +71,12 @@ func TestATrialRunsASessionsLifeAndLeavesNothing(t *testing.T) {
 
 func TestAFailedTrialSaysWhyAndNothingPrivate(t *testing.T) {
 	w := rig.OnTmux(t).With("USER=hana", "MAM_REMOTE_KEY=a-secret-key", "ANTHROPIC_API_KEY=a-secret-too")
-	w = withProgram(w, "tmux", `echo "no luck for hana with $0 in $HOME on $(uname -n) $MAM_REMOTE_KEY$ANTHROPIC_API_KEY" >&2; exit 1`)
+	w = withProgram(w, "tmux", `
+echo "no luck for hana with $0 in $HOME on $(uname -n) $MAM_REMOTE_KEY$ANTHROPIC_API_KEY" >&2
+exit 1`)
 	check := untouched(w)
-	r := w.Run("doctor", "--try").Exits(1, "fail  create", "no luck for <user> with <path>/tmux in <scratch>/home on <host>", "ok    clean-up")
+	r := w.Run("doctor", "--try").Exits(1, "fail  create", "ok    clean-up",
+		"no luck for <user> with <path>/tmux in <scratch>/home on <host>")
 	for _, private := range []string{"a-secret", w.Mux.Dir, rig.Bin} {
 		if strings.Contains(r.Stdout+r.Stderr, private) {
 			t.Errorf("%s is in %s", private, r)
@@ -122,5 +125,6 @@ func TestOutsideTheSandboxItsProbeFindsEveryBreach(t *testing.T) {
 		Host                       proc.ID
 	}{w.Write("granted", ""), w.Write("withheld", ""), listener.Addr().String(), host})
 	w.Must(err)
-	w.With("MAM_SANDBOX_PROBE="+string(targets)).Run().Exits(0, "outside", "delete", "network", "start", "signal", "environment")
+	w.With("MAM_SANDBOX_PROBE="+string(targets)).Run().
+		Exits(0, "outside", "delete", "network", "start", "signal", "environment")
 }

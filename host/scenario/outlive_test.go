@@ -49,7 +49,8 @@ func TestASupervisorOfAnOlderFormatIsReplacedThoughItsFileIsYounger(t *testing.T
 	older.Signal(syscall.SIGSTOP)
 	w.Await("it to stop", func() bool { return older.Life() == proc.Stopped })
 	// This is a pulse of format 7, and too fresh to be taken for a frozen one's.
-	w.Write(lock, fmt.Sprintf(`{"pid":%d,"awake":%d,"built":"2999-01-01T00:00:00Z"}`, older.PID, proc.Now().Awake+time.Hour))
+	const pulse = `{"pid":%d,"awake":%d,"built":"2999-01-01T00:00:00Z"}`
+	w.Write(lock, fmt.Sprintf(pulse, older.PID, proc.Now().Awake+time.Hour))
 	w.OK("job", "list")
 	w.Await("another supervisor", func() bool { return older.Life() == proc.Gone && w.Supervisor().PID != 0 })
 }

@@ -16,7 +16,7 @@ import (
 	"mam.local/mam/host/internal/view"
 )
 
-var released = flag.String("released", "", "record testdata/released anew, with the programs of a release in this `folder`")
+var released = flag.String("released", "", "record testdata/released with the programs in this `folder`")
 
 // keeps checks that today's mam has every line that the release had.
 func keeps(w *rig.World, file string, describe func(*rig.World) []string) {
@@ -118,18 +118,17 @@ func passingTask(w *rig.World) string {
 		"echo '[VERDICT: PASS]';; *) echo work > by-$MAM_SESSION;; esac"
 }
 
-func beginRepository(w *rig.World) team {
+func beginRepository(w *rig.World) {
 	tm := team{World: w}
 	w.Write("tracked", "one\n")
 	tm.git("init", "-q", "--template=", "-b", "main")
 	tm.git("add", ".")
 	tm.git("commit", "-qm", "begin")
-	return tm
 }
 
 // tour is a day with mam, in which each command that has a result gives one.
 func tour(w *rig.World, run func(label string, args ...string) rig.Result) {
-	plain := func(args ...string) rig.Result { return run(strings.Join(args, " "), args...) }
+	plain := func(args ...string) { run(strings.Join(args, " "), args...) }
 	beginRepository(w)
 	plain("version")
 	plain("config")

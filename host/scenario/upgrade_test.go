@@ -40,7 +40,8 @@ func recordNight(w *rig.World, bin string) {
 	n := night{Shown: map[string]json.RawMessage{}}
 
 	ended := []string{
-		w.Submit("resting", "@say 끝났습니다", "--validate", "echo checked"), w.Submit("resting", "@fail it cannot be done"),
+		w.Submit("resting", "@say 끝났습니다", "--validate", "echo checked"),
+		w.Submit("resting", "@fail it cannot be done"),
 		w.Submit("human", "never mind"),
 	}
 	w.OK("job", "cancel", ended[2])
@@ -49,7 +50,8 @@ func recordNight(w *rig.World, bin string) {
 
 	n.Passed = string(rig.JSON[view.Loop](w, "loop", "--task", passingTask(w), "--target-agent", "first").LoopID)
 	w.Write(w.Dir+"/hold", "")
-	n.Paused = string(rig.JSON[view.Loop](w, "loop", "--task", passingTask(w), "--target-agent", "second", "--validate", "test -f by-second", "--detach").LoopID)
+	n.Paused = string(rig.JSON[view.Loop](w, "loop", "--task", passingTask(w), "--target-agent", "second",
+		"--validate", "test -f by-second", "--detach").LoopID)
 	w.Await("the review", func() bool { return w.Session("reviewer").JobID != "" })
 	review := string(w.Session("reviewer").JobID)
 	w.AwaitEvent(review, "started")
@@ -60,10 +62,13 @@ func recordNight(w *rig.World, bin string) {
 	n.Asking = w.Submit("human", "choose a database")
 	w.OK("report", ".mam/jobs/"+n.Asking, "question", "--detail", "which one?")
 	w.AwaitEvent(n.Asking, "question")
-	n.Reported, n.Queued = w.Submit("first", "@until "+w.Dir+"/go\n@say reported in the dark"), w.Submit("first", "@say next in line")
+	n.Reported = w.Submit("first", "@until "+w.Dir+"/go\n@say reported in the dark")
+	n.Queued = w.Submit("first", "@say next in line")
 	w.AwaitEvent(n.Reported, "started")
 
-	commands := []string{"loop show " + n.Passed, "loop diff " + n.Passed, "loop diff " + n.Paused, "job logs " + n.Asking}
+	commands := []string{
+		"loop show " + n.Passed, "loop diff " + n.Passed, "loop diff " + n.Paused, "job logs " + n.Asking,
+	}
 	for _, id := range ended {
 		commands = append(commands, "job show "+id, "job logs "+id)
 	}
@@ -152,7 +157,8 @@ func TestWhatTheReleaseStoredOpensWholeAndItsOpenWorkIsFinished(t *testing.T) {
 	}
 	for creator, id := range map[string]string{"first": n.Passed, "second": n.Paused} {
 		w.OK("loop", "land", id, "--branch", "by-"+creator)
-		if files := (team{World: w}).git("ls-tree", "--name-only", "by-"+creator, "--"); files != "by-"+creator+"\ntracked\n" {
+		files := team{World: w}.git("ls-tree", "--name-only", "by-"+creator, "--")
+		if files != "by-"+creator+"\ntracked\n" {
 			t.Errorf("the work of %s landed as %q", creator, files)
 		}
 	}

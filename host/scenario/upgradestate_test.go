@@ -72,11 +72,12 @@ func restore(w *rig.World) {
 			w.Write(filepath.Join(w.Dir, name), string(decoded))
 			continue
 		}
-		w.Write(filepath.Join(w.Dir, name), second.ReplaceAllStringFunc(local.Replace(content), func(then string) string {
+		content = second.ReplaceAllStringFunc(local.Replace(content), func(then string) string {
 			at, err := time.Parse(secondLayout, then)
 			w.Must(err)
 			return at.Add(age).Format(secondLayout)
-		}))
+		})
+		w.Write(filepath.Join(w.Dir, name), content)
 	}
 	db := openRegistry(w)
 	defer db.Close()
@@ -128,10 +129,12 @@ func dump(w *rig.World) string {
 	statements := []string{"PRAGMA journal_mode = WAL", "PRAGMA user_version = " + selected(w, "PRAGMA user_version")[0]}
 	statements = append(statements, selected(w, "SELECT sql"+own+" ORDER BY rowid")...)
 	for _, table := range selected(w, "SELECT name"+own+" AND type = 'table' ORDER BY rowid") {
-		values := selected(w, `SELECT printf(iif(type = 'BLOB', '''CAST('' || quote(CAST(%s AS TEXT)) || '' AS BLOB)''', 'quote(%s)'), name)
+		values := selected(w, `SELECT printf(iif(type = 'BLOB',
+			'''CAST('' || quote(CAST(%s AS TEXT)) || '' AS BLOB)''', 'quote(%s)'), name)
 			FROM pragma_table_info(?)`, table)
 		row := strings.Join(values, " || ', ' || ")
-		statements = append(statements, selected(w, fmt.Sprintf("SELECT 'INSERT INTO %s VALUES (' || %s || ')' FROM %[1]s", table, row))...)
+		inserts := fmt.Sprintf("SELECT 'INSERT INTO %s VALUES (' || %s || ')' FROM %[1]s", table, row)
+		statements = append(statements, selected(w, inserts)...)
 	}
 	return strings.Join(statements, ";\n") + ";\n"
 }

@@ -74,7 +74,8 @@ func confinement(ctx context.Context, s *scratch) Check {
 	case err != nil:
 		return Check{name, Fail, err.Error(), reportIt}
 	case f.Unreadable != "":
-		return Check{name, Fail, fmt.Sprintf("%s: a plugin cannot read its own folder: %s", level, f.Unreadable), reportIt}
+		detail := fmt.Sprintf("%s: a plugin cannot read its own folder: %s", level, f.Unreadable)
+		return Check{name, Fail, detail, reportIt}
 	case len(f.Breaches) > 0 && level.Full():
 		return Check{name, Fail, breaches, reportIt}
 	case len(f.Breaches) > 0:
@@ -116,7 +117,9 @@ func runProbe(ctx context.Context, s *scratch) (sandbox.Level, findings, error) 
 	}
 	var f findings
 	if json.Unmarshal(stdout.Bytes(), &f) != nil {
-		return probe.Level, f, fmt.Errorf("%s: the probe ended with %s: %s", probe.Level, probe.Status(), lastLines(stderr.String()))
+		// A crash says most in its first line.
+		said, _, _ := strings.Cut(stderr.String(), "\n")
+		return probe.Level, f, fmt.Errorf("%s: the probe ended with %s: %s", probe.Level, probe.Status(), said)
 	}
 	return probe.Level, f, nil
 }

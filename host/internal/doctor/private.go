@@ -17,15 +17,14 @@ import (
 // private is what a report must not show, each with what stands in its place.
 type private struct{ paths, names map[string]string }
 
-// everyones are the folders on a PATH that say nothing about its owner.
-var everyones = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
+// everyones are the folders that say nothing about a user.
+var everyones = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/tmp"}
 
 func privateTo(environ config.Environ) private {
 	p := private{paths: map[string]string{}, names: map[string]string{}}
 	for _, folder := range filepath.SplitList(environ.Get("PATH")) {
 		p.addPath(folder, "<path>")
 	}
-	p.addPath(environ.Get("MAM_SYSTEM_TEMP"), "<temp>")
 	p.addPath(environ.Get("HOME"), "<home>")
 	p.names[environ.Get("USER")], p.names[environ.Get("LOGNAME")] = "<user>", "<user>"
 	if me, err := user.Current(); err == nil {

@@ -46,9 +46,13 @@ func Try(ctx context.Context, version string, environ []string) []Check {
 	defer cancel()
 	private := privateTo(environ)
 	checks := []Check{{"system", OK, system(version), ""}, gitVersion(ctx, environ)}
-	s, kind, err := prepare(environ)
+	// Broken settings are no reason not to try, and only the multiplexer and the temp folder are taken from them.
+	cfg, _ := config.Load(environ, "")
+	private.addPath(cfg.SystemTemp, "<temp>")
+	s, kind, err := prepare(cfg, environ)
 	if err != nil {
-		return private.hide(append(checks, Check{"scratch", Fail, err.Error(), "set MAM_SYSTEM_TEMP to a folder that you can write"}))
+		const fix = "set MAM_SYSTEM_TEMP to a folder that you can write"
+		return private.hide(append(checks, Check{"scratch", Fail, err.Error(), fix}))
 	}
 	private.addPath(s.dir, "<scratch>")
 	private.addPath(filepath.Dir(s.mam), "<bin>")
@@ -70,9 +74,7 @@ func system(version string) string {
 	return fmt.Sprintf("mam %s, %s/%s, kernel %s, %s", version, runtime.GOOS, runtime.GOARCH, kernel, runtime.Version())
 }
 
-// prepare takes from the caller's settings only the multiplexer and the temp folder, and does without broken ones.
-func prepare(environ []string) (*scratch, mux.Kind, error) {
-	cfg, _ := config.Load(environ, "")
+func prepare(cfg config.Config, environ []string) (*scratch, mux.Kind, error) {
 	kind := mux.Kind(cfg.Mux)
 	if kind == "" && mux.Environ(environ).Program(string(mux.Herdr)) != "" {
 		kind = mux.Herdr
@@ -104,7 +106,8 @@ func (t *trial) run(ctx context.Context, kind mux.Kind) (checks []Check) {
 			return append(checks, Check{step.name, Fail, context.Cause(ctx).Error(), ""})
 		}
 		if err != nil {
-			return append(append(checks, Check{step.name, Fail, err.Error(), "if that names no remedy, " + reportIt}), t.log()...)
+			checks = append(checks, Check{step.name, Fail, err.Error(), "if that names no remedy, " + reportIt})
+			return append(checks, t.log()...)
 		}
 		checks = append(checks, Check{step.name, OK, fmt.Sprintf("%s (%s)", detail, view.Span(time.Since(start))), ""})
 	}
@@ -186,7 +189,8 @@ func (t *trial) purge(ctx context.Context) (string, error) {
 	if len(t.traces(id)) == 0 {
 		return "", errors.New("the agent has kept no conversation to erase")
 	}
-	if _, err := ask[view.SessionPurge](ctx, t.scratch, "stop", trialSession, "--purge-conversation", "--yes"); err != nil {
+	_, err := ask[view.SessionPurge](ctx, t.scratch, "stop", trialSession, "--purge-conversation", "--yes")
+	if err != nil {
 		return "", err
 	}
 	if left := t.traces(id); len(left) > 0 {

@@ -41,7 +41,7 @@ func (s *stream) Read(p []byte) (int, error) {
 		if n > 0 {
 			return n, nil
 		}
-		if err != io.EOF { //nolint:errorlint // a reader returns it as it is
+		if err != io.EOF {
 			return 0, err
 		}
 		if err := s.nextPacket(); err != nil {

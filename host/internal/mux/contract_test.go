@@ -196,7 +196,8 @@ func TestLinesAndKeysArriveByteForByte(t *testing.T) {
 			must(t, m.Submit(t.Context(), pane.Pane, line))
 			want += muxtest.Pasted(line)
 		}
-		for _, key := range []sdk.Key{sdk.KeyEnter, sdk.KeyEscape, sdk.KeyCtrlC, sdk.KeyCtrlD, sdk.KeyCtrlU, sdk.KeyAltRight} {
+		keys := []sdk.Key{sdk.KeyEnter, sdk.KeyEscape, sdk.KeyCtrlC, sdk.KeyCtrlD, sdk.KeyCtrlU, sdk.KeyAltRight}
+		for _, key := range keys {
 			must(t, m.Press(t.Context(), pane.Pane, key))
 		}
 		pane.Expect(want + "\r\x1b\x03\x04\x15\x1b[1;3C")

@@ -80,8 +80,8 @@ func BoundStart(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // ErrSlowStart is the error of a server that has not started by then.
-var ErrSlowStart = fmt.Errorf("%w: it has not started in time, so raise start_timeout if its configuration is slow to load",
-	ErrNoAnswer)
+var ErrSlowStart = fmt.Errorf(
+	"%w: it has not started in time, so raise start_timeout if its configuration is slow to load", ErrNoAnswer)
 
 // Mux is a multiplexer server. Every call is bounded in time even if ctx is not,
 // is safe for concurrent use, and leaves alone a pane that runs another process.

@@ -58,8 +58,7 @@ func (tx *Tx) Raise(ctx context.Context, key FenceKey, fence Fence) error {
 
 // Lower takes down a fence that this process raised.
 func (r *Registry) Lower(ctx context.Context, key FenceKey) error {
-	_, err := r.exec(ctx, "DELETE FROM fences WHERE key = ?", key)
-	return err
+	return r.exec(ctx, "DELETE FROM fences WHERE key = ?", key)
 }
 
 // SessionFence keeps all but its owner from using, starting or creating a session of that name.

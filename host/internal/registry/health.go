@@ -38,8 +38,7 @@ func (r *Registry) CheckSpace(ctx context.Context) error {
 }
 
 func (r *Registry) touch(ctx context.Context) error {
-	_, err := r.exec(ctx, "UPDATE revision SET latest = latest + 1")
-	return err
+	return r.exec(ctx, "UPDATE revision SET latest = latest + 1")
 }
 
 // fill writes a file with no name, which meets a quota as well as a full disk.

@@ -155,7 +155,7 @@ func (r *Registry) RemoveJobs(ctx context.Context, ids []job.ID) error {
 	if err != nil {
 		return err
 	}
-	_, err = r.exec(ctx, "DELETE FROM jobs WHERE NOT active AND id IN (SELECT value FROM json_each(?))", list)
+	err = r.exec(ctx, "DELETE FROM jobs WHERE NOT active AND id IN (SELECT value FROM json_each(?))", list)
 	if err == nil {
 		_, err = r.run(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
 	}

@@ -76,7 +76,8 @@ func (v View) format(ctx context.Context) (int, error) {
 	}
 	if rows[0] > Format() {
 		return 0, &Fault{
-			fmt.Errorf("registry %s: %w in format %d, and this one knows up to %d", v.path, ErrSuperseded, rows[0], Format()),
+			fmt.Errorf("registry %s: %w in format %d, and this one knows up to %d",
+				v.path, ErrSuperseded, rows[0], Format()),
 			"upgrade mam if you have not, and run the command again; the registry was left as it is",
 		}
 	}

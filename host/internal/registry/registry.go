@@ -151,12 +151,11 @@ func (tx *Tx) exec(ctx context.Context, query string, args ...any) (sql.Result, 
 }
 
 // exec is [Tx.exec] in a transaction of its own.
-func (r *Registry) exec(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
-	err = r.Update(ctx, func(tx *Tx) error {
-		result, err = tx.exec(ctx, query, args...)
+func (r *Registry) exec(ctx context.Context, query string, args ...any) error {
+	return r.Update(ctx, func(tx *Tx) error {
+		_, err := tx.exec(ctx, query, args...)
 		return err
 	})
-	return result, err
 }
 
 // run runs a statement that the guards do not concern, such as a pragma.

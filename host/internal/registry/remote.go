@@ -42,8 +42,7 @@ func (v View) Brokers(ctx context.Context) ([]string, error) {
 
 // ForgetBroker removes a broker's settings, with their secrets, unless a job still needs them.
 func (r *Registry) ForgetBroker(ctx context.Context, key string) error {
-	_, err := r.exec(ctx, "DELETE FROM brokers WHERE key = ?1 AND NOT EXISTS (SELECT 1 "+activeRemote+" = ?1)", key)
-	return err
+	return r.exec(ctx, "DELETE FROM brokers WHERE key = ?1 AND NOT EXISTS (SELECT 1 "+activeRemote+" = ?1)", key)
 }
 
 // RemoteJobs lists the active jobs that go through a broker, in order.

@@ -35,7 +35,8 @@ func (w *Worker) startCommand(ctx context.Context) error {
 	}
 	clear(w.started)
 	w.started[next.ID] = time.Now()
-	runner := exec.Command(w.Mam, slices.Concat([]string{proc.DetachedCommand, RunnerCommand, string(next.ID), "--"}, w.Command)...)
+	args := slices.Concat([]string{proc.DetachedCommand, RunnerCommand, string(next.ID), "--"}, w.Command)
+	runner := exec.Command(w.Mam, args...)
 	runner.Env, runner.Dir, runner.SysProcAttr = w.CommandEnviron, "/", &syscall.SysProcAttr{Setsid: true}
 	if err := runner.Start(); err != nil {
 		return fmt.Errorf("start the command for job %s: %w", next.ID, err)

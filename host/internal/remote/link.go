@@ -61,7 +61,7 @@ func dial(ctx context.Context, b config.Broker, log hclog.Logger) (l *link, err 
 	return l, err
 }
 
-// admit checks a payload before it is queued, so that whoever lacks the key can neither fill memory nor crowd others out.
+// admit checks a payload before it is queued, so that forgeries neither fill memory nor crowd others out.
 func (l *link) admit(topic string, payload []byte) {
 	m, err := open(l.key, topic, payload)
 	if err != nil {

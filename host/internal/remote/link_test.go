@@ -59,7 +59,8 @@ func TestAFloodOfForgeriesIsLoggedOnlyInPart(t *testing.T) {
 		}
 		time.Sleep(time.Minute)
 		l.admit("orders", []byte("junk"))
-		if lines := strings.Count(log.String(), "\n"); lines > 50 || !strings.Contains(log.String(), "unlogged_before=980") {
+		lines := strings.Count(log.String(), "\n")
+		if lines > 50 || !strings.Contains(log.String(), "unlogged_before=980") {
 			t.Errorf("%d lines, which end %s", lines, log.String()[log.Len()-200:])
 		}
 	})

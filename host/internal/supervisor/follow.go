@@ -14,14 +14,17 @@ import (
 // mostInVain is how many checks in a row may find that no supervisor can work, before a wait gives up.
 const mostInVain = 8
 
+// Look sees whether a wait is over. routine is set once a second, whether or not anything has changed.
+type Look func(routine bool) (over bool, err error)
+
 // Follow calls look after each change in the registry and, as a routine, every second, until it says that the wait is
 // over or a limit other than zero has passed. Meanwhile it keeps a supervisor running, and fails if it cannot.
-func (w Waiter) Follow(ctx context.Context, limit time.Duration, look func(routine bool) (over bool, err error)) error {
+func (w Waiter) Follow(ctx context.Context, limit time.Duration, look Look) error {
 	return w.follow(ctx, limit, look, func() bool { return false })
 }
 
 // follow goes on with no supervisor for as long as look can stand in for one.
-func (w Waiter) follow(ctx context.Context, limit time.Duration, look func(bool) (bool, error), standsIn func() bool) error {
+func (w Waiter) follow(ctx context.Context, limit time.Duration, look Look, standsIn func() bool) error {
 	news, err := w.Registry.Listen(registry.News)
 	if err != nil {
 		return err
