@@ -14,8 +14,11 @@ import (
 	"mam.local/mam/sdk/uuids"
 )
 
-// mostSubagents is how many sub-agents' transcripts are read, the latest first.
-const mostSubagents = 8
+const (
+	// mostSubagents is how many sub-agents' transcripts are read, the latest first.
+	mostSubagents = 8
+	unknownTool   = "a tool"
+)
 
 // toolLine is a line of a transcript that calls a tool, or holds its result.
 type toolLine struct {
@@ -43,21 +46,17 @@ func (l toolLine) byPolicy(words string) bool {
 }
 
 // denials reads a conversation's and its sub-agents'. What cannot be read shows none.
-func (c config) denials(folder string, id sdk.ConversationID) []sdk.Denial {
+func (c config) denials(pane sdk.Pane, id sdk.ConversationID) []sdk.Denial {
 	if !uuids.Valid(id) {
 		return nil
 	}
-	transcript := c.transcriptIn(folder, id)
-	if _, err := os.Stat(transcript); record.Absent(err) {
-		// The conversation may have begun in another folder, or moved to one.
-		transcript, _ = c.findTranscript(folder, id)
-	}
+	transcript, _ := c.findTranscript(pane.Folder, id)
 	if transcript == "" {
 		return nil
 	}
-	denials := readDenials(transcript, folder)
+	denials := readDenials(transcript, pane)
 	for _, path := range latestSubagents(filepath.Join(strings.TrimSuffix(transcript, transcriptSuffix), "subagents")) {
-		denials = append(denials, readDenials(path, folder)...)
+		denials = append(denials, readDenials(path, pane)...)
 	}
 	return record.Latest(denials)
 }
@@ -77,10 +76,10 @@ func latestSubagents(folder string) []string {
 }
 
 // readDenials goes backward, so it meets a result first, and then the call that names the attempt.
-func readDenials(path, folder string) []sdk.Denial {
+func readDenials(path string, pane sdk.Pane) []sdk.Denial {
 	var denials []sdk.Denial
 	unnamed := map[string]int{}
-	_ = record.Backward(path, tailLimit, func(line []byte) bool {
+	record.Lately(path, pane, func(line []byte) bool {
 		failed := bytes.Contains(line, []byte(`"is_error":true`))
 		var l toolLine
 		if !failed && (len(unnamed) == 0 || !bytes.Contains(line, []byte(`"tool_use"`))) || json.Unmarshal(line, &l) != nil {
@@ -88,16 +87,20 @@ func readDenials(path, folder string) []sdk.Denial {
 		}
 		for _, block := range l.Message.Content {
 			if i, wanted := unnamed[block.ID]; wanted {
-				denials[i].What = record.Attempt(block.Name, block.Input, folder)
+				denials[i].What = record.Attempt(block.Name, block.Input, pane.Folder)
 				delete(unnamed, block.ID)
 			}
 			if words := string(block.Content); block.IsError && l.byPolicy(words) {
 				unnamed[block.Answers] = len(denials)
-				denials = append(denials, sdk.Denial{ID: block.Answers, At: l.Timestamp, What: "a tool", Reason: reasonIn(words)})
+				denials = append(denials, sdk.Denial{ID: block.Answers, At: l.Timestamp, What: unknownTool, Reason: reasonIn(words)})
 			}
 		}
 		return len(denials) < sdk.MaxDenials || len(unnamed) > 0
 	})
+	if !record.Thorough(pane) {
+		// The call lies further back, and a thorough look will name it.
+		return slices.DeleteFunc(denials, func(d sdk.Denial) bool { return d.What == unknownTool })
+	}
 	return denials
 }
 

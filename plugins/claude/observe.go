@@ -44,7 +44,7 @@ func (c config) observe(pane sdk.Pane, now time.Time) sdk.Observation {
 	young := len(pane.Processes) > 0 && now.Sub(pane.Processes[0].Started) < startUp
 
 	if len(pane.Pointers) > 0 {
-		seen.Denials = c.denials(pane.Folder, cmp.Or(rec.SessionID, pane.Conversation))
+		seen.Denials = c.denials(pane, cmp.Or(rec.SessionID, pane.Conversation))
 	}
 
 	switch {

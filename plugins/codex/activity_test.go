@@ -49,8 +49,7 @@ func TestTheHaltLeadsThroughEachSubagentThatIsAtWork(t *testing.T) {
 	s := newScene(t)
 	pane := s.pane()
 	pane.Conversation = s.id(1)
-	const spawn = `"type":"item_completed","item":{"type":"SubAgentActivity","kind":"started","agent_thread_id":%q}`
-	s.thread(pane.Conversation, "", s.event(2, fmt.Sprintf(spawn, s.id(2))), s.exchange(3, "go", "waiting"))
+	s.thread(pane.Conversation, "", s.exchange(3, "go", "waiting"))
 	child := s.thread(s.id(2), pane.Conversation, s.event(2, `"type":"task_started"`))
 	steps := map[string]sdk.Key{"subagent-main": sdk.KeyAltRight, "subagent-working": sdk.KeyEscape, "subagent-idle": sdk.KeyAltRight}
 	for view, want := range steps {

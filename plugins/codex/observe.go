@@ -20,12 +20,13 @@ var (
 )
 
 // Observe implements [sdk.Adapter].
-func (Adapter) Observe(_ context.Context, home sdk.Home, panes []sdk.Pane) ([]sdk.Observation, error) {
+func (Adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]sdk.Observation, error) {
 	s, err := storeOf(home)
 	if err != nil {
 		return nil, err
 	}
 	f, seen := s.finder(), make([]sdk.Observation, len(panes))
+	subagents := s.subagents(ctx, panes)
 	for i, pane := range panes {
 		var started time.Time
 		if len(pane.Processes) > 0 {
@@ -40,7 +41,7 @@ func (Adapter) Observe(_ context.Context, home sdk.Home, panes []sdk.Pane) ([]sd
 			f.judgeRest(&seen[i], lower(pane.Conversation), started)
 		}
 		if len(pane.Pointers) > 0 {
-			a := f.activityOf(lower(pane.Conversation), pane.Folder, started)
+			a := f.activityOf(pane, subagents[lower(pane.Conversation)], started)
 			seen[i].Denials = a.denials
 			if a.delegating && seen[i].TurnEnded {
 				seen[i].Halt = nextAgent

@@ -13,8 +13,8 @@ import (
 	"mam.local/mam/sdk/sqlite"
 )
 
-// recentMessages is how many of a conversation's messages one look reads.
-const recentMessages = 200
+// lastMessages is how many of a conversation's messages a look reads, and jobsMessages how many a thorough one does.
+const lastMessages, jobsMessages = 20, 2000
 
 var (
 	// refusal is the error of a call that Hermes would not make. It also says BLOCKED of a call that is only repeated.
@@ -35,7 +35,7 @@ func (p profile) addActivity(ctx context.Context, panes []sdk.Pane, seen []sdk.O
 			if id == "" {
 				id, _ = lastProof(pane, prompts)
 			}
-			if denials, _ := s.denials(id, pane.Folder); len(denials) > 0 {
+			if denials, _ := s.denials(id, pane); len(denials) > 0 {
 				seen[i].Denials = denials
 			}
 			// Ctrl-C would quit, since the prompt is at rest.
@@ -67,7 +67,11 @@ type result struct {
 }
 
 // denials reads those of a conversation, and of the sub-agents and continuations directly below it.
-func (s store) denials(id sdk.ConversationID, folder string) ([]sdk.Denial, error) {
+func (s store) denials(id sdk.ConversationID, pane sdk.Pane) ([]sdk.Denial, error) {
+	messages := lastMessages
+	if record.Thorough(pane) {
+		messages = jobsMessages
+	}
 	results, err := sqlite.Rows(s.tx, func(rows *sql.Rows, r *result) error {
 		return rows.Scan(&r.call, &r.tool, &r.content, &r.calls, &r.time)
 	}, `SELECT coalesce(m.tool_call_id, m.id), coalesce(m.tool_name, 'a tool'), m.content,
@@ -76,7 +80,7 @@ func (s store) denials(id sdk.ConversationID, folder string) ([]sdk.Denial, erro
 		FROM messages m WHERE m.id IN (SELECT id FROM messages
 			WHERE session_id IN (SELECT id FROM sessions WHERE id = ?1 OR parent_session_id = ?1) ORDER BY id DESC LIMIT ?2)
 		AND m.role = 'tool' AND (instr(m.content, 'BLOCKED') OR instr(m.content, ' denied') OR instr(m.content, 'Refusing'))`,
-		id, recentMessages)
+		id, messages)
 	var denials []sdk.Denial
 	for _, r := range results {
 		var answer struct{ Error string }
@@ -84,7 +88,7 @@ func (s store) denials(id sdk.ConversationID, folder string) ([]sdk.Denial, erro
 		_ = json.NewDecoder(strings.NewReader(string(r.content))).Decode(&answer)
 		if refusal.MatchString(answer.Error) && !noRule.MatchString(answer.Error) {
 			reason, _, _ := strings.Cut(answer.Error, ". ")
-			denials = append(denials, sdk.Denial{ID: r.call, At: r.time.time(), What: r.attempt(folder), Reason: reason})
+			denials = append(denials, sdk.Denial{ID: r.call, At: r.time.time(), What: r.attempt(pane.Folder), Reason: reason})
 		}
 	}
 	return record.Latest(denials), err

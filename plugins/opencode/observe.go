@@ -72,7 +72,7 @@ func consult(tx *sql.Tx, pane sdk.Pane, seen *sdk.Observation, now time.Time) er
 	var err error
 	if len(pane.Pointers) > 0 {
 		// What cannot be read shows no denial, and must not cost the rest.
-		seen.Denials, _ = denials(tx, id, pane.Folder)
+		seen.Denials, _ = denials(tx, id, pane)
 	}
 	// The version is that of the process that began the conversation.
 	if seen.AgentVersion, _, err = one[string](tx, "SELECT version FROM session WHERE id = ? AND time_created >= ?", id, paneStart(pane)); err != nil {

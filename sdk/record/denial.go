@@ -3,8 +3,10 @@ package record
 import (
 	"cmp"
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"mam.local/mam/sdk"
 )
@@ -39,4 +41,21 @@ func Latest(denials []sdk.Denial) []sdk.Denial {
 	}
 	slices.SortStableFunc(kept, func(a, b sdk.Denial) int { return a.At.Compare(b.At) })
 	return kept[max(0, len(kept)-sdk.MaxDenials):]
+}
+
+// Thorough reports whether a look at a pane is the one after a job's ending, which has no screen and
+// should find all of the job's denials. Any other must be cheap, and need only find the latest.
+func Thorough(pane sdk.Pane) bool { return pane.Screen == "" }
+
+// Lately is like [Backward], as far back as a look at this pane should search for denials.
+// A file that cannot be read has no lines.
+func Lately(path string, pane sdk.Pane, visit func(line []byte) bool) {
+	const wholeJob, lastSteps, stale = 4 << 20, 32 << 10, 2 * time.Minute
+	if Thorough(pane) {
+		_ = Backward(path, wholeJob, visit)
+		return
+	}
+	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) < stale {
+		_ = Backward(path, lastSteps, visit)
+	}
 }
