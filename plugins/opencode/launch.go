@@ -127,6 +127,8 @@ func checkArgs(req sdk.LaunchRequest) error {
 		switch {
 		case flag == "--session", flag == "--continue", flag == "--fork", short && strings.ContainsAny(flag, "sc"):
 			return fmt.Errorf("%s would change the conversation, which mam chooses: leave it out, and reopen a session with mam resume", flag)
+		case flag == "--mini":
+			return fmt.Errorf("%s would leave mam no prompt that it knows to type at: leave it out", flag)
 		case (flag == "-m" || flag == "--model") && req.Model != "":
 			return fmt.Errorf("%s names a second model: give only mam's --model", flag)
 		}
