@@ -36,7 +36,7 @@ func onEachAgent(t *testing.T, test func(t *testing.T, w *world, agent string)) 
 }
 
 func (w *world) commitAll() {
-	const commit = "git init -q && git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm begin"
+	const commit = "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm begin"
 	w.Spawn("sh", "-c", commit).Result().Exits(0)
 }
 
@@ -112,7 +112,8 @@ func TestFullAsksNothingAndHasNoSandbox(t *testing.T) {
 	onEachAgent(t, func(t *testing.T, w *world, agent string) {
 		w.Write("file", "")
 		w.commitAll()
-		w.Write(filepath.Join(w.Home, ".claude/settings.json"), `{"sandbox": {"enabled": true, "failIfUnavailable": true}}`)
+		const sandboxed = `{"sandbox": {"enabled": true, "failIfUnavailable": true}}`
+		w.Write(filepath.Join(w.Home, ".claude/settings.json"), sandboxed)
 		created := w.Run("create", "one", "--agent", agent, "--permissions", "full")
 		if agent == "claude" && os.Geteuid() == 0 {
 			created.Exits(1, "cannot be used with root", "as an ordinary user")

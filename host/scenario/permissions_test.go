@@ -27,7 +27,8 @@ func TestFullIsGivenOnlyWhereItIsOfferedAndThenStays(t *testing.T) {
 	for _, restart := range [][]string{{"resume", "one"}, {"reset", "one", "--keep-conversation", "--yes"}} {
 		w.OK("stop", "one")
 		w.OK(restart...)
-		w.Do("one", `@sh ps -o args= -p $PPID; cat "$REPORT_BOX/brief.md"`).Exits(0, "unguarded", "state your assumption")
+		const task = `@sh ps -o args= -p $PPID; cat "$REPORT_BOX/brief.md"`
+		w.Do("one", task).Exits(0, "unguarded", "state your assumption")
 	}
 	if status := w.OK("status", "--json").Stdout; !strings.Contains(status, `"full"`) {
 		t.Errorf("the level is not shown: %s", status)

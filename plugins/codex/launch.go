@@ -37,7 +37,9 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 		plan.Args = []string{"resume", string(plan.Conversation)}
 	}
 	sandbox, approval := workspaceWrite, "on-request"
-	settings := []string{"check_for_update_on_startup=false", "notice.hide_rate_limit_model_nudge=true", `tui.resume_cwd="current"`}
+	settings := []string{
+		"check_for_update_on_startup=false", "notice.hide_rate_limit_model_nudge=true", `tui.resume_cwd="current"`,
+	}
 	switch req.Permissions {
 	case sdk.PermissionsFull:
 		sandbox, approval = "danger-full-access", "never"

@@ -42,7 +42,8 @@ func TestAutoAddsWhatTestsNeedUnlessTheUserHasChosen(t *testing.T) {
 			}
 		}
 		home := sdk.Home{Roots: map[sdk.RootName]string{homeRoot: dir}}
-		req := sdk.LaunchRequest{Permissions: sdk.PermissionsAuto, Mailboxes: "/w/.mam/jobs", Args: strings.Fields(c.args)}
+		req := sdk.LaunchRequest{Permissions: sdk.PermissionsAuto, Mailboxes: "/w/.mam/jobs"}
+		req.Args = strings.Fields(c.args)
 		args := strings.Join(must(Adapter{}.Launch(t.Context(), home, req)).Args, " ")
 		for _, setting := range []string{network, cache, shell} {
 			if strings.Contains(args, setting) == strings.Contains(c.dropped, setting) {

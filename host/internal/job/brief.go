@@ -58,7 +58,7 @@ func (j Job) Brief(mam string, prompt []byte) []byte {
 		fmt.Sprintf("# Job %s", j.ID),
 		"",
 		fmt.Sprintf("Do the task at the end of this file, within %s. Whoever sent it does not see your screen: they get only what you report.", j.Allowance()),
-		fmt.Sprintf("Relative paths begin in the folder %s. If an earlier job left you elsewhere, go back there.", j.Folder),
+		"Relative paths begin in the folder " + j.Folder + ". If an earlier job left you elsewhere, go back there.",
 		"Run each command below exactly as written, on its own. They work from any folder.",
 		"",
 		"1. Before anything else, run:",

@@ -45,7 +45,7 @@ func TestEveryTypedLineLeadsToTheBriefFromAnywhereAndStaysText(t *testing.T) {
 
 func TestAFolderTooLongToTypeIsDescribed(t *testing.T) {
 	for _, line := range linesOf(t, strings.Repeat("/folder", 120)) {
-		if len(line) > 300 || !strings.Contains(line, " .mam/jobs/0a1b2c3d/brief.md (paths begin in the folder that you") {
+		if len(line) > 300 || !strings.Contains(line, " .mam/jobs/0a1b2c3d/brief.md (paths begin in the folder that") {
 			t.Error(line)
 		}
 	}
