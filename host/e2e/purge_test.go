@@ -64,15 +64,12 @@ func TestClaudesBranchGoesWithTheSession(t *testing.T) {
 	w.purgeWhole("claude", first, w.saySecret())
 }
 
-func TestCodexIsFollowedThroughAReviewARewindAndAFork(t *testing.T) {
+func TestCodexIsFollowedThroughARewindAForkAndAReview(t *testing.T) {
 	w := onTmux(t)
 	w.useCodex(w.Folder)
 	first := w.beginSecret("codex")
-	w.Enter("one", "/review "+secret)
-	w.AwaitScreen("one", "review finished")
-	w.AwaitState("one", sdk.StateIdle)
 	w.Enter("one", "hello")
-	w.Await("the answer", func() bool { return slices.Contains(w.model.Prompts(), "hello") })
+	w.AwaitScreen("one", model.Answer)
 	w.AwaitState("one", sdk.StateIdle)
 	w.pressUntil("Escape", "esc again")
 	w.pressUntil("Escape", "rewind")
@@ -87,6 +84,9 @@ func TestCodexIsFollowedThroughAReviewARewindAndAFork(t *testing.T) {
 	w.Enter("one", "/fork")
 	w.AwaitScreen("one", "Fork created")
 	fork := w.saySecret()
+	w.Enter("one", "/review "+secret)
+	w.AwaitScreen("one", "review finished")
+	w.AwaitState("one", sdk.StateIdle)
 	w.OK("stop", "one")
 	w.Run("conversation", "purge", first, "--yes").Exits(5, "mam conversation purge "+fork)
 	w.Run("resume", "one").Exits(0, fork)
