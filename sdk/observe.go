@@ -5,7 +5,8 @@ import "time"
 // Pane is what the host knows about one running agent.
 type Pane struct {
 	// Screen is the visible screen with its SGR styles, as the multiplexer
-	// renders it. It is empty in Discover.
+	// renders it. It is empty in Discover, and in the Observe that follows a job's ending,
+	// which is only for [Observation.Denials]. Processes then holds the agent alone, which may have ended.
 	Screen string
 	Title  string
 	// Folder is the physical path that the agent was started in.
@@ -83,7 +84,7 @@ type Observation struct {
 	Denials []Denial
 	// Halt is set while the agent has sub-agents at work that its interrupt does not reach.
 	// It is the next stroke toward ending them. The host sends it after a cancel, whatever
-	// the state, and looks again. It sends no line and no Ctrl-C over a draft.
+	// the state, and looks again. It sends none over a draft.
 	Halt Stroke
 }
 
