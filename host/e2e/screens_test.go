@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"mam.local/mam/host/e2e/model"
 	"mam.local/mam/host/internal/proc"
@@ -144,7 +143,8 @@ func TestADenialByTheAgentsOwnPolicyIsShown(t *testing.T) {
 			task, want = "@write .npmrc\n@write .vscode/settings.json", []string{"Write .npmrc", "Write .vscode/settings.json"}
 		case "codex":
 			outside := filepath.Join(w.Mkdir(w.Dir, "outside"), "file")
-			task, want = "@sh touch "+outside+"\n@write "+outside, []string{"exec_command touch " + outside, "apply_patch " + outside}
+			task = "@sh touch " + outside + "\n@write " + outside
+			want = []string{"exec_command touch " + outside, "apply_patch " + outside}
 		case "hermes":
 			config := filepath.Join(w.Home, ".hermes/config.yaml")
 			w.Write(config, strings.Replace(w.Read(config), "mode: manual", "mode: manual, deny: ['uname *']", 1))
@@ -158,13 +158,14 @@ func TestADenialByTheAgentsOwnPolicyIsShown(t *testing.T) {
 		id := w.Submit("one", task+"\n@sh false")
 		w.OK("job", "wait", id)
 		denials := w.Job(id).Denials
-		if got := view.All(denials, func(d view.Denial) string { return d.What }); !slices.Equal(got, want) || denials[0].Reason == "" {
+		got := view.All(denials, func(d view.Denial) string { return d.What })
+		if !slices.Equal(got, want) || denials[0].Reason == "" {
 			t.Fatalf("got %+v, want %q", denials, want)
 		}
-		t.Log(w.Run("job", "show", id).Exits(0, "Denied     "+want[0]).Stdout)
+		w.Run("job", "show", id).Exits(0, "Denied     "+want[0])
 		w.Run("log").Exits(0, "denied: "+want[0])
 
-		next := w.Submit("one", "@sleep "+time.Second.String())
+		next := w.Submit("one", "@sleep 1s")
 		w.OK("job", "wait", next)
 		story := slices.DeleteFunc(rig.JSON[[]view.Entry](w.World, "log"), func(e view.Entry) bool { return e.Denial == nil })
 		if len(story) != len(want) || len(w.Job(next).Denials) > 0 {

@@ -92,7 +92,8 @@ func readDenials(path string, pane sdk.Pane) []sdk.Denial {
 			}
 			if words := string(block.Content); block.IsError && l.byPolicy(words) {
 				unnamed[block.Answers] = len(denials)
-				denials = append(denials, sdk.Denial{ID: block.Answers, At: l.Timestamp, What: unknownTool, Reason: reasonIn(words)})
+				denial := sdk.Denial{ID: block.Answers, At: l.Timestamp, What: unknownTool, Reason: reasonIn(words)}
+				denials = append(denials, denial)
 			}
 		}
 		return len(denials) < sdk.MaxDenials || len(unnamed) > 0

@@ -29,7 +29,8 @@ func TestDenialsByModeRuleAndHookAreReadAndAFailedCommandIsNone(t *testing.T) {
 }
 
 func TestABusyAgentIsAtWorkInAnyViewAndOnlyItsSubagentsNeedCtrlC(t *testing.T) {
-	for view, want := range map[string]sdk.Key{"subagent-waited-for": sdk.KeyCtrlC, "vim-working": "", "transcript-80": ""} {
+	halts := map[string]sdk.Key{"subagent-waited-for": sdk.KeyCtrlC, "vim-working": "", "transcript-80": ""}
+	for view, want := range halts {
 		f := recorded(t, "tmux-80", "working")
 		f.pane.Screen = recordedView(t, view)
 		if seen := f.look(); seen.State != sdk.StateWorking || seen.Halt.Key != want {

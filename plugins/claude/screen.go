@@ -29,7 +29,8 @@ var (
 	// modeRow begins Claude Code's own footer. The user's status line stands above it, and may say anything.
 	modeRow = regexp.MustCompile(`⏵⏵|⏸|shift\+tab|mode on|\? for shortcuts`)
 	// hint is a placeholder that only its colour tells from a draft.
-	hint = regexp.MustCompile(`^(?:Once fixed, send|Send a message to try|Press up to edit queued|Message @\S+…$|Try ".*["…]$)`)
+	hint = regexp.MustCompile(
+		`^(?:Once fixed, send|Send a message to try|Press up to edit queued|Message @\S+…$|Try ".*["…]$)`)
 
 	transcriptView = regexp.MustCompile(`^Showing det|ctrl\+o to (?:toggle|exit)|Search transcript|verbose$`)
 	// subagentView is the list of agents below the box, with another than the main one chosen.

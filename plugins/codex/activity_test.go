@@ -26,7 +26,9 @@ func TestAFailureCountsAsADenialOnlyInASandbox(t *testing.T) {
 			{"exec_command python3", sandbox + "PermissionError"},
 			{"exec_command touch x", "approval policy is Never"},
 		},
-		"danger-full-access": {{"apply_patch", "patch rejected"}, {"exec_command curl", "rejected"}, {"exec_command touch x", "approval"}},
+		"danger-full-access": {
+			{"apply_patch", "patch rejected"}, {"exec_command curl", "rejected"}, {"exec_command touch x", "approval"},
+		},
 	}
 	for policy, want := range wants {
 		pane := s.pane()
@@ -51,7 +53,9 @@ func TestTheHaltLeadsThroughEachSubagentThatIsAtWork(t *testing.T) {
 	pane.Conversation = s.id(1)
 	s.thread(pane.Conversation, "", s.exchange(3, "go", "waiting"))
 	child := s.thread(s.id(2), pane.Conversation, s.event(2, `"type":"task_started"`))
-	steps := map[string]sdk.Key{"subagent-main": sdk.KeyAltRight, "subagent-working": sdk.KeyEscape, "subagent-idle": sdk.KeyAltRight}
+	steps := map[string]sdk.Key{
+		"subagent-main": sdk.KeyAltRight, "subagent-working": sdk.KeyEscape, "subagent-idle": sdk.KeyAltRight,
+	}
 	for view, want := range steps {
 		if got := s.observeView(pane, view).Halt.Key; got != want {
 			t.Errorf("%s: got %q, want %q", view, got, want)

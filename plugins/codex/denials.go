@@ -16,7 +16,8 @@ var (
 	refused = regexp.MustCompile(`\A(?:Script error:\n)?(?:(patch rejected: .*)|(approval policy is .*; reject .*)|` +
 		"exec_command failed.*?Rejected\\(.*` (rejected: [^\\\\]*))")
 	// hindered is what a program says when the sandbox stops it. Codex records nothing more of that.
-	hindered = regexp.MustCompile(`(?im)^.*(?:read-only file system|operation not permitted)(?: \(os error \d+\)|[:,] .*)?$`)
+	hindered = regexp.MustCompile(
+		`(?im)^.*(?:read-only file system|operation not permitted)(?: \(os error \d+\)|[:,] .*)?$`)
 	exitedOK = regexp.MustCompile(`(?m)^(?:Process exited with code|Exit code:) 0$`)
 
 	scriptedCommand = regexp.MustCompile(`\bcmd"?: *("(?:[^"\\]|\\.)*")`)

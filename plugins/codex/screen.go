@@ -56,7 +56,8 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 		seen.State, seen.Detail = sdk.StateBlocked, "another view is open: press "+key+" to leave it"
 	case lastMatch(box.Below, searching) >= 0:
 		seen.State, seen.Detail = sdk.StateBlocked, "a search is open: press Esc to leave it"
-	case strings.Contains(box.Below.Words(), "Side from main"), box.Typed() == "" && box.Rows.Words() == "Ask a follow-up question":
+	case strings.Contains(box.Below.Words(), "Side from main"),
+		box.Typed() == "" && box.Rows.Words() == "Ask a follow-up question":
 		seen.State, seen.Detail = sdk.StateBlocked, "a side chat is open: press Ctrl+/ to switch to the main one"
 	case viewsSubagent(box):
 		seen.State, seen.Detail = sdk.StateBlocked, "a sub-agent's view is open: press Alt+Right until the main one shows"

@@ -72,7 +72,7 @@ func backgroundCommands(profiles []profile) (pids []int) {
 	return pids
 }
 
-// helpers are all the descendants but the model's commands, each of which is a shell below Hermes, or in the background.
+// helpers are all the descendants but the model's commands: a shell below Hermes, or one in the background.
 func helpers(processes []sdk.Process, background []int) []int {
 	return holder.Helpers(processes, func(p, parent sdk.Process) bool {
 		shell := len(p.Argv) > 0 && slices.Contains([]string{"bash", "sh", "zsh"}, filepath.Base(p.Argv[0]))

@@ -30,7 +30,8 @@ func denials(tx *sql.Tx, id sdk.ConversationID, pane sdk.Pane) ([]sdk.Denial, er
 		err := rows.Scan(&d.ID, &at, &tool, &input)
 		d.At, d.What, d.Reason = time.UnixMilli(at), record.Attempt(tool, input, pane.Folder), ruleError
 		return err
-	}, family+`SELECT id, coalesce(data ->> '$.state.time.end', 0), coalesce(data ->> '$.tool', ''), data -> '$.state.input'
+	}, family+`SELECT id, coalesce(data ->> '$.state.time.end', 0), coalesce(data ->> '$.tool', ''),
+		data -> '$.state.input'
 		FROM part WHERE rowid IN (SELECT rowid FROM part WHERE session_id IN family ORDER BY rowid DESC LIMIT ?2)
 		AND CASE WHEN instr(data, ?3) AND json_valid(data) THEN instr(data ->> '$.state.error', ?3) = 1 END`,
 		id, parts, ruleError)

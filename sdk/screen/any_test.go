@@ -11,7 +11,8 @@ import (
 func TestTheHelpersTakeAnyScreen(t *testing.T) {
 	pieces := []string{
 		"\n", "\n", "\n", "\r\n", "────\n", "────\n", "──", "─", "▔▔", " name ─\n", ">", "❯", " ", "\u00a0", "x", "한",
-		"\x1b", "\x1b[", "\x1b[2m", "\x1b[7m", "\x1b[m", "\x1b[38;2;", "\x1b]8;;", "\x1b\\", "\x1bP", ";", "m", "\xff", "\xe2\x94", "\x00",
+		"\x1b", "\x1b[", "\x1b[2m", "\x1b[7m", "\x1b[m", "\x1b[38;2;", "\x1b]8;;", "\x1b\\", "\x1bP",
+		";", "m", "\xff", "\xe2\x94", "\x00",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20000 {

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	// haltGap is how long an agent gets to show the effect of a stroke that ends its sub-agents, unless that could make it quit.
+	// haltGap is how long an agent gets to show the effect of a stroke that ends its sub-agents,
+	// unless that could make it quit.
 	haltGap = time.Second
 	// wakeUp is how long an agent may take to begin a turn about background work that has ended.
 	wakeUp = 2 * time.Second

@@ -36,7 +36,8 @@ func look(c *job.Change, s session.Sight, d time.Duration) (moves []job.Move) {
 }
 
 func logged(c *job.Change, words string) int {
-	return len(slices.DeleteFunc(slices.Clone(c.Events), func(e job.Event) bool { return !strings.Contains(e.Detail, words) }))
+	other := func(e job.Event) bool { return !strings.Contains(e.Detail, words) }
+	return len(slices.DeleteFunc(slices.Clone(c.Events), other))
 }
 
 func TestNoJobWaitsInSilence(t *testing.T) {

@@ -42,7 +42,9 @@ func (c *Console) Send(ctx context.Context, s session.Session, last Glance, stro
 	return c.send(ctx, s, last, stroke, func(now session.Sight) bool { return now.State != sdk.StateBlocked && fits(now) })
 }
 
-func (c *Console) send(ctx context.Context, s session.Session, last Glance, stroke sdk.Stroke, fits func(session.Sight) bool) error {
+func (c *Console) send(
+	ctx context.Context, s session.Session, last Glance, stroke sdk.Stroke, fits func(session.Sight) bool,
+) error {
 	sight := last.Sight
 	if time.Since(last.At) > fresh {
 		sight = c.Look(ctx, s)

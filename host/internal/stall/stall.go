@@ -159,7 +159,8 @@ func Judge(w Watch, set Settings, f Facts) (Watch, Verdict) {
 	case w.Episode == APIError && lasted >= set.RetryAfter<<w.Retries && s.Ready():
 		w.Retries++
 		v.Prompt = Retry
-		v.Note = text.Line(fmt.Sprintf("retry %d of %d after an API error: %s", w.Retries, MaxRetries, s.Detail), noticeLength)
+		note := fmt.Sprintf("retry %d of %d after an API error: %s", w.Retries, MaxRetries, s.Detail)
+		v.Note = text.Line(note, noticeLength)
 	case w.Episode == Idle && lasted >= idleWindow(set, s):
 		return judgeIdle(w, v, f, lasted)
 	default:
