@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"mam.local/mam/config"
@@ -59,17 +61,16 @@ func newScratch(mam, temp string, kind mux.Kind, caller config.Environ) (*scratc
 	return s, nil
 }
 
-// ask runs mam there with --json, and reads what it prints.
+// ask runs mam there with --json, and reads what it prints. What the command leaves running stays until clear.
 func ask[T any](ctx context.Context, s *scratch, args ...string) (T, error) {
 	var answer T
-	var stdout bytes.Buffer
-	said, err := proc.Command{
-		Argv: append([]string{s.mam, "--json"}, args...), Folder: s.workspace, Environ: s.environ,
-		Stdout: &stdout, Timeout: trialLimit,
-	}.Run(ctx)
-	if err != nil {
-		words := cmp.Or(strings.TrimSpace(string(said)), stdout.String())
-		return answer, fmt.Errorf("mam %s: %w: %s", args[0], err, lastLines(words))
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, s.mam, append([]string{"--json"}, args...)...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.workspace, s.environ, &stdout, &stderr
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	if err := cmd.Run(); err != nil {
+		words := cmp.Or(strings.TrimSpace(stderr.String()), stdout.String())
+		return answer, fmt.Errorf("mam %s: %w: %s", args[0], cmp.Or(context.Cause(ctx), err), lastLines(words))
 	}
 	return answer, json.Unmarshal(stdout.Bytes(), &answer)
 }
