@@ -11,6 +11,7 @@ linters:
     - depguard
     - errorlint
     - exhaustive
+    - forbidigo
     - gocritic
     - nolintlint
     - revive
@@ -19,6 +20,9 @@ linters:
     - unparam
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path-except: ^host/internal/}
+      - {linters: [forbidigo], path: '_test\.go$|^host/internal/(rig|mux/muxtest)/'}
   settings:
     # Imports point down the table in docs/architecture.md.
     depguard:
@@ -130,6 +134,9 @@ linters:
             - mam.local/mam/host/internal/proc
             - mam.local/mam/host/internal/nofollow
             - mam.local/mam/host/internal/text
+    forbidigo:
+      forbid:
+        - {pattern: '^os\.RemoveAll$', msg: "there is one deleter: use package nofollow"}
     exhaustive:
       default-signifies-exhaustive: true
     nolintlint:

@@ -4,7 +4,7 @@ LDFLAGS := -s -w -X mam.local/mam/host/internal/cli.version=$(VERSION)
 MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/example/mam-*))
 TOOLS   := $(CURDIR)/.cache
 
-.PHONY: build install uninstall dist demo test e2e chaos bench lint proto tmux mosquitto clean
+.PHONY: build install uninstall dist demo test e2e chaos bench lint proto tmux mosquitto git-tools clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(MAINS)
@@ -26,7 +26,7 @@ dist: build
 demo: build tmux
 	@AGENT='$(AGENT)' scripts/demo.sh
 
-test: tmux mosquitto
+test: tmux mosquitto git-tools
 	go test -race -count=1 -parallel 6 -timeout 30m ./...
 
 # The real agent CLIs, against a scripted model on loopback.
@@ -65,6 +65,10 @@ tmux:
 mosquitto:
 	@scripts/need.sh mosquitto
 	@scripts/need.sh mosquitto_sub mosquitto-clients
+
+git-tools:
+	@scripts/need.sh git-crypt
+	@scripts/need.sh ssh-keygen openssh-client
 
 clean:
 	rm -rf bin dist .cache

@@ -26,7 +26,7 @@ func (w *world) runs(argv ...string) bool {
 }
 
 func TestCodexTakesAJobWithNoColour(t *testing.T) {
-	onEach(t, func(t *testing.T, w *world) {
+	onEach(t, func(_ *testing.T, w *world) {
 		w.useCodex(w.Folder)
 		w.With("NO_COLOR=1").OK("create", "one", "--agent", "codex")
 		w.Do("one", "@say first").Exits(0, "first")
@@ -69,7 +69,7 @@ func eachAgent(t *testing.T, test func(t *testing.T, w *world, agent string), ag
 }
 
 func TestARefusedLoginDoesNotParkASession(t *testing.T) {
-	eachAgent(t, func(t *testing.T, w *world, agent string) {
+	eachAgent(t, func(_ *testing.T, w *world, agent string) {
 		w.World = w.With("MAM_RETRY_AFTER_S=1")
 		w.OK("create", "one", "--agent", agent, "--permissions", "auto")
 		w.Do("one", "@say before").Exits(0, "before")

@@ -39,11 +39,12 @@ func Open(ctx context.Context, folder string, environ []string) (Repo, error) {
 		return Repo{}, err
 	}
 	top, err := Repo{Dir: place.Folder, Environ: environ}.git().line(ctx, "rev-parse", "--show-toplevel")
-	if refused(err) && strings.Contains(err.Error(), "not a git repository") {
+	switch {
+	case refused(err) && strings.Contains(err.Error(), "not a git repository"):
 		return Repo{}, fmt.Errorf("%s is not in a git repository: run `git init` there, and make a first commit", folder)
-	} else if refused(err) && strings.Contains(err.Error(), "must be run in a work tree") {
+	case refused(err) && strings.Contains(err.Error(), "must be run in a work tree"):
 		return Repo{}, fmt.Errorf("%s is in a bare repository, and in none of its worktrees: work in one of those", folder)
-	} else if err != nil {
+	case err != nil:
 		return Repo{}, err
 	}
 	r := Repo{Dir: top, Environ: environ}

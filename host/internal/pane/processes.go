@@ -9,6 +9,7 @@ import (
 
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/folders"
 )
 
 func processes(infos []proc.Info) []sdk.Process {
@@ -33,18 +34,24 @@ func addHoldings(ctx context.Context, home sdk.Home, lists ...[]sdk.Process) {
 		for i := range list {
 			h := held[list[i].PID]
 			list[i].Folder, list[i].FilesKnown = h.Folder, h.Files != nil
-			list[i].OpenFiles = slices.DeleteFunc(slices.Clone(h.Files), func(file string) bool { return !below(home, file) })
+			list[i].OpenFiles = below(home, h.Files)
 		}
 	}
 }
 
-func below(home sdk.Home, file string) bool {
-	for _, root := range home.Roots {
-		if strings.HasPrefix(file, root+"/") {
-			return true
+// below returns the files that lie in an agent's roots, spelled as those are. The system spells them as its disk does.
+func below(home sdk.Home, files []string) (inside []string) {
+	for _, file := range files {
+		for _, root := range home.Roots {
+			depth := strings.Count(root, "/") + 1
+			parts := strings.SplitN(file, "/", depth+1)
+			if len(parts) > depth && folders.Same(strings.Join(parts[:depth], "/"), root) {
+				inside = append(inside, root+"/"+parts[depth])
+				break
+			}
 		}
 	}
-	return false
+	return inside
 }
 
 // AllProcesses describes every live process to an adapter that has to find a conversation's holders.
