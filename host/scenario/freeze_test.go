@@ -25,6 +25,13 @@ git checkout -q main; echo users > c; git commit -qam users
 git checkout -qb ahead; echo foreign > foreign; git add foreign; git commit -qm ahead; git checkout -q main
 `
 
+// oldReflog has entries that the next `git gc` expires.
+const oldReflog = `rm .git/logs/HEAD; for i in 1 2 3 4; do GIT_COMMITTER_DATE='2001-01-01 00:00' git checkout -qb old$i; done; git checkout -q main`
+
+const withSubmodule = `git clone -q . sub; git submodule -q add ./ sub; git commit -qm sub
+git -C sub config user.name test; git -C sub config user.email test@example.invalid
+`
+
 func newStage(w *rig.World) stage {
 	return stage{newTeam(w, `c:*) . `+w.Dir+`/create; true;; *) . `+w.Dir+`/review; echo '[VERDICT: PASS]';;`, "r")}
 }
@@ -59,6 +66,12 @@ func TestALoopPausesWhereAFreezeWouldLoseOrAddSomething(t *testing.T) {
 		{"", "git checkout rival", "no longer has", "git checkout main"},
 		{"", "git checkout -b side; echo two > a; git commit -am two; git checkout main", "left behind", "git merge side"},
 		{"", "echo two > a; git stash", "stash", "git stash pop"},
+		{"", "git checkout -b tmp; echo two > a; git stash; git checkout main", "stash", "git stash pop"},
+		{oldReflog, "git merge ahead; git gc", "not made in this loop", "git reset -q --keep HEAD~"},
+		{"echo gen > .git/info/exclude; mkdir lib; mv a lib; git add .; git commit -qm lib", "mkdir gen; mv lib gen", "gen/lib/a", "git add -f gen"},
+		{"git config core.autocrlf input", `printf 'two\r\n' > a`, "core.autocrlf", "echo two > a"},
+		{withSubmodule + "echo gen > sub/.git/info/exclude", "touch sub/gen", "sub/gen", "rm sub/gen"},
+		{withSubmodule, "echo two > sub/a; git -C sub stash", "stash", "git -C sub stash drop"},
 		{"git update-index --skip-worktree a", "echo two > a", "--no-skip-worktree", "git update-index --no-skip-worktree a"},
 		{"git update-index --assume-unchanged a", "rm a", "--no-assume-unchanged", "git update-index --no-assume-unchanged a"},
 		{"echo gen > .git/info/exclude", "mkdir gen; echo x > gen/x.go", "gen/x.go", "git add -f gen"},
@@ -94,7 +107,16 @@ func TestALoopTakesACreatorsOwnBranchAndLitterInItsStride(t *testing.T) {
 		t.Errorf("landed %q", got)
 	}
 
-	s.run("", "git merge ahead", "").Exits(7, "--as-is")
+	for _, c := range [][2]string{
+		{oldReflog, "for i in 1 2 3; do echo $i > a; git commit -am 'Fast-forward the cursor'; done; git gc"},
+		{"", "echo two > a; git commit -am two; git checkout HEAD~; git checkout main; git checkout -b mine; git commit --amend -m again"},
+		{"", "git checkout -b mine; echo two > a; git commit -am two; git checkout main; git merge --squash mine"},
+		{"", "echo two > a; touch new; git stash -u; git stash apply"},
+	} {
+		s.run(c[0], c[1], "").Exits(0)
+	}
+
+	s.run("", "git checkout --orphan apart; echo two > a; git commit -am apart", "").Exits(7, "--as-is")
 	s.Run("loop", "resume", "--as-is").Exits(0)
 	s.Run("loop", "resume", "--as-is").Exits(1)
 }
@@ -103,6 +125,13 @@ func TestAChangeDuringTheValidationIsValidatedToo(t *testing.T) {
 	s := newStage(rig.OnTmux(t))
 	s.run("", "echo good > f", "", "--validate", "grep -q good f && echo bad > f", "--max-loop", "1").Exits(6)
 	s.run("", "echo good > f", "", "--validate", "echo again >> run.txt").Exits(7, "run.txt", "ignore")
+	const swap = "mkdir $HOME/once && mv lib $HOME/bad && mkdir lib && echo good > lib/f; grep good lib/f && rm -r lib && mv $HOME/bad lib"
+	s.run("", "mkdir lib; echo bad > lib/f", "", "--validate", swap, "--max-loop", "1").Exits(6)
+
+	// What a validation takes away is kept under a ref.
+	s.run("", "echo two > a; echo code > new", "", "--validate", "git clean -fd").Exits(7, "undone", "new")
+	s.Run("loop", "resume").Exits(0)
+	expectOutput(s.World, "git log --glob=refs/mam --format= --name-only -- new", "new")
 }
 
 func TestAReviewBeginsWhereTheWorkLeftItsBase(t *testing.T) {
@@ -149,6 +178,10 @@ func TestWhateverIsDoneToTheCheckoutOnlyATreeThatGateAndReviewerSawLands(t *test
 		var at [5]string
 		for n := range 1 + random.IntN(2) {
 			meddling, moment := meddlings[random.IntN(len(meddlings))], random.IntN(len(at))
+			if random.IntN(8) == 0 {
+				// What the creator itself undoes was no part of its change.
+				meddling, moment = [2]string{[]string{"git clean -fd", "git checkout ."}[random.IntN(2)]}, max(moment, 2)
+			}
 			once := fmt.Sprintf("mkdir %s/%d-%d-%%d 2>/dev/null && (%%s) >/dev/null 2>&1\n", s.Dir, seed, n)
 			at[moment] += fmt.Sprintf(once, 0, meddling[0])
 			if moment+1 < len(at) && meddling[1] != "" && random.IntN(2) == 0 {

@@ -129,6 +129,22 @@ func TestLandingSignsAsTheUserDoes(t *testing.T) {
 	expectOutput(w, "git cat-file commit done | grep -c '^gpgsig'", "1")
 }
 
+func TestALoopUsesTheGitSettingsThatItsCallersVariablesName(t *testing.T) {
+	w := rig.OnTmux(t)
+	gitScript(w, origin+`git clone -q ~/origin .; echo token > .private; echo .private > ~/ignored
+		git config --file ~/settings core.excludesFile ~/ignored`)
+	l := passes(w.With("GIT_CONFIG_GLOBAL="+w.Home+"/settings"), "touch new", "true")
+	expectOutput(w, "git diff --name-only HEAD "+l.Head, "new")
+}
+
+func TestACommitInAWorktreesSubmoduleLandsWithTheBranch(t *testing.T) {
+	w := rig.OnTmux(t)
+	gitScript(w, origin+"git init -q; git -c protocol.file.allow=always submodule -q add ~/origin sub; git commit -qm sub")
+	passes(w, "cd sub; echo two > top; git -c user.name=test -c user.email=test@example.invalid commit -am two", "true", "--worktree")
+	w.OK("loop", "land", "--branch", "done")
+	expectOutput(w, "git checkout -q done; git submodule -q update --no-fetch; cat sub/top", "two")
+}
+
 func TestMamsOwnFilesAreNoPartOfTheWork(t *testing.T) {
 	w := rig.OnTmux(t)
 	gitScript(w, origin+"git clone -q ~/origin .")

@@ -109,7 +109,7 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 
 // login is the part of the caller's environment that may outlast it, in a process or on disk.
 func (c *Core) login() []string {
-	return slices.Concat(keeper.ServerEnviron(c.environ), config.Environ(c.environ).ForSupervisor())
+	return slices.Concat(keeper.ServerEnviron(c.environ), config.Environ(c.environ).ForSupervisor(), git.Variables(c.environ))
 }
 
 // Close leaves a supervisor behind if any job is open, and releases everything.

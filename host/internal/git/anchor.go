@@ -14,7 +14,7 @@ type Anchor struct {
 	At time.Time
 	// Head is a commit, and Branch a full ref, or empty if HEAD was detached.
 	Head, Branch string
-	// Moves is the length of HEAD's reflog, and Stash the newest entry of the stash.
+	// Moves is how many of HEAD's moves since the second of At are not the work's, and Stash the newest entry of the stash.
 	Moves int
 	Stash string
 	// Aside holds a fingerprint of each of mam's own files. One stays out of the work until it is changed or committed.
@@ -58,7 +58,7 @@ func (r Repo) moor(ctx context.Context) (Anchor, error) {
 	a, g := r.From, r.git()
 	head, headErr := r.Resolve(ctx, "HEAD")
 	branch, branchErr := g.branch(ctx)
-	moves, movesErr := g.reflog(ctx, "HEAD")
+	moves, movesErr := g.reflog(ctx, "HEAD", a.At)
 	stash, stashErr := g.tip(ctx, stashRef)
 	a.Head, a.Branch, a.Moves, a.Stash = string(head), branch, len(moves), string(stash)
 	return a, cmp.Or(headErr, branchErr, movesErr, stashErr)
@@ -74,7 +74,7 @@ func (r Repo) fingerprint(path string) string {
 
 // byCreator reports whether a file last changed during the work, and not during a validation.
 func (r Repo) byCreator(path string) bool {
-	at := r.changedAt(path)
+	at := r.writtenAt(path)
 	during := func(gate [2]time.Time) bool { return !at.Before(gate[0]) && !at.After(gate[1]) }
 	return at.After(r.From.At) && !slices.ContainsFunc(r.From.Gates, during)
 }
@@ -87,19 +87,24 @@ type Doubt struct {
 
 func (d *Doubt) Error() string { return "in " + d.Checkout + ", " + strings.Join(d.Reasons, "; and ") }
 
-func (s stage) checkDoubts(ctx context.Context, head Hash) error {
-	if s.From.Head == "" {
+// checkDoubts takes HEAD with the tree on top of it, and the stage's omissions.
+func (r Repo) checkDoubts(ctx context.Context, now Snapshot, omitted []string) error {
+	if r.From.Head == "" {
 		return nil
 	}
-	strayed, strayErr := s.strayed(ctx, head)
-	stashed, stashErr := s.stashed(ctx)
-	omitted, omitErr := s.omissions(ctx)
-	if err := cmp.Or(strayErr, stashErr, omitErr); err != nil {
+	moves, err := r.git().reflog(ctx, "HEAD", r.From.At)
+	if err != nil {
+		return err
+	}
+	moves = moves[:max(0, len(moves)-r.From.Moves)]
+	strayed, strayErr := r.strayed(ctx, now, moves)
+	stashed, stashErr := r.stashed(ctx, now.Tree, moves)
+	if err := cmp.Or(strayErr, stashErr); err != nil {
 		return err
 	}
 	reasons := slices.DeleteFunc(append([]string{strayed, stashed}, omitted...), func(r string) bool { return r == "" })
 	if len(reasons) > 0 {
-		return &Doubt{s.Dir, reasons}
+		return &Doubt{r.Dir, reasons}
 	}
 	return nil
 }

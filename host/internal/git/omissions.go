@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -17,7 +18,7 @@ import (
 // omissions says which of the creator's changes the user's own git settings keep out of the stage.
 // The project's .gitignore files are another matter: they hold for everyone, and a change to them is reviewed.
 func (s stage) omissions(ctx context.Context) (reasons []string, err error) {
-	if s.From.Lenient {
+	if s.From.Lenient || s.From.At.IsZero() {
 		return nil, nil
 	}
 	for _, kind := range []struct {
@@ -27,17 +28,46 @@ func (s stage) omissions(ctx context.Context) (reasons []string, err error) {
 		{s.privatelyIgnored, "your own git settings (info/exclude, core.excludesFile or core.ignoreCase) hide %s, written " +
 			"during the loop: take that in with `git add -f`, or name it in the project's .gitignore"},
 		{s.modesDropped, "core.fileMode is off, so git drops the change of mode of %s: record it with `git update-index --chmod`"},
-		{s.filteredOut, "a git filter drops a part of %s, so a fresh checkout would differ from this one: remove that part"},
+		{s.filteredOut, "a git filter or core.autocrlf drops a part of %s, so a fresh checkout would differ from this one: remove that part"},
 	} {
 		var paths few
 		if err := kind.find(ctx, &paths); err != nil {
 			return nil, err
 		}
 		if len(paths) > 0 {
+			for i := range paths {
+				paths[i] = filepath.Join(s.within, paths[i])
+			}
 			reasons = append(reasons, fmt.Sprintf(kind.reason, text.Some(paths)))
 		}
 	}
-	return reasons, nil
+	inside, err := s.omissionsInSubmodules(ctx)
+	return append(reasons, inside...), err
+}
+
+func (s stage) omissionsInSubmodules(ctx context.Context) (reasons []string, err error) {
+	err = s.g.scan(ctx, func(record string) error {
+		about, path, _ := strings.Cut(record, "\t")
+		if !strings.HasPrefix(about, "160000 ") {
+			return nil
+		}
+		sub, there := s.submodule(path)
+		if !there {
+			return nil
+		}
+		sub.From = Anchor{At: s.From.At, Gates: s.From.Gates}
+		return sub.staged(ctx, func(inner stage) error {
+			inner.within = filepath.Join(s.within, path)
+			omitted, omitErr := inner.omissions(ctx)
+			stashed, stashErr := sub.stashed(ctx, "HEAD", nil)
+			reasons = append(reasons, omitted...)
+			if stashed != "" {
+				reasons = append(reasons, "in the submodule "+inner.within+", "+stashed)
+			}
+			return cmp.Or(omitErr, stashErr)
+		})
+	}, "ls-files", "-z", "--stage")
+	return reasons, err
 }
 
 func (s stage) keepIfCreators(paths *few) func(string) error {
@@ -80,7 +110,16 @@ func (s stage) modesDropped(ctx context.Context, paths *few) error {
 // filteredOut finds the files that do not come back whole from their filter, as those of LFS and git-crypt do.
 func (s stage) filteredOut(ctx context.Context, paths *few) error {
 	var written few
-	if err := s.g.scan(ctx, s.keepIfCreators(&written), "ls-files", "-z", "--", ".", ":(exclude,attr:!filter)"); err != nil {
+	keep := s.keepIfCreators(&written)
+	if err := s.g.scan(ctx, keep, "ls-files", "-z", "--", ".", ":(exclude,attr:!filter)"); err != nil {
+		return err
+	}
+	// This one value takes carriage returns out, and never puts them back. The project's own attributes overrule it.
+	autocrlf, err := s.g.line(ctx, "config", "--default=false", "core.autocrlf")
+	if err == nil && strings.EqualFold(autocrlf, "input") {
+		err = s.g.scan(ctx, keep, "ls-files", "-z", "--", ":(attr:!filter !text !eol)")
+	}
+	if err != nil {
 		return err
 	}
 	for _, path := range written {

@@ -58,7 +58,9 @@ func TestNothingIsDeletedInAFolderThatIsMountedInACheckout(t *testing.T) {
 	fails(t, p.RemoveWorktree(ctx, w), "mount")
 	intact()
 	// The refusal has left it whole, and still guarded.
-	p.in(w.Path, "umount out; test -f a; echo work > new")
+	p.in(w.Path, "umount out; touch .env; mount --bind ~/dataset/table .env")
+	fails(t, p.RemoveWorktree(ctx, w), "mount point")
+	p.in(w.Path, "umount .env; test -f a; echo work > new")
 	succeeds(t, p.EnsureWorktree(ctx, w, git.Setup{}))
 	fails(t, p.RemoveWorktree(ctx, w), "new")
 
@@ -104,6 +106,7 @@ func TestAWorktreeThatGitOrTheDeleterWouldRefuseIsKept(t *testing.T) {
 	w := p.worktree("one", git.Setup{})
 	for _, c := range [][3]string{
 		{"git worktree lock --reason 'on a stick' .", "on a stick", "git worktree unlock ."},
+		{"mkdir -p lib/.mam; touch lib/.mam/notes", "lib/.mam/notes", "rm -r lib"},
 		{"git init -q --bare out/backup", "out/backup", "rm -r out"},
 		{"echo notes > absent/notes", "absent", "rm absent/notes"},
 		{"echo edit > a; GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi --autostash HEAD", "rebase", "git rebase --abort; git checkout a"},
@@ -146,4 +149,16 @@ func TestAFolderThatGitCannotReadIsNotFrozenWithoutItsFiles(t *testing.T) {
 	fails(t, errOf(p.Tree(t.Context())), "work/")
 	p.sh("chmod 700 work")
 	p.freeze()
+}
+
+func TestWhatOnlyAWorktreesSubmoduleHoldsIsKept(t *testing.T) {
+	p, ctx := newProject(t), t.Context()
+	p.sh(addSubmodule)
+	w := p.worktree("one", git.Setup{})
+	p.in(w.Path, "git -C 'my lib' worktree add -q --detach ~/outside")
+	fails(t, p.RemoveWorktree(ctx, w), "worktrees of its own")
+	p.in(w.Path, "git -C 'my lib' worktree remove ~/outside; git -C 'my lib' commit -q --allow-empty -m only; mv ~/shelf/one ~/moved")
+	fails(t, p.RemoveWorktree(ctx, w), "git worktree repair")
+	p.sh("rm -rf ~/moved; git worktree prune")
+	succeeds(t, p.RemoveWorktree(ctx, w))
 }

@@ -48,8 +48,7 @@ func (l linked) remove(ctx context.Context, base string) error {
 	if err := l.claimable(); err != nil {
 		return err
 	}
-	// The checkout leaves its place in one step, so that no crash leaves half of it to be taken for the whole.
-	aside := filepath.Join(filepath.Dir(l.path), "."+filepath.Base(l.private)+".removed")
+	aside := l.aside()
 	if err := nofollow.RemoveAll(aside, l.own(ctx, aside)); err != nil {
 		return err
 	}
@@ -59,10 +58,18 @@ func (l linked) remove(ctx context.Context, base string) error {
 	if err := os.Rename(l.path, aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	if err := l.unmark(); err != nil {
+		return err
+	}
 	if err := nofollow.RemoveAll(aside, l.own(ctx, aside)); err != nil {
 		return fmt.Errorf("a part of it could not be removed, and now lies in %s: %w", aside, err)
 	}
 	return l.unregister()
+}
+
+// aside is where the checkout is deleted. It goes there in one step, so that no crash leaves half of it in its place.
+func (l linked) aside() string {
+	return filepath.Join(filepath.Dir(l.path), "."+filepath.Base(l.private)+".removed")
 }
 
 // obstacles returns the places in the checkout that the deleter would refuse.

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -67,12 +68,15 @@ func (r Repo) Resolve(ctx context.Context, rev string) (Hash, error) {
 	return hash, err
 }
 
+// ErrUnrelated is Fork's error for two commits that have none.
+var ErrUnrelated = errors.New("no history in common")
+
 // Fork returns the commit at which head's history left base's, so that base's later commits are no part of a diff.
 func (r Repo) Fork(ctx context.Context, base, head Hash) (Hash, error) {
 	fork, err := r.git().hash(ctx, "merge-base", string(base), string(head))
 	if refused(err) {
-		return "", fmt.Errorf("the base %.12s has no history in common with the work in %s: "+
-			"choose another --base, or deepen a shallow clone", base, r.Dir)
+		return "", fmt.Errorf("the base %.12s has %w with the work in %s: "+
+			"choose another --base, or deepen a shallow clone", base, ErrUnrelated, r.Dir)
 	}
 	return fork, err
 }

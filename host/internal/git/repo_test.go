@@ -124,13 +124,13 @@ func TestOpenAndResolveNameWhatIsMissing(t *testing.T) {
 func TestFreezeTakesAllTheWorkAndTouchesNothing(t *testing.T) {
 	p := newProject(t)
 	p.sh(`echo staged > a; git add a; echo edited > a; rm '둘 b'; echo x > forced.log; git add -f forced.log; echo x > .env
-		mkdir -p .mam d/.mam d/.agents/reports; echo '*' > .mam/.gitignore; git init -q d/.mam/review
-		touch d/new d/.mam/x d/.agents/reports/r .agents/reports/new; echo changed > .agents/reports/old; git add .agents`)
+		mkdir -p .mam d/.mam d/.agents/reports; echo '*' > .mam/.gitignore; git init -q d/.mam/review/x
+		touch d/new d/.mam/fixture d/.agents/reports/r .agents/reports/new; echo changed > .agents/reports/old; git add .agents`)
 	const state = "cksum .git/index .git/HEAD; git for-each-ref refs/heads"
 	before := p.sh(state)
 	s := p.freeze()
 	equal(t, p.sh(state), before)
-	equal(t, p.sh("git gc -q --prune=now; git diff-tree -r -z --name-status HEAD "+string(s.Commit)), "M\x00a\x00A\x00d/new\x00A\x00forced.log\x00D\x00둘 b\x00")
+	equal(t, p.sh("git gc -q --prune=now; git diff-tree -r -z --name-status HEAD "+string(s.Commit)), "M\x00.agents/reports/old\x00M\x00a\x00A\x00d/.mam/fixture\x00A\x00d/new\x00A\x00forced.log\x00D\x00둘 b\x00")
 	equal(t, p.sh("git show refs/mam/loop/1:a"), "edited")
 	equal(t, must(p.Tree(t.Context()))(t), s.Tree)
 	equal(t, p.freeze(), s)

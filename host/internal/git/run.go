@@ -36,6 +36,11 @@ var honoured = []string{
 	"GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "GIT_NO_LAZY_FETCH",
 }
 
+// Variables returns those of a caller's that git needs, to act later as it would for that caller.
+func Variables(environ []string) []string {
+	return slices.DeleteFunc(scrub(environ), func(entry string) bool { return !strings.HasPrefix(entry, "GIT_") })
+}
+
 var errNoGit = errors.New("git is not on PATH: install it")
 
 // runner runs git in one folder.
@@ -104,6 +109,10 @@ func (g runner) stream(ctx context.Context, in io.Reader, out io.Writer, args ..
 	program, err := g.program()
 	if err != nil {
 		return err
+	}
+	// Starting in a missing folder would be blamed on git.
+	if _, err := os.Stat(g.dir); err != nil {
+		return fmt.Errorf("run git in a folder that has been moved or removed: %w", err)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it was still running after %s", patience))
 	defer cancel()

@@ -1,15 +1,10 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
-	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // Snapshot is a checkout's work at one moment.
@@ -51,11 +46,14 @@ func (r Repo) work(ctx context.Context) (head, tree Hash, err error) {
 		return "", "", err
 	}
 	err = r.staged(ctx, func(s stage) error {
-		err := s.checkDoubts(ctx, head)
-		if err == nil {
-			tree, err = s.tree(ctx)
+		omitted, err := s.omissions(ctx)
+		if err != nil {
+			return err
 		}
-		return err
+		if tree, err = s.tree(ctx); err != nil {
+			return err
+		}
+		return r.checkDoubts(ctx, Snapshot{head, tree}, omitted)
 	})
 	if err != nil {
 		return "", "", err
@@ -65,58 +63,6 @@ func (r Repo) work(ctx context.Context) (head, tree Hash, err error) {
 		err = fmt.Errorf("HEAD moved in %s while the work was being frozen: let that git command finish", r.Dir)
 	}
 	return head, tree, err
-}
-
-// Between returns the first few files that differ from one tree to another.
-func (r Repo) Between(ctx context.Context, from, to Hash) ([]string, error) {
-	var paths few
-	err := r.git().scan(ctx, paths.add, "diff-tree", "-r", "-z", "--name-only", string(from), string(to))
-	return paths, err
-}
-
-// Written returns the first few files of a tree, its submodules' included, that have been written since a time.
-// That shows a change that was undone again, which no comparison of contents can.
-func (r Repo) Written(ctx context.Context, tree Hash, since time.Time) ([]string, error) {
-	var paths few
-	err := r.git().entries(ctx, tree, func(e entry) error {
-		if !e.submodule {
-			if r.changedAt(e.path).Before(since) {
-				return nil
-			}
-			return paths.add(e.path)
-		}
-		sub, there := r.submodule(e.path)
-		if !there {
-			return nil
-		}
-		inside, err := sub.Written(ctx, e.hash, since)
-		for _, path := range inside {
-			err = cmp.Or(err, paths.add(e.path+"/"+path))
-		}
-		return err
-	})
-	return paths, err
-}
-
-// changedAt is when a file or its metadata last changed, which no program can set. For a missing file it is zero.
-func (r Repo) changedAt(path string) time.Time {
-	var st unix.Stat_t
-	if unix.Lstat(filepath.Join(r.Dir, path), &st) != nil {
-		return time.Time{}
-	}
-	return time.Unix(st.Ctim.Unix())
-}
-
-// few keeps the first paths that it is given.
-type few []string
-
-const mostPaths = 1000
-
-func (f *few) add(path string) error {
-	if len(*f) < mostPaths {
-		*f = append(*f, path)
-	}
-	return nil
 }
 
 func (g runner) branchRef(ctx context.Context, branch string) (string, error) {

@@ -69,8 +69,24 @@ func (r Repo) spent(ctx context.Context, w Worktree) (linked, Hash, error) {
 		if err := l.checkClean(ctx); err != nil {
 			return l, "", err
 		}
+	} else if err := l.checkVanished(ctx); err != nil {
+		return l, "", err
 	}
 	return l, tip, nil
+}
+
+// checkVanished fails if the checkout has gone from its place, perhaps by `mv`, and its private folder may hold work.
+func (l linked) checkVanished(ctx context.Context) error {
+	_, unfilled := os.Lstat(filepath.Join(l.private, filled))
+	if errors.Is(unfilled, fs.ErrNotExist) || !vacant(l.aside()) {
+		return nil
+	}
+	staged := l.source.git().at(l.private, l.source.Dir).run(ctx, "diff-index", "--cached", "--quiet", "HEAD") != nil
+	if staged || unfinished(l.private) != "" || !vacant(filepath.Join(l.private, "modules")) {
+		return errors.New("it is no longer there, and git still keeps its submodules or staged work: " +
+			"run `git worktree repair` in it if you have moved it, or `git worktree prune` if you have deleted it")
+	}
+	return nil
 }
 
 // checkMerged fails if only sessions' branches hold a commit.
@@ -92,7 +108,7 @@ func (l linked) checkClean(ctx context.Context) error {
 		return fmt.Errorf("it is in the middle of a git %s", operation)
 	}
 	g := l.git()
-	status, err := g.list(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignore-submodules=none", "--", ".", ":(glob,exclude)**/.mam/**")
+	status, err := g.list(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignore-submodules=none")
 	if err != nil {
 		return err
 	} else if len(status) > 0 {
@@ -134,6 +150,9 @@ func (l linked) checkSubmodulesClean(ctx context.Context) error {
 	for _, sub := range subs {
 		if vacant(sub.path) && !sub.made() {
 			continue
+		}
+		if !vacant(filepath.Join(sub.private, "worktrees")) {
+			return fmt.Errorf("its submodule %s has worktrees of its own", sub.name)
 		}
 		if err := sub.checkClean(ctx); err != nil {
 			return err

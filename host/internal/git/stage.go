@@ -8,17 +8,29 @@ import (
 	"slices"
 )
 
-// Pathspecs of mam's own files, which are no part of anyone's work, and of all else.
+// ownFolders are where mam writes in a checkout. What is new there is no part of anyone's work.
+var ownFolders = []string{".mam", "**/.mam/jobs", "**/.mam/review", "**/.agents/reports"}
+
+// Pathspecs of the files in those folders, and of all else.
 var (
-	ownFiles  = []string{"--", ":(glob)**/.mam/**", ":(glob)**/.agents/reports/**"}
-	workFiles = []string{"--", ".", ":(glob,exclude)**/.mam/**", ":(glob,exclude)**/.agents/reports/**"}
+	ownFiles  = pathspecs("glob", "--")
+	workFiles = pathspecs("glob,exclude", "--", ".")
 )
+
+func pathspecs(magic string, args ...string) []string {
+	for _, folder := range ownFolders {
+		args = append(args, ":("+magic+")"+folder+"/**")
+	}
+	return args
+}
 
 // stage is a checkout's files, all added to an index of mam's own.
 type stage struct {
 	Repo
 	g       runner
 	private string
+	// within is a submodule's path from the top of the outermost checkout.
+	within string
 }
 
 // staged adds a checkout's files for as long as use runs. It fails wherever git would leave a change out in silence.
@@ -32,7 +44,7 @@ func (r Repo) staged(ctx context.Context, use func(stage) error) error {
 		return err
 	}
 	defer dir.discard()
-	s := stage{r, g.at(private, r.Dir), private}
+	s := stage{Repo: r, g: g.at(private, r.Dir), private: private}
 	if err := r.copyIndex(ctx, s.g, dir.index()); err != nil {
 		return err
 	}
@@ -41,7 +53,7 @@ func (r Repo) staged(ctx context.Context, use func(stage) error) error {
 			return err
 		}
 	}
-	if err := s.g.run(ctx, slices.Concat([]string{"add", "--all"}, workFiles)...); err != nil {
+	if err := s.g.each(ctx, slices.Concat([]string{"add", "--all"}, workFiles), []string{"add", "--update"}); err != nil {
 		return err
 	}
 	return use(s)
@@ -49,13 +61,17 @@ func (r Repo) staged(ctx context.Context, use func(stage) error) error {
 
 // tree writes what is staged, less mam's own files.
 func (s stage) tree(ctx context.Context) (Hash, error) {
-	reset := slices.Concat([]string{"reset", "--quiet", "HEAD"}, ownFiles)
+	added := slices.Concat([]string{"diff-index", "-z", "--cached", "--name-only", "--diff-filter=A", "HEAD"}, ownFiles)
 	for path, was := range s.From.Aside {
 		if s.fingerprint(path) == was {
-			reset = append(reset, ":(literal)"+path)
+			added = append(added, ":(literal)"+path)
 		}
 	}
-	if err := s.g.run(ctx, reset...); err != nil {
+	own, err := s.g.list(ctx, added...)
+	if err == nil {
+		err = s.g.feed(ctx, own, "update-index", "--force-remove")
+	}
+	if err != nil {
 		return "", err
 	}
 	tree, err := s.g.hash(ctx, "write-tree")

@@ -68,3 +68,28 @@ func (r Repo) checkSubmodule(ctx context.Context, tree Hash, link entry) error {
 	}
 	return nil
 }
+
+// Share copies the commits that a tree's submodules are at to another checkout's, where those lack them.
+// A submodule in a worktree has a repository of its own, which goes with that worktree.
+func (r Repo) Share(ctx context.Context, tree Hash, to Repo) error {
+	links, err := r.git().gitlinks(ctx, tree)
+	if err != nil {
+		return err
+	}
+	for _, link := range links {
+		source, here := r.submodule(link.path)
+		target, there := to.submodule(link.path)
+		if !here || !there || target.git().run(ctx, "cat-file", "-e", string(link.hash)) == nil {
+			continue
+		}
+		if err := source.Share(ctx, link.hash, target); err != nil {
+			return err
+		}
+		refspec := fmt.Sprintf("%s:refs/mam/landed/%[1]s", link.hash)
+		g := target.git().set("protocol.file.allow=always").set("protocol.version=2")
+		if err := g.run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", source.Dir, refspec); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -94,6 +94,9 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 	} else if s.To != l.Team.Creator {
 		fmt.Fprintf(&b, "\nThe creator works in %s, from commit %s.\n", l.Checkout, l.Base)
 	}
+	if s.To == l.Team.Creator && len(l.Start.Aside) > 0 {
+		b.WriteString("\nIf you commit, leave out mam.yaml and the mam-* skills: they are untracked, and no part of the task.\n")
+	}
 	if s.Retry {
 		b.WriteString("\nThis is the second try of this step. The first gave no result that counts, and may have done part of the work.\n")
 	}

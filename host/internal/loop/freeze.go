@@ -74,6 +74,8 @@ type GateRun struct {
 	Output  string
 	// Changed names the files that are no longer as they were frozen, and Written those that were written and are the same.
 	Changed, Written []string
+	// Undone names those of Changed from which the creator's change has gone altogether.
+	Undone []string
 }
 
 // mostRuns is how often a round's validation may run on work that does not hold still.
@@ -96,8 +98,11 @@ func (l *Loop) Gated(run GateRun) {
 		l.review()
 		return
 	}
+	frozen := round.Head
 	*round = Round{Runs: round.Runs + 1}
 	l.Phase = Freezing
+	l.Refrozen++
+	l.pauseIfUndone("the validation", frozen, run.Undone)
 	if round.Runs >= mostRuns {
 		round.Runs = 0
 		moving := run.Changed
@@ -109,17 +114,27 @@ func (l *Loop) Gated(run GateRun) {
 	}
 }
 
-// Confirmed takes in the tree that the creator's checkout holds now that all reviewers have passed.
-func (l *Loop) Confirmed(tree string) {
+// Confirmed takes in the tree that the creator's checkout holds now that all reviewers have passed,
+// and the files from which the creator's change has gone.
+func (l *Loop) Confirmed(tree string, undone []string) {
 	round := l.present()
 	switch {
 	case tree != round.Tree:
 		round.Failure = "the work was changed after it was frozen, so the verdicts are not about it"
+		frozen := round.Head
 		l.nextRound()
+		l.pauseIfUndone("the review", frozen, undone)
 	case l.gateIsDue():
 		l.Phase = Gating
 	default:
 		l.Status, l.Reason = Passed, ""
+	}
+}
+
+func (l *Loop) pauseIfUndone(during, frozen string, undone []string) {
+	if len(undone) > 0 {
+		l.Pause(fmt.Sprintf("the creator's change to %s was undone during %s. Bring it back with "+
+			"`git restore --source=%.12s FILE`, or resume to go on without it", text.Some(undone), during, frozen))
 	}
 }
 

@@ -88,6 +88,8 @@ type Loop struct {
 	Idle bool `json:"idle,omitempty"`
 	// Ignored is that of the last [Work].
 	Ignored []string `json:"ignored,omitempty"`
+	// Refrozen counts the freezes that a change during the validation has made void.
+	Refrozen int `json:"refrozen,omitempty"`
 	// Rewrites is a digest of the names of the files that the last validation wrote.
 	Rewrites string `json:"rewrites,omitempty"`
 	// Terms are every step's, and Gate is the loop's validation.
@@ -173,8 +175,14 @@ func (l Loop) Frozen() (Round, bool) {
 	return Round{}, false
 }
 
-// Ref names the commit of the present round.
-func (l Loop) Ref() string { return fmt.Sprintf("refs/mam/%s/round-%d", l.ID, l.Round()) }
+// Ref names the commit of the present round. A freeze that has become void keeps its own.
+func (l Loop) Ref() string {
+	ref := fmt.Sprintf("refs/mam/%s/round-%d", l.ID, l.Round())
+	if l.Refrozen > 0 {
+		ref += fmt.Sprintf(".%d", l.Refrozen)
+	}
+	return ref
+}
 
 // Sessions returns every member of the team.
 func (l Loop) Sessions() []session.Name {

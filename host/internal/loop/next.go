@@ -150,7 +150,7 @@ func (l *Loop) nextRound() {
 		}
 		return
 	}
-	l.Rounds = append(l.Rounds, Round{})
+	l.Rounds, l.Refrozen = append(l.Rounds, Round{}), 0
 	upheld := slices.DeleteFunc(slices.Clone(objections), func(s Step) bool { return !s.Disputed || s.Reading.Accepts })
 	switch {
 	case ended.Tree == "":

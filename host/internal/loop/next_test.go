@@ -40,7 +40,7 @@ func play(t *testing.T, l *loop.Loop, moves ...string) {
 		case loop.Freezing:
 			l.Froze(loop.Work{Head: "head-" + answer, Tree: answer, BaseTree: "0"})
 		case loop.Confirming:
-			l.Confirmed(answer)
+			l.Confirmed(answer, nil)
 		default:
 			l.Steps[i].Job = job.ID(fmt.Sprint(i))
 			l.Finish(i, loop.Outcome{Report: answer, Failure: map[string]string{"!": "timed out"}[answer]})

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -40,7 +41,24 @@ func (e *EndedError) Error() string {
 }
 
 // OpenPath opens a mailbox as a reporter names it.
+// It gives the supervisor a moment to make one again that the agent has just cleaned away.
 func OpenPath(path string) (*Box, error) {
+	box, err := openPath(path)
+	_, notID := job.ParseID(filepath.Base(path))
+	if !errors.Is(err, fs.ErrNotExist) || notID != nil || !strings.HasSuffix(filepath.Dir(filepath.Clean(path)), job.Mailboxes) {
+		return box, err
+	}
+	proc.Poll(context.Background(), answerWait, func() bool {
+		box, err = openPath(path)
+		return !errors.Is(err, fs.ErrNotExist)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%w. If you have deleted that folder, mam makes it again: report again in ten seconds", err)
+	}
+	return box, nil
+}
+
+func openPath(path string) (*Box, error) {
 	dir, err := nofollow.Open(path)
 	if err == nil {
 		var card Card

@@ -111,6 +111,8 @@ func (w walker) descend(d *Dir, name, rel string) error {
 	entry, err := d.Stat(name)
 	if err == nil && entry.Folder {
 		err = w.enter(d, name, rel)
+	} else if err == nil && fileIsMounted(d.fd, name) {
+		err = d.fail("remove", name, ErrMount)
 	}
 	switch {
 	case err == nil && w.visit != nil:

@@ -27,7 +27,10 @@ func (d Driver) freeze(ctx context.Context, l *loop.Loop) error {
 		return err
 	}
 	base, err := repo.Fork(ctx, git.Hash(cmp.Or(l.Against, l.Base)), s.Commit)
-	if err != nil {
+	if errors.Is(err, git.ErrUnrelated) {
+		// The person has accepted a history that begins anew. Its files can still be compared.
+		base = git.Hash(l.Base)
+	} else if err != nil {
 		return err
 	}
 	baseTree, err := repo.TreeOf(ctx, base)
@@ -54,8 +57,8 @@ func (d Driver) gate(ctx context.Context, l *loop.Loop) error {
 		return nil
 	}
 	run := loop.GateRun{From: time.Now().UTC()}
-	var err error
-	if run.Changed, err = changedSince(ctx, repo, frozen); err != nil {
+	err := noteChanges(ctx, repo, *l, &run)
+	if err != nil {
 		return err
 	}
 	if len(run.Changed) > 0 {
@@ -69,7 +72,7 @@ func (d Driver) gate(ctx context.Context, l *loop.Loop) error {
 	})
 	run.To, run.Output = time.Now().UTC(), output[max(0, len(output)-keptOutput):]
 	if err == nil && run.Failure == nil {
-		run.Changed, err = changedSince(ctx, repo, frozen)
+		err = noteChanges(ctx, repo, *l, &run)
 	}
 	if err == nil && run.Failure == nil {
 		run.Written, err = repo.Written(ctx, frozen, run.From)
@@ -80,18 +83,36 @@ func (d Driver) gate(ctx context.Context, l *loop.Loop) error {
 	return err
 }
 
-func changedSince(ctx context.Context, repo git.Repo, frozen git.Hash) ([]string, error) {
-	now, err := repo.Tree(ctx)
-	if err != nil || now == frozen {
-		return nil, err
+func noteChanges(ctx context.Context, repo git.Repo, l loop.Loop, run *loop.GateRun) error {
+	now, undone, err := compare(ctx, repo, l)
+	if err != nil {
+		return err
 	}
-	return repo.Between(ctx, frozen, now)
+	run.Undone = undone
+	run.Changed, err = repo.Between(ctx, git.Hash(l.Rounds[l.Round()-1].Tree), now)
+	return err
+}
+
+// compare returns the checkout's tree, and the frozen changes that it lacks, as after `git clean` or `git checkout .`.
+func compare(ctx context.Context, repo git.Repo, l loop.Loop) (now git.Hash, undone []string, err error) {
+	round := l.Rounds[l.Round()-1]
+	now, err = repo.Tree(ctx)
+	if err != nil || now == git.Hash(round.Tree) {
+		return now, nil, err
+	}
+	for _, before := range []string{l.Base, round.Head + "^"} {
+		undone, err = repo.Undone(ctx, git.Hash(before), git.Hash(round.Tree), now)
+		if err != nil || len(undone) > 0 {
+			break
+		}
+	}
+	return now, undone, err
 }
 
 func (d Driver) confirm(ctx context.Context, l *loop.Loop) error {
-	tree, err := d.repo(*l).Tree(ctx)
+	tree, undone, err := compare(ctx, d.repo(*l), *l)
 	if err == nil {
-		l.Confirmed(string(tree))
+		l.Confirmed(string(tree), undone)
 	}
 	return err
 }

@@ -102,6 +102,11 @@ func (d Driver) Land(ctx context.Context, l loop.Loop, branch string, environ []
 	repo.Environ = environ
 	round, _ := l.Frozen()
 	landed := git.Snapshot{Commit: git.Hash(round.Head), Tree: git.Hash(round.Tree)}
+	if home, err := git.Open(ctx, l.Filed(), environ); err == nil && home.Dir != repo.Dir {
+		if err := repo.Share(ctx, landed.Tree, home); err != nil {
+			return git.Snapshot{}, fmt.Errorf("copy the work's submodule commits to %s: %w", home.Dir, err)
+		}
+	}
 	landed.Commit, err = repo.Land(ctx, branch, landed, fmt.Sprintf("%s\n\nPassed review in round %d of %s.", l.Title, l.Round(), l.ID))
 	return landed, err
 }
