@@ -33,9 +33,9 @@ func isPlainUser(t *testing.T) bool {
 	return os.Geteuid() != 0 || unshared(t, "--map-user=1000", "--map-group=1000")
 }
 
-func (p project) worktree(name string, setup git.Setup) git.Worktree {
+func (p project) worktree(setup git.Setup) git.Worktree {
 	p.t.Helper()
-	w := git.Worktree{Path: p.root + "/shelf/" + name, Branch: "mam/" + name, Base: p.head()}
+	w := git.Worktree{Path: p.root + "/shelf/one", Branch: "mam/one", Base: p.head()}
 	succeeds(p.t, p.EnsureWorktree(p.t.Context(), w, setup))
 	return w
 }
@@ -54,7 +54,7 @@ func TestNothingIsDeletedInAFolderThatIsMountedInACheckout(t *testing.T) {
 	}
 	mount := git.Setup{Command: "mkdir out && mount --bind ~/dataset out"}
 
-	w := p.worktree("one", mount)
+	w := p.worktree(mount)
 	fails(t, p.RemoveWorktree(ctx, w), "mount")
 	intact()
 	// The refusal has left it whole, and still guarded.
@@ -88,7 +88,7 @@ func TestWhatCannotBeReadIsKept(t *testing.T) {
 		return
 	}
 	p := newProject(t)
-	w := p.worktree("one", git.Setup{})
+	w := p.worktree(git.Setup{})
 	for _, folder := range []string{"work", "out"} {
 		for _, mode := range []string{"0", "300", "400"} {
 			p.in(w.Path, "mkdir "+folder+"; echo notes > "+folder+"/notes; chmod "+mode+" "+folder)
@@ -103,7 +103,7 @@ func TestWhatCannotBeReadIsKept(t *testing.T) {
 func TestAWorktreeThatGitOrTheDeleterWouldRefuseIsKept(t *testing.T) {
 	p := newProject(t)
 	p.sh("git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),absent; git commit -qm submodule")
-	w := p.worktree("one", git.Setup{})
+	w := p.worktree(git.Setup{})
 	for _, c := range [][3]string{
 		{"git worktree lock --reason 'on a stick' .", "on a stick", "git worktree unlock ."},
 		{"mkdir -p lib/.mam; touch lib/.mam/notes", "lib/.mam/notes", "rm -r lib"},
@@ -154,7 +154,7 @@ func TestAFolderThatGitCannotReadIsNotFrozenWithoutItsFiles(t *testing.T) {
 func TestWhatOnlyAWorktreesSubmoduleHoldsIsKept(t *testing.T) {
 	p, ctx := newProject(t), t.Context()
 	p.sh(addSubmodule)
-	w := p.worktree("one", git.Setup{})
+	w := p.worktree(git.Setup{})
 	p.in(w.Path, "git -C 'my lib' worktree add -q --detach ~/outside")
 	fails(t, p.RemoveWorktree(ctx, w), "worktrees of its own")
 	p.in(w.Path, "git -C 'my lib' worktree remove ~/outside; git -C 'my lib' commit -q --allow-empty -m only; mv ~/shelf/one ~/moved")
