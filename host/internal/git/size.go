@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,9 +59,12 @@ func (s stage) checkChanges(ctx context.Context) error {
 	var largest []string
 	for _, f := range files[:min(len(files), 3)] {
 		if len(largest) == 0 || f.size >= 1<<20 {
-			largest = append(largest, fmt.Sprintf("%s (%.0f MiB)", f.path, math.Ceil(float64(f.size)/(1<<20))))
+			largest = append(largest, fmt.Sprintf("%s (%d MiB)", f.path, mebibytes(f.size)))
 		}
 	}
 	return fmt.Errorf("the new and changed files in %s come to %d MiB, over the limit of %d. Largest: %s. "+
-		"Have git ignore them, or move them away", s.Dir, total>>20, maxWorkBytes>>20, strings.Join(largest, ", "))
+		"Have git ignore them, or move them away", s.Dir, mebibytes(total), mebibytes(maxWorkBytes), strings.Join(largest, ", "))
 }
+
+// mebibytes rounds up, so that what is over a limit never reads as equal to it.
+func mebibytes(size int64) int64 { return (size + 1<<20 - 1) >> 20 }
