@@ -3,8 +3,10 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"mam.local/mam/host/e2e/model"
 	"mam.local/mam/sdk"
@@ -22,6 +24,8 @@ approvals: {mode: manual}
 security: {tirith_enabled: false, allow_lazy_installs: false}
 model_catalog: {enabled: false}
 `)
+		// Its check for updates runs on a thread that reads the environment while the main one sets variables, which can crash it.
+		w.Write(filepath.Join(home, ".update_check"), fmt.Sprintf(`{"ts": %d, "behind": 0, "ver": "0.19.0"}`, time.Now().Unix()))
 	}
 }
 
