@@ -43,13 +43,11 @@ func (r Repo) Accept(ctx context.Context) (Anchor, error) {
 	if r.From, err = r.moor(ctx); err != nil {
 		return Anchor{}, err
 	}
-	lenient := r.From.Lenient
 	err = r.staged(ctx, func(s stage) error {
 		omitted, err := s.omissions(ctx)
-		lenient = lenient || len(omitted) > 0
+		r.From.Lenient = r.From.Lenient || len(omitted) > 0
 		return err
 	})
-	r.From.Lenient = lenient
 	return r.From, err
 }
 

@@ -16,7 +16,7 @@ import (
 // lendKeys lets git-crypt find its keys. They are linked and not copied, so that locking the source takes them all.
 func (l linked) lendKeys(ctx context.Context) error {
 	const folder = "git-crypt"
-	private, err := l.source.git().line(ctx, "rev-parse", "--absolute-git-dir")
+	private, err := l.source.git().private(ctx)
 	if err != nil {
 		return err
 	}

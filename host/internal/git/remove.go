@@ -52,8 +52,8 @@ func (l linked) remove(ctx context.Context, base string) error {
 	if err := nofollow.RemoveAll(aside, l.own(ctx, aside)); err != nil {
 		return err
 	}
-	if found := l.obstacles(ctx); len(found) > 0 {
-		return obstructed(found[0])
+	if err := l.checkUnobstructed(ctx); err != nil {
+		return err
 	}
 	if err := os.Rename(l.path, aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -83,6 +83,13 @@ func (l linked) obstacles(ctx context.Context) []nofollow.Obstacle {
 		found = []nofollow.Obstacle{{Rel: ".", Err: err}}
 	}
 	return slices.DeleteFunc(found, func(o nofollow.Obstacle) bool { return errors.Is(o.Err, fs.ErrNotExist) })
+}
+
+func (l linked) checkUnobstructed(ctx context.Context) error {
+	if found := l.obstacles(ctx); len(found) > 0 {
+		return obstructed(found[0])
+	}
+	return nil
 }
 
 func obstructed(o nofollow.Obstacle) error {

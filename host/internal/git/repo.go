@@ -83,7 +83,7 @@ func (r Repo) Fork(ctx context.Context, base, head Hash) (Hash, error) {
 
 // Diff writes the whole patch from one commit or tree to another.
 func (r Repo) Diff(ctx context.Context, base, head Hash, w io.Writer) error {
-	private, err := r.git().line(ctx, "rev-parse", "--absolute-git-dir")
+	private, err := r.git().private(ctx)
 	if err != nil {
 		return err
 	}

@@ -220,6 +220,11 @@ func (g runner) enabled(ctx context.Context, key string) (bool, error) {
 	return value == "true", err
 }
 
+// private returns the checkout's own folder in the repository.
+func (g runner) private(ctx context.Context) (string, error) {
+	return g.line(ctx, "rev-parse", "--absolute-git-dir")
+}
+
 // path returns where the repository keeps one of its files.
 func (g runner) path(ctx context.Context, name string) (string, error) {
 	return g.line(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)

@@ -35,10 +35,7 @@ func (r Repo) CheckRemovable(ctx context.Context, w Worktree) error {
 	if err != nil {
 		return err
 	}
-	if found := l.obstacles(ctx); len(found) > 0 {
-		return obstructed(found[0])
-	}
-	return nil
+	return l.checkUnobstructed(ctx)
 }
 
 // spent returns a worktree and its branch's tip, unless either holds work.
@@ -120,14 +117,14 @@ func (l linked) checkClean(ctx context.Context) error {
 	} else if len(changed) > 0 {
 		return fmt.Errorf("it has uncommitted work, such as %q", changed[0])
 	}
-	err = g.entries(ctx, "HEAD", func(e entry) error {
-		if e.submodule && (Repo{Dir: l.path}).strays(e.path) {
-			return fmt.Errorf("it has files in %q, a submodule that is not checked out", e.path)
-		}
-		return nil
-	})
+	links, err := g.gitlinks(ctx, "HEAD")
 	if err != nil {
 		return err
+	}
+	for _, link := range links {
+		if l.source.at(l.path).strays(link.path) {
+			return fmt.Errorf("it has files in %q, a submodule that is not checked out", link.path)
+		}
 	}
 	return l.checkSubmodulesClean(ctx)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -35,7 +36,7 @@ type stage struct {
 
 // staged adds a checkout's files for as long as use runs. It fails wherever git would leave a change out in silence.
 func (r Repo) staged(ctx context.Context, use func(stage) error) error {
-	private, err := r.git().line(ctx, "rev-parse", "--absolute-git-dir")
+	private, err := r.git().private(ctx)
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func (r Repo) staged(ctx context.Context, use func(stage) error) error {
 	}
 	defer dir.discard()
 	s := stage{Repo: r, g: g.at(private, r.Dir), private: private}
-	if err := r.copyIndex(ctx, s.g, dir.index()); err != nil {
+	if err := s.copyIndex(ctx, dir.index()); err != nil {
 		return err
 	}
 	for _, check := range []func(context.Context) error{s.checkSettled, s.checkOverlooked, s.checkChanges} {
@@ -96,14 +97,11 @@ func (r Repo) TreeOf(ctx context.Context, commit Hash) (Hash, error) {
 }
 
 // copyIndex starts from the user's index, which knows the files that were added by force and spares reading the unchanged.
-func (r Repo) copyIndex(ctx context.Context, scratch runner, to string) error {
-	from, err := r.git().path(ctx, "index")
-	if err != nil {
-		return err
-	}
+func (s stage) copyIndex(ctx context.Context, to string) error {
+	from := filepath.Join(s.private, "index")
 	info, err := os.Stat(from)
 	if errors.Is(err, fs.ErrNotExist) {
-		return scratch.run(ctx, "read-tree", "HEAD")
+		return s.g.run(ctx, "read-tree", "HEAD")
 	} else if err != nil {
 		return err
 	}

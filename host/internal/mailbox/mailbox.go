@@ -60,16 +60,22 @@ func Prepare(folder string) error {
 		return err
 	}
 	defer own.Close()
-	if _, err := own.Stat(".gitignore"); errors.Is(err, fs.ErrNotExist) {
-		if err := own.Replace(".gitignore", []byte("*\n")); err != nil {
-			return err
-		}
+	if err := HideFromGit(own); err != nil {
+		return err
 	}
 	jobs, err := own.Make(path.Base(job.Mailboxes))
 	if err != nil {
 		return err
 	}
 	return jobs.Close()
+}
+
+// HideFromGit has git ignore all of a folder of mam's, unless the folder already has rules.
+func HideFromGit(dir *nofollow.Dir) error {
+	if _, err := dir.Stat(".gitignore"); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return dir.Replace(".gitignore", []byte("*\n"))
 }
 
 // Create makes a job's mailbox, with its brief and its card.

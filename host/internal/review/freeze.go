@@ -84,12 +84,13 @@ func (d Driver) gate(ctx context.Context, l *loop.Loop) error {
 }
 
 func noteChanges(ctx context.Context, repo git.Repo, l loop.Loop, run *loop.GateRun) error {
+	frozen := git.Hash(l.Rounds[l.Round()-1].Tree)
 	now, undone, err := compare(ctx, repo, l)
-	if err != nil {
+	if err != nil || now == frozen {
 		return err
 	}
 	run.Undone = undone
-	run.Changed, err = repo.Between(ctx, git.Hash(l.Rounds[l.Round()-1].Tree), now)
+	run.Changed, err = repo.Between(ctx, frozen, now)
 	return err
 }
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -76,15 +75,11 @@ func (d Driver) report(ctx context.Context, j job.Job) (string, error) {
 
 // file keeps a step's report for the person, where `git add` does not take it.
 func file(l loop.Loop, s loop.Step, report string) error {
-	return inFolder(l.Filed(), loop.Reports, func(reports *nofollow.Dir) error {
-		if _, err := reports.Stat(".gitignore"); errors.Is(err, fs.ErrNotExist) {
-			if err := reports.Replace(".gitignore", []byte("*\n")); err != nil {
-				return err
-			}
-		}
-		return inFolder(l.Filed(), path.Dir(s.Report()), func(dir *nofollow.Dir) error {
-			return dir.Replace(path.Base(s.Report()), []byte(report))
-		})
+	if err := inFolder(l.Filed(), loop.Reports, mailbox.HideFromGit); err != nil {
+		return err
+	}
+	return inFolder(l.Filed(), path.Dir(s.Report()), func(dir *nofollow.Dir) error {
+		return dir.Replace(path.Base(s.Report()), []byte(report))
 	})
 }
 
