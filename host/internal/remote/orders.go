@@ -145,7 +145,9 @@ func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, after int) 
 			return err
 		}
 		if m.bulk() >= large {
-			w.told[mirror.Job] = time.Now()
+			// An order that left before the origin saw the result coming may still be under way.
+			const crossing = 2 * time.Second
+			w.told[mirror.Job] = time.Now().Add(crossing)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"time"
 
@@ -41,7 +42,7 @@ type Worker struct {
 	followed map[job.ID]*followed
 	// started is when a runner was last started for the command's next job.
 	started map[job.ID]time.Time
-	// told is when a job's large result reached the broker, for as long as orders from before then may be queued.
+	// told is the time until which an order may have crossed with a job's large result, for as long as one may be queued.
 	told map[job.ID]time.Time
 }
 
@@ -105,7 +106,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 			trouble = w.follow(ctx)
 		case <-tick.C:
 			if len(w.link.received) == 0 {
-				clear(w.told)
+				maps.DeleteFunc(w.told, func(_ job.ID, until time.Time) bool { return time.Now().After(until) })
 			}
 			trouble = errors.Join(w.Supervise(ctx), w.follow(ctx))
 		}
