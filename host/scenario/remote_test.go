@@ -25,9 +25,9 @@ type machines struct {
 	broker      *mqtttest.Broker
 }
 
-func twoMachines(t *testing.T) machines {
+func twoMachines(t *testing.T, brokerSettings ...string) machines {
 	t.Parallel()
-	broker := mqtttest.New(t)
+	broker := mqtttest.New(t, brokerSettings...)
 	m := machines{rig.New(t, mux.Tmux).With(broker.Environ()...), rig.New(t, mux.Tmux).With(broker.Environ()...), broker}
 	m.there.Configure("workers: {shell: {command: sh}}")
 	return m

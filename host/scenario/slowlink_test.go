@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"mam.local/mam/host/internal/mqtt/mqtttest"
+	"mam.local/mam/host/internal/proc"
 )
 
 // Each of the four crossings takes longer than the broker has to answer a small message.
@@ -33,4 +34,29 @@ func TestALargePromptAndResultCrossSlowLinksOnce(t *testing.T) {
 			t.Errorf("the %s's link carried %d bytes for two texts of %d", side, carried, size)
 		}
 	}
+}
+
+func TestALargeResultThatNobodyHeardIsSentOnceMore(t *testing.T) {
+	m := twoMachines(t)
+	worker := m.worker("shell")
+	id := m.here.Submit("remote:shell", untilGo+"yes | head -c 100000")
+	m.here.AwaitEvent(id, "started")
+	proc.End(t.Context(), 0, m.here.Supervisor())
+	m.there.Write("go", "")
+	worker.AwaitStderr("completed")
+
+	overheard := m.broker.Sub("python/mqtt/jobs/" + id + "/events")
+	if result := m.here.Run("job", "wait", id).Exits(0).Stdout; len(result) != 100000 {
+		t.Errorf("the result has %d bytes", len(result))
+	}
+	overheard.Await(`"event":"completed"`)
+	if first := overheard.Messages()[0]; !strings.Contains(string(first.Payload), `"event":"heartbeat"`) {
+		t.Errorf("the worker did not first learn whether the result was lost: %.200s", first)
+	}
+}
+
+func TestAResultThatTheBrokerDropsEndsItsJobAsSilenceDoes(t *testing.T) {
+	m := twoMachines(t, "message_size_limit 50000")
+	m.worker("shell")
+	m.here.Do("remote:shell", "yes | head -c 100000", "--idle-timeout", "6", "--timeout", "30").Exits(2, "deadline_timeout")
 }

@@ -39,7 +39,6 @@ type delivery struct {
 	message
 	topic string
 	size  int64
-	at    time.Time
 }
 
 func dial(ctx context.Context, b config.Broker, log hclog.Logger) (l *link, err error) {
@@ -73,7 +72,7 @@ func (l *link) admit(topic string, payload []byte) {
 		return
 	}
 	select {
-	case l.received <- delivery{m, topic, size, time.Now()}:
+	case l.received <- delivery{m, topic, size}:
 		l.queued.Add(size)
 	default:
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"mam.local/mam/host/internal/dispatch"
 	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/mqtt"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/text"
@@ -63,10 +65,7 @@ func (w *Worker) obey(ctx context.Context, got delivery) error {
 			return err
 		}
 	}
-	if got.at.Before(w.told[mirror.Job]) {
-		return nil // it asks for what was then on its way
-	}
-	return w.catchUp(ctx, mirror, m.Seq)
+	return w.catchUp(ctx, mirror, m)
 }
 
 // accept registers the local job, or records why it is refused.
@@ -117,7 +116,7 @@ func apply(ctx context.Context, tx *registry.Tx, m message, mirror *registry.Mir
 }
 
 // catchUp answers an order, and follows the job from there if it is open.
-func (w *Worker) catchUp(ctx context.Context, mirror registry.Mirror, heard int) error {
+func (w *Worker) catchUp(ctx context.Context, mirror registry.Mirror, m message) error {
 	if j, err := w.Registry.Job(ctx, mirror.Job); err == nil && (j.Open() || w.followed[j.ID] != nil) {
 		if w.followed[j.ID] == nil {
 			w.Say("Job %s from %s, here %s: taken", mirror.ID, mirror.Origin, j.ID)
@@ -125,11 +124,11 @@ func (w *Worker) catchUp(ctx context.Context, mirror registry.Mirror, heard int)
 		w.followed[j.ID] = &followed{mirror, j.Logged, time.Now()}
 		w.Republish(j)
 	}
-	return errors.Join(w.answer(ctx, mirror, heard), w.Supervise(ctx))
+	return errors.Join(w.answer(ctx, mirror, m.Seq, m.Data.HeardStamp), w.Supervise(ctx))
 }
 
-// answer publishes a job's events after a seq, or a heartbeat if there are none.
-func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, after int) error {
+// answer publishes a job's events after a seq, or a heartbeat if there are none. heardStamp is an order's, or zero.
+func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, after int, heardStamp int64) error {
 	about := data{Origin: mirror.Origin, Worker: w.identity, ExtendedSec: mirror.Extended.Seconds(), Replies: mirror.Replies}
 	events, err := w.eventsOf(ctx, mirror, after, &about)
 	if err != nil {
@@ -141,16 +140,29 @@ func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, after int) 
 	for _, e := range events {
 		about.Data = e.Data
 		m := message{Seq: e.Seq, JobID: mirror.ID, Kind: e.Kind, Timestamp: e.Timestamp, Detail: e.Detail, Data: about}
+		if m.bulk() >= large && heardStamp != 0 && heardStamp < w.told[mirror.Job] {
+			// The order may have crossed with the result. A heartbeat arrives behind that, and shows the origin if it was lost.
+			m.Kind, m.Timestamp, m.Detail, m.Data.Data = heartbeat, time.Time{}, "", job.Data{}
+		}
 		if err := w.link.send(ctx, eventsTopic(mirror.ID), m); err != nil {
 			return err
 		}
-		if m.bulk() >= large {
-			// An order that left before the origin saw the result coming may still be under way.
-			const crossing = 2 * time.Second
-			w.told[mirror.Job] = time.Now().Add(crossing)
-		}
+		w.published(mirror.Job, m)
 	}
 	return nil
+}
+
+// published notes the message that the link has just sent about a job.
+func (w *Worker) published(id job.ID, m message) {
+	if f := w.followed[id]; f != nil {
+		f.sent, f.at = max(f.sent, m.Seq), time.Now()
+	}
+	if m.bulk() >= large {
+		// By then a result has crossed the slowest link, and any order that crossed with it has expired.
+		past := time.Now().Add(-mqtt.Transit(mqtt.MaxPayload) - freshFor).UnixMicro()
+		maps.DeleteFunc(w.told, func(_ job.ID, stamp int64) bool { return stamp < past })
+		w.told[id] = w.link.stamp
+	}
 }
 
 func (w *Worker) eventsOf(ctx context.Context, mirror registry.Mirror, after int, about *data) ([]job.Event, error) {

@@ -58,6 +58,8 @@ type asking struct {
 	// at is the latest at which it can have reached the worker.
 	at      time.Time
 	repeats int
+	// missed is set when the worker has since told of an event that never came.
+	missed bool
 }
 
 // order is what a job's next message would say, apart from its texts.
@@ -199,15 +201,15 @@ func (o *origin) ask(ctx context.Context, j job.Job, heldBack bool) error {
 		a.repeats = 0
 	}
 	early := time.Since(a.at) < min(time.Second<<a.repeats, 2*beatEvery(j.Terms.Idle))
-	// What is arriving may be the answer, and to ask again would have it sent again.
-	if next == a.order && (!unanswered || early || o.link.Arriving() >= large) {
+	// What is arriving may be the answer, or ahead of it, and to ask again could have a large text sent again.
+	if next == a.order && !a.missed && (!unanswered || early || o.link.Arriving() >= large) {
 		return nil
 	}
 	m, err := o.compose(ctx, j, next)
 	if err != nil {
 		return err
 	}
-	a.order, a.repeats = next, min(a.repeats+1, 4)
+	a.order, a.repeats, a.missed = next, min(a.repeats+1, 4), false
 	err = o.send(ctx, ordersTopic(strings.TrimPrefix(string(j.To), job.RemotePrefix)), m)
 	a.at = time.Now().Add(mqtt.Transit(m.bulk()))
 	return err
@@ -232,7 +234,8 @@ func (o *origin) send(ctx context.Context, topic string, m message) error {
 
 func (o *origin) compose(ctx context.Context, j job.Job, next order) (message, error) {
 	m := message{JobID: j.ID, Kind: next.kind, Seq: j.Remote.Heard, Detail: j.Detail, Data: data{
-		Origin: o.identity, Worker: next.worker, ExtendedSec: next.extended.Seconds(), Replies: next.replies,
+		Origin: o.identity, Worker: next.worker, HeardStamp: j.Remote.Stamp,
+		ExtendedSec: next.extended.Seconds(), Replies: next.replies,
 	}}
 	var body []byte
 	var err error
@@ -257,7 +260,6 @@ func (o *origin) take(ctx context.Context, got delivery) error {
 	case a == nil:
 		return nil // the job has just ended
 	}
-	missed := false
 	_, err := o.Registry.ChangeJob(ctx, m.JobID, func(tx *registry.Tx, c *job.Change) error {
 		r := c.Remote
 		switch {
@@ -267,8 +269,13 @@ func (o *origin) take(ctx context.Context, got delivery) error {
 			return errReplayed
 		case m.Kind != heartbeat && m.Seq <= r.Heard:
 			return fmt.Errorf("repeated: event %d was received before", m.Seq)
-		case m.Kind == heartbeat || m.Seq > r.Heard+1:
-			missed = m.Seq > r.Heard
+		case m.Kind == heartbeat && m.Seq > r.Heard:
+			// This is not contact, or a job whose result cannot get through would outlast its idle timeout.
+			a.missed, c.Remote.Stamp = true, m.Data.Stamp
+			return nil
+		case m.Kind == heartbeat:
+		case m.Seq > r.Heard+1:
+			a.missed = true
 		default:
 			children, err := tx.OpenChildren(ctx, c.ID)
 			if err == nil && c.Open() {
@@ -285,8 +292,5 @@ func (o *origin) take(ctx context.Context, got delivery) error {
 		})
 		return nil
 	})
-	if missed {
-		*a = asking{}
-	}
 	return err
 }

@@ -67,6 +67,8 @@ type data struct {
 	Signature string `json:"hmac_sig"`
 	// Stamp is the sender's clock in microseconds since the epoch. It rises with each message.
 	Stamp int64 `json:"stamp"`
+	// HeardStamp, in an order, is the stamp of the worker's latest message about the job that the origin has taken in.
+	HeardStamp int64 `json:"heard_stamp,omitempty"`
 	// Origin and Worker identify the two registries.
 	Origin string `json:"origin,omitempty"`
 	Worker string `json:"worker,omitempty"`

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"time"
 
@@ -42,8 +41,8 @@ type Worker struct {
 	followed map[job.ID]*followed
 	// started is when a runner was last started for the command's next job.
 	started map[job.ID]time.Time
-	// told is the time until which an order may have crossed with a job's large result, for as long as one may be queued.
-	told map[job.ID]time.Time
+	// told is the stamp with which a job's large result was last sent.
+	told map[job.ID]int64
 }
 
 // followed is an open job whose events are published as they come.
@@ -105,9 +104,6 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		case <-news.C:
 			trouble = w.follow(ctx)
 		case <-tick.C:
-			if len(w.link.received) == 0 {
-				maps.DeleteFunc(w.told, func(_ job.ID, until time.Time) bool { return time.Now().After(until) })
-			}
 			trouble = errors.Join(w.Supervise(ctx), w.follow(ctx))
 		}
 		if errors.Is(trouble, registry.ErrSuperseded) {
@@ -126,7 +122,7 @@ func (w *Worker) claimName(ctx context.Context) error {
 	}
 	host, _ := os.Hostname()
 	w.self, w.followed, w.started = presence{Instance: rand.Text(), Host: host, PID: self.PID}, map[job.ID]*followed{}, map[job.ID]time.Time{}
-	w.told = map[job.ID]time.Time{}
+	w.told = map[job.ID]int64{}
 	if w.identity, err = w.Registry.Identity(ctx); err != nil {
 		return err
 	}
@@ -181,9 +177,7 @@ func (w *Worker) follow(ctx context.Context) error {
 	for id, f := range w.followed {
 		j, err := w.Registry.Job(ctx, id)
 		if err == nil && (j.Logged > f.sent || time.Since(f.at) >= beatEvery(j.Terms.Idle)) {
-			if err = w.answer(ctx, f.Mirror, f.sent); err == nil {
-				f.sent, f.at = j.Logged, time.Now()
-			}
+			err = w.answer(ctx, f.Mirror, f.sent, 0)
 		}
 		if errors.Is(err, registry.ErrNotFound) || err == nil && !j.Open() {
 			w.Say("Job %s from %s, here %s: %s %s", f.ID, f.Origin, id, j.Status, j.Label)
