@@ -31,7 +31,8 @@ func TestAJobsCommandsRunAsItsSubmitterWouldRunThem(t *testing.T) {
 	notified := filepath.Join(w.Dir, "notified")
 	w.Configure("notify_command: |\n  (" + surroundings + ") > $HOME/new; mv $HOME/new " + notified + "\n")
 	const own = "umask 027; ulimit -Sn 321; "
-	want := w.Spawn("/bin/sh", "-c", own+surroundings).Result().Stdout
+	want, _, _ := strings.Cut(w.Spawn("/bin/sh", "-c", own+surroundings).Result().Stdout, "ignored: ")
+	want += "ignored: \n" // even if the tests run under nohup
 	w.Spawn("/bin/sh", "-c", own+`exec "$@"`, "sh", w.Mam, "job", "submit", "--to", name, "--prompt", "@say hi",
 		"--wait", "--validate", "("+surroundings+") > validated").Result().Exits(0)
 	w.Await("the notice", func() bool { return w.Read(notified) != "" })
