@@ -1,11 +1,14 @@
 package scenario
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"mam.local/mam/host/internal/job"
 	"mam.local/mam/host/internal/mqtt/mqtttest"
 	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/rig"
 )
 
 // Each of the four crossings takes longer than the broker has to answer a small message.
@@ -50,13 +53,62 @@ func TestALargeResultThatNobodyHeardIsSentOnceMore(t *testing.T) {
 		t.Errorf("the result has %d bytes", len(result))
 	}
 	overheard.Await(`"event":"completed"`)
-	if first := overheard.Messages()[0]; !strings.Contains(string(first.Payload), `"event":"heartbeat"`) {
-		t.Errorf("the worker did not first learn whether the result was lost: %.200s", first)
+	// The first heartbeat shows the loss, and the next announces the new copy.
+	if second := overheard.Messages()[1]; !strings.Contains(string(second.Payload), `"event":"heartbeat"`) {
+		t.Errorf("the worker did not first learn whether the result was lost: %.200s", second)
 	}
 }
 
-func TestAResultThatTheBrokerDropsEndsItsJobAsSilenceDoes(t *testing.T) {
-	m := twoMachines(t, "message_size_limit 50000")
+func TestAResultThatIsCrossingOutlastsTheBudget(t *testing.T) {
+	m := twoMachines(t)
+	m.here = m.here.With(m.broker.Slow(40_000).Variable)
 	m.worker("shell")
-	m.here.Do("remote:shell", "yes | head -c 100000", "--idle-timeout", "6", "--timeout", "30").Exits(2, "deadline_timeout")
+	const prompt = `head -c 600000 /dev/zero | tr '\0' x`
+	done := m.here.Do("remote:shell", prompt, "--timeout", "8").Exits(0)
+	if len(done.Stdout) < 600000 {
+		t.Errorf("the result has %d bytes", len(done.Stdout))
+	}
+}
+
+func TestAResultThatTheBrokerRefusesEndsItsJobAndIsSeldomSent(t *testing.T) {
+	for _, limit := range []string{"message_size_limit", "max_packet_size"} {
+		t.Run(limit, func(t *testing.T) {
+			m := twoMachines(t, limit+" 50000")
+			link := m.broker.Slow(1 << 30)
+			m.there = m.there.With(link.Variable)
+			m.worker("shell")
+			overheard := m.broker.Sub("python/mqtt/jobs/#")
+			m.here.Do("remote:shell", `head -c 70000 /dev/zero | tr '\0' x`, "--idle-timeout", "8").
+				Exits(2, "deadline_timeout", "limit on a message's size")
+			// The origin stops asking once it has heard the ending, which now comes without its result.
+			overheard.Await(`"event":"completed"`)
+			if carried, links := link.Carried.Load(), link.Connections.Load(); carried > 8*70000 || links > 8 {
+				t.Errorf("the worker sent %d bytes over %d connections", carried, links)
+			}
+		})
+	}
+}
+
+func TestAnEventBehindALostResultDoesNotHaveItSentWithoutPause(t *testing.T) {
+	m := twoMachines(t, "message_size_limit 50000")
+	link := m.broker.Slow(1 << 30)
+	m.there = m.there.With(link.Variable)
+	m.there.OK("create", "box", "--agent", "example")
+	worker := m.worker("box")
+	// The example agent adds an ending of its own to this one.
+	const report = `"$REPORT_MAM" report "$REPORT_BOX" completed --file big`
+	id := m.here.Submit("remote:box", "@sh yes abcdefg | head -c 70000 > big; "+report,
+		"--idle-timeout", "8", "--timeout", "30")
+	worker.AwaitStderr("completed")
+	local := rig.JSON[[]struct {
+		ID string `json:"job_id"`
+	}](m.there, "job", "list")[0].ID
+	m.there.Await("the second ending", func() bool {
+		m.there.OK("job", "show", local)
+		return slices.ContainsFunc(m.there.Events(local), func(e job.Event) bool { return e.Data.Refused })
+	})
+	m.here.Run("job", "wait", id).Exits(2, "deadline_timeout")
+	if carried := link.Carried.Load(); carried > 12*70000 {
+		t.Errorf("the worker sent %d bytes", carried)
+	}
 }

@@ -16,6 +16,8 @@ type Remote struct {
 	// Stamp is the worker's time on its latest message, and Contact when that arrived.
 	Stamp   int64     `json:"stamp,omitempty"`
 	Contact time.Time `json:"contact,omitzero"`
+	// Crossing is how long a large result may take to arrive, once the worker has said that it has one.
+	Crossing time.Duration `json:"crossing,omitempty"`
 	// Outage says why the broker cannot be reached, while it cannot.
 	Outage      string    `json:"outage,omitempty"`
 	OutageSince time.Time `json:"outage_since,omitzero"`
@@ -36,6 +38,8 @@ type Progression struct {
 	Left, Allowance time.Duration
 	Applied         time.Duration
 	Replied         int
+	// Crossing is how long a large result may take to arrive, if the message tells of one.
+	Crossing time.Duration
 }
 
 // remoteSlack lets the worker's own ending arrive before the origin's clock makes one.
@@ -44,7 +48,11 @@ const remoteSlack = 5 * time.Second
 // Contact takes in a sign of life from the worker.
 func (c *Change) Contact(p Progression) {
 	r := &c.Remote
-	r.Worker, r.Stamp, r.Contact, r.Applied, r.Replied = p.Worker, p.Stamp, c.Now.Wall, p.Applied, p.Replied
+	r.Worker, r.Stamp, r.Applied, r.Replied = p.Worker, p.Stamp, p.Applied, p.Replied
+	// Once a result is on its way, nothing else breaks the silence, since that result may never get through.
+	if r.Crossing == 0 {
+		r.Contact, r.Crossing = c.Now.Wall, p.Crossing
+	}
 	if c.Stage() == Working && p.Allowance > 0 {
 		unapplied := r.Extended - r.Applied
 		c.Clocks.Deadline, c.Extension.Total = c.Now.Wall.Add(p.Left+unapplied), p.Allowance+unapplied-c.Terms.Budget
@@ -105,10 +113,11 @@ func (c *Change) tickRemote(f Facts) (Ending, bool) {
 		outage = fmt.Sprintf(", and the broker has been out since %s: %s", r.OutageSince.Format(time.RFC3339), r.Outage)
 	}
 	silence := min(now.Sub(later(r.Contact, c.Created)), f.Watched)
+	slack := remoteSlack + r.Crossing
 	switch {
-	case f.Watched < remoteSlack:
+	case f.Watched < slack:
 		// An ending may be waiting on the worker, and a new supervisor has yet to ask.
-	case c.Stage() == Working && now.Sub(c.Clocks.Deadline) >= remoteSlack,
+	case c.Stage() == Working && now.Sub(c.Clocks.Deadline) >= slack,
 		c.Stage() == Queued && outage != "" && now.Sub(r.OutageSince) >= c.Allowance():
 		return Because(WallClockTimeout, fmt.Sprintf("the budget of %s is spent%s", c.Allowance(), outage)), true
 	case r.Heard == 0 && r.Worker != "" && !r.OutageSince.IsZero() && min(now.Sub(c.Created), f.Watched) >= max(c.Terms.Queue, c.Allowance()):
@@ -118,6 +127,11 @@ func (c *Change) tickRemote(f Facts) (Ending, bool) {
 	case outage != "":
 	case r.Heard == 0 && silence >= c.Terms.Queue:
 		return Because(TargetNotFound, fmt.Sprintf("%s did not take the job within %s: is `mam worker` running there, with the same key?", c.To, c.Terms.Queue)), true
+	case r.Crossing > 0:
+		if wait := c.Terms.Idle + r.Crossing; silence >= wait {
+			return Because(DeadlineTimeout, fmt.Sprintf("%s ended the job, but its result did not arrive within %s: "+
+				"check the broker's limit on a message's size", c.To, wait.Round(time.Second))), true
+		}
 	case r.Heard > 0 && silence >= c.Terms.Idle:
 		return Because(DeadlineTimeout, fmt.Sprintf("no sign of %s for %s, although the broker is up", c.To, c.Terms.Idle)), true
 	}

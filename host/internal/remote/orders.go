@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
 	"mam.local/mam/host/internal/dispatch"
 	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/mqtt"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/session"
 	"mam.local/mam/host/internal/text"
@@ -124,79 +122,5 @@ func (w *Worker) catchUp(ctx context.Context, mirror registry.Mirror, m message)
 		w.followed[j.ID] = &followed{mirror, j.Logged, time.Now()}
 		w.Republish(j)
 	}
-	return errors.Join(w.answer(ctx, mirror, m.Seq, m.Data.HeardStamp), w.Supervise(ctx))
-}
-
-// answer publishes a job's events after a seq, or a heartbeat if there are none. heardStamp is an order's, or zero.
-func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, after int, heardStamp int64) error {
-	about := data{Origin: mirror.Origin, Worker: w.identity, ExtendedSec: mirror.Extended.Seconds(), Replies: mirror.Replies}
-	events, err := w.eventsOf(ctx, mirror, after, &about)
-	if err != nil {
-		return err
-	}
-	if len(events) == 0 {
-		events = []job.Event{{Kind: heartbeat, Seq: after}}
-	}
-	for _, e := range events {
-		about.Data = e.Data
-		m := message{Seq: e.Seq, JobID: mirror.ID, Kind: e.Kind, Timestamp: e.Timestamp, Detail: e.Detail, Data: about}
-		if m.bulk() >= large && heardStamp != 0 && heardStamp < w.told[mirror.Job] {
-			// The order may have crossed with the result. A heartbeat arrives behind that, and shows the origin if it was lost.
-			m.Kind, m.Timestamp, m.Detail, m.Data.Data = heartbeat, time.Time{}, "", job.Data{}
-		}
-		if err := w.link.send(ctx, eventsTopic(mirror.ID), m); err != nil {
-			return err
-		}
-		w.published(mirror.Job, m)
-	}
-	return nil
-}
-
-// published notes the message that the link has just sent about a job.
-func (w *Worker) published(id job.ID, m message) {
-	if f := w.followed[id]; f != nil {
-		f.sent, f.at = max(f.sent, m.Seq), time.Now()
-	}
-	if m.bulk() >= large {
-		// By then a result has crossed the slowest link, and any order that crossed with it has expired.
-		past := time.Now().Add(-mqtt.Transit(mqtt.MaxPayload) - freshFor).UnixMicro()
-		maps.DeleteFunc(w.told, func(_ job.ID, stamp int64) bool { return stamp < past })
-		w.told[id] = w.link.stamp
-	}
-}
-
-func (w *Worker) eventsOf(ctx context.Context, mirror registry.Mirror, after int, about *data) ([]job.Event, error) {
-	refusal := func(why string) []job.Event {
-		return []job.Event{{Seq: after + 1, Kind: job.CalledOff, Detail: why, Data: job.Data{Source: job.ByHost, Label: job.TargetNotFound}}}
-	}
-	switch {
-	case mirror.Refusal != "":
-		return refusal(mirror.Refusal), nil
-	case mirror.Job == "":
-		return nil, nil
-	}
-	j, err := w.Registry.Job(ctx, mirror.Job)
-	if errors.Is(err, registry.ErrNotFound) {
-		return refusal("the worker has pruned the job, and no longer knows how it ended"), nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	if j.Status == job.Running {
-		// While its clocks stand still, the time left does too.
-		left := time.Until(j.Clocks.Deadline)
-		if j.Paused() {
-			left = time.Until(j.Due()) + j.Clocks.Deadline.Sub(j.Pause.Since)
-		}
-		about.LeftSec, about.AllowanceSec = left.Seconds(), j.Allowance().Seconds()
-	}
-	events, err := w.Registry.Events(ctx, j.ID, after)
-	for i, e := range events {
-		if err == nil && e.Kind.Ends() && !e.Data.Refused {
-			var result []byte
-			result, err = w.Registry.Text(ctx, j.ID, registry.Result)
-			events[i].Data.Result = string(result)
-		}
-	}
-	return events, err
+	return errors.Join(w.answer(ctx, mirror, m), w.Supervise(ctx))
 }

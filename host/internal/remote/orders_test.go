@@ -74,6 +74,9 @@ func (x exchange) order(k kind, seq int, stamp int64) []message {
 func (x exchange) published() (sent []message) {
 	x.t.Helper()
 	const end kind = "end"
+	for _, f := range x.worker.followed {
+		f.at = time.Now() // however slow the machine, no heartbeat is due
+	}
 	x.must(x.worker.follow(x.t.Context()))
 	x.must(x.worker.link.send(x.t.Context(), eventsTopic(originsJob), message{Kind: end}))
 	for {
@@ -104,57 +107,53 @@ func (x exchange) finish() {
 	}
 }
 
-// only returns the one message of an answer, which is of this kind.
-func (x exchange) only(want kind, answer []message) message {
+// expect checks the kinds of an answer's messages, and returns the last.
+func (x exchange) expect(answer []message, want ...kind) message {
 	x.t.Helper()
-	if len(answer) != 1 || answer[0].Kind != want {
-		x.t.Fatalf("the worker sent %v, and not one %s", kindsOf(answer), want)
-	}
-	return answer[0]
-}
-
-func kindsOf(messages []message) (kinds []kind) {
-	for _, m := range messages {
+	var kinds []kind
+	for _, m := range answer {
 		kinds = append(kinds, m.Kind)
 	}
-	return kinds
+	if !slices.Equal(kinds, want) {
+		x.t.Fatalf("the worker sent %v, and not %v", kinds, want)
+	}
+	return answer[len(answer)-1]
 }
 
 func TestALargeResultIsSentAgainOnlyToAnOriginThatHasMissedIt(t *testing.T) {
 	x := newExchange(t)
-	taken := x.only(job.Registered, x.order(dispatchOrder, 0, 0))
+	taken := x.expect(x.order(dispatchOrder, 0, 0), job.Registered)
 	x.finish()
-	result := x.only(job.Done, x.published())
+	result := x.expect(x.published(), heartbeat, job.Done)
 
-	// However late these orders arrive, they left before the origin could have had the result.
-	x.only(heartbeat, x.order(cancelOrder, taken.Seq, taken.Data.Stamp))
-	beat := x.only(heartbeat, x.order(syncOrder, taken.Seq, taken.Data.Stamp))
-	if beat.Seq != result.Seq {
-		t.Errorf("the heartbeat tells of event %d, so an origin would not miss event %d", beat.Seq, result.Seq)
+	// However late this order arrives, it left before the origin could have had the result.
+	beat := x.expect(x.order(syncOrder, taken.Seq, taken.Data.Stamp), heartbeat)
+	if beat.Seq != result.Seq || beat.Data.ResultBytes != large || beat.bulk() != 0 {
+		t.Errorf("the heartbeat does not stand for event %d: %.500v", result.Seq, beat)
 	}
 
-	again := x.only(job.Done, x.order(syncOrder, taken.Seq, beat.Data.Stamp))
-	x.only(heartbeat, x.order(syncOrder, taken.Seq, beat.Data.Stamp))
+	again := x.expect(x.order(syncOrder, taken.Seq, beat.Data.Stamp), heartbeat, job.Done)
+	x.expect(x.order(syncOrder, taken.Seq, beat.Data.Stamp), heartbeat)
 
 	// An origin sets a result aside if it has missed the event before it.
-	if kinds := kindsOf(x.order(syncOrder, 0, again.Data.Stamp)); !slices.Equal(kinds, []kind{job.Registered, job.Done}) {
-		t.Errorf("the worker sent %v", kinds)
-	}
+	x.expect(x.order(syncOrder, 0, again.Data.Stamp), job.Registered, heartbeat, job.Done)
 }
 
-func TestAnOriginThatDoesNotSayWhatItHasHeardIsAlwaysSentTheResult(t *testing.T) {
+func TestAnOriginThatDoesNotSayWhatItHasHeardIsSentTheResultUnlessItHasCancelled(t *testing.T) {
 	x := newExchange(t)
-	taken := x.only(job.Registered, x.order(dispatchOrder, 0, 0))
+	taken := x.expect(x.order(dispatchOrder, 0, 0), job.Registered)
 	x.finish()
-	x.only(job.Done, x.published())
-	x.only(job.Done, x.order(syncOrder, taken.Seq, 0))
+	x.expect(x.published(), heartbeat, job.Done)
+	asked := x.expect(x.order(syncOrder, taken.Seq, 0), heartbeat, job.Done)
+	cancelled := x.expect(x.order(cancelOrder, taken.Seq, 0), job.Done)
+	if asked.bulk() != large || cancelled.bulk() != 0 {
+		t.Errorf("a sync got %d bytes, and a cancel %d", asked.bulk(), cancelled.bulk())
+	}
 }
 
 func TestAJobThatEndsWhileItsWorkerAnswersIsToldOfOnce(t *testing.T) {
 	x := newExchange(t)
 	// The worker speaks after it has read the job, and before it reads the events.
 	x.worker.Say = func(string, ...any) { x.finish() }
-	if kinds := kindsOf(x.order(dispatchOrder, 0, 0)); !slices.Equal(kinds, []kind{job.Registered, job.Done}) {
-		t.Errorf("the worker sent %v", kinds)
-	}
+	x.expect(x.order(dispatchOrder, 0, 0), job.Registered, heartbeat, job.Done)
 }

@@ -58,8 +58,8 @@ type asking struct {
 	// at is the latest at which it can have reached the worker.
 	at      time.Time
 	repeats int
-	// missed is set when the worker has since told of an event that never came.
-	missed bool
+	// latest is the highest seq that the worker has told of.
+	latest int
 }
 
 // order is what a job's next message would say, apart from its texts.
@@ -196,20 +196,20 @@ func (o *origin) ask(ctx context.Context, j job.Job, heldBack bool) error {
 		a.order.kind, a.at = syncOrder, time.Now()
 	}
 	unanswered := next.kind != syncOrder || r.Heard == 0 || r.Applied != r.Extended || r.Replied != next.replies ||
-		time.Since(r.Contact) > beatEvery(j.Terms.Idle)*3/2
+		a.latest > r.Heard || time.Since(r.Contact) > beatEvery(j.Terms.Idle)*3/2
 	if next != a.order || !unanswered {
 		a.repeats = 0
 	}
 	early := time.Since(a.at) < min(time.Second<<a.repeats, 2*beatEvery(j.Terms.Idle))
 	// What is arriving may be the answer, or ahead of it, and to ask again could have a large text sent again.
-	if next == a.order && !a.missed && (!unanswered || early || o.link.Arriving() >= large) {
+	if next == a.order && (!unanswered || early || o.link.Arriving() >= large) {
 		return nil
 	}
 	m, err := o.compose(ctx, j, next)
 	if err != nil {
 		return err
 	}
-	a.order, a.repeats, a.missed = next, min(a.repeats+1, 4), false
+	a.order, a.repeats = next, min(a.repeats+1, 4)
 	err = o.send(ctx, ordersTopic(strings.TrimPrefix(string(j.To), job.RemotePrefix)), m)
 	a.at = time.Now().Add(mqtt.Transit(m.bulk()))
 	return err
@@ -269,13 +269,8 @@ func (o *origin) take(ctx context.Context, got delivery) error {
 			return errReplayed
 		case m.Kind != heartbeat && m.Seq <= r.Heard:
 			return fmt.Errorf("repeated: event %d was received before", m.Seq)
-		case m.Kind == heartbeat && m.Seq > r.Heard:
-			// This is not contact, or a job whose result cannot get through would outlast its idle timeout.
-			a.missed, c.Remote.Stamp = true, m.Data.Stamp
-			return nil
-		case m.Kind == heartbeat:
-		case m.Seq > r.Heard+1:
-			a.missed = true
+		case m.Kind == heartbeat || m.Seq > r.Heard+1:
+			a.latest = max(a.latest, m.Seq)
 		default:
 			children, err := tx.OpenChildren(ctx, c.ID)
 			if err == nil && c.Open() {
@@ -289,6 +284,8 @@ func (o *origin) take(ctx context.Context, got delivery) error {
 		c.Contact(job.Progression{
 			Worker: m.Data.Worker, Stamp: m.Data.Stamp, Left: seconds(m.Data.LeftSec), Allowance: seconds(m.Data.AllowanceSec),
 			Applied: seconds(m.Data.ExtendedSec).Round(time.Millisecond), Replied: m.Data.Replies,
+			// It has two links to cross: to the broker, and from it.
+			Crossing: 2 * mqtt.Transit(min(max(m.Data.ResultBytes, 0), job.MaxResult)),
 		})
 		return nil
 	})

@@ -82,6 +82,8 @@ type data struct {
 	Reply        string  `json:"reply,omitempty"`
 	LeftSec      float64 `json:"left_sec,omitempty"`
 	AllowanceSec float64 `json:"allowance_sec,omitempty"`
+	// ResultBytes, in a heartbeat, is the size of a large result that the origin has yet to get.
+	ResultBytes int `json:"result_bytes,omitempty"`
 
 	Presence *presence `json:"presence,omitempty"`
 }

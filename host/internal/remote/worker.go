@@ -177,7 +177,7 @@ func (w *Worker) follow(ctx context.Context) error {
 	for id, f := range w.followed {
 		j, err := w.Registry.Job(ctx, id)
 		if err == nil && (j.Logged > f.sent || time.Since(f.at) >= beatEvery(j.Terms.Idle)) {
-			err = w.answer(ctx, f.Mirror, f.sent, 0)
+			err = w.answer(ctx, f.Mirror, message{Seq: f.sent})
 		}
 		if errors.Is(err, registry.ErrNotFound) || err == nil && !j.Open() {
 			w.Say("Job %s from %s, here %s: %s %s", f.ID, f.Origin, id, j.Status, j.Label)
