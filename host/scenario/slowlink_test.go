@@ -63,9 +63,10 @@ func TestAResultThatIsCrossingOutlastsTheBudget(t *testing.T) {
 	m := twoMachines(t)
 	m.here = m.here.With(m.broker.Slow(40_000).Variable)
 	m.worker("shell")
-	const prompt = `head -c 600000 /dev/zero | tr '\0' x`
-	done := m.here.Do("remote:shell", prompt, "--timeout", "8").Exits(0)
-	if len(done.Stdout) < 600000 {
+	// JSON spells each of these with six bytes.
+	const prompt = `head -c 100000 /dev/zero | tr '\0' '<'`
+	done := m.here.Do("remote:shell", prompt, "--timeout", "8", "--queue-timeout", "60").Exits(0)
+	if len(done.Stdout) < 100000 {
 		t.Errorf("the result has %d bytes", len(done.Stdout))
 	}
 }

@@ -130,7 +130,7 @@ func (c *Change) tickRemote(f Facts) (Ending, bool) {
 	case r.Crossing > 0:
 		if wait := c.Terms.Idle + r.Crossing; silence >= wait {
 			return Because(DeadlineTimeout, fmt.Sprintf("%s ended the job, but its result did not arrive within %s: "+
-				"check the broker's limit on a message's size", c.To, wait.Round(time.Second))), true
+				"check that `mam worker` still runs, and the broker's limit on a message's size", c.To, wait.Round(time.Second))), true
 		}
 	case r.Heard > 0 && silence >= c.Terms.Idle:
 		return Because(DeadlineTimeout, fmt.Sprintf("no sign of %s for %s, although the broker is up", c.To, c.Terms.Idle)), true

@@ -12,7 +12,8 @@ import (
 )
 
 // answer publishes a job's events after an order's seq, or a heartbeat if there are none.
-func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, asked message) error {
+// What the worker sends unasked answers an order of no kind.
+func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, asked delivery) error {
 	about := data{Origin: mirror.Origin, Worker: w.identity, ExtendedSec: mirror.Extended.Seconds(), Replies: mirror.Replies}
 	events, err := w.eventsOf(ctx, mirror, asked.Seq, &about)
 	if err != nil {
@@ -30,7 +31,7 @@ func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, asked messa
 		if m.bulk() < large {
 			err = w.publish(ctx, mirror, m)
 		} else {
-			err = w.publishLarge(ctx, mirror, m, asked.Data.HeardStamp)
+			err = w.publishLarge(ctx, mirror, m, asked)
 		}
 		if err != nil {
 			return err
@@ -47,26 +48,37 @@ func (w *Worker) publish(ctx context.Context, mirror registry.Mirror, m message)
 	return nil
 }
 
+// telling is one sending of a large result: the message's stamp, and when it had left.
+type telling struct {
+	stamp int64
+	left  time.Time
+}
+
 // publishLarge sends a heartbeat with a result's size, so that the origin waits for it, and then the result.
-// To an order that may have crossed with an earlier copy it sends the heartbeat alone, with the result's seq:
-// that arrives behind the copy, and so shows the origin whether it was lost.
-func (w *Worker) publishLarge(ctx context.Context, mirror registry.Mirror, m message, heardStamp int64) error {
+func (w *Worker) publishLarge(ctx context.Context, mirror registry.Mirror, m message, asked delivery) error {
 	notice := message{Seq: m.Seq, JobID: m.JobID, Kind: heartbeat, Data: m.Data}
 	notice.Data.Data, notice.Data.ResultBytes = job.Data{}, m.bulk()
-	if heardStamp != 0 && heardStamp < w.told[mirror.Job] {
+	last := w.told[mirror.Job]
+	switch ordered := asked.Kind != ""; {
+	case ordered && asked.Data.HeardStamp == 0:
+		// An older origin knows nothing of such heartbeats, and would wait its whole budget while they come.
+		if asked.at.Before(last.left) {
+			return nil
+		}
+	case ordered && asked.Data.HeardStamp < last.stamp:
+		// The order may have crossed with the last copy. This arrives behind that, and shows whether it was lost.
 		return w.publish(ctx, mirror, notice)
-	}
-	notice.Seq--
-	if err := w.publish(ctx, mirror, notice); err != nil {
-		return err
+	default:
+		notice.Seq--
+		if err := w.publish(ctx, mirror, notice); err != nil {
+			return err
+		}
 	}
 	err := w.link.send(ctx, eventsTopic(mirror.ID), m)
 	// If that failed, the result's size may be what broke the link, so it goes again only when the origin asks.
 	w.markSent(mirror.Job, m.Seq)
-	// By then a result has crossed the slowest link, and any order that crossed with it has expired.
-	past := time.Now().Add(-mqtt.Transit(mqtt.MaxPayload) - freshFor).UnixMicro()
-	maps.DeleteFunc(w.told, func(_ job.ID, stamp int64) bool { return stamp < past })
-	w.told[mirror.Job] = w.link.stamp
+	maps.DeleteFunc(w.told, func(_ job.ID, t telling) bool { return time.Since(t.left) > crossing(mqtt.MaxPayload) })
+	w.told[mirror.Job] = telling{w.link.stamp, time.Now()}
 	return err
 }
 

@@ -39,6 +39,7 @@ type delivery struct {
 	message
 	topic string
 	size  int64
+	at    time.Time
 }
 
 func dial(ctx context.Context, b config.Broker, log hclog.Logger) (l *link, err error) {
@@ -72,7 +73,7 @@ func (l *link) admit(topic string, payload []byte) {
 		return
 	}
 	select {
-	case l.received <- delivery{m, topic, size}:
+	case l.received <- delivery{m, topic, size, time.Now()}:
 		l.queued.Add(size)
 	default:
 	}

@@ -65,3 +65,18 @@ func TestAFloodOfForgeriesIsLoggedOnlyInPart(t *testing.T) {
 		}
 	})
 }
+
+func TestAResultStaysFreshForAsLongAsItMayTakeToCross(t *testing.T) {
+	stamp := time.Now().Add(-freshFor - 30*time.Second).UnixMicro()
+	for size, fresh := range map[int]bool{1000: false, 1 << 20: true} {
+		m := message{SchemaVersion: job.SchemaVersion, Data: data{Signature: mqtt.Unsigned, Stamp: stamp}}
+		m.Data.Result = strings.Repeat("x", size)
+		payload, err := json.Marshal(m)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := open("key", "events", mqtt.Sign("key", "events", payload)); (err == nil) != fresh {
+			t.Errorf("a result of %d bytes: %v", size, err)
+		}
+	}
+}

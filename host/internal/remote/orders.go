@@ -63,7 +63,7 @@ func (w *Worker) obey(ctx context.Context, got delivery) error {
 			return err
 		}
 	}
-	return w.catchUp(ctx, mirror, m)
+	return w.catchUp(ctx, mirror, got)
 }
 
 // accept registers the local job, or records why it is refused.
@@ -114,7 +114,7 @@ func apply(ctx context.Context, tx *registry.Tx, m message, mirror *registry.Mir
 }
 
 // catchUp answers an order, and follows the job from there if it is open.
-func (w *Worker) catchUp(ctx context.Context, mirror registry.Mirror, m message) error {
+func (w *Worker) catchUp(ctx context.Context, mirror registry.Mirror, asked delivery) error {
 	if j, err := w.Registry.Job(ctx, mirror.Job); err == nil && (j.Open() || w.followed[j.ID] != nil) {
 		if w.followed[j.ID] == nil {
 			w.Say("Job %s from %s, here %s: taken", mirror.ID, mirror.Origin, j.ID)
@@ -122,5 +122,5 @@ func (w *Worker) catchUp(ctx context.Context, mirror registry.Mirror, m message)
 		w.followed[j.ID] = &followed{mirror, j.Logged, time.Now()}
 		w.Republish(j)
 	}
-	return errors.Join(w.answer(ctx, mirror, m), w.Supervise(ctx))
+	return errors.Join(w.answer(ctx, mirror, asked), w.Supervise(ctx))
 }

@@ -19,6 +19,9 @@ import (
 
 const originsJob job.ID = "0a1b2c3d"
 
+// largeResult is large only as JSON spells it.
+var largeResult = strings.Repeat("<", large/4)
+
 // exchange is a worker on a real broker. The test plays its origin, and decides when each order arrives.
 type exchange struct {
 	t      *testing.T
@@ -63,10 +66,16 @@ func (x exchange) must(err error) {
 // order hands the worker an order from an origin that has heard so much, and returns the answer.
 func (x exchange) order(k kind, seq int, stamp int64) []message {
 	x.t.Helper()
+	return x.queuedOrder(time.Now(), k, seq, stamp)
+}
+
+// queuedOrder is like order, for one that has waited since it arrived.
+func (x exchange) queuedOrder(arrived time.Time, k kind, seq int, stamp int64) []message {
+	x.t.Helper()
 	m := message{JobID: originsJob, Kind: k, Seq: seq, Data: data{
 		Origin: "origin", Worker: x.worker.identity, Stamp: time.Now().UnixMicro(), HeardStamp: stamp, Prompt: "work",
 	}}
-	x.must(x.worker.obey(x.t.Context(), delivery{message: m}))
+	x.must(x.worker.obey(x.t.Context(), delivery{message: m, at: arrived}))
 	return x.published()
 }
 
@@ -101,7 +110,7 @@ func (x exchange) finish() {
 	for _, mirror := range mirrors {
 		_, err := store.ChangeJob(ctx, mirror.Job, func(tx *registry.Tx, c *job.Change) error {
 			c.Conclude(job.Ending{Status: job.Completed, By: job.ByAgent}, 0)
-			return tx.SaveText(ctx, c.ID, registry.Result, []byte(strings.Repeat("x", large)))
+			return tx.SaveText(ctx, c.ID, registry.Result, []byte(largeResult))
 		})
 		x.must(err)
 	}
@@ -117,6 +126,9 @@ func (x exchange) expect(answer []message, want ...kind) message {
 	if !slices.Equal(kinds, want) {
 		x.t.Fatalf("the worker sent %v, and not %v", kinds, want)
 	}
+	if len(answer) == 0 {
+		return message{}
+	}
 	return answer[len(answer)-1]
 }
 
@@ -128,7 +140,7 @@ func TestALargeResultIsSentAgainOnlyToAnOriginThatHasMissedIt(t *testing.T) {
 
 	// However late this order arrives, it left before the origin could have had the result.
 	beat := x.expect(x.order(syncOrder, taken.Seq, taken.Data.Stamp), heartbeat)
-	if beat.Seq != result.Seq || beat.Data.ResultBytes != large || beat.bulk() != 0 {
+	if beat.Seq != result.Seq || beat.Data.ResultBytes < large || beat.Data.Result != "" {
 		t.Errorf("the heartbeat does not stand for event %d: %.500v", result.Seq, beat)
 	}
 
@@ -143,11 +155,14 @@ func TestAnOriginThatDoesNotSayWhatItHasHeardIsSentTheResultUnlessItHasCancelled
 	x := newExchange(t)
 	taken := x.expect(x.order(dispatchOrder, 0, 0), job.Registered)
 	x.finish()
+	early := time.Now()
 	x.expect(x.published(), heartbeat, job.Done)
-	asked := x.expect(x.order(syncOrder, taken.Seq, 0), heartbeat, job.Done)
+	x.expect(x.queuedOrder(early, syncOrder, taken.Seq, 0))
+	// Such an origin would take a heartbeat for a sign of life, and wait its whole budget for a refused result.
+	asked := x.expect(x.order(syncOrder, taken.Seq, 0), job.Done)
 	cancelled := x.expect(x.order(cancelOrder, taken.Seq, 0), job.Done)
-	if asked.bulk() != large || cancelled.bulk() != 0 {
-		t.Errorf("a sync got %d bytes, and a cancel %d", asked.bulk(), cancelled.bulk())
+	if asked.Data.Result != largeResult || cancelled.Data.Result != "" {
+		t.Errorf("a sync got %d bytes, and a cancel %d", len(asked.Data.Result), len(cancelled.Data.Result))
 	}
 }
 
@@ -155,5 +170,5 @@ func TestAJobThatEndsWhileItsWorkerAnswersIsToldOfOnce(t *testing.T) {
 	x := newExchange(t)
 	// The worker speaks after it has read the job, and before it reads the events.
 	x.worker.Say = func(string, ...any) { x.finish() }
-	x.expect(x.order(dispatchOrder, 0, 0), job.Registered, heartbeat, job.Done)
+	x.expect(x.order(dispatchOrder, 0, 1), job.Registered, heartbeat, job.Done)
 }

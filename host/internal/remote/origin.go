@@ -284,8 +284,7 @@ func (o *origin) take(ctx context.Context, got delivery) error {
 		c.Contact(job.Progression{
 			Worker: m.Data.Worker, Stamp: m.Data.Stamp, Left: seconds(m.Data.LeftSec), Allowance: seconds(m.Data.AllowanceSec),
 			Applied: seconds(m.Data.ExtendedSec).Round(time.Millisecond), Replied: m.Data.Replies,
-			// It has two links to cross: to the broker, and from it.
-			Crossing: 2 * mqtt.Transit(min(max(m.Data.ResultBytes, 0), job.MaxResult)),
+			Crossing: crossing(m.Data.ResultBytes),
 		})
 		return nil
 	})

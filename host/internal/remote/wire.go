@@ -60,8 +60,14 @@ type message struct {
 // large is the size of a text from which it is worth not sending twice.
 const large = 64 << 10
 
-// bulk is the size of a message's long texts.
-func (m message) bulk() int { return len(m.Data.Prompt) + len(m.Data.Reply) + len(m.Data.Result) }
+// bulk is the size of a message's long texts as JSON spells them, which can be six times their own.
+func (m message) bulk() int {
+	encoded, _ := json.Marshal(m.Data.Prompt + m.Data.Reply + m.Data.Result) // any string can be encoded
+	return len(encoded)
+}
+
+// crossing is the longest that so many bytes may take to reach the broker, and then its other client.
+func crossing(bytes int) time.Duration { return 2 * mqtt.Transit(min(max(bytes, 0), mqtt.MaxPayload)) }
 
 type data struct {
 	Signature string `json:"hmac_sig"`
@@ -118,12 +124,16 @@ func open(key config.Secret, topic string, payload []byte) (message, error) {
 	}
 	var m message
 	err := json.Unmarshal(payload, &m)
+	oldest := freshFor
+	if m.Data.Result != "" {
+		oldest += crossing(len(payload))
+	}
 	switch age := time.Since(time.UnixMicro(m.Data.Stamp)); {
 	case m.SchemaVersion != job.SchemaVersion:
 		return message{}, fmt.Errorf("other version: schema_version is %d, not %d", m.SchemaVersion, job.SchemaVersion)
 	case err != nil:
 		return message{}, fmt.Errorf("malformed: %s", text.Line(err.Error(), 120))
-	case age.Abs() > freshFor:
+	case age > oldest || age < -freshFor:
 		return message{}, fmt.Errorf("expired: its stamp is %s from this machine's clock", age.Abs().Round(time.Second))
 	case len(m.Detail) > job.MaxDetail || len(m.Data.Result) > job.MaxResult:
 		return message{}, errors.New("oversized: its detail or its result is over the limit")

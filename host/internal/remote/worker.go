@@ -41,8 +41,8 @@ type Worker struct {
 	followed map[job.ID]*followed
 	// started is when a runner was last started for the command's next job.
 	started map[job.ID]time.Time
-	// told is the stamp with which a job's large result was last sent.
-	told map[job.ID]int64
+	// told is how each job's large result was last sent.
+	told map[job.ID]telling
 }
 
 // followed is an open job whose events are published as they come.
@@ -122,7 +122,7 @@ func (w *Worker) claimName(ctx context.Context) error {
 	}
 	host, _ := os.Hostname()
 	w.self, w.followed, w.started = presence{Instance: rand.Text(), Host: host, PID: self.PID}, map[job.ID]*followed{}, map[job.ID]time.Time{}
-	w.told = map[job.ID]int64{}
+	w.told = map[job.ID]telling{}
 	if w.identity, err = w.Registry.Identity(ctx); err != nil {
 		return err
 	}
@@ -177,7 +177,7 @@ func (w *Worker) follow(ctx context.Context) error {
 	for id, f := range w.followed {
 		j, err := w.Registry.Job(ctx, id)
 		if err == nil && (j.Logged > f.sent || time.Since(f.at) >= beatEvery(j.Terms.Idle)) {
-			err = w.answer(ctx, f.Mirror, message{Seq: f.sent})
+			err = w.answer(ctx, f.Mirror, delivery{message: message{Seq: f.sent}})
 		}
 		if errors.Is(err, registry.ErrNotFound) || err == nil && !j.Open() {
 			w.Say("Job %s from %s, here %s: %s %s", f.ID, f.Origin, id, j.Status, j.Label)
