@@ -33,8 +33,8 @@ var (
 	history = regexp.MustCompile(`^ +(?:▸ |\+ Show details|Worked for )`)
 )
 
-// readScreen judges a pane by what it shows. A dialog takes the input box's
-// place, so whatever stands above a box is history or a quotation.
+// readScreen judges a pane by what it shows. A dialog takes the input box's place,
+// so whatever stands above a box is history or a quotation, unless it is a pop-up.
 func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 	seen := sdk.Observation{State: sdk.StateUnknown}
 	for _, row := range rows[:min(len(rows), 3)] {
@@ -45,6 +45,7 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 	box, boxed := findBox(rows)
 	foot := rows.Last(3).Words()
 	keys, leave := dialogKeys.MatchString(foot), leaveKey.FindStringSubmatch(foot)
+	asked, popped := popup(rows)
 	switch {
 	case keys && (!boxed || lastMatch(box.Below, choice) >= 0), !boxed && strings.Contains(title, "] Action Required"):
 		seen.State, seen.Detail = sdk.StateBlocked, question(rows)
@@ -54,6 +55,10 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 	case !boxed && leave != nil:
 		key := strings.Replace(leave[1], "esc", "Esc", 1)
 		seen.State, seen.Detail = sdk.StateBlocked, "another view is open: press "+key+" to leave it"
+	case popped:
+		seen.State, seen.Detail = sdk.StateBlocked, asked
+	case len(rows) > 0 && strings.HasPrefix(rows[0].Text, "  Command Center") && !boxed:
+		seen.State, seen.Detail = sdk.StateBlocked, "the Command Center is open: open a conversation there"
 	case lastMatch(box.Below, searching) >= 0:
 		seen.State, seen.Detail = sdk.StateBlocked, "a search is open: press Esc to leave it"
 	case strings.Contains(box.Below.Words(), "Side from main"),
@@ -80,6 +85,23 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 		}
 	}
 	return seen
+}
+
+// popup returns the title of a question that floats over the screen. It takes the keys, though
+// the box still shows. Its present choice is inverse, which no quotation of one is.
+func popup(rows screen.Screen) (title string, open bool) {
+	title = "a question is open"
+	for _, row := range rows {
+		if slices.ContainsFunc(row.Spans, func(s screen.Span) bool {
+			return s.Style.Inverse && !s.Style.Dim && choice.MatchString(s.Text)
+		}) {
+			return title, true
+		}
+		if i := slices.IndexFunc(row.Spans, func(s screen.Span) bool { return s.Style.Bold && !s.Style.Dim }); i >= 0 {
+			title = strings.TrimSpace(row.Spans[i].Text)
+		}
+	}
+	return "", false
 }
 
 // nextAgent turns to the next of a thread's agents.
