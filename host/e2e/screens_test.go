@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"mam.local/mam/host/e2e/model"
+	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/rig"
 	"mam.local/mam/host/internal/view"
@@ -172,4 +173,29 @@ func TestADenialByTheAgentsOwnPolicyIsShown(t *testing.T) {
 			t.Errorf("the log has %+v", story)
 		}
 	}, "claude", "codex", "hermes", "opencode")
+}
+
+func TestAJobDoesNotAnswerAPopUpOfCodexs(t *testing.T) {
+	w := newWorld(t, mux.Tmux)
+	w.useCodex(w.Folder)
+	w.OK("create", "one", "--agent", "codex")
+	w.Do("one", "@say first").Exits(0, "first")
+	w.Await("the turn to end", func() bool { return w.Session("one").State == sdk.StateIdle })
+	w.Enter("one", "/delete")
+	w.Await("the pop-up", func() bool { return w.Session("one").State == sdk.StateBlocked })
+	w.press("one", "Down")
+	id := w.Submit("one", "@say second")
+	w.AwaitEvent(id, "Delete this session?")
+	w.press("one", "Escape")
+	w.Run("job", "wait", id).Exits(0, "second")
+}
+
+func TestOpencodeTakesJobsUnderAThemeWithNoBackground(t *testing.T) {
+	onEach(t, func(_ *testing.T, w *world) {
+		w.useOpencode()
+		w.Write(filepath.Join(w.Mkdir(w.Home, ".config", "opencode"), "tui.json"), `{"theme":"lucent-orng"}`)
+		w.OK("create", "one", "--agent", "opencode")
+		w.Do("one", "@say first").Exits(0, "first")
+		w.Do("one", "@say second").Exits(0, "second")
+	})
 }

@@ -1,11 +1,13 @@
 package opencode
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/screen"
@@ -16,7 +18,11 @@ const bar = "┃"
 
 var (
 	// foot closes the input box, and is as wide. A sidebar may stand to its right.
-	foot        = regexp.MustCompile(`^( *)╹▀+`)
+	foot = regexp.MustCompile(`^( *)╹▀+`)
+	// signature is at the bottom left of the sidebar.
+	signature = regexp.MustCompile(`• OpenCode \S+$`)
+	// diffTitle heads the view that /diff opens.
+	diffTitle   = regexp.MustCompile(`^ Diff .* \d+ files?$`)
 	placeholder = regexp.MustCompile(`^(?:Ask anything|Run a command)(?:…|\.\.\.) "[^"]*"$`)
 	// busy is how the footer begins during a turn. A narrow pane scatters or cuts the words after it.
 	busy = regexp.MustCompile(`^(?:[⬝■]+|\[⋯\]|esc (?:interrupt|again))`)
@@ -42,6 +48,9 @@ func readScreen(rows screen.Screen, now time.Time) sdk.Observation {
 	if title := overlay(rows); title != "" {
 		return sdk.Observation{State: sdk.StateBlocked, Detail: title}
 	}
+	if diffTitle.MatchString(rows[0].Text) {
+		return sdk.Observation{State: sdk.StateBlocked, Detail: "the diff view is open: press Esc to leave it"}
+	}
 	last := len(rows) - 1
 	for last >= 0 && !strings.HasPrefix(strings.TrimLeft(rows[last].Text, " "), bar) {
 		last--
@@ -56,10 +65,10 @@ func readScreen(rows screen.Screen, now time.Time) sdk.Observation {
 		first--
 	}
 	block, below := rows[first:last+1], rows[last+1:]
-	if len(below) == 0 || !foot.MatchString(below[0].Text) {
+	width, closed := boxWidth(block, below)
+	if !closed {
 		return readQuestion(block, indent)
 	}
-	width := len([]rune(foot.FindString(below[0].Text)))
 	box := readBox(inside(block, indent, width))
 	if !box.Readable {
 		return sdk.Observation{State: sdk.StateUnknown}
@@ -67,6 +76,33 @@ func readScreen(rows screen.Screen, now time.Time) sdk.Observation {
 	seen := readFooter(below[1:].Words(), now)
 	seen.Box = box
 	return seen
+}
+
+// boxWidth returns the column at which the input box ends, if the rows below a barred block close it as one.
+func boxWidth(block, below screen.Screen) (width int, closed bool) {
+	if len(below) == 0 {
+		return 0, false
+	}
+	if edge := foot.FindString(below[0].Text); edge != "" {
+		return utf8.RuneCountInString(edge), true
+	}
+	if dialogKeys.MatchString(block.Words()) {
+		return 0, false
+	}
+	// Under a theme with no background the foot is blank, but for the bar's colour in its first cell.
+	blank := func(s screen.Span) bool { return s.Text == " " }
+	barred := func(s screen.Span) bool { return s.Text == bar }
+	lowest := block[len(block)-1].Spans
+	corner, above := slices.IndexFunc(below[0].Spans, blank), slices.IndexFunc(lowest, barred)
+	if corner < 0 || above < 0 || below[0].Spans[corner].Style != lowest[above].Style {
+		return 0, false
+	}
+	for _, row := range below {
+		if at := signature.FindStringIndex(row.Text); at != nil {
+			return utf8.RuneCountInString(row.Text[:at[0]]), true
+		}
+	}
+	return math.MaxInt, true
 }
 
 // overlay returns the title of a menu that floats over the screen. It takes the

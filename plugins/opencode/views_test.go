@@ -25,6 +25,9 @@ func TestAScreenIsReadWhateverItsColoursSizeOrView(t *testing.T) {
 		state         sdk.State
 		draft, detail string
 	}{
+		{"clear-theme clear-theme-sidebar", sdk.StateIdle, "", ""},
+		{"clear-theme-draft", sdk.StateIdle, "my own words", ""},
+		{"diff", sdk.StateBlocked, "", "press Esc"},
 		{"help", sdk.StateBlocked, "", "Help"},
 		{"subagent", sdk.StateBlocked, "", "press Up"},
 		{"edit edit-scrolled", sdk.StateBlocked, "", "Edit a.long"},
