@@ -144,30 +144,45 @@ func (c config) onward(id sdk.ConversationID) (family, error) {
 	return f, nil
 }
 
-// neighbour is a transcript of the same folder.
+// neighbour is a transcript of the same folder, or one that begins alike.
 type neighbour struct {
 	id          sdk.ConversationID
 	path        string
 	first, last link
 }
 
-// neighbours returns the transcripts that lie beside a family's, or that did before a move into a worktree.
+// neighbours returns the transcripts that lie beside a family's, or that did before a move into
+// a worktree, and those of any folder that may be its forks.
 func (c config) neighbours(f family) ([]neighbour, error) {
 	var keys []string
 	for _, path := range f.transcripts() {
-		keys = append(keys, filepath.Base(filepath.Dir(path)))
+		keys = append(keys, mainKey(filepath.Base(filepath.Dir(path))))
 	}
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	paths, err := c.transcriptsBelow(func(key string) bool {
-		return slices.ContainsFunc(keys, func(own string) bool { return mainKey(own) == mainKey(key) })
-	})
+	paths, err := c.transcriptsBelow(func(string) bool { return true })
+	ids, openings := f.ids(), f.openings()
 	var all []neighbour
 	for _, path := range paths {
-		all = append(all, neighbour{transcriptID(path), path, firstMessage(path), lastWord(path)})
+		first := firstMessage(path)
+		beside := slices.Contains(keys, mainKey(filepath.Base(filepath.Dir(path))))
+		if beside || slices.Contains(openings, first.UUID) || among(ids, first.ForkedFrom.SessionID) {
+			all = append(all, neighbour{transcriptID(path), path, first, lastWord(path)})
+		}
 	}
 	return all, err
+}
+
+// openings returns the ids of the transcripts' first messages.
+func (f family) openings() []string {
+	var openings []string
+	for _, path := range f.transcripts() {
+		if id := firstMessage(path).UUID; id != "" {
+			openings = append(openings, id)
+		}
+	}
+	return openings
 }
 
 // withPast adds the ids from which a conversation came. One that was reopened since is a conversation of its own.
@@ -190,15 +205,11 @@ func (c config) withPast(f family, beside []neighbour) (family, error) {
 // copies returns the strangers that hold a family's messages. A fork keeps the ids of the messages,
 // which does not tell it from its original, but it alone names the other.
 func (f family) copies(strangers []neighbour) []sdk.Copy {
-	var openings []string
-	for _, path := range f.transcripts() {
-		openings = append(openings, firstMessage(path).UUID)
-	}
-	ids := f.ids()
+	ids, openings := f.ids(), f.openings()
 	var copies []sdk.Copy
 	for _, n := range strangers {
 		named := func(id sdk.ConversationID) bool { return mentions(n.path, `":"`+string(id)+`"`) }
-		alike := n.first.UUID != "" && slices.Contains(openings, n.first.UUID)
+		alike := slices.Contains(openings, n.first.UUID)
 		if among(ids, n.first.ForkedFrom.SessionID) || alike && slices.ContainsFunc(ids, named) {
 			copies = append(copies, sdk.Copy{ID: n.id, Path: n.path})
 		}

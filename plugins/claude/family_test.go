@@ -111,6 +111,10 @@ func TestForksAreCopiesOfTheirOriginalAlone(t *testing.T) {
 	worktree := f.transcriptIn(folder+"/.claude/worktrees/wt", branch)
 	must(0, os.MkdirAll(filepath.Dir(worktree), 0o700))
 	must(0, os.Rename(f.transcriptIn(folder, branch), worktree))
+	// After /cd, a fork lies with another folder's conversations.
+	elsewhere := f.transcriptIn("/zone", fork)
+	must(0, os.MkdirAll(filepath.Dir(elsewhere), 0o700))
+	must(0, os.Rename(f.transcriptIn(folder, fork), elsewhere))
 	f.expectPurge(original, jsonl(original), branch, fork)
 	f.expectPurge(branch, jsonl(branch))
 	f.expectPurge(fork, jsonl(fork))

@@ -98,16 +98,11 @@ func (s store) planRows(tx *sql.Tx, id sdk.ConversationID) (plan sdk.PurgePlan, 
 // forks returns the conversations that copied one of this one's own prompts. Nothing links
 // them, but a copy keeps the prompt's text and time, which is before the fork's own beginning.
 func (s store) forks(tx *sql.Tx, id sdk.ConversationID) ([]sdk.Copy, error) {
-	spellings, err := spellingsBeside(tx, id)
-	if err != nil {
-		return nil, err
-	}
 	first, err := prompts(tx, "s.id = ? AND m.time_created >= s.time_created ORDER BY m.time_created LIMIT 1", id)
 	if len(first) == 0 {
 		return nil, err
 	}
-	copied, err := prompts(tx, `s.directory IN (SELECT value FROM json_each(?1)) AND s.time_created > ?2
-		AND m.time_created = ?2 ORDER BY s.id`, spellings, first[0].at)
+	copied, err := prompts(tx, "s.time_created > ?1 AND m.time_created = ?1 ORDER BY s.id", first[0].at)
 	var copies []sdk.Copy
 	for _, p := range copied {
 		if p.text == first[0].text {
@@ -141,8 +136,10 @@ func ownOutputs(tx *sql.Tx, id sdk.ConversationID) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	others, err := sqlite.Column[string](tx, outputsOf+`(SELECT id FROM session
-		WHERE directory IN (SELECT value FROM json_each(?2)) AND id NOT IN family)`, id, spellings)
+	// To read every conversation's parts would be slow. A fork in another folder has the time of the first message.
+	others, err := sqlite.Column[string](tx, outputsOf+`(SELECT id FROM session s WHERE id NOT IN family
+		AND (directory IN (SELECT value FROM json_each(?2)) OR EXISTS (SELECT 1 FROM message WHERE session_id = s.id
+			AND time_created = (SELECT min(time_created) FROM message WHERE session_id = ?1))))`, id, spellings)
 	var files []string
 	for _, path := range own {
 		if match := outputFile.FindStringSubmatch(path); match != nil && !slices.Contains(others, path) {

@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -122,12 +123,27 @@ func TestAPurgeSparesAnOutputThatAForkNames(t *testing.T) {
 	}
 }
 
+func TestAPurgeSparesAnOutputThatAForkInAnotherFolderNames(t *testing.T) {
+	f := newFixture(t)
+	path := filepath.Join(f.home.Roots[dataRoot], "tool-output", "tool_0")
+	f.must(errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)))
+	for _, id := range []sdk.ConversationID{idA, idB} {
+		f.add(id, 1, "{}", fmt.Sprintf(`{"state":{"metadata":{"outputPath":%q}}}`, path))
+	}
+	f.exec("UPDATE session SET directory = '/elsewhere' WHERE id = ?", idB)
+	plan, err := Adapter{}.Purge(t.Context(), f.home, sdk.ConversationRequest{ID: idA})
+	if err != nil || len(plan.Steps) != 1 || plan.Steps[0].Command == nil {
+		t.Errorf("got %+v, %v", plan, err)
+	}
+}
+
 func TestAForkIsKnownByThePromptThatItCopied(t *testing.T) {
 	f := newFixture(t)
 	f.say(idA, 1, "user", jobOne)
 	f.say(idC, 1, "user", "another's, in the same instant")
 	f.say(idB, 5, "user", jobTwo)
 	f.say(idB, 1, "user", jobOne)
+	f.exec("UPDATE session SET directory = '/elsewhere' WHERE id = ?", idB)
 	for id, want := range map[sdk.ConversationID]int{idA: 1, idB: 0, idC: 0} {
 		plan, err := Adapter{}.Purge(t.Context(), f.home, sdk.ConversationRequest{ID: id})
 		if err != nil || len(plan.Copies) != want || want > 0 && plan.Copies[0].ID != idB {
