@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"strings"
 
 	_ "github.com/mattn/go-sqlite3" // the driver
 
@@ -26,11 +27,17 @@ func Read(ctx context.Context, path string, read func(*sql.Tx) error) error {
 		if before, err = inspect(path); err != nil {
 			return err
 		}
-		// A database that was closed cleanly has no log, and cannot be opened the usual
-		// way without making one. Read as immutable it needs none, but would miss one.
-		err = query(ctx, path, !before.logged, read)
-		if before.logged && err == nil {
+		way := unlogged
+		if before.logged {
+			way = usual
+		}
+		err = query(ctx, path, way, read)
+		if way == usual && err == nil {
 			return nil
+		}
+		// The driver's error codes exist only with cgo, and this package must type-check without.
+		if way == usual && !before.indexed && strings.Contains(err.Error(), "unable to open database file") {
+			err = query(ctx, path, unindexed, read)
 		}
 		if after, _ := inspect(path); after == before {
 			break
@@ -43,9 +50,22 @@ func Read(ctx context.Context, path string, read func(*sql.Tx) error) error {
 	return nil
 }
 
+// opening is a way to open a database, as further parameters. Only the usual one takes
+// locks, so the answer of another holds only if the files have not changed meanwhile.
+type opening string
+
+const (
+	usual opening = ""
+	// unlogged is for a database that was closed cleanly. The usual way would make a log, and this one would miss one.
+	unlogged opening = "&immutable=1"
+	// unindexed is for a log whose index is gone and cannot be made. It builds one in memory.
+	unindexed opening = "&vfs=unix-none&_locking_mode=EXCLUSIVE"
+)
+
 type state struct {
-	logged         bool
-	size, modified int64
+	logged, indexed bool
+	size, modified  int64
+	logModified     int64
 }
 
 func inspect(path string) (state, error) {
@@ -58,18 +78,19 @@ func inspect(path string) (state, error) {
 	}
 	s := state{size: info.Size(), modified: info.ModTime().UnixNano()}
 	for _, suffix := range []string{"-wal", "-journal"} {
-		if _, err := os.Lstat(path + suffix); !record.Absent(err) {
-			s.logged = true
+		log, err := os.Lstat(path + suffix)
+		s.logged = s.logged || !record.Absent(err)
+		if err == nil {
+			s.logModified = log.ModTime().UnixNano()
 		}
 	}
+	_, err = os.Lstat(path + "-shm")
+	s.indexed = !record.Absent(err)
 	return s, nil
 }
 
-func query(ctx context.Context, path string, immutable bool, read func(*sql.Tx) error) error {
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_busy_timeout=1000"}
-	if immutable {
-		dsn.RawQuery += "&immutable=1"
-	}
+func query(ctx context.Context, path string, way opening, read func(*sql.Tx) error) error {
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_busy_timeout=1000" + string(way)}
 	db, err := sql.Open("sqlite3", dsn.String())
 	if err != nil {
 		return err
