@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/rig"
 	"mam.local/mam/host/internal/view"
 	"mam.local/mam/sdk"
@@ -107,5 +108,28 @@ func TestACopyOfAConversationIsNamedAndSpared(t *testing.T) {
 	left := done.Residual[0]
 	if left.Path != fork || !strings.Contains(left.Reason, "mam conversation purge "+neighbour) {
 		t.Errorf("got %+v", done.Residual)
+	}
+}
+
+func TestAConversationThatMamNeverSawInThePaneIsNamedAndKept(t *testing.T) {
+	w := rig.OnTmux(t)
+	earlier, _ := usedSession(w)
+	w.OK("stop", earlier, "--forget")
+	name, _ := usedSession(w)
+	usedSession(w)
+	pane := w.Session(name).Pane
+	w.Await("the supervisor to end", func() bool {
+		proc.End(t.Context(), 0, w.Supervisor())
+		return w.Supervisor().PID == 0
+	})
+	for _, words := range []string{"nobody looks", "the last words"} {
+		w.Mux.Tmux("send-keys", "-t", pane, "-l", "/clear\r"+words+"\r")
+		w.Await(words, func() bool { return strings.Contains(transcript(w), words) })
+	}
+	for _, flag := range []string{"--dry-run", "--yes"} {
+		done := rig.Decode[view.SessionPurge](w.Run("stop", name, "--purge-conversation", flag).Exits(0, "did not see it"))
+		if len(done.Kept) != 1 || !strings.Contains(w.Read(storedAt(w, done.Kept[0].ID)), "nobody looks") {
+			t.Errorf("%s keeps %+v", flag, done.Kept)
+		}
 	}
 }

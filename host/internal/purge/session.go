@@ -14,7 +14,7 @@ import (
 	"mam.local/mam/sdk"
 )
 
-// Kept is a conversation that a session held, and that is not the session's to erase.
+// Kept is a conversation that a session held, or may have, and that is not the session's to erase.
 type Kept struct {
 	ID     sdk.ConversationID `json:"id"`
 	Reason string             `json:"reason"`
@@ -58,12 +58,39 @@ func (p *Purger) OfSession(ctx context.Context, s session.Session) (Share, error
 			}
 		}
 	}
+	if err := p.keepUnseen(ctx, home, s, &share); err != nil {
+		return Share{}, err
+	}
 	if p.jobUnaccounted(ctx, s, conversations) {
 		const why = "the session had a job, and mam never found the conversation that took it: " +
 			"look for it with `mam conversation list`"
 		share.Lost = append(share.Lost, Residue{s.Spec.Folder, why})
 	}
 	return share, nil
+}
+
+// keepUnseen names the conversations that may have come and gone in a session's pane between two looks.
+// They may as well be the user's own, from another terminal, so they are never erased.
+func (p *Purger) keepUnseen(ctx context.Context, home Home, s session.Session, share *Share) error {
+	listed, err := home.Adapter.List(ctx, s.Spec.Folder)
+	if err != nil && !errors.Is(err, sdk.ErrUnsupported) {
+		p.Log.Warn("the folder's other conversations could not be listed", "session", s.Name, "error", err)
+	}
+	for _, c := range listed {
+		held := slices.ContainsFunc(s.Conversations, func(own session.Conversation) bool { return own.ID == c.ID })
+		if held || !c.Updated.After(s.Created) || s.AtRest() && c.Updated.After(s.Changed) {
+			continue
+		}
+		holders, err := p.Registry.SessionsThatHeld(ctx, c.ID)
+		if err != nil {
+			return err
+		}
+		if len(holders) == 0 {
+			const why = "it went on in this folder while the session ran, but mam did not see it in the pane, so it may be another's"
+			share.Kept = append(share.Kept, Kept{c.ID, why})
+		}
+	}
+	return nil
 }
 
 // place sorts one conversation that began in a session.
