@@ -178,15 +178,15 @@ func TestADenialByTheAgentsOwnPolicyIsShown(t *testing.T) {
 func TestAJobDoesNotAnswerAPopUpOfCodexs(t *testing.T) {
 	w := newWorld(t, mux.Tmux)
 	w.useCodex(w.Folder)
-	w.OK("create", "one", "--agent", "codex")
-	w.Do("one", "@say first").Exits(0, "first")
-	w.Await("the turn to end", func() bool { return w.Session("one").State == sdk.StateIdle })
-	w.Enter("one", "/delete")
-	w.Await("the pop-up", func() bool { return w.Session("one").State == sdk.StateBlocked })
-	w.press("one", "Down")
-	id := w.Submit("one", "@say second")
+	w.OK("create", "asking", "--agent", "codex")
+	w.Do("asking", "@say first").Exits(0, "first")
+	w.Await("the turn to end", func() bool { return w.Session("asking").State == sdk.StateIdle })
+	w.Enter("asking", "/delete")
+	w.Await("the pop-up", func() bool { return w.Session("asking").State == sdk.StateBlocked })
+	w.press("asking", "Down")
+	id := w.Submit("asking", "@say second")
 	w.AwaitEvent(id, "Delete this session?")
-	w.press("one", "Escape")
+	w.press("asking", "Escape")
 	w.Run("job", "wait", id).Exits(0, "second")
 }
 
