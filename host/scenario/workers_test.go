@@ -5,7 +5,6 @@ import (
 	"syscall"
 	"testing"
 
-	"mam.local/mam/host/internal/mqtt/mqtttest"
 	"mam.local/mam/host/internal/rig"
 )
 
@@ -39,9 +38,7 @@ func TestAWorkerWithARelativeEnvFileRunsJobsAndEndsCleanlyOnASignal(t *testing.T
 }
 
 func TestAJobThatTheBrokerHangsUpOnStillEnds(t *testing.T) {
-	m := twoMachines(t)
-	strict := mqtttest.New(t, "max_packet_size 4000").Environ()
-	m.here, m.there = m.here.With(strict...), m.there.With(strict...)
+	m := twoMachines(t, "max_packet_size 4000")
 	m.worker("shell")
 	id := m.here.Submit("remote:shell", "echo "+strings.Repeat("x", 8000), "--timeout", "3", "--queue-timeout", "3")
 	m.here.Run("job", "wait", id, "--for", (rig.Patience/2).String()).Exits(2, "wall_clock_timeout", "size")

@@ -112,15 +112,6 @@ func (s store) forks(tx *sql.Tx, id sdk.ConversationID) ([]sdk.Copy, error) {
 	return copies, err
 }
 
-// spellingsBeside returns the spellings of a conversation's folder.
-func spellingsBeside(tx *sql.Tx, id sdk.ConversationID) (string, error) {
-	folder, _, err := folderOf(tx, id)
-	if err != nil {
-		return "", err
-	}
-	return spellingsOf(tx, folder)
-}
-
 var outputFile = regexp.MustCompile(`/(tool-output/tool_[0-9A-Za-z]+)$`)
 
 // ownOutputs returns the files in which OpenCode saved what was too long for the
@@ -132,7 +123,11 @@ func ownOutputs(tx *sql.Tx, id sdk.ConversationID) ([]string, error) {
 	if len(own) == 0 {
 		return nil, err
 	}
-	spellings, err := spellingsBeside(tx, id)
+	folder, _, err := folderOf(tx, id)
+	if err != nil {
+		return nil, err
+	}
+	spellings, err := spellingsOf(tx, folder)
 	if err != nil {
 		return nil, err
 	}

@@ -28,10 +28,10 @@ func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, asked deliv
 		if asked.Kind == cancelOrder {
 			m.Data.Result = "" // the origin has ended the job, and would not keep it
 		}
-		if m.bulk() < large {
+		if size := m.bulk(); size < large {
 			err = w.publish(ctx, mirror, m)
 		} else {
-			err = w.publishLarge(ctx, mirror, m, asked)
+			err = w.publishLarge(ctx, mirror, m, size, asked)
 		}
 		if err != nil {
 			return err
@@ -55,9 +55,9 @@ type telling struct {
 }
 
 // publishLarge sends a heartbeat with a result's size, so that the origin waits for it, and then the result.
-func (w *Worker) publishLarge(ctx context.Context, mirror registry.Mirror, m message, asked delivery) error {
+func (w *Worker) publishLarge(ctx context.Context, mirror registry.Mirror, m message, size int, asked delivery) error {
 	notice := message{Seq: m.Seq, JobID: m.JobID, Kind: heartbeat, Data: m.Data}
-	notice.Data.Data, notice.Data.ResultBytes = job.Data{}, m.bulk()
+	notice.Data.Data, notice.Data.ResultBytes = job.Data{}, size
 	last := w.told[mirror.Job]
 	switch ordered := asked.Kind != ""; {
 	case ordered && asked.Data.HeardStamp == 0:

@@ -14,12 +14,10 @@ import (
 	"mam.local/mam/host/internal/mqtt"
 )
 
-func signed(t *testing.T, key config.Secret, prompt string) []byte {
+func signed(t *testing.T, key config.Secret, age time.Duration, d data) []byte {
 	t.Helper()
-	payload, err := json.Marshal(message{
-		SchemaVersion: job.SchemaVersion,
-		Data:          data{Signature: mqtt.Unsigned, Stamp: time.Now().UnixMicro(), Prompt: prompt},
-	})
+	d.Signature, d.Stamp = mqtt.Unsigned, time.Now().Add(-age).UnixMicro()
+	payload, err := json.Marshal(message{SchemaVersion: job.SchemaVersion, Data: d})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,11 +26,11 @@ func signed(t *testing.T, key config.Secret, prompt string) []byte {
 
 func TestOnlyGenuineMessagesAreQueuedAndOnlySoManyBytes(t *testing.T) {
 	l := &link{key: "right", log: hclog.NewNullLogger(), received: make(chan delivery, queuedCount)}
-	forged := signed(t, "wrong", "forged")
+	forged := signed(t, "wrong", 0, data{Prompt: "forged"})
 	for range queuedCount {
 		l.admit("orders", forged)
 	}
-	genuine := signed(t, l.key, strings.Repeat("x", 1000))
+	genuine := signed(t, l.key, 0, data{Prompt: strings.Repeat("x", 1000)})
 	l.admit("orders", genuine)
 	if len(l.received) != 1 {
 		t.Fatalf("%d messages are queued, of which one is genuine", len(l.received))
@@ -67,15 +65,9 @@ func TestAFloodOfForgeriesIsLoggedOnlyInPart(t *testing.T) {
 }
 
 func TestAResultStaysFreshForAsLongAsItMayTakeToCross(t *testing.T) {
-	stamp := time.Now().Add(-freshFor - 30*time.Second).UnixMicro()
 	for size, fresh := range map[int]bool{1000: false, 1 << 20: true} {
-		m := message{SchemaVersion: job.SchemaVersion, Data: data{Signature: mqtt.Unsigned, Stamp: stamp}}
-		m.Data.Result = strings.Repeat("x", size)
-		payload, err := json.Marshal(m)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if _, err := open("key", "events", mqtt.Sign("key", "events", payload)); (err == nil) != fresh {
+		payload := signed(t, "key", freshFor+30*time.Second, data{Data: job.Data{Result: strings.Repeat("x", size)}})
+		if _, err := open("key", "orders", payload); (err == nil) != fresh {
 			t.Errorf("a result of %d bytes: %v", size, err)
 		}
 	}

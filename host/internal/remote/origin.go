@@ -210,14 +210,15 @@ func (o *origin) ask(ctx context.Context, j job.Job, heldBack bool) error {
 		return err
 	}
 	a.order, a.repeats = next, min(a.repeats+1, 4)
-	err = o.send(ctx, ordersTopic(strings.TrimPrefix(string(j.To), job.RemotePrefix)), m)
-	a.at = time.Now().Add(mqtt.Transit(m.bulk()))
+	size := m.bulk()
+	err = o.send(ctx, ordersTopic(strings.TrimPrefix(string(j.To), job.RemotePrefix)), m, size)
+	a.at = time.Now().Add(mqtt.Transit(size))
 	return err
 }
 
 // send goes on hearing the workers while a large message leaves, or they would seem silent.
-func (o *origin) send(ctx context.Context, topic string, m message) error {
-	if m.bulk() < large {
+func (o *origin) send(ctx context.Context, topic string, m message, size int) error {
+	if size < large {
 		return o.link.send(ctx, topic, m)
 	}
 	sent := make(chan error, 1)
