@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"mam.local/mam/host/e2e/model"
-	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/rig"
 	"mam.local/mam/host/internal/view"
@@ -175,19 +174,28 @@ func TestADenialByTheAgentsOwnPolicyIsShown(t *testing.T) {
 	}, "claude", "codex", "hermes", "opencode")
 }
 
+// Codex chooses its styles by the colours that its terminal reports. A detached tmux reports none of itself.
 func TestAJobDoesNotAnswerAPopUpOfCodexs(t *testing.T) {
-	w := newWorld(t, mux.Tmux)
-	w.useCodex(w.Folder)
-	w.OK("create", "asking", "--agent", "codex")
-	w.Do("asking", "@say first").Exits(0, "first")
-	w.Await("the turn to end", func() bool { return w.Session("asking").State == sdk.StateIdle })
-	w.Enter("asking", "/delete")
-	w.Await("the pop-up", func() bool { return w.Session("asking").State == sdk.StateBlocked })
-	w.press("asking", "Down")
-	id := w.Submit("asking", "@say second")
-	w.AwaitEvent(id, "Delete this session?")
-	w.press("asking", "Escape")
-	w.Run("job", "wait", id).Exits(0, "second")
+	t.Parallel()
+	for name, colours := range map[string]string{
+		"unknown": "default", "dark": "fg=#d0d0d0,bg=#1c1c1c", "light": "fg=#202020,bg=#ffffff",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := onTmux(t)
+			w.Write(w.Mux.Config, "set -g window-style '"+colours+"'\n")
+			w.useCodex(w.Folder)
+			w.OK("create", "asking", "--agent", "codex")
+			w.Do("asking", "@say first").Exits(0, "first")
+			w.AwaitState("asking", sdk.StateIdle)
+			w.Enter("asking", "/delete")
+			w.AwaitState("asking", sdk.StateBlocked)
+			w.press("asking", "Down")
+			id := w.Submit("asking", "@say second")
+			w.AwaitEvent(id, "Delete this session?")
+			w.press("asking", "Escape")
+			w.Run("job", "wait", id).Exits(0, "second")
+		})
+	}
 }
 
 func TestOpencodeTakesJobsUnderAThemeWithNoBackground(t *testing.T) {

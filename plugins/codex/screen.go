@@ -88,12 +88,14 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 }
 
 // popup returns the title of a question that floats over the screen. It takes the keys, though
-// the box still shows. Its present choice is inverse, which no quotation of one is.
+// the box still shows. Its present choice is bold from its sign on, which no quotation of one is.
+// Only a terminal that reports no colours gets it inverse.
 func popup(rows screen.Screen) (title string, open bool) {
 	title = "a question is open"
 	for _, row := range rows {
 		if slices.ContainsFunc(row.Spans, func(s screen.Span) bool {
-			return s.Style.Inverse && !s.Style.Dim && choice.MatchString(s.Text)
+			marked := s.Style.Inverse || s.Style.Bold && strings.Contains(s.Text, promptSign)
+			return marked && !s.Style.Dim && choice.MatchString(s.Text)
 		}) {
 			return title, true
 		}

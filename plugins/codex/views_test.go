@@ -33,7 +33,7 @@ func TestAScreenIsReadWhateverItsColoursSizeOrView(t *testing.T) {
 		{"no-colour-model", sdk.StateBlocked, "", "Select Model"},
 		{"no-colour-warnings resume search find", sdk.StateBlocked, "", "press Esc"},
 		{"popup popup-44", sdk.StateBlocked, "", "Enable memories?"},
-		{"no-colour-popup popup-short", sdk.StateBlocked, "", "Delete this session?"},
+		{"no-colour-popup popup-short popup-dark", sdk.StateBlocked, "", "Delete this session?"},
 		{"command-center", sdk.StateBlocked, "", "Command Center"},
 		{"side-chat", sdk.StateBlocked, "", "Ctrl+/"},
 		{"transcript", sdk.StateBlocked, "", "press q"},
