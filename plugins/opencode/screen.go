@@ -7,7 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/screen"
@@ -65,7 +66,7 @@ func readScreen(rows screen.Screen, now time.Time) sdk.Observation {
 		first--
 	}
 	block, below := rows[first:last+1], rows[last+1:]
-	width, closed := boxWidth(block, below)
+	width, closed := boxWidth(block, below, indent)
 	if !closed {
 		return readQuestion(block, indent)
 	}
@@ -79,15 +80,12 @@ func readScreen(rows screen.Screen, now time.Time) sdk.Observation {
 }
 
 // boxWidth returns the column at which the input box ends, if the rows below a barred block close it as one.
-func boxWidth(block, below screen.Screen) (width int, closed bool) {
+func boxWidth(block, below screen.Screen, indent string) (width int, closed bool) {
 	if len(below) == 0 {
 		return 0, false
 	}
 	if edge := foot.FindString(below[0].Text); edge != "" {
-		return utf8.RuneCountInString(edge), true
-	}
-	if dialogKeys.MatchString(block.Words()) {
-		return 0, false
+		return ansi.StringWidth(edge), true
 	}
 	// Under a theme with no background the foot is blank, but for the bar's colour in its first cell.
 	blank := func(s screen.Span) bool { return s.Text == " " }
@@ -97,12 +95,13 @@ func boxWidth(block, below screen.Screen) (width int, closed bool) {
 	if corner < 0 || above < 0 || below[0].Spans[corner].Style != lowest[above].Style {
 		return 0, false
 	}
+	width = math.MaxInt
 	for _, row := range below {
 		if at := signature.FindStringIndex(row.Text); at != nil {
-			return utf8.RuneCountInString(row.Text[:at[0]]), true
+			width = ansi.StringWidth(row.Text[:at[0]])
 		}
 	}
-	return math.MaxInt, true
+	return width, !dialogKeys.MatchString(strings.Join(inside(block, indent, width), " "))
 }
 
 // overlay returns the title of a menu that floats over the screen. It takes the
@@ -123,8 +122,7 @@ func overlay(rows screen.Screen) string {
 func inside(block screen.Screen, indent string, width int) []string {
 	lines := make([]string, len(block))
 	for i, row := range block {
-		runes := []rune(row.Text)
-		lines[i] = strings.TrimSpace(strings.TrimPrefix(string(runes[:min(width, len(runes))]), indent+bar))
+		lines[i] = strings.TrimSpace(strings.TrimPrefix(ansi.Truncate(row.Text, width, ""), indent+bar))
 	}
 	return lines
 }

@@ -51,6 +51,19 @@ func TestAScreenIsReadWhateverItsColoursSizeOrView(t *testing.T) {
 	}
 }
 
+func TestTheWordsAroundAClearBoxDoNotChangeItsReading(t *testing.T) {
+	for _, c := range []struct{ view, old, words, draft string }{
+		{"clear-theme-sidebar", "MCP", "[ ] Make enter submit the form", ""},
+		{"clear-theme-sidebar", "example/proj", "exame\u0301le/proj", ""},
+		{"clear-theme-draft", "my own words", "나의 말들 ok", "나의 말들 ok"},
+	} {
+		view := strings.ReplaceAll(recordedView(t, c.view), c.old, c.words)
+		if seen := readScreen(screen.Parse(view), time.Now()); seen.State != sdk.StateIdle || seen.Box.Text != c.draft {
+			t.Errorf("with %q: got %+v", c.words, seen)
+		}
+	}
+}
+
 func TestADialogAsksTheSameWhereverItIsScrolledTo(t *testing.T) {
 	top := readScreen(screen.Parse(recordedView(t, "edit")), time.Now())
 	lower := readScreen(screen.Parse(recordedView(t, "edit-scrolled")), time.Now())
