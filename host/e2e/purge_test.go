@@ -64,6 +64,21 @@ func TestClaudesBranchGoesWithTheSession(t *testing.T) {
 	w.purgeWhole("claude", first, w.saySecret())
 }
 
+func TestClaudesForkOfACompactedConversationIsResidue(t *testing.T) {
+	w := onTmux(t)
+	w.useClaude(w.Folder)
+	first := w.beginSecret("claude")
+	w.Enter("one", "/compact")
+	w.AwaitScreen("one", "ompacted")
+	w.AwaitState("one", sdk.StateIdle)
+	w.saySecret()
+	w.OK("stop", "one")
+	const fork = "3f0c5a52-7d1e-4b8a-9c64-2e5b7a90d1f3"
+	w.Spawn("/usr/bin/env", "claude", "-p", "hello", "--resume", first, "--fork-session", "--session-id", fork).
+		Result().Exits(0)
+	w.Run("conversation", "purge", first, "--yes").Exits(5, "mam conversation purge "+fork)
+}
+
 func TestCodexIsFollowedThroughARewindAForkAndAReview(t *testing.T) {
 	w := onTmux(t)
 	w.useCodex(w.Folder)

@@ -31,6 +31,7 @@ const (
 	messageMark   = `"uuid"`
 	continuedMark = `"continuedInSessionId"`
 	slugMark      = `"slug"`
+	rootMark      = `"parentUuid":null`
 )
 
 // linkOf reads a line if it has one of the marks.
@@ -174,15 +175,20 @@ func (c config) neighbours(f family) ([]neighbour, error) {
 	return all, err
 }
 
-// openings returns the ids of the transcripts' first messages.
+// openings returns the ids of the messages with which a fork may begin: a transcript's first,
+// and each later one that has no parent, such as a compaction.
 func (f family) openings() []string {
 	var openings []string
 	for _, path := range f.transcripts() {
-		if id := firstMessage(path).UUID; id != "" {
-			openings = append(openings, id)
-		}
+		openings = append(openings, firstMessage(path).UUID)
+		_ = record.Forward(path, func(line []byte) bool { // What is out of reach opens nothing.
+			if id := linkOf(line, rootMark).UUID; id != "" {
+				openings = append(openings, id)
+			}
+			return true
+		})
 	}
-	return openings
+	return slices.DeleteFunc(openings, func(id string) bool { return id == "" })
 }
 
 // withPast adds the ids from which a conversation came. One that was reopened since is a conversation of its own.

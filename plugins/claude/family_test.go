@@ -19,6 +19,8 @@ const (
 	original   sdk.ConversationID = "d21aa1a1-135f-443f-bebd-316ebf46c62f"
 	branch     sdk.ConversationID = "6e741167-afd8-49e5-97d0-af4d3cdaeed7"
 	fork       sdk.ConversationID = "9cbd8bed-d4c9-443d-a62f-1d95f1e13663"
+	compacted  sdk.ConversationID = "39135880-d1a2-4fd3-94a7-95a7c937fcc7"
+	lateFork   sdk.ConversationID = "fbf1abac-b1bb-4cc2-95af-12771e0d2685"
 	oldLayout  sdk.ConversationID = "5045eb23-204c-4594-af9f-5eac20ddcbf3"
 )
 
@@ -122,6 +124,12 @@ func TestForksAreCopiesOfTheirOriginalAlone(t *testing.T) {
 	if !slices.ContainsFunc(list, func(c sdk.Conversation) bool { return c.ID == branch }) {
 		t.Errorf("the conversation that moved into a worktree is not among %+v", list)
 	}
+}
+
+func TestAForkThatBeginsAtACompactionIsACopy(t *testing.T) {
+	f := withFamilies(t)
+	f.expectPurge(compacted, jsonl(compacted), lateFork)
+	f.expectPurge(lateFork, jsonl(lateFork))
 }
 
 func TestOlderAndRarerFilesGoWithTheirConversation(t *testing.T) {
