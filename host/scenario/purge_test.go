@@ -14,6 +14,7 @@ import (
 
 	"mam.local/mam/host/internal/mux"
 	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/purge"
 	"mam.local/mam/host/internal/registry"
 	"mam.local/mam/host/internal/rig"
 	"mam.local/mam/host/internal/view"
@@ -77,6 +78,20 @@ func TestLinksAreNeverFollowedBelowARoot(t *testing.T) {
 		if len(done.Residual) != 1 || !strings.Contains(done.Residual[0].Reason, "-linked is a link") {
 			t.Errorf("got %+v", done)
 		}
+	}
+}
+
+func TestAForkBehindALinkIsNamedOrItsFolderIs(t *testing.T) {
+	h := newClaudeHome(rig.OnTmux(t))
+	h.plant(victim, deadPID)
+	h.Write(h.Dir+"/elsewhere/"+neighbour+".jsonl", `{"uuid":"a","forkedFrom":{"sessionId":"`+victim+`"}}`+"\n")
+	linked := h.config + "/projects/-linked"
+	h.Must(os.Symlink(h.Dir+"/elsewhere", linked))
+	// Only where the system has no sandbox can the adapter read behind the link.
+	done := rig.Decode[view.Purge](h.Run("conversation", "purge", victim, "--yes"))
+	named := func(r purge.Residue) bool { return strings.Contains(r.Reason, neighbour) }
+	if len(done.Removed) == 0 || !slices.Contains(done.Shared, linked) && !slices.ContainsFunc(done.Residual, named) {
+		t.Errorf("got %+v", done)
 	}
 }
 

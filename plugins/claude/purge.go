@@ -31,8 +31,10 @@ func (Adapter) Purge(_ context.Context, home sdk.Home, req sdk.ConversationReque
 		return sdk.PurgePlan{}, err
 	}
 	beside, err := c.neighbours(f)
-	// A linked folder that cannot be listed holds the transcript too, and is residue for that.
-	if err != nil && !errors.Is(err, fs.ErrPermission) {
+	var closed []string
+	if errors.Is(err, fs.ErrPermission) {
+		closed = c.closedProjects()
+	} else if err != nil {
 		return sdk.PurgePlan{}, err
 	}
 	f, err = c.withPast(f, beside)
@@ -63,8 +65,20 @@ func (Adapter) Purge(_ context.Context, home sdk.Home, req sdk.ConversationReque
 		}
 	}
 	plan.Steps = append(plan.Steps, transcripts...)
-	plan.Shared = c.shared(home, own)
+	plan.Shared = append(c.shared(home, own), closed...)
 	return plan, nil
+}
+
+// closedProjects returns the project folders that cannot be listed, such as those behind a link. One may hold a
+// fork. It is shared and not residue, or it would fail the purge of every other project's conversations.
+func (c config) closedProjects() (folders []string) {
+	keys, _ := record.Names(c.path(projects)) // The search for the transcript has reported that.
+	for _, key := range keys {
+		if _, err := record.Names(c.path(projects, key)); err != nil {
+			folders = append(folders, c.path(projects, key))
+		}
+	}
+	return folders
 }
 
 var slugShape = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)+$`)
