@@ -86,7 +86,8 @@ func (p *Purger) keepUnseen(ctx context.Context, home Home, s session.Session, s
 			return err
 		}
 		if len(holders) == 0 {
-			const why = "it went on in this folder while the session ran, but mam did not see it in the pane, so it may be another's"
+			const why = "it was used in this folder since the session was created, " +
+				"but mam did not see it in the pane, so it may be another's"
 			share.Kept = append(share.Kept, Kept{c.ID, why})
 		}
 	}
