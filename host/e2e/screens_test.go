@@ -184,7 +184,7 @@ func TestAJobDoesNotAnswerAPopUpOfCodexs(t *testing.T) {
 			w := onTmux(t)
 			w.Write(w.Mux.Config, "set -g window-style '"+colours+"'\n")
 			w.useCodex(w.Folder)
-			w.OK("create", "asking", "--agent", "codex")
+			w.With("COLORTERM=truecolor").OK("create", "asking", "--agent", "codex")
 			w.Do("asking", "@say first").Exits(0, "first")
 			w.AwaitState("asking", sdk.StateIdle)
 			w.Enter("asking", "/delete")

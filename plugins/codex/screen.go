@@ -10,12 +10,6 @@ import (
 	"mam.local/mam/sdk/screen"
 )
 
-const (
-	promptSign = "›"
-	// shellSign stands in the prompt's place once "!" has been typed.
-	shellSign = "!"
-)
-
 var (
 	banner = regexp.MustCompile(`^ +>_ OpenAI Codex \(v([^)]+)\)`)
 	// clock is the part of a running turn's status row that a narrow pane keeps.
@@ -36,6 +30,7 @@ var (
 // readScreen judges a pane by what it shows. A dialog takes the input box's place,
 // so whatever stands above a box is history or a quotation, unless it is a pop-up.
 func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
+	rows = withoutStars(rows)
 	seen := sdk.Observation{State: sdk.StateUnknown}
 	for _, row := range rows[:min(len(rows), 3)] {
 		if match := banner.FindStringSubmatch(row.Text); match != nil {
@@ -111,39 +106,6 @@ var nextAgent = sdk.Stroke{Key: sdk.KeyAltRight}
 
 func viewsSubagent(box screen.Box) bool {
 	return box.Typed() == "" && strings.HasPrefix(box.Rows.Words(), "Viewing sub-")
-}
-
-// findBox tries first the box that has blank rows for rules, as under NO_COLOR, since its
-// history may hold rules. Its sign alone is bold: a past prompt's is dim, and a menu's inverse.
-func findBox(rows screen.Screen) (screen.Box, bool) {
-	first := lastUnindented(rows)
-	if first < 0 || len(rows[first].Spans) == 0 {
-		return screen.Box{}, false
-	}
-	sign := rows[first].Spans[0]
-	// herdr gives the space after it the same style, and tmux does not.
-	prompt := strings.TrimSuffix(sign.Text, " ")
-	menu := choice.MatchString(rows[first].Text) && dialogKeys.MatchString(rows.Last(3).Words())
-	if menu || !sign.Style.Bold || sign.Style.Dim || sign.Style.Inverse || prompt != promptSign && prompt != shellSign {
-		return rows.RuledBox(promptSign, shellSign)
-	}
-	// A draft may hold blank rows, and the footer holds none.
-	end := len(rows)
-	for i := first; i < len(rows); i++ {
-		if rows[i].Text == "" {
-			end = i
-		}
-	}
-	return rows.BoxAt(first, end, prompt)
-}
-
-func lastUnindented(rows screen.Screen) int {
-	for i, row := range slices.Backward(rows) {
-		if row.Text != "" && row.Text[0] != ' ' {
-			return i
-		}
-	}
-	return -1
 }
 
 // running looks at the lowest row that is not indented. A reply begins with the

@@ -25,6 +25,7 @@ func TestAScreenIsReadWhateverItsColoursSizeOrView(t *testing.T) {
 		draft, detail string
 	}{
 		{"no-colour no-colour-44 no-colour-herdr vim subagent-main", sdk.StateIdle, "", ""},
+		{"stars overprinted no-colour-overprinted", sdk.StateIdle, "", ""},
 		{"no-colour-draft", sdk.StateIdle, "line one\n\n1. three", ""},
 		{"no-colour-shell", sdk.StateIdle, "!l", ""},
 		{"no-colour-slash", sdk.StateIdle, "/mo", ""},
