@@ -154,7 +154,7 @@ type neighbour struct {
 
 // neighbours returns the transcripts that lie beside a family's, or that did before a move into
 // a worktree, and those of any folder that may be its forks.
-func (c config) neighbours(f family) ([]neighbour, error) {
+func (c config) neighbours(f family, openings []string) ([]neighbour, error) {
 	var keys []string
 	for _, path := range f.transcripts() {
 		keys = append(keys, mainKey(filepath.Base(filepath.Dir(path))))
@@ -163,7 +163,7 @@ func (c config) neighbours(f family) ([]neighbour, error) {
 		return nil, nil
 	}
 	paths, err := c.transcriptsBelow(func(string) bool { return true })
-	ids, openings := f.ids(), f.openings()
+	ids := f.ids()
 	var all []neighbour
 	for _, path := range paths {
 		first := firstMessage(path)
@@ -176,7 +176,7 @@ func (c config) neighbours(f family) ([]neighbour, error) {
 }
 
 // openings returns the ids of the messages with which a fork may begin: a transcript's first,
-// and each later one that has no parent, such as a compaction.
+// and each later one that has no parent, such as a compaction. It reads each transcript whole.
 func (f family) openings() []string {
 	var openings []string
 	for _, path := range f.transcripts() {
@@ -210,8 +210,8 @@ func (c config) withPast(f family, beside []neighbour) (family, error) {
 
 // copies returns the strangers that hold a family's messages. A fork keeps the ids of the messages,
 // which does not tell it from its original, but it alone names the other.
-func (f family) copies(strangers []neighbour) []sdk.Copy {
-	ids, openings := f.ids(), f.openings()
+func (f family) copies(strangers []neighbour, openings []string) []sdk.Copy {
+	ids := f.ids()
 	var copies []sdk.Copy
 	for _, n := range strangers {
 		named := func(id sdk.ConversationID) bool { return mentions(n.path, `":"`+string(id)+`"`) }

@@ -30,7 +30,8 @@ func (Adapter) Purge(_ context.Context, home sdk.Home, req sdk.ConversationReque
 	if err != nil {
 		return sdk.PurgePlan{}, err
 	}
-	beside, err := c.neighbours(f)
+	openings, read := f.openings(), len(f)
+	beside, err := c.neighbours(f, openings)
 	var closed []string
 	if errors.Is(err, fs.ErrPermission) {
 		closed = c.closedProjects()
@@ -41,9 +42,10 @@ func (Adapter) Purge(_ context.Context, home sdk.Home, req sdk.ConversationReque
 	if err != nil {
 		return sdk.PurgePlan{}, err
 	}
+	openings = append(openings, f[read:].openings()...)
 	ids := f.ids()
 	strangers := slices.DeleteFunc(beside, func(n neighbour) bool { return among(ids, n.id) })
-	plan := sdk.PurgePlan{Subagents: ids[1:], Copies: f.copies(strangers), Steps: c.planFiles(f, strangers)}
+	plan := sdk.PurgePlan{Subagents: ids[1:], Copies: f.copies(strangers, openings), Steps: c.planFiles(f, strangers)}
 	// A transcript proves whose the rest is, and leads to the conversation's other ids, so it goes last.
 	var transcripts []sdk.Step
 	var own []string
