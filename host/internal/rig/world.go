@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"mam.local/mam/host/internal/mux/muxtest"
 	"mam.local/mam/host/internal/proc"
 	"mam.local/mam/host/internal/supervisor"
+	"mam.local/mam/host/internal/view"
 )
 
 // Patience bounds every wait, generously enough for a loaded machine.
@@ -140,7 +142,19 @@ func (w *World) Processes() []proc.ID {
 	return table.Bearing("HOME=" + w.Home)
 }
 
+// logScreens shows what the panes held when a test failed, which nothing else keeps.
+func (w *World) logScreens() {
+	var sessions []view.Session
+	_ = json.Unmarshal([]byte(w.Run("--json", "status").Stdout), &sessions) // mam may be what is broken
+	for _, s := range sessions {
+		w.T.Logf("the screen of %s, which is %s:\n%s", s.Name, s.State, w.Run("peek", string(s.Name)).Stdout)
+	}
+}
+
 func (w *World) cleanUp() {
+	if w.T.Failed() {
+		w.logScreens()
+	}
 	// A command that is being ended may start a supervisor as it goes.
 	for left, round := w.Processes(), 0; len(left) > 0 && round < 10; left, round = w.Processes(), round+1 {
 		proc.End(w.T.Context(), 0, left...)
