@@ -82,9 +82,9 @@ type Observation struct {
 	// Denials are the latest that the agent has recorded, oldest first. An adapter keeps
 	// no state, so it repeats them at every look. The host takes the last [MaxDenials].
 	Denials []Denial
-	// Halt is set while the agent has sub-agents at work that its interrupt does not reach.
-	// It is the next stroke toward ending them. The host sends it after a cancel, whatever
-	// the state, and looks again. It sends none over a draft.
+	// Halt is set while the agent's interrupt is not enough to bring it to rest, as when it has
+	// sub-agents at work in the background. It is the next stroke toward that. The host sends it
+	// after a cancel, whatever the state, and looks again. It sends none over a draft.
 	Halt Stroke
 }
 

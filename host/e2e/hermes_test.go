@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -63,6 +64,39 @@ func TestCancellingHermesLetsTheNextJobIn(t *testing.T) {
 	w.Enter("one", "hello again")
 	w.AwaitScreen("one", model.Answer)
 	w.AwaitState("one", sdk.StateIdle)
+}
+
+// freezeAfterInterrupt makes Hermes always lose a race that it seldom loses by itself. After an interrupt one thread
+// discards the input and clears the screen, while the thread that draws has just seen input and goes on to wait for it.
+const freezeAfterInterrupt = `import os, termios, threading
+
+discard = termios.tcflush
+
+def discard_under_the_reader(*args):
+    from prompt_toolkit.application import get_app_or_none
+    discard(*args)
+    if app := get_app_or_none():
+        reading = threading.Event()
+        def read():
+            reading.set()
+            open(__file__ + ".froze", "w").close()
+            os.read(0, 1024)
+        app.loop.call_soon_threadsafe(read)
+        reading.wait()
+
+termios.tcflush = discard_under_the_reader
+`
+
+func TestAHermesThatFreezesAfterACancelIsWoken(t *testing.T) {
+	onEach(t, func(t *testing.T, w *world) {
+		w.useHermes()
+		fault := w.Write(filepath.Join(w.Dir, "python", "sitecustomize.py"), freezeAfterInterrupt)
+		w.World = w.With("PYTHONPATH=" + filepath.Dir(fault))
+		testCancel(w, "hermes")
+		if _, err := os.Stat(fault + ".froze"); err != nil {
+			t.Errorf("Hermes never froze: %v", err)
+		}
+	})
 }
 
 func TestHermesKeepsItsProfileWhenAnotherBecomesActive(t *testing.T) {

@@ -31,6 +31,14 @@ func TestRecordedScreensAreJudged(t *testing.T) {
 	}
 }
 
+func TestOnlyABlankScreenAsksForTheKeyThatWakesIt(t *testing.T) {
+	for text, want := range map[string]sdk.Key{strings.Repeat("\n", 40): sdk.KeyEscape, "❯ ": "", "Shutting down…": ""} {
+		if got := readScreen(screen.Parse(text)).Halt.Key; got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func (f fixture) discovers(pane sdk.Pane, id sdk.ConversationID, origin sdk.Origin) {
 	f.Helper()
 	found, err := Adapter{}.Discover(f.Context(), f.home, []sdk.Pane{pane})

@@ -25,7 +25,8 @@ var (
 // readScreen judges a pane by its input line, which nothing that the model says can stand below.
 func readScreen(rows screen.Screen) sdk.Observation {
 	if len(rows) == 0 {
-		return sdk.Observation{State: sdk.StateStarting}
+		// After an interrupt Hermes clears its screen, and now and then draws nothing more until a key arrives.
+		return sdk.Observation{State: sdk.StateStarting, Halt: sdk.Stroke{Key: sdk.KeyEscape}}
 	}
 	at := inputRow(rows)
 	if at < 0 {

@@ -43,7 +43,7 @@ func (c *Change) windDown(s session.Sight, own bool) Move {
 		return c.press(Interrupt)
 	case own:
 		return c.press(ClearOwnLine)
-	case !s.AtPrompt(), s.HasSubagents(), !d.Taken && c.Now.Wall.Sub(c.Delivered) < 2*echo:
+	case !s.AtPrompt(), s.NeedsHalt(), !d.Taken && c.Now.Wall.Sub(c.Delivered) < 2*echo:
 		// An agent that looks idle may not have drawn the pointer yet.
 		return Wait
 	case left && sinceKey >= echo:
@@ -72,11 +72,11 @@ func (c *Change) halt(stroke sdk.Stroke) Move {
 func (c *Change) noteUnstopped(s session.Sight) {
 	var why string
 	switch {
-	case s.HasSubagents() && s.HasDraft():
+	case s.NeedsHalt() && s.HasDraft():
 		why = "its sub-agents run on, since its input box holds a draft"
 	case s.State == sdk.StateBlocked:
 		why = "it is waiting at a dialog"
-	case s.Busy(), s.HasSubagents():
+	case s.Busy(), s.NeedsHalt():
 		why = "it is still at work"
 	default:
 		return

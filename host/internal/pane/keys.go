@@ -87,7 +87,7 @@ func (c *Console) Interrupt(ctx context.Context, s session.Session, last Glance)
 	return c.Strike(ctx, s, last, s.Run.Keys.Interrupt, func(now session.Sight) bool { return now.Busy() })
 }
 
-// Halt sends the next stroke toward ending an agent's sub-agents. The adapter chose it for this
+// Halt sends the next stroke toward bringing an agent to rest. The adapter chose it for this
 // very screen, which may be a sub-agent's view and so count as blocked.
 func (c *Console) Halt(ctx context.Context, s session.Session, last Glance) error {
 	return c.send(ctx, s, last, last.Halt, func(now session.Sight) bool { return now.CanHalt() && now.Halt == last.Halt })

@@ -56,11 +56,11 @@ func (s Sight) StartedSince(t time.Time) (processes []proc.ID) {
 	return processes
 }
 
-// HasSubagents reports whether the agent has sub-agents at work that its interrupt does not reach.
-func (s Sight) HasSubagents() bool { return s.Halt != sdk.Stroke{} }
+// NeedsHalt reports whether the agent's interrupt is not enough to bring it to rest, as when it has sub-agents at work.
+func (s Sight) NeedsHalt() bool { return s.Halt != sdk.Stroke{} }
 
-// CanHalt reports whether the stroke that ends them can be sent without harming a draft.
-func (s Sight) CanHalt() bool { return s.Reading && s.HasSubagents() && !s.HasDraft() }
+// CanHalt reports whether the stroke that it needs can be sent without harming a draft.
+func (s Sight) CanHalt() bool { return s.Reading && s.NeedsHalt() && !s.HasDraft() }
 
 // HasDraft reports whether something has been typed into the box.
 func (s Sight) HasDraft() bool { return s.Box.Readable && squeeze(s.Box.Text) != "" }

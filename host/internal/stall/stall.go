@@ -207,7 +207,7 @@ func classify(w Watch, f Facts) (episode Episode, topic string) {
 		return "", ""
 	case s.State == sdk.StateAPIError && w.Retries <= MaxRetries && s.Box.Readable:
 		return APIError, s.Since.UTC().Format(time.RFC3339Nano)
-	case s.Background, s.HasSubagents():
+	case s.Background, s.NeedsHalt():
 		return Background, ""
 	default:
 		return Idle, fmt.Sprint(s.State, " ", s.Box.Readable)
