@@ -13,6 +13,8 @@ const (
 	promptSign = "›"
 	// shellSign stands in the prompt's place once "!" has been typed.
 	shellSign = "!"
+	// footerRows is the most that stands below a box with no menu open.
+	footerRows = 2
 )
 
 var (
@@ -57,7 +59,12 @@ func findBox(rows screen.Screen) (screen.Box, bool) {
 	if prompt == "" || choice.MatchString(rows[first].Text) && dialogKeys.MatchString(rows.Last(3).Words()) {
 		return rows.RuledBox(promptSign, shellSign)
 	}
-	return rows.BoxAt(first, first+boxHeight(rows[first:]), prompt)
+	end := first + boxHeight(rows[first:])
+	if rows[first].Text == prompt {
+		// With no placeholder something is typed, and a blank or indented row may be the draft's own.
+		end = max(end, len(rows)-footerRows)
+	}
+	return rows.BoxAt(first, end, prompt)
 }
 
 // signOf returns the prompt with which a row opens a box, if it does. That sign alone is bold:

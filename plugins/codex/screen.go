@@ -83,8 +83,8 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 }
 
 // popup returns the title of a question that floats over the screen. It takes the keys, though
-// the box still shows. Its present choice is bold from its sign on, which no quotation of one is.
-// Only a terminal that reports no colours gets it inverse.
+// the box still shows. Its present choice is bold from its sign on, or inverse in a terminal that reports
+// no colours. A reply that quotes one in bold is taken for one, which is the safer mistake.
 func popup(rows screen.Screen) (title string, open bool) {
 	title = "a question is open"
 	for _, row := range rows {

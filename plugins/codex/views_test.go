@@ -58,3 +58,19 @@ func TestAScreenIsReadWhateverItsColoursSizeOrView(t *testing.T) {
 		}
 	}
 }
+
+func TestADraftThatOpensWithABlankRowIsSeenAboveAScrap(t *testing.T) {
+	for _, draft := range []string{"\n\n  my words", "\n      my words"} {
+		view := strings.Replace(recordedView(t, "overprinted"), "\x1b[2mAsk Codex to do anything", draft, 1)
+		if seen := readScreen(screen.Parse(view), "", false); !strings.Contains(seen.Box.Text, "my words") {
+			t.Errorf("%q: got %+v", draft, seen)
+		}
+	}
+}
+
+func TestAStraySpaceIsNoDraft(t *testing.T) {
+	view := strings.Replace(recordedView(t, "no-colour"), "Ask Codex to do anything", " ", 1)
+	if seen := readScreen(screen.Parse(view), "", false); !seen.Box.Readable || strings.TrimSpace(seen.Box.Text) != "" {
+		t.Errorf("got %+v", seen)
+	}
+}
