@@ -152,3 +152,21 @@ func TestOlderAndRarerFilesGoWithTheirConversation(t *testing.T) {
 	f.write(f.transcriptIn(folder, cleared), `{"uuid":"b","slug":"calm-red-owl"}`+"\n")
 	f.expectPurge(oldLayout, rest)
 }
+
+func TestAForkOfAPastIDIsACopyInAnyFolder(t *testing.T) {
+	for _, where := range []string{folder, "/elsewhere"} {
+		f := emptyHome(t)
+		f.write(f.transcriptIn(folder, foreground), fmt.Sprintf(`{"parentUuid":null,"uuid":"first"}
+{"parentUuid":null,"uuid":"compacted"}
+{"continuedInSessionId":%q}
+`, background))
+		f.write(f.transcriptIn(folder, background), `{"parentUuid":null,"uuid":"compacted"}`+"\n")
+		f.write(f.transcriptIn(where, fork), fmt.Sprintf(`{"parentUuid":null,"uuid":"first"}
+{"uuid":"reply","requestSessionId":%q}
+`, foreground))
+		plan := must(adapter.Purge(t.Context(), f.home, sdk.ConversationRequest{ID: background}))
+		if len(plan.Copies) != 1 || plan.Copies[0].ID != fork {
+			t.Errorf("with the fork in %s, the copies are %+v", where, plan.Copies)
+		}
+	}
+}

@@ -30,19 +30,23 @@ func (Adapter) Purge(_ context.Context, home sdk.Home, req sdk.ConversationReque
 	if err != nil {
 		return sdk.PurgePlan{}, err
 	}
-	openings, read := f.openings(), len(f)
-	beside, err := c.neighbours(f, openings)
-	var closed []string
-	if errors.Is(err, fs.ErrPermission) {
-		closed = c.closedProjects()
-	} else if err != nil {
-		return sdk.PurgePlan{}, err
+	var openings, closed []string
+	var beside []neighbour
+	// Each id from which the conversation came may have forks of its own, in other folders.
+	for read := 0; read < len(f); {
+		openings = append(openings, f[read:].openings()...)
+		read = len(f)
+		beside, err = c.neighbours(f, openings)
+		if errors.Is(err, fs.ErrPermission) {
+			closed = c.closedProjects()
+		} else if err != nil {
+			return sdk.PurgePlan{}, err
+		}
+		f, err = c.withPast(f, beside)
+		if err != nil {
+			return sdk.PurgePlan{}, err
+		}
 	}
-	f, err = c.withPast(f, beside)
-	if err != nil {
-		return sdk.PurgePlan{}, err
-	}
-	openings = append(openings, f[read:].openings()...)
 	ids := f.ids()
 	strangers := slices.DeleteFunc(beside, func(n neighbour) bool { return among(ids, n.id) })
 	plan := sdk.PurgePlan{Subagents: ids[1:], Copies: f.copies(strangers, openings), Steps: c.planFiles(f, strangers)}
