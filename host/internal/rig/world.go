@@ -45,6 +45,7 @@ func New(t testing.TB, kind mux.Kind) *World {
 		"PATH=" + scratch.BinDir + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1",
 	})
 	t.Cleanup(w.cleanUp)
+	t.Cleanup(w.logScreens)
 	return w
 }
 
@@ -144,6 +145,9 @@ func (w *World) Processes() []proc.ID {
 
 // logScreens shows what the panes held when a test failed, which nothing else keeps.
 func (w *World) logScreens() {
+	if !w.T.Failed() {
+		return
+	}
 	var sessions []view.Session
 	_ = json.Unmarshal([]byte(w.Run("--json", "status").Stdout), &sessions) // mam may be what is broken
 	for _, s := range sessions {
@@ -152,9 +156,6 @@ func (w *World) logScreens() {
 }
 
 func (w *World) cleanUp() {
-	if w.T.Failed() {
-		w.logScreens()
-	}
 	// A command that is being ended may start a supervisor as it goes.
 	for left, round := w.Processes(), 0; len(left) > 0 && round < 10; left, round = w.Processes(), round+1 {
 		proc.End(w.T.Context(), 0, left...)
