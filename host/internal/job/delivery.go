@@ -80,7 +80,7 @@ const (
 	PressEnter
 	ClearOwnLine
 	Interrupt
-	// Halt ends a cancelled job's sub-agents, and EndCommands what it has left running.
+	// Halt goes on where a cancel's interrupt was not enough, and EndCommands ends what the job has left running.
 	Halt
 	EndCommands
 	// TryLogin types [Job.LoginLine].

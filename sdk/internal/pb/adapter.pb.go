@@ -1254,10 +1254,10 @@ type Observation struct {
 	// The latest that the agent has recorded, oldest first, repeated at every
 	// look. mam takes the last 32.
 	Denials []*Denial `protobuf:"bytes,10,rep,name=denials" json:"denials,omitempty"`
-	// Set while the agent has sub-agents at work that its interrupt does not
-	// reach: the next stroke toward ending them. mam sends it after a cancel,
-	// whatever the state, and looks again. It sends no line and no Ctrl-C over
-	// a draft.
+	// Set while the agent's interrupt is not enough to bring it to rest, as when
+	// it has sub-agents at work: the next stroke toward that. mam sends it after
+	// a cancel, whatever the state, and looks again. It sends no line and no
+	// Ctrl-C over a draft.
 	Halt          *Stroke `protobuf:"bytes,11,opt,name=halt" json:"halt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
