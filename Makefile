@@ -32,16 +32,16 @@ test: tmux mosquitto git-tools
 # The real agent CLIs, against a scripted model on loopback.
 e2e: tmux
 	@scripts/install-agents.sh '$(TOOLS)/agents'
-	E2E_AGENTS='$(TOOLS)/agents' go test -tags e2e -count=1 -timeout 30m ./host/e2e/...
+	E2E_AGENTS='$(TOOLS)/agents' go test -tags e2e -count=1 -timeout 30m ./host/test/e2e/...
 
 # Jobs while processes are killed and frozen at random. SEED= repeats a run, and JOBS= sets its size.
 chaos: tmux mosquitto
-	SEED='$(SEED)' JOBS='$(JOBS)' go test -tags chaos -count=1 -failfast -v -timeout 60m ./host/chaos
+	SEED='$(SEED)' JOBS='$(JOBS)' go test -tags chaos -count=1 -failfast -v -timeout 60m ./host/test/chaos
 
 # Whole commands against their floor: see docs/performance.md. THOUSAND=1 adds the run with 1,000 sessions.
 bench: tmux
-	THOUSAND='$(THOUSAND)' go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 30m ./host/bench
-	go test -run '^$$' -bench Purge -benchtime 20x ./host/scenario
+	THOUSAND='$(THOUSAND)' go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 30m ./host/test/bench
+	go test -run '^$$' -bench Purge -benchtime 20x ./host/test/scenario
 
 lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/actionlint
 	go vet -tags e2e,chaos,bench ./...

@@ -1,0 +1,183 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"context"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"mam.local/mam/host/internal/mux"
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/test/rig"
+)
+
+// role is what a process is to mam.
+type role string
+
+const (
+	supervisors role = "supervisor"
+	waiters     role = "waiter"
+	submitters  role = "submitter"
+	cancellers  role = "canceller"
+	resumers    role = "resumer"
+	reporters   role = "reporter"
+	plugins     role = "plugin"
+	agents      role = "agent"
+	keepers     role = "keeper"
+	tmuxServer  role = "tmux"
+	herdrServer role = "herdr"
+	// writers are in the middle of a transaction.
+	writers role = "writer"
+)
+
+// fault kills a process, or freezes it for up to a time.
+type fault struct {
+	victim role
+	freeze time.Duration
+}
+
+const (
+	brief = 3 * time.Second
+	// long outlasts mam's patience with a frozen supervisor, plugin or multiplexer.
+	long = 14 * time.Second
+
+	// stuck often outlasts the registry's wait for a lock.
+	stuck = 30 * time.Second
+
+	stepsPerFault = 3
+)
+
+// deck holds each fault as often as it should come. Those that end many jobs at once are rare, so that most jobs get done.
+var deck = slices.Concat(
+	slices.Repeat([]fault{{supervisors, 0}}, 4),
+	slices.Repeat([]fault{{waiters, 0}, {submitters, 0}, {plugins, 0}, {supervisors, brief}, {waiters, long}, {submitters, brief}, {agents, brief}}, 2),
+	[]fault{
+		{agents, 0}, {keepers, 0}, {reporters, 0}, {cancellers, 0}, {resumers, 0}, {tmuxServer, 0}, {herdrServer, 0},
+		{supervisors, long}, {plugins, long}, {agents, long}, {keepers, long}, {reporters, brief}, {cancellers, brief},
+		{resumers, brief}, {tmuxServer, brief}, {herdrServer, brief}, {tmuxServer, long}, {herdrServer, long},
+		{writers, 0}, {writers, stuck},
+	},
+)
+
+// injectFaults deals the deck again and again. When it returns, nothing is frozen.
+func (a *arena) injectFaults(ctx context.Context) {
+	var striking sync.WaitGroup
+	defer striking.Wait()
+	for dice := a.dice("faults"); ; {
+		for _, card := range dice.Perm(len(deck)) {
+			for range stepsPerFault {
+				select {
+				case <-ctx.Done():
+					return
+				case <-a.steps:
+				}
+			}
+			own := rand.New(rand.NewPCG(dice.Uint64(), 0))
+			striking.Go(func() { a.strike(ctx, deck[card], own) })
+		}
+	}
+}
+
+func (a *arena) strike(ctx context.Context, f fault, dice *rand.Rand) {
+	pause(ctx, upTo(dice, 300*time.Millisecond))
+	frozenFor, pick := f.freeze/4+upTo(dice, f.freeze*3/4), dice.Int()
+	var found []proc.ID
+	// Most commands live for a moment only.
+	if !proc.Poll(ctx, 5*time.Second, func() bool { found = a.playing(f.victim); return len(found) > 0 }) {
+		return
+	}
+	victim := found[pick%len(found)]
+	if f.freeze == 0 {
+		victim.Signal(syscall.SIGKILL)
+		a.faults.add("kill " + string(f.victim))
+		return
+	}
+	victim.Signal(syscall.SIGSTOP)
+	a.faults.add("freeze " + string(f.victim))
+	pause(ctx, frozenFor)
+	victim.Signal(syscall.SIGCONT)
+	// mam lets a frozen writer finish and then freezes it again, which may cross the first thaw.
+	time.Sleep(brief)
+	victim.Signal(syscall.SIGCONT)
+}
+
+// writer watches for a moment for a command that holds the registry's write lock. A frozen supervisor is simply replaced.
+func (a *arena) writer() []proc.ID {
+	index, err := os.Open(filepath.Join(a.State, "registry.db-shm"))
+	if err != nil {
+		return nil
+	}
+	defer index.Close()
+	supervisor := a.Supervisor()
+	for began := time.Now(); time.Since(began) < 200*time.Millisecond; time.Sleep(100 * time.Microsecond) {
+		lock := unix.Flock_t{Type: unix.F_RDLCK}
+		if unix.FcntlFlock(index.Fd(), unix.F_GETLK, &lock) != nil || lock.Type == unix.F_UNLCK || int(lock.Pid) == supervisor.PID {
+			continue
+		}
+		if p, err := proc.Find(int(lock.Pid)); err == nil {
+			return []proc.ID{p.ID}
+		}
+	}
+	return nil
+}
+
+// playing returns this arena's processes in a role.
+func (a *arena) playing(r role) []proc.ID {
+	if r == writers {
+		return a.writer()
+	}
+	return slices.DeleteFunc(a.Processes(), func(id proc.ID) bool { return a.roleOf(id) != r })
+}
+
+func (a *arena) roleOf(id proc.ID) role {
+	argv := id.Argv()
+	if len(argv) == 0 {
+		return ""
+	}
+	program, line := filepath.Base(argv[0]), strings.Join(argv[1:], " ")
+	switch {
+	case strings.HasPrefix(program, "mam-plugin-"):
+		return plugins
+	case program == "mam-example-agent":
+		return agents
+	case strings.HasPrefix(program, "herdr") && strings.HasSuffix(line, "server"):
+		return herdrServer
+	case strings.HasPrefix(program, "tmux") && strings.Contains(line, a.servers[mux.Tmux].Mux.Dir):
+		// The server keeps the arguments of the client that started it, and unlike a client it has panes.
+		if table, _ := proc.Scan(); len(table.Children(id.PID)) > 0 {
+			return tmuxServer
+		}
+	case argv[0] == filepath.Join(rig.Bin, "mam"):
+		for command, r := range commandRoles {
+			if strings.HasPrefix(line, command) {
+				return r
+			}
+		}
+	}
+	return ""
+}
+
+var commandRoles = map[string]role{
+	proc.SupervisorCommand: supervisors, proc.KeeperCommand: keepers, "report": reporters, "resume": resumers,
+	"job wait": waiters, "job submit": submitters, "job cancel": cancellers,
+}
+
+func upTo(dice *rand.Rand, most time.Duration) time.Duration {
+	return time.Duration(dice.Float64() * float64(most)).Round(time.Millisecond)
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

@@ -1,0 +1,186 @@
+package scenario
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/mqtt"
+	"mam.local/mam/host/internal/mqtt/mqtttest"
+	"mam.local/mam/host/internal/mux"
+	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/supervisor"
+	"mam.local/mam/host/test/rig"
+)
+
+// machines are two worlds that share nothing but a broker.
+type machines struct {
+	here, there *rig.World
+	broker      *mqtttest.Broker
+}
+
+func twoMachines(t *testing.T, brokerSettings ...string) machines {
+	t.Parallel()
+	broker := mqtttest.New(t, brokerSettings...)
+	m := machines{rig.New(t, mux.Tmux).With(broker.Environ()...), rig.New(t, mux.Tmux).With(broker.Environ()...), broker}
+	m.there.Configure("workers: {shell: {command: sh}}")
+	return m
+}
+
+func (m machines) worker(name string) *rig.Command {
+	worker := m.there.Start("worker", "--name", name)
+	worker.AwaitStderr("Serving")
+	return worker
+}
+
+func end(c *rig.Command) rig.Result {
+	_ = c.Process.Signal(os.Kill) // it may have ended by itself
+	return c.Result()
+}
+
+const untilGo = "until test -f go; do sleep 0.05; done; "
+
+func TestARemoteSessionDoesJobsAsALocalOneWould(t *testing.T) {
+	m := twoMachines(t)
+	worker := m.worker("box")
+	m.here.Do("remote:box", "hello").Exits(1, "target_not_found", `session "box" was not found`)
+	m.there.OK("create", "box", "--agent", "example")
+
+	id := m.here.Submit("remote:Box", "@progress extend_request:60\n@question which one?\n@sh cat \"$REPORT_BOX/reply-1.md\"; env", "--timeout", "1000", "--validate", "grep -q 둘째")
+	m.here.Run("job", "wait", id).Exits(7, "which one?", "extend_granted:60")
+	m.here.Run("status").Exits(0, "remote:box", id)
+	m.here.OK("job", "extend", id, "100")
+	m.here.OK("job", "reply", id, "둘째")
+	done := m.here.Run("job", "wait", id, "--json").Exits(0, "둘째", "extended by 1m40s", `"extended_sec": 160`)
+
+	slow := m.here.Submit("remote:box", "@sleep 1h")
+	m.here.AwaitEvent(slow, "started")
+	m.here.OK("job", "cancel", slow)
+	m.here.Do("remote:box", "@say free again").Exits(0, "free again")
+	m.here.Run("loop", "--task", "x", "--reviewer", "remote:box").Exits(1, "cannot be in a loop")
+
+	shown := done.Stdout + done.Stderr + end(worker).Stderr + m.here.Read(m.here.State+"/"+supervisor.LogFile)
+	for _, secret := range []string{string(m.broker.Config.Key), string(m.broker.Config.Password)} {
+		if strings.Contains(shown, secret) {
+			t.Errorf("a secret is shown in %s", shown)
+		}
+	}
+}
+
+func TestAWorkersCommandGetsThePromptAsDataAndItsGroupIsKilledOnTime(t *testing.T) {
+	m := twoMachines(t)
+	m.worker("shell")
+	m.here.Do("remote:shell", `echo "안녕 [$MAM_REMOTE_KEY$MQTT_PASSWORD]"`).Exits(0, "안녕 []")
+	m.here.Do("remote:shell", "echo no such file >&2; exit 3").Exits(1, "exit status 3", "no such file")
+	m.here.Do("remote:shell", "sleep 600 & echo $! > child; wait", "--timeout", "2").Exits(2, "wall_clock_timeout")
+	pid, err := strconv.Atoi(strings.TrimSpace(m.there.Read("child")))
+	m.there.Must(err)
+	m.there.Await("the command's child to be killed", func() bool { info, err := proc.Find(pid); return err != nil || info.Life == proc.Gone })
+}
+
+func TestAWorkerNeedsAKeyAndANameOfItsOwn(t *testing.T) {
+	m := twoMachines(t)
+	m.there.With("MAM_REMOTE_KEY=").Run("worker", "--name", "shell").Exits(1, "MAM_REMOTE_KEY")
+	m.there.Run("worker", "--name", "a/#").Exits(1, "cannot name a worker")
+	first := m.worker("shell")
+	m.there.Run("worker", "--name", "shell").Exits(1, "already serves")
+	m.here.Run("worker", "--name", "shell").Exits(1, fmt.Sprintf("(pid %d)", first.Process.Pid))
+	m.here.Do("remote:nobody", "hello", "--queue-timeout", "1").Exits(1, "target_not_found", "is `mam worker` running")
+	m.here.Do("remote:shell", "echo still serving").Exits(0, "still serving")
+}
+
+func TestAnOutageIsNoSilenceAndBothSidesCatchUp(t *testing.T) {
+	m := twoMachines(t)
+	worker := m.worker("shell")
+	id := m.here.Submit("remote:shell", "echo run >> runs; "+untilGo+"echo caught up", "--idle-timeout", "6")
+	m.here.AwaitEvent(id, "started")
+	m.broker.Stop()
+	m.here.Do("remote:shell", "echo never").Exits(3, "nothing was submitted")
+	end(worker)
+	m.there.Write("go", "")
+	m.here.Run("job", "wait", id, "--for", "7").Exits(7, "outage")
+	m.broker.Start()
+	m.worker("shell")
+	m.here.Run("job", "wait", id).Exits(0, "caught up")
+	if runs := m.there.Read("runs"); runs != "run\n" {
+		t.Errorf("it ran %q", runs)
+	}
+}
+
+func TestOnlyTheBudgetEndsAJobInAnOutageWhileADeadWorkerIsSilence(t *testing.T) {
+	m := twoMachines(t)
+	worker := m.worker("shell")
+	silent := m.here.Submit("remote:shell", "sleep 600", "--idle-timeout", "2")
+	m.here.AwaitEvent(silent, "started")
+	end(worker)
+	m.here.Run("job", "wait", silent).Exits(2, "deadline_timeout")
+
+	m.worker("shell")
+	id := m.here.Submit("remote:shell", "sleep 600", "--timeout", "3")
+	m.here.AwaitEvent(id, "started")
+	m.broker.Stop()
+	m.here.Run("job", "wait", id).Exits(2, "wall_clock_timeout", "the broker has been out since")
+}
+
+func TestBadMessagesAreDroppedAndLoggedAlsoAfterARestart(t *testing.T) {
+	m := twoMachines(t)
+	const orders = "mam/workers/shell/orders"
+	worker, overheard := m.worker("shell"), m.broker.Sub("#")
+	id := m.here.Submit("remote:shell", "echo run >> runs; "+untilGo+"echo genuine")
+	dispatch, started := overheard.Await(`"event":"dispatch"`), overheard.Await(`"event":"started"`)
+	if _, err := job.ParseEvent(started.Payload, job.ID(id)); err != nil || started.Topic != "python/mqtt/jobs/"+id+"/events" || started.QoS != 1 {
+		t.Errorf("%v: %s", err, started)
+	}
+	// resigned is a message as someone who has the key could send it.
+	resigned := func(original mqtttest.Message, age time.Duration, replacements ...string) []byte {
+		var fields struct {
+			Data struct {
+				Signature string `json:"hmac_sig"`
+				Stamp     int64
+			}
+		}
+		m.here.Must(json.Unmarshal(original.Payload, &fields))
+		replacements = append(replacements, fields.Data.Signature, mqtt.Unsigned, fmt.Sprint(fields.Data.Stamp), fmt.Sprint(time.Now().Add(-age).UnixMicro()))
+		return mqtt.Sign(m.broker.Config.Key, original.Topic, []byte(strings.NewReplacer(replacements...).Replace(string(original.Payload))))
+	}
+
+	end(worker)
+	worker = m.worker("shell")
+	for _, bad := range []struct {
+		reason  string
+		payload func() []byte
+	}{
+		{"replayed", func() []byte { return dispatch.Payload }},
+		{"forged", func() []byte { return bytes.ReplaceAll(dispatch.Payload, []byte(id), []byte("0a1b2c3d")) }},
+		{"expired", func() []byte { return resigned(dispatch, time.Hour, id, "0a1b2c3d") }},
+		{"other version", func() []byte {
+			return resigned(dispatch, 0, id, "0a1b2c3d", `"schema_version":1`, `"schema_version":2`)
+		}},
+		{"oversized", func() []byte { return make([]byte, 33<<20) }},
+		{"repeated", func() []byte { return resigned(dispatch, -time.Second) }},
+	} {
+		m.broker.Pub(orders, bad.payload())
+		worker.AwaitStderr(bad.reason)
+	}
+
+	m.here.AwaitEvent(id, "started")
+	proc.End(t.Context(), 0, m.here.Supervisor())
+	m.here.OK("job", "list")
+	for reason, payload := range map[string][]byte{"replayed": started.Payload, "forged": bytes.ReplaceAll(started.Payload, []byte("started"), []byte("completed"))} {
+		m.here.Await(reason, func() bool {
+			m.broker.Pub(started.Topic, payload)
+			return strings.Contains(m.here.Read(m.here.State+"/"+supervisor.LogFile), reason)
+		})
+	}
+	m.there.Write("go", "")
+	m.here.Run("job", "wait", id).Exits(0, "genuine")
+	if runs := m.there.Read("runs"); runs != "run\n" || m.here.Logged(id, "started") != 1 {
+		t.Errorf("it ran %q: %+v", runs, m.here.Events(id))
+	}
+}
