@@ -22,9 +22,8 @@ linters:
     presets: [std-error-handling]
     rules:
       - {linters: [forbidigo], path-except: ^host/internal/}
-      - {linters: [forbidigo], path: '_test\.go$|^host/internal/(rig|mux/muxtest)/'}
+      - {linters: [forbidigo], path: '_test\.go$'}
   settings:
-    # Imports point down the table in docs/architecture.md.
     depguard:
       rules:
         sdk:
@@ -45,95 +44,36 @@ linters:
           list-mode: lax
           deny:
             - {pkg: mam.local/mam/plugins, desc: the host knows no agent}
-        wiring:
-          files: ["**/host/internal/core/**", "**/host/internal/view/**", "**/host/internal/doctor/**", "!$test"]
-          list-mode: lax
-          deny:
-            - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/top, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
-        clockwork:
-          files: ["**/host/internal/supervisor/**", "!$test"]
-          list-mode: lax
-          deny:
-            - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/top, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/doctor, desc: imports point down}
-        workflows:
-          files: ["**/host/internal/team/**", "**/host/internal/review/**", "**/host/internal/reset/**", "**/host/internal/remote/**", "**/host/internal/importer/**", "!$test"]
-          list-mode: lax
-          deny:
-            - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/top, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/doctor, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/supervisor, desc: imports point down}
-        operations:
-          files: ["**/host/internal/launch/**", "**/host/internal/keeper/**", "**/host/internal/pane/**", "**/host/internal/dispatch/**", "**/host/internal/purge/**", "**/host/internal/install/**", "**/host/internal/scaffold/**", "**/host/internal/skills/**", "!$test"]
-          list-mode: lax
-          deny:
-            - {pkg: mam.local/mam/host/internal/cli, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/top, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/mcp, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/core, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/view, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/doctor, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/supervisor, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/review, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/team, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/reset, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/importer, desc: imports point down}
-            - {pkg: mam.local/mam/host/internal/remote, desc: imports point down}
-        edges:
-          files: ["**/host/internal/registry/**", "**/host/internal/mailbox/**", "**/host/internal/adapter/**", "**/host/internal/git/**", "**/host/internal/mqtt/*.go", "!$test"]
-          list-mode: lax
-          deny: [{pkg: mam.local/mam/host/internal, desc: imports point down}]
-          allow:
-            - mam.local/mam/host/internal/job
-            - mam.local/mam/host/internal/session
-            - mam.local/mam/host/internal/loop
-            - mam.local/mam/host/internal/stall
-            - mam.local/mam/host/internal/proc
-            - mam.local/mam/host/internal/nofollow
-            - mam.local/mam/host/internal/text
+        # A layer's folder may not import the folders above it.
+        ui:
+          files: ["**/host/internal/{core,supervisor,workflow,action,edge,rule,ground}/**", "!$test"]
+          deny: [{pkg: mam.local/mam/host/internal/ui, desc: imports point down}]
+        core:
+          files: ["**/host/internal/{supervisor,workflow,action,edge,rule,ground}/**", "!$test"]
+          deny: [{pkg: mam.local/mam/host/internal/core, desc: imports point down}]
+        supervisor:
+          files: ["**/host/internal/{workflow,action,edge,rule,ground}/**", "!$test"]
+          deny: [{pkg: mam.local/mam/host/internal/supervisor, desc: imports point down}]
+        workflow:
+          files: ["**/host/internal/{action,edge,rule,ground}/**", "!$test"]
+          deny: [{pkg: mam.local/mam/host/internal/workflow, desc: imports point down}]
+        action:
+          files: ["**/host/internal/{edge,rule,ground}/**", "!$test"]
+          deny: [{pkg: mam.local/mam/host/internal/action, desc: imports point down}]
+        edge:
+          files: ["**/host/internal/{edge,rule,ground}/**", "!**/host/internal/edge/mux/*/*", "!$test"]
+          deny: [{pkg: mam.local/mam/host/internal/edge, desc: imports point down and no edge imports another}]
         mux:
-          files: ["**/host/internal/mux/**", "!$test"]
+          files: ["**/host/internal/edge/mux/*/*", "!$test"]
           list-mode: lax
-          deny: [{pkg: mam.local/mam/host/internal, desc: imports point down}]
-          allow:
-            - mam.local/mam/host/internal/mux
-            - mam.local/mam/host/internal/job
-            - mam.local/mam/host/internal/session
-            - mam.local/mam/host/internal/loop
-            - mam.local/mam/host/internal/stall
-            - mam.local/mam/host/internal/proc
-            - mam.local/mam/host/internal/nofollow
-            - mam.local/mam/host/internal/text
-        rules:
-          files: ["**/host/internal/job/**", "**/host/internal/session/**", "**/host/internal/loop/**", "**/host/internal/stall/**", "!$test"]
-          list-mode: lax
-          deny: [{pkg: mam.local/mam/host/internal, desc: imports point down}]
-          allow:
-            - mam.local/mam/host/internal/job
-            - mam.local/mam/host/internal/session
-            - mam.local/mam/host/internal/loop
-            - mam.local/mam/host/internal/stall
-            - mam.local/mam/host/internal/proc
-            - mam.local/mam/host/internal/nofollow
-            - mam.local/mam/host/internal/text
-        ground:
-          files: ["**/host/internal/proc/**", "**/host/internal/nofollow/**", "**/host/internal/text/**", "!$test"]
-          list-mode: lax
-          deny: [{pkg: mam.local/mam/host/internal, desc: imports point down}]
-          allow:
-            - mam.local/mam/host/internal/proc
-            - mam.local/mam/host/internal/nofollow
-            - mam.local/mam/host/internal/text
+          deny: [{pkg: mam.local/mam/host/internal/edge, desc: no edge imports another}]
+          allow: [mam.local/mam/host/internal/edge/mux]
+        rule:
+          files: ["**/host/internal/ground/**", "!$test"]
+          deny: [{pkg: mam.local/mam/host/internal/rule, desc: imports point down}]
+        test:
+          files: ["**/host/{cmd,internal}/**", "!$test"]
+          deny: [{pkg: mam.local/mam/host/test, desc: the product holds no test code}]
     forbidigo:
       forbid:
         - {pattern: '^os\.RemoveAll$', msg: "there is one deleter: use package nofollow"}

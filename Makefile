@@ -1,6 +1,6 @@
 PREFIX  ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -s -w -X mam.local/mam/host/internal/cli.version=$(VERSION)
+LDFLAGS := -s -w -X mam.local/mam/host/internal/ui/cli.version=$(VERSION)
 MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/example/mam-*))
 TOOLS   := $(CURDIR)/.cache
 

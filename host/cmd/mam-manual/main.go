@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra/doc"
 
-	"mam.local/mam/host/internal/cli"
+	"mam.local/mam/host/internal/ui/cli"
 )
 
 func main() {

@@ -4,8 +4,8 @@ package main
 import (
 	"os"
 
-	"mam.local/mam/host/internal/cli"
-	"mam.local/mam/host/internal/doctor"
+	"mam.local/mam/host/internal/ui/cli"
+	"mam.local/mam/host/internal/ui/doctor"
 	"mam.local/mam/sdk/sandbox"
 )
 

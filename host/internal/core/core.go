@@ -11,16 +11,16 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"mam.local/mam/config"
-	"mam.local/mam/host/internal/adapter"
-	"mam.local/mam/host/internal/dispatch"
-	"mam.local/mam/host/internal/git"
-	"mam.local/mam/host/internal/keeper"
-	"mam.local/mam/host/internal/launch"
-	"mam.local/mam/host/internal/pane"
-	"mam.local/mam/host/internal/purge"
-	"mam.local/mam/host/internal/registry"
-	"mam.local/mam/host/internal/review"
+	"mam.local/mam/host/internal/action/dispatch"
+	"mam.local/mam/host/internal/action/keeper"
+	"mam.local/mam/host/internal/action/launch"
+	"mam.local/mam/host/internal/action/pane"
+	"mam.local/mam/host/internal/action/purge"
+	"mam.local/mam/host/internal/edge/adapter"
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/supervisor"
+	"mam.local/mam/host/internal/workflow/review"
 )
 
 // Core is mam, opened for one caller.

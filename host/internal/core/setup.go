@@ -1,8 +1,8 @@
 package core
 
 import (
-	"mam.local/mam/host/internal/git"
-	"mam.local/mam/host/internal/launch"
+	"mam.local/mam/host/internal/action/launch"
+	"mam.local/mam/host/internal/edge/git"
 )
 
 // Setup is how this caller wants a new checkout prepared.

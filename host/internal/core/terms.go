@@ -5,12 +5,12 @@ import (
 	"context"
 
 	"mam.local/mam/config"
-	"mam.local/mam/host/internal/dispatch"
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/remote"
-	"mam.local/mam/host/internal/session"
-	"mam.local/mam/host/internal/stall"
+	"mam.local/mam/host/internal/action/dispatch"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/stall"
+	"mam.local/mam/host/internal/workflow/remote"
 )
 
 // Terms fills in all that a caller did not ask for. Every job's limits are resolved here.

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"mam.local/mam/config"
-	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/ground/proc"
 )
 
 // birth is what a supervisor was started from. It is kept in the supervisor's

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/edge/registry"
 )
 
 // mostInVain is how many checks in a row may find that no supervisor can work, before a wait gives up.

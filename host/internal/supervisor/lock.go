@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/proc"
 )
 
 // The lock is a POSIX record lock: unlike flock it can be probed without taking

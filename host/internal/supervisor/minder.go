@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/rule/job"
 )
 
 // minder sees to one job. Its clocks and its pane are served side by side, so

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"time"
 
-	"mam.local/mam/host/internal/nofollow"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/nofollow"
+	"mam.local/mam/host/internal/ground/proc"
 )
 
 // LogFile is the supervisor's log, in the state folder.

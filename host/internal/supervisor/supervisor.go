@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mam.local/mam/host/internal/dispatch"
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/action/dispatch"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/job"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"mam.local/mam/host/internal/dispatch"
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/action/dispatch"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
 )
 
 // Wait is a wait for some jobs.

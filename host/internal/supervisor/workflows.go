@@ -5,9 +5,9 @@ import (
 	"errors"
 	"sync"
 
-	"mam.local/mam/host/internal/loop"
-	"mam.local/mam/host/internal/remote"
-	"mam.local/mam/host/internal/review"
+	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/workflow/remote"
+	"mam.local/mam/host/internal/workflow/review"
 )
 
 // workflows returns a function that wakes whatever works on the loops and the brokers, and reports whether there are any.

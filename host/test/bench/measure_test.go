@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/mux/muxtest"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/edge/mux/muxtest"
 	"mam.local/mam/host/test/rig"
 )
 

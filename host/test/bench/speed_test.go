@@ -14,10 +14,10 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/registry"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/mux"
+	"mam.local/mam/host/internal/edge/mux"
 )
 
 // A wait for ten times the jobs should cost about ten times the CPU.

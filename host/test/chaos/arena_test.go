@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/mux/muxtest"
-	"mam.local/mam/host/internal/text"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/edge/mux/muxtest"
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/registry"
-	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/test/rig"
 )
 

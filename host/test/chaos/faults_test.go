@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/text"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/ui/view"
 )
 
 const (

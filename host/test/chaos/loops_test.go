@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/loop"
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/text"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -17,10 +17,10 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/mqtt/mqtttest"
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/edge/mqtt/mqtttest"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"mam.local/mam/host/internal/text"
+	"mam.local/mam/host/internal/ground/text"
 )
 
 // verdict is a test that ends by repeating its seed and its first failures, which the logs would otherwise bury.

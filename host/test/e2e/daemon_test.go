@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"testing"
 
-	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/ground/proc"
 )
 
 // backgroundSession waits for a process of Claude Code's daemon that has taken a prompt or a conversation in a folder.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/job"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/test/model"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/mux/muxtest"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/edge/mux/muxtest"
 	"mam.local/mam/host/test/model"
 	"mam.local/mam/host/test/rig"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/model"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"

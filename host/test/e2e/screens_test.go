@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/model"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"

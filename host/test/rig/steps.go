@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/mux/backend"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/edge/mux/backend"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/sdk"
 )
 

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/mux/muxtest"
-	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/edge/mux/muxtest"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/supervisor"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/ui/view"
 )
 
 // Patience bounds every wait, generously enough for a loaded machine.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

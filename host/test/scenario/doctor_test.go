@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"mam.local/mam/host/internal/doctor"
-	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/ui/doctor"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/mailbox"
+	"mam.local/mam/host/internal/edge/mailbox"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/test/rig"
 )
 

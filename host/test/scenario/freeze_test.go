@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/loop"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/session"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

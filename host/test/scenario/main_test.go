@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"mam.local/mam/host/internal/mux"
+	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -11,15 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mam.local/mam/host/internal/cli"
-	"mam.local/mam/host/internal/mqtt/mqtttest"
+	"mam.local/mam/host/internal/edge/mqtt/mqtttest"
+	"mam.local/mam/host/internal/ui/cli"
 	"mam.local/mam/host/test/rig"
 )
 
 // pages returns the README, the manual and the skills, by path.
 func pages(t *testing.T) map[string]string {
 	all := map[string]string{}
-	for _, pattern := range []string{"README.md", "docs/*.md", "host/internal/skills/*/SKILL.md"} {
+	for _, pattern := range []string{"README.md", "docs/*.md", "host/internal/action/skills/*/SKILL.md"} {
 		files, _ := filepath.Glob(filepath.Join(rig.Root, pattern))
 		if len(files) == 0 {
 			t.Fatalf("nothing matches %s", pattern)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/loop"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/test/rig"
 )
 

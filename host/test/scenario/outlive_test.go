@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/registry"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/test/rig"
 )
 

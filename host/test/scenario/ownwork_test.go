@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/session"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/adapter"
-	"mam.local/mam/host/internal/doctor"
-	"mam.local/mam/host/internal/install"
-	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/action/install"
+	"mam.local/mam/host/internal/edge/adapter"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/supervisor"
+	"mam.local/mam/host/internal/ui/doctor"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/dispatch"
-	"mam.local/mam/host/internal/doctor"
-	"mam.local/mam/host/internal/mailbox"
-	"mam.local/mam/host/internal/top"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/action/dispatch"
+	"mam.local/mam/host/internal/edge/mailbox"
+	"mam.local/mam/host/internal/ui/doctor"
+	"mam.local/mam/host/internal/ui/top"
+	"mam.local/mam/host/internal/ui/view"
 )
 
 // printed are the types that programs read, with the keys that show only now and then.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -12,11 +12,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/purge"
-	"mam.local/mam/host/internal/registry"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/action/purge"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

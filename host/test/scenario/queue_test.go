@@ -6,9 +6,9 @@ import (
 	"syscall"
 	"testing"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/session"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/mqtt"
-	"mam.local/mam/host/internal/mqtt/mqtttest"
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/edge/mqtt"
+	"mam.local/mam/host/internal/edge/mqtt/mqtttest"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/test/rig"
 )

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/registry"
-	"mam.local/mam/host/internal/session"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 

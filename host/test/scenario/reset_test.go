@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/text"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"
 )

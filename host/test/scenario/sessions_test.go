@@ -9,11 +9,11 @@ import (
 	"syscall"
 	"testing"
 
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/session"
-	"mam.local/mam/host/internal/text"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"
 )

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"mam.local/mam/config"
-	teams "mam.local/mam/host/internal/team"
-	"mam.local/mam/host/internal/view"
+	"mam.local/mam/host/internal/ui/view"
+	teams "mam.local/mam/host/internal/workflow/team"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"
 )

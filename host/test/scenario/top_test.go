@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/job"
-	"mam.local/mam/host/internal/mux"
-	"mam.local/mam/host/internal/proc"
-	"mam.local/mam/host/internal/text"
-	"mam.local/mam/host/internal/top"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/ui/top"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"
 )

@@ -14,8 +14,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"mam.local/mam/host/internal/adapter"
-	"mam.local/mam/host/internal/proc"
+	"mam.local/mam/host/internal/edge/adapter"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/test/rig"
 )
 

@@ -1,0 +1,174 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"mam.local/mam/host/internal/action/keeper"
+	"mam.local/mam/host/internal/edge/mailbox"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/session"
+)
+
+// Settle reads the mailbox of a job at the head of its queue, and then applies
+// its clocks. watched is how long a supervisor has been at work without a break.
+func (d *Dispatcher) Settle(ctx context.Context, id job.ID, watched time.Duration) (job.Job, error) {
+	j, s, err := d.load(ctx, id)
+	if err != nil {
+		return j, err
+	}
+	if j.Stage() == job.Working && j.MailboxFault != "" {
+		if j, err = d.restore(ctx, j, cmp.Or(s.Run.Mam, d.Mam)); err != nil {
+			d.Log.Warn("restore a mailbox", "job", id, "error", err)
+		}
+	}
+	if j, err = d.Collect(ctx, j); err != nil || !j.Open() {
+		return j, err
+	}
+	facts, err := d.facts(ctx, j, s)
+	if err != nil {
+		return j, err
+	}
+	facts.Watched = watched
+	var ending job.Ending
+	var due bool
+	stage := j.Stage()
+	j, err = d.Revise(ctx, j, func(c *job.Change) {
+		// The facts are about the job as it was read.
+		if due = false; c.Stage() == stage {
+			ending, due = c.Tick(facts)
+		}
+	})
+	if err != nil || !due {
+		return j, err
+	}
+	if ending.Label == job.AgentExited && s.Run.Agent == j.Process {
+		if exit, ok := keeper.ExitOf(ctx, s.Run.Dir, s.Run.Keeper); ok {
+			ending.Detail = fmt.Sprintf("the agent %s without reporting", exit)
+		}
+	}
+	return d.end(ctx, j, ending, d.gather(ctx, s))
+}
+
+func (d *Dispatcher) facts(ctx context.Context, j job.Job, s session.Session) (f job.Facts, err error) {
+	switch {
+	case j.Stage() == job.Finishing:
+		children, err := d.Registry.OpenChildren(ctx, j.ID)
+		if f.OpenChildren = len(children); err != nil {
+			return f, err
+		}
+	case j.Route() == job.ToCommand && j.Stage() == job.Working:
+		f.Life = j.Process.Life()
+	case j.Route() != job.ToPane:
+		f.Life = proc.Alive
+	case j.Stage() == job.Working:
+		f.Life, f.Closed = j.Process.Life(), closed(s)
+	case s.Status == session.Exited:
+		f.Life = proc.Gone
+	default:
+		f.Life, f.Closed = life(s), closed(s)
+	}
+	f.Disowned, err = disowned(ctx, d.Registry.View, j)
+	return f, err
+}
+
+// load reads a job and its session. A session that was removed reads as stopped.
+func (d *Dispatcher) load(ctx context.Context, id job.ID) (job.Job, session.Session, error) {
+	j, err := d.Registry.Job(ctx, id)
+	if err != nil {
+		return job.Job{}, session.Session{}, err
+	}
+	s, err := d.Registry.Session(ctx, j.Session)
+	if errors.Is(err, registry.ErrNotFound) {
+		return j, session.Session{Name: j.To, Status: session.Stopped}, nil
+	}
+	return j, s, err
+}
+
+// Cancel ends a job, unless it has ended, and with it all its descendants. The supervisor then interrupts their agents.
+func (d *Dispatcher) Cancel(ctx context.Context, id job.ID, reason string) (job.Job, error) {
+	return d.cancel(ctx, id, job.Cancellation(text.Line(reason, 1000)))
+}
+
+func (d *Dispatcher) cancel(ctx context.Context, id job.ID, ending job.Ending) (job.Job, error) {
+	j, s, err := d.load(ctx, id)
+	for err == nil && j.Open() {
+		var seen evidence
+		if j.Status == job.Running {
+			seen = d.gather(ctx, s)
+		}
+		j, err = d.end(ctx, j, ending, seen)
+	}
+	if err != nil {
+		return j, err
+	}
+	// Should this process die here, the supervisor cancels each child when its turn comes.
+	children, err := d.Registry.OpenChildren(ctx, id)
+	for _, child := range slices.Backward(children) {
+		_, childErr := d.cancel(ctx, child, job.ParentCancelled(id))
+		err = errors.Join(err, childErr)
+	}
+	return j, err
+}
+
+// Abandon ends the jobs of a session that is being stopped, and returns them.
+func (d *Dispatcher) Abandon(ctx context.Context, s session.Session) ([]job.Job, error) {
+	queue, err := d.Registry.Queue(ctx, s.ID)
+	var ended []job.Job
+	for _, j := range queue {
+		// A job whose agent has reported needs the session no more.
+		open := j.Open() && j.Stage() != job.Finishing
+		if err == nil && j.Stage() == job.Queued {
+			j, err = d.end(ctx, j, job.Because(job.TargetNotFound, closed(s)), evidence{})
+		}
+		if err == nil && j.Stage() == job.Working {
+			j, err = d.cancel(ctx, j.ID, job.Cancellation(closed(s)))
+		}
+		if err == nil {
+			// Whoever stops the session interrupts the agent itself.
+			j, err = d.Revise(ctx, j, func(c *job.Change) { c.Delivery.Interrupt = false })
+		}
+		if open {
+			ended = append(ended, j)
+		}
+	}
+	return ended, err
+}
+
+// end ends a job that is still at the stage at which it was read. If the agent
+// got to the mailbox first, its ending is the one recorded.
+func (d *Dispatcher) end(ctx context.Context, j job.Job, ending job.Ending, seen evidence) (job.Job, error) {
+	// The evidence goes first: once the mailbox holds the ending, any process may record it.
+	d.keep(ctx, j.ID, seen)
+	stage := j.Stage()
+	if stage == job.Working && j.Route() != job.ToRemote {
+		if err := claim(j, ending); err != nil {
+			d.Log.Warn("the agent cannot be told that its job has ended", "job", j.ID, "error", err)
+		}
+	}
+	j, err := d.Collect(ctx, j)
+	if err != nil {
+		return j, err
+	}
+	return d.Revise(ctx, j, func(c *job.Change) {
+		if c.Stage() == stage {
+			c.End(ending)
+		}
+	})
+}
+
+func claim(j job.Job, ending job.Ending) error {
+	box, err := mailbox.Open(j)
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	return box.Claim(ending)
+}

@@ -1,0 +1,158 @@
+package pane
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"mam.local/mam/config"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/sdk"
+)
+
+// Survey looks at many sessions and discovers their conversations, from one scan of
+// the processes and at a cost in subprocesses that does not grow with their number.
+func (c *Console) Survey(ctx context.Context, sessions []session.Session) (sights []session.Sight, findings []Finding) {
+	scan := sync.OnceValues(proc.Scan)
+	var discovery sync.WaitGroup
+	discovery.Go(func() { findings = c.discover(ctx, sessions, scan) })
+	sights = byLane(sessions, func(batch []session.Session) []session.Sight { return c.look(ctx, batch, scan) })
+	discovery.Wait()
+	return sights, findings
+}
+
+type scanner func() (proc.Table, error)
+
+// lane gathers the looks that are asked for while one is under way.
+type lane struct {
+	sessions []session.Session
+	replies  []chan<- session.Sight
+}
+
+// Look looks at a session afresh. Callers that ask at the same time share one batch.
+func (c *Console) Look(ctx context.Context, s session.Session) session.Sight {
+	key, reply := laneOf(s), make(chan session.Sight, 1)
+	c.mu.Lock()
+	l := c.lanes[key]
+	if l == nil {
+		l = &lane{}
+		c.lanes[key] = l
+		go c.serve(context.WithoutCancel(ctx), key)
+	}
+	l.sessions, l.replies = append(l.sessions, s), append(l.replies, reply)
+	c.mu.Unlock()
+	select {
+	case sight := <-reply:
+		return sight
+	case <-ctx.Done():
+		return session.Sight{Observation: sdk.Observation{State: sdk.StateUnknown}, Err: context.Cause(ctx)}
+	}
+}
+
+func (c *Console) serve(ctx context.Context, key laneKey) {
+	for {
+		c.mu.Lock()
+		batch := *c.lanes[key]
+		*c.lanes[key] = lane{}
+		if len(batch.sessions) == 0 {
+			delete(c.lanes, key)
+			c.mu.Unlock()
+			return
+		}
+		c.mu.Unlock()
+		for i, sight := range c.look(ctx, batch.sessions, proc.Scan) {
+			batch.replies[i] <- sight
+		}
+	}
+}
+
+func (c *Console) look(ctx context.Context, batch []session.Session, scan scanner) []session.Sight {
+	sights := make([]session.Sight, len(batch))
+	ids := make([]mux.Pane, len(batch))
+	for i, s := range batch {
+		sights[i].State, ids[i] = sdk.StateUnknown, s.Run.Pane
+	}
+	var table proc.Table
+	var scanErr error
+	var scanned sync.WaitGroup
+	scanned.Go(func() { table, scanErr = scan() })
+	views, err := Mux(batch[0]).Look(ctx, ids)
+	if scanned.Wait(); err == nil {
+		err = scanErr
+	}
+	if err != nil {
+		for i := range sights {
+			sights[i].Err = err
+		}
+		return sights
+	}
+
+	var live []int
+	var panes []sdk.Pane
+	var families [][]proc.Info
+	for i, s := range batch {
+		family := agentFamily(table, s)
+		sights[i].Screen = views[i].Screen
+		switch {
+		case views[i].Presence == mux.Gone:
+			sights[i].Drift = session.PaneGone
+		case views[i].Presence == mux.Replaced:
+			sights[i].Drift = session.AnotherProcess
+		case len(family) > 0:
+			sights[i].Reading = family[0].Foreground && family[0].Life == proc.Alive
+			p := describe(s, family)
+			p.Screen, p.Title = views[i].Screen, views[i].Title
+			live, panes, families = append(live, i), append(panes, p), append(families, family)
+		case s.Run.Agent.Life() == proc.Gone:
+			sights[i].Drift = session.AgentExited
+		}
+	}
+	if len(live) == 0 {
+		return sights
+	}
+
+	var observations []sdk.Observation
+	agent, err := c.Adapter(ctx, batch[0])
+	if err == nil {
+		observations, err = agent.Observe(ctx, panes)
+	}
+	for n, i := range live {
+		if sights[i].Err = err; err == nil {
+			sights[i].Observation = observations[n]
+			sights[i].Background = slices.ContainsFunc(panes[n].Processes[1:], func(p sdk.Process) bool {
+				return !slices.Contains(observations[n].Helpers, p.PID)
+			})
+			// The adapter of an agent that is defined in the config only guesses at its helpers.
+			if batch[i].Spec.Plugin != config.GenericPlugin {
+				sights[i].Commands = commands(families[n], observations[n].Helpers)
+			}
+		}
+	}
+	return sights
+}
+
+// agentFamily returns the agent and then its descendants, with the orphans that its keeper has adopted.
+func agentFamily(table proc.Table, s session.Session) []proc.Info {
+	family := table.Family(s.Run.Keeper)
+	i := slices.IndexFunc(family, func(p proc.Info) bool { return p.ID == s.Run.Agent })
+	if i < 0 {
+		return table.Family(s.Run.Agent)
+	}
+	family[0] = family[i]
+	return slices.Delete(family, i, i+1)
+}
+
+func describe(s session.Session, family []proc.Info) sdk.Pane {
+	p := sdk.Pane{Folder: s.Spec.Folder, Conversation: s.Conversation().ID, Processes: processes(family)}
+	for _, c := range s.Conversations {
+		if c.ID != p.Conversation {
+			p.Earlier = append(p.Earlier, c.ID)
+		}
+	}
+	for _, line := range s.Typed {
+		p.Pointers = append(p.Pointers, line.Pointer)
+	}
+	return p
+}

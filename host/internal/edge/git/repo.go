@@ -1,0 +1,146 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"mam.local/mam/host/internal/ground/proc"
+)
+
+// Hash names a git object.
+type Hash string
+
+// Repo is one checkout of a repository.
+type Repo struct {
+	// Dir is the top of the checkout, as a physical path.
+	Dir     string
+	Environ []string
+	// Conditions, if set, are those under which git and the set-up run.
+	Conditions proc.Conditions
+	// From, if set, is how the checkout stood when the work that is to be frozen began.
+	From Anchor
+}
+
+// at returns another checkout, for the same caller.
+func (r Repo) at(dir string) Repo {
+	r.Dir, r.From = dir, Anchor{}
+	return r
+}
+
+// Open finds the checkout that holds a folder. It must have a commit.
+func Open(ctx context.Context, folder string, environ []string) (Repo, error) {
+	place, err := Locate(folder)
+	if err != nil {
+		return Repo{}, err
+	}
+	if _, err := Version(ctx, environ); err != nil {
+		return Repo{}, err
+	}
+	top, err := Repo{Dir: place.Folder, Environ: environ}.git().line(ctx, "rev-parse", "--show-toplevel")
+	switch {
+	case refused(err) && strings.Contains(err.Error(), "not a git repository"):
+		return Repo{}, fmt.Errorf("%s is not in a git repository: run `git init` there, and make a first commit", folder)
+	case refused(err) && strings.Contains(err.Error(), "must be run in a work tree"):
+		return Repo{}, fmt.Errorf("%s is in a bare repository, and in none of its worktrees: work in one of those", folder)
+	case err != nil:
+		return Repo{}, err
+	}
+	r := Repo{Dir: top, Environ: environ}
+	if _, err = r.git().resolve(ctx, "HEAD^{commit}"); refused(err) {
+		return Repo{}, fmt.Errorf("the repository %s has no commit yet: make a first one", top)
+	}
+	return r, err
+}
+
+// Resolve returns the commit that a user's text names.
+func (r Repo) Resolve(ctx context.Context, rev string) (Hash, error) {
+	// In two steps, because a form such as :/text would swallow a suffix.
+	hash, err := r.git().resolve(ctx, rev)
+	if err == nil {
+		hash, err = r.git().resolve(ctx, string(hash)+"^{commit}")
+	}
+	if refused(err) || strings.HasPrefix(string(hash), "^") {
+		return "", fmt.Errorf("%q names no commit in %s: give a branch, a tag or a hash", rev, r.Dir)
+	}
+	return hash, err
+}
+
+// ErrUnrelated is Fork's error for two commits that have none.
+var ErrUnrelated = errors.New("no history in common")
+
+// Fork returns the commit at which head's history left base's, so that base's later commits are no part of a diff.
+func (r Repo) Fork(ctx context.Context, base, head Hash) (Hash, error) {
+	fork, err := r.git().hash(ctx, "merge-base", string(base), string(head))
+	if refused(err) {
+		return "", fmt.Errorf("the base %.12s has %w with the work in %s: "+
+			"choose another --base, or deepen a shallow clone", base, ErrUnrelated, r.Dir)
+	}
+	return fork, err
+}
+
+// Diff writes the whole patch from one commit or tree to another.
+func (r Repo) Diff(ctx context.Context, base, head Hash, w io.Writer) error {
+	private, err := r.git().private(ctx)
+	if err != nil {
+		return err
+	}
+	// From an empty folder, no .gitattributes can pass a text file off as binary.
+	g, empty, err := r.git().scratch()
+	if err != nil {
+		return err
+	}
+	defer empty.discard()
+	g = g.at(private, string(empty))
+	g = g.set("core.attributesFile=/dev/null").set("diff.suppressBlankEmpty=false")
+	return g.stream(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-color", "--no-ext-diff",
+		"--no-textconv", "--ignore-submodules=none", "--end-of-options", string(base), string(head), "--")
+}
+
+// entry is a file or a submodule in a tree.
+type entry struct {
+	path      string
+	hash      Hash
+	submodule bool
+}
+
+// entries visits each of a tree's.
+func (g runner) entries(ctx context.Context, tree Hash, visit func(entry) error) error {
+	return g.scan(ctx, func(record string) error {
+		about, path, _ := strings.Cut(record, "\t")
+		return visit(entry{path, Hash(about[strings.LastIndexByte(about, ' ')+1:]), strings.HasPrefix(about, "160000 ")})
+	}, "ls-tree", "-r", "-z", "--full-tree", string(tree))
+}
+
+// gitlinks returns a tree's submodules.
+func (g runner) gitlinks(ctx context.Context, tree Hash) (links []entry, err error) {
+	err = g.entries(ctx, tree, func(e entry) error {
+		if e.submodule {
+			links = append(links, e)
+		}
+		return nil
+	})
+	return links, err
+}
+
+// change is how a file differs from its entry in the index.
+type change struct {
+	path, oldMode, newMode, status string
+	old                            Hash
+}
+
+// changes visits each of them, submodules aside.
+func (g runner) changes(ctx context.Context, visit func(change) error) error {
+	var about []string
+	return g.scan(ctx, func(record string) error {
+		if about == nil {
+			about = strings.Fields(strings.TrimPrefix(record, ":"))
+			return nil
+		}
+		c := change{path: record, oldMode: about[0], newMode: about[1], old: Hash(about[2]), status: about[4]}
+		about = nil
+		return visit(c)
+	}, "diff-files", "-z", "--raw", "--ignore-submodules=all")
+}

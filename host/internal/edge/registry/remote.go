@@ -1,0 +1,89 @@
+package registry
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"mam.local/mam/config"
+	"mam.local/mam/host/internal/rule/job"
+)
+
+// Identity returns the name that tells this registry from every other.
+func (v View) Identity(ctx context.Context) (string, error) {
+	found, err := column[string](ctx, v, "SELECT id FROM identity")
+	return only(found, err, "the registry's identity", damaged)
+}
+
+const activeRemote = "FROM jobs INDEXED BY jobs_active WHERE active AND session IS NULL AND body ->> '$.remote.broker'"
+
+// SaveBroker stores a broker's settings for the supervisor, and returns their key.
+func (tx *Tx) SaveBroker(ctx context.Context, b config.Broker) (string, error) {
+	body, err := encode(b)
+	if err != nil {
+		return "", err
+	}
+	key := fmt.Sprintf("%.8x", sha256.Sum256([]byte(body)))
+	_, err = tx.exec(ctx, "INSERT OR IGNORE INTO brokers (key, body) VALUES (?, ?)", key, body)
+	return key, err
+}
+
+// Broker returns stored settings.
+func (v View) Broker(ctx context.Context, key string) (config.Broker, error) {
+	found, err := bodies[config.Broker](ctx, v, "SELECT body FROM brokers WHERE key = ?", key)
+	return only(found, err, "the job's broker", "submit the job again")
+}
+
+// Brokers lists the keys of the stored settings.
+func (v View) Brokers(ctx context.Context) ([]string, error) {
+	return column[string](ctx, v, "SELECT key FROM brokers")
+}
+
+// ForgetBroker removes a broker's settings, with their secrets, unless a job still needs them.
+func (r *Registry) ForgetBroker(ctx context.Context, key string) error {
+	return r.exec(ctx, "DELETE FROM brokers WHERE key = ?1 AND NOT EXISTS (SELECT 1 "+activeRemote+" = ?1)", key)
+}
+
+// RemoteJobs lists the active jobs that go through a broker, in order.
+func (v View) RemoteJobs(ctx context.Context, broker string) ([]job.Job, error) {
+	return bodies[job.Job](ctx, v, "SELECT body "+activeRemote+" = ? ORDER BY n", broker)
+}
+
+// Mirror is a worker's record of a job from another machine.
+type Mirror struct {
+	Origin string `json:"origin"`
+	ID     job.ID `json:"id"`
+	Worker string `json:"worker"`
+	// Job is the local one. There is none if Refusal is set.
+	Job     job.ID `json:"job,omitempty"`
+	Refusal string `json:"refusal,omitempty"`
+	// Stamp is the origin's time on its latest order. An order that is no later is a replay.
+	Stamp    int64         `json:"stamp"`
+	Extended time.Duration `json:"extended,omitempty"`
+	Replies  int           `json:"replies,omitempty"`
+}
+
+// Mirror finds a mirror.
+func (v View) Mirror(ctx context.Context, origin string, id job.ID) (Mirror, error) {
+	found, err := bodies[Mirror](ctx, v, "SELECT body FROM mirrors WHERE origin = ? AND id = ?", origin, id)
+	return only(found, err, "the mirror of job "+string(id), "it was never dispatched here")
+}
+
+// OpenMirrors lists a worker's mirrors whose jobs are active.
+func (v View) OpenMirrors(ctx context.Context, worker string) ([]Mirror, error) {
+	return bodies[Mirror](ctx, v, `SELECT mirrors.body FROM jobs INDEXED BY jobs_active JOIN mirrors ON mirrors.job = jobs.id
+		WHERE active AND mirrors.body ->> 'worker' = ? ORDER BY n`, worker)
+}
+
+// SaveMirror stores a mirror.
+func (tx *Tx) SaveMirror(ctx context.Context, m Mirror) error {
+	body, err := encode(m)
+	if err == nil {
+		_, err = tx.exec(ctx, "INSERT OR REPLACE INTO mirrors (origin, id, job, body) VALUES (?, ?, ?, ?)", m.Origin, m.ID, m.Job, body)
+	}
+	return err
+}
+
+// WorkerFence keeps a second worker of that name off this registry.
+func WorkerFence(name string) FenceKey { return FenceKey("worker/" + name) }

@@ -1,0 +1,218 @@
+package job
+
+import (
+	"time"
+
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/sdk"
+)
+
+// Delivery is how far the job has come on its way into the pane.
+type Delivery struct {
+	// Hindrance is what last kept a pending job from being typed.
+	Hindrance Hindrance `json:"hindrance,omitempty"`
+	// Taken is set once the agent has reported, or was seen at work after the pointer.
+	Taken bool `json:"taken,omitempty"`
+	// LastKey is when mam last pressed a key for this job, and Presses how often since the last line.
+	LastKey time.Time `json:"last_key,omitzero"`
+	Presses int       `json:"presses,omitempty"`
+	// Prompted is set from a later line of mam's until the agent is seen to act on it.
+	Prompted bool `json:"prompted,omitempty"`
+	// Interrupt is set while a cancelled job's agent has yet to be stopped.
+	Interrupt bool `json:"interrupt,omitempty"`
+	// Stirred is set once mam has ended background work of a cancelled job, which an agent may answer with a new turn.
+	Stirred bool `json:"stirred,omitempty"`
+}
+
+// Hindrance is a reason not to type.
+type Hindrance string
+
+// The hindrances.
+const (
+	Busy        Hindrance = "busy"
+	Dialog      Hindrance = "dialog"
+	Draft       Hindrance = "draft"
+	Login       Hindrance = "login"
+	Limit       Hindrance = "limit"
+	NotReading  Hindrance = "not_reading"
+	Unreadable  Hindrance = "unreadable"
+	Unreachable Hindrance = "unreachable"
+	NoWorker    Hindrance = "no_worker"
+	Lost        Hindrance = "agent_lost"
+)
+
+// Explain says what a hindrance means to someone who waits.
+func (h Hindrance) Explain() string {
+	switch h {
+	case Dialog:
+		return "the agent is waiting at a dialog"
+	case Draft:
+		return "the agent's input box holds a draft"
+	case Login:
+		return "the agent needs a login"
+	case Limit:
+		return "the agent is at its usage limit"
+	case NotReading:
+		return "the agent is suspended, or another program has its terminal"
+	case Unreadable:
+		return "the agent's screen is not recognised"
+	case NoWorker:
+		return "its worker has not started the command"
+	case Lost:
+		return "the agent has exited, and the session has not been resumed"
+	case Unreachable, "":
+		return "the agent's pane cannot be read"
+	default:
+		return "the agent is busy"
+	}
+}
+
+func (h Hindrance) needsAnswer() bool { return h == Dialog || h == Login }
+
+// Move is what to do at a pane's keyboard.
+type Move int
+
+// The moves. A job's pointer is typed at most once, so only a pending job is given TypePointer.
+const (
+	Wait Move = iota
+	TypePointer
+	PressEnter
+	ClearOwnLine
+	Interrupt
+	// Halt goes on where a cancel's interrupt was not enough, and EndCommands ends what the job has left running.
+	Halt
+	EndCommands
+	// TryLogin types [Job.LoginLine].
+	TryLogin
+	// The rest each type a sentence: see [Job.Line].
+	Nudge
+	Retry
+	GoOn
+	PointToReply
+)
+
+const (
+	// echo is how long an agent gets to show the effect of a key. It doubles with each repeat.
+	echo = 400 * time.Millisecond
+	// interruptGap is longer than the time within which some agents take a second interrupt as the order to quit.
+	interruptGap = 3 * time.Second
+	// interruptPatience bounds the attempt to stop a cancelled job's agent. The next job still waits until it is idle.
+	interruptPatience = 15 * time.Second
+)
+
+// See takes in a look at the pane, and returns the move that it calls for.
+func (c *Change) See(s session.Sight, typed []session.TypedLine) Move {
+	_, own := s.OwnLine(typed)
+	switch {
+	case c.Stage() == Queued:
+		c.seeLimit(s)
+		return c.seePending(s, own)
+	case c.Stage() == Working:
+		return c.seeRunning(s, typed)
+	case c.Delivery.Interrupt:
+		return c.windDown(s, own)
+	}
+	return Wait
+}
+
+func (c *Change) seePending(s session.Sight, own bool) Move {
+	hindrance := Busy
+	switch {
+	case s.Err != nil || s.Drift != "":
+		hindrance = Unreachable
+	case !s.Reading:
+		hindrance = NotReading
+	case s.State == sdk.StateBlocked:
+		hindrance = Dialog
+	case s.State == sdk.StateNeedsLogin:
+		hindrance = Login
+	case s.State == sdk.StateLimited && c.Now.Wall.Before(s.Until):
+		hindrance = Limit
+	case s.Ready():
+		return TypePointer
+	case own:
+		return c.press(ClearOwnLine)
+	case s.State == sdk.StateUnknown, s.AtPrompt() && !s.Box.Readable:
+		hindrance = Unreadable
+	case s.AtPrompt():
+		hindrance = Draft
+	}
+	if hindrance != c.Delivery.Hindrance && (hindrance == Draft || hindrance == NotReading) {
+		c.Note("waiting: " + hindrance.Explain())
+	}
+	c.Delivery.Hindrance = hindrance
+	return Wait
+}
+
+func (c *Change) seeRunning(s session.Sight, typed []session.TypedLine) Move {
+	d := &c.Delivery
+	if (c.Acknowledged.IsZero() || d.Prompted) && len(typed) > 0 && typed[0].Pointer == c.ID.Pointer() && s.Holds(typed[0].Text) {
+		d.Taken = d.Taken && d.Prompted
+		return c.press(PressEnter)
+	}
+	if s.State == sdk.StateWorking || s.State == sdk.StateBlocked || s.Since.After(c.Delivered) {
+		d.Taken = true
+	}
+	d.Prompted = d.Prompted && !s.Busy()
+	switch {
+	case c.seeLimit(s):
+		return c.prompt(GoOn)
+	case c.Dialogue.Untold && !c.Paused() && s.Ready() && s.State != sdk.StateNeedsLogin:
+		c.Dialogue.Untold = false
+		return c.prompt(PointToReply)
+	}
+	return Wait
+}
+
+func (c *Change) prompt(move Move) Move {
+	c.Delivery.Prompted, c.Delivery.LastKey, c.Delivery.Presses = true, c.Now.Wall, 0
+	return move
+}
+
+// Unprompt takes back a sentence of which certainly nothing was typed, so that it is due again.
+func (c *Change) Unprompt(move Move) {
+	switch c.Delivery.Prompted = false; move {
+	case Nudge:
+		c.Watch.Nudged = false
+	case Retry:
+		c.Watch.Retries, c.Watch.Told = max(0, c.Watch.Retries-1), false
+	case GoOn:
+		c.Pause.Answered = time.Time{}
+	case PointToReply:
+		c.Dialogue.Untold = true
+	default:
+	}
+}
+
+func (c *Change) press(move Move) Move {
+	if c.Now.Wall.Sub(c.Delivery.LastKey) < echo<<min(c.Delivery.Presses, 6) {
+		return Wait
+	}
+	c.Delivery.LastKey = c.Now.Wall
+	c.Delivery.Presses++
+	return move
+}
+
+// Deliver starts the budget. It is recorded before the pointer is typed, so that a crash cannot type it twice.
+func (c *Change) Deliver(to proc.ID) {
+	c.unpause()
+	c.Status, c.Delivered, c.Process = Running, c.Now.Wall, to
+	c.Delivery = Delivery{LastKey: c.Now.Wall}
+	c.Clocks.Deadline, c.Clocks.QuietSince = c.Now.Wall.Add(c.Allowance()), c.Now.Wall
+	c.log(Typed, "to "+string(c.To), Data{Source: ByHost})
+	if c.To == Human {
+		c.Clocks.QuietSince = time.Time{}
+		c.announce()
+	}
+}
+
+// Undeliver takes back a delivery of which certainly nothing was typed.
+func (c *Change) Undeliver(why string) {
+	if c.Status != Running || !c.Acknowledged.IsZero() {
+		return
+	}
+	c.Status, c.Delivered, c.Process = Pending, time.Time{}, proc.ID{}
+	c.Clocks.Deadline, c.Clocks.QuietSince = time.Time{}, time.Time{}
+	c.Note("nothing was typed, and the job is back in the queue: " + why)
+}

@@ -1,0 +1,58 @@
+package job
+
+import (
+	"time"
+
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/stall"
+	"mam.local/mam/sdk"
+)
+
+// Look takes in one look at the job's pane: delivery first, and then the stall judge.
+// watched is how long a supervisor has been at work without a break.
+func (c *Change) Look(s session.Sight, typed []session.TypedLine, watched time.Duration) Move {
+	move := c.See(s, typed)
+	c.SeeDenials(s.Denials)
+	if stage := c.Stage(); stage != Queued && stage != Working || move == TypePointer {
+		return move
+	}
+	set := c.Terms.Stall
+	owed := c.Stage() == Working && c.Delivery.Taken && !c.Dialogue.Asking && !c.Dialogue.Untold && move == Wait
+	// With the watch off, a turn that an API error ended is still retried.
+	owed = owed && (!set.Off || s.State == sdk.StateAPIError && c.Watch.Retries < stall.MaxRetries)
+	facts := stall.Facts{
+		Sight: s, Agent: c.Agent, Owed: owed, Due: !c.Asking(), Reports: c.Heard, Now: c.Now.Wall, Watched: watched,
+	}
+	if c.Stage() == Queued && !c.Paused() {
+		facts.Hindrance = c.Delivery.Hindrance.Explain()
+	}
+	var v stall.Verdict
+	c.Watch, v = stall.Judge(c.Watch, set, facts)
+	if v.Note != "" {
+		c.Note(v.Note)
+	}
+	switch {
+	case v.Notice == "":
+	case !set.Off:
+		c.Notify(v.Notice)
+	case s.Err == nil && c.Watch.Episode == stall.Blocked:
+		// Whoever waits still has to learn that an answer is needed.
+		c.log(PermissionRequired, c.Watch.Topic, Data{Source: ByHost})
+	}
+	switch {
+	case v.Prompt == stall.Nudge:
+		return c.prompt(Nudge)
+	case v.Prompt == stall.TryLogin && c.Stage() == Queued:
+		return c.prompt(TryLogin)
+	case v.Prompt == stall.Retry, v.Prompt == stall.TryLogin:
+		return c.prompt(Retry)
+	default:
+		return move
+	}
+}
+
+// LoginLine is what [TryLogin] types. It names no brief, so the job stays in its queue until the login is back.
+func (j Job) LoginLine() session.TypedLine {
+	text := j.ID.Pointer() + ": this line only tries your login, so do nothing and answer with the word OK"
+	return session.TypedLine{Job: string(j.ID), Pointer: j.ID.Pointer(), Text: text}
+}

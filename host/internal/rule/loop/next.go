@@ -1,0 +1,243 @@
+package loop
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"mam.local/mam/host/internal/rule/session"
+)
+
+// Begin starts the first round.
+func (l *Loop) Begin() {
+	l.Status, l.Rounds = Running, []Round{{}}
+	if l.Plan {
+		l.ask(Plan, l.planner())
+	} else {
+		l.ask(Implement, l.Team.Creator)
+	}
+}
+
+// planner is the creator itself when the team has no other.
+func (l Loop) planner() session.Name {
+	if l.Team.Planner == "" {
+		return l.Team.Creator
+	}
+	return l.Team.Planner
+}
+
+func (l *Loop) ask(kind Kind, to session.Name) {
+	l.Phase, l.Steps = Stepping, append(l.Steps, Step{Kind: kind, To: to, Round: l.Round()})
+}
+
+// Pause stops the loop until a person resumes it. Jobs that are under way go on, and count afterwards.
+func (l *Loop) Pause(reason string) {
+	if l.Status == Running {
+		l.Status, l.Reason = Paused, reason
+	}
+}
+
+// Finish takes in how the job of step i came out, and decides what follows.
+func (l *Loop) Finish(i int, o Outcome) {
+	s := &l.Steps[i]
+	s.Done, s.Failure = true, o.Failure
+	again := Step{Kind: s.Kind, To: s.To, Round: s.Round, Tree: s.Tree, Disputed: s.Disputed}
+	if o.Failure != "" {
+		// A step with no result spends no round.
+		if again.Retry = !s.Retry && !o.Withdrawn; !again.Retry {
+			l.Pause(fmt.Sprintf("the %s by %s gave no result (job %s): %s", s.Kind, s.To, s.Job, o.Failure))
+		}
+		l.Steps = append(l.Steps, again)
+		return
+	}
+	if s.Reading = Read(o.Report); !s.Kind.Judges() {
+		s.Reading.Verdict = ""
+		l.after(*s)
+		return
+	}
+	if s.Reading.Verdict == "" {
+		if s.Kind == AskVerdict {
+			l.Pause(fmt.Sprintf("%s gave no verdict, also when asked for one (job %s)", s.To, s.Job))
+			again.Kind = reviewKind(s.Disputed)
+		} else {
+			again.Kind = AskVerdict
+		}
+		l.Steps = append(l.Steps, again)
+		return
+	}
+	if review, ok := l.last(func(r Step) bool { return r.To == s.To && r.Kind.Judges() && r.Kind != AskVerdict }); ok && s.Kind == AskVerdict {
+		s.Reading.Replan, s.Reading.Accepts = s.Reading.Replan || review.Reading.Replan, s.Reading.Accepts || review.Reading.Accepts
+	}
+	l.review()
+}
+
+func reviewKind(disputed bool) Kind {
+	if disputed {
+		return Reconsider
+	}
+	return Review
+}
+
+// after decides what follows a step that is no review.
+func (l *Loop) after(s Step) {
+	switch s.Kind {
+	case Plan, Revise:
+		if l.TalksLeft > 0 {
+			l.TalksLeft--
+			l.ask(Challenge, l.Team.Creator)
+		} else {
+			l.ask(Implement, l.Team.Creator)
+		}
+	case Challenge:
+		if s.Reading.Accepts {
+			l.ask(Implement, l.Team.Creator)
+		} else {
+			l.ask(Revise, l.planner())
+		}
+	case Replan:
+		l.ask(Fix, l.Team.Creator)
+	case Arbitrate:
+		l.ask(Comply, l.Team.Creator)
+	default:
+		l.Phase = Freezing
+	}
+}
+
+// review asks each reviewer that has no verdict on this round, once the work is validated, and concludes the round when all have one.
+func (l *Loop) review() {
+	if l.gateIsDue() && l.Phase != Stepping {
+		l.Phase = Gating
+		return
+	}
+	round, waiting := l.Round(), false
+	for _, reviewer := range l.Team.Reviewers {
+		if _, ok := l.VerdictOf(reviewer, round); ok {
+			continue
+		}
+		waiting = true
+		if !slices.ContainsFunc(l.Steps, func(s Step) bool { return !s.Done && s.To == reviewer }) {
+			disputed := l.disputes(reviewer)
+			l.Steps = append(l.Steps, Step{Kind: reviewKind(disputed), To: reviewer, Round: round, Tree: l.Rounds[round-1].Tree, Disputed: disputed})
+		}
+	}
+	switch l.Phase = Stepping; {
+	case waiting:
+	case len(l.objections(round)) == 0:
+		l.Phase = Confirming
+	default:
+		l.nextRound()
+	}
+}
+
+// disputes reports whether the creator's last answer to this reviewer's findings was a rebuttal that is still to be considered.
+func (l Loop) disputes(reviewer session.Name) bool {
+	fix, ok := l.lastOf(Fix, Comply)
+	if !ok || fix.Kind != Fix || !fix.Reading.RebutsReviewer(reviewer, l.Team.Reviewers) {
+		return false
+	}
+	verdict, ok := l.last(func(s Step) bool { return s.To == reviewer && s.Reading.Verdict != "" })
+	return ok && verdict.Round < fix.Round && verdict.Reading.Verdict == NotPass
+}
+
+// nextRound follows a round that did not pass, or ends the loop if that was the last.
+func (l *Loop) nextRound() {
+	ended := l.Rounds[l.Round()-1]
+	objections := l.objections(l.Round())
+	if l.Round() >= l.MaxRounds {
+		l.Status, l.Reason = NotPassed, fmt.Sprintf("round %d, the last, did not pass", l.Round())
+		if ended.Failure != "" {
+			l.Reason += ": " + ended.Failure
+		}
+		return
+	}
+	l.Rounds, l.Refrozen = append(l.Rounds, Round{}), 0
+	upheld := slices.DeleteFunc(slices.Clone(objections), func(s Step) bool { return !s.Disputed || s.Reading.Accepts })
+	switch {
+	case ended.Tree == "":
+		l.ask(Repair, l.Team.Creator)
+	case ended.Failure != "":
+		l.Phase = Freezing
+	case len(upheld) > 0 && l.planner() != l.Team.Creator && !slices.ContainsFunc(upheld, func(s Step) bool { return s.To == l.Team.Planner }):
+		l.ask(Arbitrate, l.Team.Planner)
+	case len(upheld) > 0:
+		l.Phase = AwaitingRuling
+		l.Pause(fmt.Sprintf("%s and %s still disagree, and there is no planner to rule between them", l.Team.Creator, upheld[0].To))
+	case slices.ContainsFunc(objections, func(s Step) bool { return s.Reading.Replan }):
+		l.ask(Replan, l.planner())
+	default:
+		l.ask(Fix, l.Team.Creator)
+	}
+}
+
+// Resumption is what a person changes when resuming a loop. Zero fields change nothing.
+type Resumption struct {
+	Reviewers []session.Name
+	MaxRounds int
+	Ruling    string
+	// AsIs, if set, is the checkout as the person has accepted it.
+	AsIs *Anchor
+}
+
+// Resume sets a loop going again. It drops the jobs of reviewers who are no longer wanted.
+func (l *Loop) Resume(r Resumption) error {
+	rounds := l.MaxRounds
+	if r.MaxRounds > 0 {
+		rounds = r.MaxRounds
+	}
+	switch {
+	case l.Status == Passed || l.Status == Cancelled:
+		return fmt.Errorf("%s is %s, and cannot be resumed", l.ID, l.Status)
+	case l.Status == NotPassed && rounds <= l.Round():
+		return fmt.Errorf("%s has spent its rounds: give it more with --max-loop %d", l.ID, l.Round()+1)
+	case rounds < l.Round():
+		return fmt.Errorf("%s is in round %d already", l.ID, l.Round())
+	case l.Phase == AwaitingRuling && r.Ruling == "":
+		return errors.New(`the loop waits for your ruling: give it with --ruling "..."`)
+	case l.Phase != AwaitingRuling && r.Ruling != "":
+		return errors.New("the loop waits for no ruling")
+	case r.AsIs != nil && (l.Status != Paused || l.Phase != Freezing):
+		return errors.New("--as-is answers a pause at which the work could not be frozen, and the loop is at none")
+	}
+	if r.AsIs != nil {
+		l.Start = *r.AsIs
+		if l.Idle {
+			l.Found = ""
+		}
+	}
+	spent := l.Status == NotPassed
+	l.Status, l.Reason, l.MaxRounds = Running, "", rounds
+	if len(r.Reviewers) > 0 {
+		l.Team.Reviewers = r.Reviewers
+		l.Steps = slices.DeleteFunc(l.Steps, func(s Step) bool {
+			drop := !s.Done && s.Kind.Judges() && !slices.Contains(r.Reviewers, s.To)
+			if drop && s.Job != "" {
+				l.Dropped = append(l.Dropped, s.Job)
+			}
+			return drop
+		})
+	}
+	switch round := l.Rounds[l.Round()-1]; {
+	case r.Ruling != "":
+		l.Rulings = append(l.Rulings, r.Ruling)
+		l.ask(Comply, l.Team.Creator)
+	case round.Tree != "" && round.Failure == "":
+		l.review()
+	case spent:
+		l.nextRound()
+	}
+	return nil
+}
+
+// Cancel ends a loop for good.
+func (l *Loop) Cancel(reason string) error {
+	if !l.Open() {
+		return fmt.Errorf("%s has already ended: it is %s", l.ID, l.Status)
+	}
+	l.Status, l.Reason = Cancelled, reason
+	for _, s := range l.Steps {
+		if !s.Done && s.Job != "" {
+			l.Dropped = append(l.Dropped, s.Job)
+		}
+	}
+	return nil
+}

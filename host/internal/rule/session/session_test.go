@@ -1,0 +1,68 @@
+package session_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/sdk"
+)
+
+func TestNamesAreSafeAsFoldersAndWords(t *testing.T) {
+	for name, ok := range map[string]bool{
+		"a": true, "검토-1.b_c": true, strings.Repeat("가", 80): true, strings.Repeat("a", 81): false,
+		"": false, "..": false, "-a": false, "a/b": false, "a b": false, "a\n": false, "Human": false,
+	} {
+		if _, err := session.ParseName(name); (err == nil) != ok {
+			t.Errorf("%q: %v", name, err)
+		}
+	}
+}
+
+func TestDefaultNameTakesTheLowestFreeNumber(t *testing.T) {
+	for want, words := range map[session.Name][]string{"creator-x-02": nil, "planner-reviewer-x-01": {" Planner", "reviewer", "PLANNER"}} {
+		roles, err := session.ParseRoles(words)
+		if got := session.DefaultName(roles, "x", []session.Name{"creator-x-01", "creator-x-03"}); err != nil || got != want {
+			t.Errorf("%q: %s, %v", words, got, err)
+		}
+	}
+	if _, err := session.ParseRoles([]string{"a/b"}); err == nil {
+		t.Error("a role may hold a slash")
+	}
+}
+
+func TestFollowClaimsAConversationOnlyOnProof(t *testing.T) {
+	var s session.Session
+	for i, step := range []struct {
+		found           sdk.Discovery
+		news, beganHere bool
+	}{
+		{sdk.Discovery{}, false, false},
+		{sdk.Discovery{ID: "a", Origin: sdk.OriginUnknown}, true, false},
+		{sdk.Discovery{ID: "a", Origin: sdk.OriginHere, Stored: true}, true, true},
+		{sdk.Discovery{ID: "a", Origin: sdk.OriginUnknown}, false, true},
+		{sdk.Discovery{ID: "b", Origin: sdk.OriginElsewhere, Stored: true}, true, false},
+		{sdk.Discovery{ID: "b", Origin: sdk.OriginHere, Stored: true}, false, false},
+		{sdk.Discovery{ID: "a", Origin: sdk.OriginElsewhere}, true, true},
+	} {
+		news := s.Follow(step.found, time.Unix(int64(i), 0))
+		if c := s.Conversation(); news != step.news || c.ID != step.found.ID || c.BeganHere != step.beganHere {
+			t.Errorf("step %d: news %v, %+v", i, news, c)
+		}
+	}
+	if len(s.Conversations) != 2 {
+		t.Errorf("%+v", s.Conversations)
+	}
+}
+
+func TestOnlyTheNewestTypedLinesAreKept(t *testing.T) {
+	var s session.Session
+	for _, line := range strings.Fields("a b c d e") {
+		s.NoteTyped(session.TypedLine{Text: line})
+	}
+	if !slices.Equal(s.Typed, []session.TypedLine{{Text: "e"}, {Text: "d"}, {Text: "c"}, {Text: "b"}}) {
+		t.Errorf("%+v", s.Typed)
+	}
+}

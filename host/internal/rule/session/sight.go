@@ -1,0 +1,116 @@
+package session
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/sdk"
+)
+
+// Drift is a way in which the world differs from a session's record.
+type Drift string
+
+// The kinds of drift.
+const (
+	PaneGone            Drift = "pane_gone"
+	AnotherProcess      Drift = "another_process"
+	AgentExited         Drift = "agent_exited"
+	ConversationChanged Drift = "conversation_changed"
+	ConversationMissing Drift = "conversation_missing"
+	FolderMissing       Drift = "folder_missing"
+)
+
+// Sight is what one look at a session found.
+type Sight struct {
+	// Observation is unknown unless the agent is alive in its own pane.
+	sdk.Observation
+	// Screen is the pane as the multiplexer rendered it.
+	Screen string
+	// Drift is set when the agent is certainly no longer in the pane.
+	Drift Drift
+	// Reading is set when keys would reach the agent: it is in the foreground, and not stopped.
+	Reading bool
+	// Background is set when the agent has descendants other than its resident helpers.
+	Background bool
+	// Commands are those descendants, and the orphans that the agent has left, by the command that began them.
+	Commands []Command
+	// Err is why the multiplexer or the adapter gave no answer. It never means that nothing happened.
+	Err error
+}
+
+// Command is something that an agent has run, and that still runs.
+type Command struct {
+	Started   time.Time
+	Processes []proc.ID
+}
+
+// StartedSince returns the processes of the commands that began at a time or later.
+func (s Sight) StartedSince(t time.Time) (processes []proc.ID) {
+	for _, c := range s.Commands {
+		if !c.Started.Before(t) {
+			processes = append(processes, c.Processes...)
+		}
+	}
+	return processes
+}
+
+// NeedsHalt reports whether the agent's interrupt is not enough to bring it to rest, as when it has sub-agents at work.
+func (s Sight) NeedsHalt() bool { return s.Halt != sdk.Stroke{} }
+
+// CanHalt reports whether the stroke that it needs can be sent without harming a draft.
+func (s Sight) CanHalt() bool { return s.Reading && s.NeedsHalt() && !s.HasDraft() }
+
+// HasDraft reports whether something has been typed into the box.
+func (s Sight) HasDraft() bool { return s.Box.Readable && squeeze(s.Box.Text) != "" }
+
+// AtPrompt reports whether the agent waits for a new message.
+func (s Sight) AtPrompt() bool {
+	if !s.Reading {
+		return false
+	}
+	switch s.State {
+	case sdk.StateIdle:
+		return true
+	case sdk.StateLimited, sdk.StateAPIError, sdk.StateNeedsLogin:
+		return s.TurnEnded
+	default:
+		return false
+	}
+}
+
+// Busy reports whether the agent is in a turn, which may be one that it keeps retrying.
+func (s Sight) Busy() bool {
+	retrying := (s.State == sdk.StateLimited || s.State == sdk.StateAPIError) && !s.TurnEnded
+	return s.Reading && (s.State == sdk.StateWorking || retrying)
+}
+
+// Ready reports whether a line can be typed without harming a draft.
+func (s Sight) Ready() bool { return s.AtPrompt() && s.Box.Readable && squeeze(s.Box.Text) == "" }
+
+// Holds reports whether the agent waits with exactly this line in its box.
+func (s Sight) Holds(line string) bool {
+	return s.AtPrompt() && s.Box.Readable && squeeze(s.Box.Text) == squeeze(line)
+}
+
+// HoldsPartOf reports whether the agent waits with nothing in its box but the beginning of this line.
+func (s Sight) HoldsPartOf(line string) bool {
+	box := squeeze(s.Box.Text)
+	return s.AtPrompt() && s.Box.Readable && box != "" && strings.HasPrefix(squeeze(line), box)
+}
+
+// OwnLine returns the line of mam's that is in the box, whole or half cleared.
+// A text that is too short to name the job could be a person's.
+func (s Sight) OwnLine(typed []TypedLine) (TypedLine, bool) {
+	i := slices.IndexFunc(typed, func(line TypedLine) bool {
+		return s.HoldsPartOf(line.Text) && strings.HasPrefix(squeeze(s.Box.Text), squeeze(line.Pointer))
+	})
+	if i < 0 {
+		return TypedLine{}, false
+	}
+	return typed[i], true
+}
+
+// squeeze drops white space, which a narrow pane adds and removes where it wraps.
+func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }

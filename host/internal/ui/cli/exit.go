@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"mam.local/mam/host/internal/action/pane"
+	"mam.local/mam/host/internal/edge/mqtt"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
+)
+
+// Code is an exit code. As an error, it stands for an outcome that has been printed already.
+type Code int
+
+// The exit codes. Programs depend on them.
+const (
+	Done        Code = 0
+	Failed      Code = 1
+	OutOfTime   Code = 2
+	Unavailable Code = 3
+	InUse       Code = 4
+	Residue     Code = 5
+	NoPass      Code = 6
+	StillOpen   Code = 7
+)
+
+func (c Code) Error() string { return fmt.Sprintf("exit %d", int(c)) }
+
+// finish prints an error, and turns it into the exit code.
+func (a *app) finish(err error) Code {
+	if code, printed := err.(Code); printed || err == nil { //nolint:errorlint // a wrapped code still has words to print
+		return code
+	}
+	code := codeOf(err)
+	a.say("mam: %s", err)
+	if a.json && !a.printed {
+		_ = a.print(struct { // there is nowhere left to report a failure
+			Error    string `json:"error"`
+			ExitCode Code   `json:"exit_code"`
+		}{text.Clean(err.Error()), code}, nil)
+	}
+	return code
+}
+
+func codeOf(err error) Code {
+	_, held := errors.AsType[*pane.HeldError](err)
+	switch {
+	case held:
+		return InUse
+	case errors.Is(err, mux.ErrUnreachable), errors.Is(err, mux.ErrNoAnswer), errors.Is(err, mqtt.ErrUnavailable):
+		return Unavailable
+	}
+	return Failed
+}
+
+func codeOfJob(j job.Job) Code {
+	switch {
+	case j.Open():
+		return StillOpen
+	case j.Status == job.Completed:
+		return Done
+	case j.OutOfTime():
+		return OutOfTime
+	}
+	return Failed
+}

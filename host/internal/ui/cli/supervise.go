@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"mam.local/mam/host/internal/core"
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/supervisor"
+)
+
+func (a *app) superviseCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    proc.SupervisorCommand,
+		Hidden: true,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if a.Core, err = core.New(a.environ, git.Place{}, a.stderr); err != nil {
+				return err
+			}
+			if err := a.Connect(cmd.Context()); err != nil {
+				return err
+			}
+			return supervisor.Run(cmd.Context(), a.Jobs, a.Mam)
+		},
+	}
+}

@@ -1,0 +1,115 @@
+// Package doctor checks what mam depends on, by using it.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"mam.local/mam/host/internal/action/launch"
+	"mam.local/mam/host/internal/core"
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/edge/mux/backend"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/sdk"
+)
+
+// Result is how a check came out.
+type Result string
+
+// Only a failure keeps mam from running jobs.
+const (
+	OK   Result = "ok"
+	Warn Result = "warn"
+	Fail Result = "fail"
+)
+
+// Check is one finding.
+type Check struct {
+	Name   string `json:"name"`
+	Result Result `json:"result"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// Examine runs every check.
+func Examine(ctx context.Context, c *core.Core, environ []string) []Check {
+	checks := append(settings(c), multiplexer(ctx, c, environ), gitVersion(ctx, environ), database(ctx, c))
+	plugins := Plugins(ctx, c.Plugins, environ)
+	if len(plugins) == 0 {
+		checks = append(checks, Check{"plugins", Fail, "none is installed", "put the mam-plugin-* programs in " + filepath.Dir(c.Mam) + ", as make install does"})
+	}
+	for _, p := range plugins {
+		checks = append(checks, plugin(p))
+		if _, own := c.Config.Agents[p.Name]; !own && p.Error == "" && !slices.Contains(p.Capabilities, sdk.NeedsCommand) {
+			checks = append(checks, agent(p))
+		}
+	}
+	return slices.Concat(checks, ownAgents(ctx, c, environ), members(ctx, c, environ))
+}
+
+func multiplexer(ctx context.Context, c *core.Core, environ []string) Check {
+	const name = "multiplexer"
+	server, err := launch.ChooseServer(c.Config, "", environ)
+	if err != nil {
+		return Check{name, Fail, err.Error(), "install tmux or herdr, or change MAM_MUX"}
+	}
+	version, err := backend.New(server).Version(ctx)
+	switch {
+	case errors.Is(err, mux.ErrUnreachable):
+		return Check{name, OK, fmt.Sprintf("%s (%s); no server runs at %s, and mam starts one when it needs one", server.Kind, server.Program, server.Socket), ""}
+	case err != nil:
+		return Check{name, Fail, err.Error(), fmt.Sprintf("restart or upgrade the %s server at %s", server.Kind, server.Socket)}
+	}
+	return Check{name, OK, fmt.Sprintf("%s at %s", version, server.Socket), ""}
+}
+
+func database(ctx context.Context, c *core.Core) Check {
+	err := c.Connect(ctx)
+	if err == nil {
+		err = c.Registry.Check(ctx)
+	}
+	if fault, ok := errors.AsType[*registry.Fault](err); ok {
+		return Check{"registry", Fail, fault.Cause.Error(), fault.Next}
+	}
+	if err != nil {
+		return Check{"registry", Fail, err.Error(), "restore it from a backup, or move it aside to start empty"}
+	}
+	if fault := c.Registry.CheckLocal(); fault != nil {
+		return Check{"registry", Warn, fault.Cause.Error(), fault.Next}
+	}
+	return Check{"registry", OK, c.Registry.Path() + " passes its integrity check, and has room to grow", ""}
+}
+
+func gitVersion(ctx context.Context, environ []string) Check {
+	version, err := git.Version(ctx, environ)
+	if err != nil {
+		return Check{"git", Warn, err.Error(), "install a current git, if you want worktrees or loops"}
+	}
+	return Check{"git", OK, "version " + version, ""}
+}
+
+const wholeSandbox = "use a system that has the whole sandbox (see docs/sandbox.md), or only adapters that you trust"
+
+func plugin(p Plugin) Check {
+	name, detail := "plugin "+p.Name, fmt.Sprintf("version %s, sandbox: %s", p.Version, p.Sandbox)
+	switch {
+	case p.Error != "" && p.Installed:
+		return Check{name, Fail, p.Error, "mam plugin upgrade " + p.Name + ", or mam plugin rollback " + p.Name}
+	case p.Error != "":
+		return Check{name, Fail, p.Error, "replace or remove " + p.Path}
+	case !p.SandboxLevel.Full():
+		return Check{name, Warn, detail, wholeSandbox}
+	}
+	return Check{name, OK, detail, ""}
+}
+
+func agent(p Plugin) Check {
+	if p.ExecutablePath == "" {
+		return Check{"agent " + p.Name, Warn, p.Agent(), "install it, if you want to use it"}
+	}
+	return Check{"agent " + p.Name, OK, p.Agent(), ""}
+}

@@ -1,0 +1,148 @@
+package top
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mam.local/mam/host/internal/action/launch"
+)
+
+const refresh = time.Second
+
+// model is the screen's state. Only Update changes it.
+type model struct {
+	Dashboard
+	ctx           context.Context
+	width, height int
+
+	records records
+	survey  []launch.Standing
+	// readErr and surveyErr are those of the last attempts.
+	readErr, surveyErr error
+	summary            string
+	rows               []row
+
+	// cursor is the selected row, and selected its key, which is empty until a key is pressed.
+	cursor   int
+	selected string
+	// first is the first line of the list that is on the screen.
+	first int
+	page  *page
+	// doomed is what will be cancelled if the next key is y.
+	doomed Subject
+	note   string
+	// presses tells an answer that is still wanted from one that the person has moved on from.
+	presses int
+}
+
+// change is a message that finishes, on the model, what a command did apart from the keys.
+type change func() tea.Cmd
+
+func later(cmd tea.Cmd) tea.Cmd {
+	return tea.Tick(refresh, func(time.Time) tea.Msg { return cmd() })
+}
+
+// Init starts two cycles, so that jobs and budgets go on while a multiplexer is frozen.
+func (m *model) Init() tea.Cmd { return tea.Batch(m.readRecords, m.surveySessions) }
+
+func (m *model) readRecords() tea.Msg {
+	read, err := m.read(m.ctx)
+	ensureErr := m.Core.Supervisor.Ensure(m.ctx)
+	return change(func() tea.Cmd {
+		if m.readErr = errors.Join(err, ensureErr); err == nil {
+			m.records = read
+			m.rebuild()
+		}
+		return later(m.readRecords)
+	})
+}
+
+func (m *model) surveySessions() tea.Msg {
+	survey, err := m.Core.Sessions.Survey(m.ctx, m.Core.Place.Workspace)
+	return change(func() tea.Cmd {
+		if m.survey, m.surveyErr = survey, err; m.rows != nil {
+			m.rebuild()
+		}
+		return later(m.surveySessions)
+	})
+}
+
+func (m *model) rebuild() {
+	b := m.board(m.records, m.survey)
+	m.summary, m.rows = b.summary(), b.rows(time.Now(), m.width)
+	if i := slices.IndexFunc(m.rows, func(r row) bool { return r.key != "" && r.key == m.selected }); i >= 0 {
+		m.cursor = i
+		return
+	}
+	// When the person's row goes, none is selected, so that a key meant for it acts on no other.
+	if m.cursor = 0; m.selected == "" {
+		m.move(1)
+	}
+}
+
+// move steps over so many selectable rows, or as far as there are any.
+func (m *model) move(steps int) {
+	direction := 1
+	if steps < 0 {
+		direction = -1
+	}
+	for i := m.cursor + direction; steps != 0 && i >= 0 && i < len(m.rows); i += direction {
+		if m.rows[i].key != "" {
+			m.cursor, steps = i, steps-direction
+		}
+	}
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		if m.width, m.height = msg.Width, msg.Height; m.rows != nil {
+			m.rebuild()
+		}
+	case change:
+		return m, msg()
+	case tea.KeyPressMsg:
+		return m, m.press(msg.String())
+	}
+	return m, nil
+}
+
+func (m *model) press(key string) tea.Cmd {
+	doomed := m.doomed
+	m.presses, m.note, m.doomed = m.presses+1, "", Subject{}
+	const farthest = 1 << 30
+	steps := map[string]int{
+		"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -m.room(), "pgdown": m.room(), "space": m.room(),
+		"home": -farthest, "g": -farthest, "end": farthest, "G": farthest,
+	}[key]
+	switch {
+	case key == "ctrl+c":
+		return tea.Quit
+	case doomed != Subject{}:
+		if key == "y" || key == "Y" {
+			return m.cancel(doomed)
+		}
+		m.note = "Nothing was cancelled."
+		return nil
+	case m.page != nil && (key == "q" || key == "esc"):
+		m.page = nil
+		return nil
+	case m.page != nil:
+		m.page.first += steps
+		return m.act(key, m.page.about)
+	case key == "q":
+		return tea.Quit
+	case len(m.rows) == 0:
+		return nil
+	}
+	if m.move(steps); m.rows[m.cursor].key == "" {
+		m.note = "No row is selected: choose one with ↓."
+		return nil
+	}
+	m.selected = m.rows[m.cursor].key
+	return m.act(key, m.rows[m.cursor].about)
+}

@@ -1,0 +1,81 @@
+package top
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"mam.local/mam/host/internal/ground/text"
+)
+
+// room is the height between the title and the two lines at the foot.
+func (m *model) room() int { return max(1, m.height-3) }
+
+func (m *model) View() tea.View {
+	title, leave, first, lines := m.summary, "q quit", &m.first, []string(nil)
+	if p := m.page; p != nil {
+		title, leave, first, lines = p.title, "q back", &p.first, p.layOut(m.width)
+	} else {
+		lines = m.list()
+	}
+	*first = max(0, min(*first, len(lines)-m.room()))
+	shown := make([]string, m.room())
+	last := *first + copy(shown, lines[*first:])
+	keys := leave + "  ↑↓ move  p peek  a attach  r report  c cancel  e extend"
+	if len(lines) > m.room() {
+		keys += fmt.Sprintf("  %d-%d/%d", *first+1, last, len(lines))
+	}
+	frame := append(append([]string{bold.Styled(title)}, shown...), bold.Styled(text.Line(m.status(), 400)), faint.Styled(keys))
+	for i := range frame {
+		frame[i] = ansi.Truncate(frame[i], m.width, "…")
+	}
+	v := tea.NewView(strings.Join(frame, "\n"))
+	v.AltScreen = true
+	return v
+}
+
+func (m *model) status() string {
+	if m.doomed != (Subject{}) {
+		return "Cancel " + m.doomed.work() + " and all that it started? [y/N]"
+	}
+	if err := cmp.Or(m.readErr, m.surveyErr); err != nil && m.note == "" {
+		return "This may be out of date: " + err.Error()
+	}
+	return m.note
+}
+
+// list draws every row, and scrolls so that the selected one is in sight, with the heading above it.
+func (m *model) list() []string {
+	var lines []string
+	for i, r := range m.rows {
+		selected := i == m.cursor && r.key != ""
+		drawn, style := r.marked(selected), r.style
+		if selected {
+			style = ansi.Style{}.Reverse(true)
+		}
+		top := len(lines)
+		lines = append(lines, style.Styled(drawn[0]))
+		for _, next := range drawn[1:] {
+			lines = append(lines, strings.Split(ansi.Hardwrap(next, m.width, true), "\n")...)
+		}
+		if selected {
+			m.first = max(min(m.first, top-2), min(top, len(lines)-m.room()))
+		}
+	}
+	return lines
+}
+
+// layOut wraps the body once for each width, since a report may be megabytes long.
+func (p *page) layOut(width int) []string {
+	if p.lines == nil || p.width != width {
+		body := p.body
+		if !p.screen {
+			body = ansi.Wrap(body, width, "")
+		}
+		p.lines, p.width = strings.Split(body, "\n"), width
+	}
+	return p.lines
+}

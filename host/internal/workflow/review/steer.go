@@ -1,0 +1,132 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/loop"
+)
+
+// Resume sets a paused or spent loop going again. On a running loop it changes only what is asked.
+// With asIs the person overrules the doubts on which its freeze has paused.
+func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs bool) (l loop.Loop, err error) {
+	if len(r.Ruling) > loop.MaxRuling {
+		return l, fmt.Errorf("the ruling is over the limit of %d KiB", loop.MaxRuling>>10)
+	}
+	// The loop goes on as this caller would run it, which may be what mends it.
+	origin := proc.Here(d.Environ)
+	if asIs {
+		if l, err = d.Registry.Loop(ctx, id); err != nil {
+			return l, err
+		}
+		l.Terms.Origin = origin
+		accepted, err := d.repo(l).Accept(ctx)
+		if err != nil {
+			return l, err
+		}
+		r.AsIs = (*loop.Anchor)(&accepted)
+	}
+	parent, err := d.CallersJob(ctx)
+	if err != nil {
+		return l, err
+	}
+	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
+		if l, err = tx.Loop(ctx, id); err != nil {
+			return err
+		}
+		if len(r.Reviewers) > 0 {
+			if r.Reviewers, err = checkReviewers(l.Team.Creator, r.Reviewers); err != nil {
+				return err
+			}
+		}
+		if err := l.Resume(r); err != nil {
+			return err
+		}
+		l.Parent, l.Terms.Origin = parent, origin
+		if err := admit(ctx, tx, l); err != nil {
+			return err
+		}
+		return tx.SaveLoop(ctx, &l)
+	})
+	if err != nil {
+		return l, err
+	}
+	return l, d.withdraw(ctx, l)
+}
+
+// CancelLoop ends a loop and its open jobs. The creator's work and the frozen rounds stay.
+func (d Driver) CancelLoop(ctx context.Context, id loop.ID) (l loop.Loop, err error) {
+	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
+		if l, err = tx.Loop(ctx, id); err != nil {
+			return err
+		}
+		if err := l.Cancel("cancelled on request"); err != nil {
+			return err
+		}
+		return tx.SaveLoop(ctx, &l)
+	})
+	if err != nil {
+		return l, err
+	}
+	return l, d.withdraw(ctx, l)
+}
+
+// Diff writes the work of the last frozen round.
+func (d Driver) Diff(ctx context.Context, l loop.Loop, w io.Writer) error {
+	round, ok := l.Frozen()
+	if !ok {
+		return fmt.Errorf("%s has frozen no work yet", l.ID)
+	}
+	repo, err := d.history(ctx, l)
+	if err != nil {
+		return err
+	}
+	return repo.Diff(ctx, git.Hash(l.Base), git.Hash(round.Head), w)
+}
+
+// Land makes a branch of exactly the tree that passed. environ is the caller's whole one, which signing may need.
+func (d Driver) Land(ctx context.Context, l loop.Loop, branch string, environ []string) (git.Snapshot, error) {
+	if l.Status != loop.Passed {
+		return git.Snapshot{}, fmt.Errorf("%s is %s, and only work that has passed is landed: `mam loop diff %[1]s` shows it", l.ID, l.Status)
+	}
+	repo, err := d.history(ctx, l)
+	if err != nil {
+		return git.Snapshot{}, err
+	}
+	repo.Environ = environ
+	round, _ := l.Frozen()
+	landed := git.Snapshot{Commit: git.Hash(round.Head), Tree: git.Hash(round.Tree)}
+	if home, err := git.Open(ctx, l.Filed(), environ); err == nil && home.Dir != repo.Dir {
+		if err := repo.Share(ctx, landed.Tree, home); err != nil {
+			return git.Snapshot{}, fmt.Errorf("copy the work's submodule commits to %s: %w", home.Dir, err)
+		}
+	}
+	landed.Commit, err = repo.Land(ctx, branch, landed, fmt.Sprintf("%s\n\nPassed review in round %d of %s.", l.Title, l.Round(), l.ID))
+	return landed, err
+}
+
+// history opens a repository that has the loop's commits, also when the creator's worktree is gone.
+func (d Driver) history(ctx context.Context, l loop.Loop) (git.Repo, error) {
+	if repo, err := git.Open(ctx, l.Checkout, d.Environ); err == nil && repo.Dir == l.Checkout {
+		return repo, nil
+	}
+	return git.Open(ctx, git.Place{Workspace: l.Workspace}.Home(), d.Environ)
+}
+
+// Find returns the loop that a user names by its id or the end of it, or with no name the workspace's newest.
+func (d Driver) Find(ctx context.Context, workspace, name string) (loop.Loop, error) {
+	if name != "" {
+		return d.Registry.LoopNamed(ctx, name)
+	}
+	loops, err := d.Registry.Loops(ctx, workspace)
+	if err != nil || len(loops) == 0 {
+		return loop.Loop{}, cmp.Or(err, errors.New("this workspace has no loop: start one with `mam loop --task \"...\"`"))
+	}
+	return loops[len(loops)-1], nil
+}

@@ -1,0 +1,239 @@
+package review
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"mam.local/mam/host/internal/action/dispatch"
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/mailbox"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/nofollow"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
+)
+
+// collect finishes the first step whose job has ended, and reports whether there was one.
+func (d Driver) collect(ctx context.Context, l *loop.Loop) (bool, error) {
+	for i, s := range l.Steps {
+		if s.Done || s.Job == "" {
+			continue
+		}
+		j, err := d.Registry.Job(ctx, s.Job)
+		if err != nil {
+			return false, err
+		}
+		if j.Open() {
+			continue
+		}
+		outcome, err := d.outcome(ctx, *l, s, j)
+		if err == nil {
+			l.Finish(i, outcome)
+		}
+		return true, err
+	}
+	return false, nil
+}
+
+func (d Driver) outcome(ctx context.Context, l loop.Loop, s loop.Step, j job.Job) (loop.Outcome, error) {
+	if j.Status != job.Completed {
+		return loop.Outcome{Failure: text.Line(j.Status.With(j.Label)+": "+j.Detail, 300), Withdrawn: j.By == job.ByCancel}, nil
+	}
+	report, err := d.report(ctx, j)
+	if err != nil {
+		return loop.Outcome{}, err
+	}
+	if err := file(l, s, report); err != nil {
+		return loop.Outcome{}, fmt.Errorf("file the report of job %s: %w", j.ID, err)
+	}
+	if !s.Kind.Judges() {
+		return loop.Outcome{Report: report}, nil
+	}
+	changed, err := d.repo(l).Changed(ctx, s.Copy.Path(), git.Hash(l.Rounds[s.Round-1].Head))
+	switch {
+	case err != nil:
+		return loop.Outcome{Failure: text.Line("its verdict is void, since its checkout cannot be compared with the work: "+err.Error(), 300)}, nil
+	case len(changed) > 0:
+		return loop.Outcome{Failure: text.Line("its verdict is void, since it changed "+strings.Join(changed, ", "), 300)}, nil
+	}
+	return loop.Outcome{Report: report}, nil
+}
+
+// report is a job's result, or its detail if the agent put all that it had to say there.
+func (d Driver) report(ctx context.Context, j job.Job) (string, error) {
+	result, err := d.Registry.Text(ctx, j.ID, registry.Result)
+	return cmp.Or(string(result), j.Detail), err
+}
+
+// file keeps a step's report for the person, where `git add` does not take it.
+func file(l loop.Loop, s loop.Step, report string) error {
+	if err := inFolder(l.Filed(), loop.Reports, mailbox.HideFromGit); err != nil {
+		return err
+	}
+	return inFolder(l.Filed(), path.Dir(s.Report()), func(dir *nofollow.Dir) error {
+		return dir.Replace(path.Base(s.Report()), []byte(report))
+	})
+}
+
+// inFolder makes a folder below another, through no link, and acts in it.
+func inFolder(top, rel string, act func(*nofollow.Dir) error) error {
+	root, err := nofollow.Open(top)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	dir, err := root.Make(rel)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return act(dir)
+}
+
+// register prepares the steps that have no job, and registers their jobs in one transaction with the loop.
+func (d Driver) register(ctx context.Context, l *loop.Loop) error {
+	var due []int
+	for i, s := range l.Steps {
+		if !s.Done && s.Job == "" {
+			due = append(due, i)
+		}
+	}
+	if len(due) == 0 {
+		return nil
+	}
+	requests := make([]dispatch.Request, len(due))
+	for n, i := range due {
+		var err error
+		if requests[n], err = d.prepare(ctx, l, i); err != nil {
+			return fmt.Errorf("the %s by %s cannot begin: %w", l.Steps[i].Kind, l.Steps[i].To, err)
+		}
+	}
+	// Should the transaction fail, the caller's loop must not name jobs that do not exist.
+	registered := *l
+	registered.Steps = slices.Clone(l.Steps)
+	err := d.Registry.Update(ctx, func(tx *registry.Tx) error {
+		for n, i := range due {
+			j, err := dispatch.Register(ctx, tx, requests[n])
+			if err != nil {
+				return err
+			}
+			registered.Steps[i].Job = j.ID
+		}
+		return tx.SaveLoop(ctx, &registered)
+	})
+	if err == nil {
+		*l = registered
+	}
+	return err
+}
+
+func (d Driver) prepare(ctx context.Context, l *loop.Loop, i int) (dispatch.Request, error) {
+	if l.Steps[i].Kind.Judges() {
+		if err := d.checkOut(ctx, l, i); err != nil {
+			return dispatch.Request{}, err
+		}
+	}
+	s := l.Steps[i]
+	task, err := d.Registry.LoopTask(ctx, l.ID)
+	if err != nil {
+		return dispatch.Request{}, err
+	}
+	reports := map[job.ID]string{}
+	for _, cited := range l.Cites(s) {
+		j, err := d.Registry.Job(ctx, cited.Job)
+		if err == nil {
+			reports[cited.Job], err = d.report(ctx, j)
+		}
+		// The brief names the filed report of a job that has been pruned.
+		if err != nil && !errors.Is(err, registry.ErrNotFound) {
+			return dispatch.Request{}, err
+		}
+	}
+	prompt := bytes.ToValidUTF8(bytes.ReplaceAll(l.Prompt(s, task, reports), []byte{0}, nil), nil)
+	return dispatch.Request{
+		Workspace: l.Workspace, To: s.To, Prompt: prompt, Title: l.TitleOf(s), Terms: l.Terms, Parent: l.Parent, Loop: string(l.ID),
+	}, nil
+}
+
+// checkOut brings a reviewer's checkout to the round's commit, and puts the diff beside it.
+func (d Driver) checkOut(ctx context.Context, l *loop.Loop, i int) error {
+	reviewer, err := d.Registry.SessionNamed(ctx, l.Workspace, l.Steps[i].To)
+	if err != nil {
+		return err
+	}
+	if err := mailbox.Prepare(reviewer.Spec.Folder); err != nil {
+		return err
+	}
+	c := loop.Copy{Folder: reviewer.Spec.Folder, Rel: path.Join(path.Dir(job.Mailboxes), "review", string(l.ID), string(reviewer.Name))}
+	if l.Steps[i].Copy = c; !slices.Contains(l.Copies, c) {
+		// It is recorded before it is made, so that no crash leaves one that is never cleaned up.
+		l.Copies = append(l.Copies, c)
+		if err := d.save(ctx, l); err != nil {
+			return err
+		}
+	}
+	head := git.Hash(l.Rounds[l.Steps[i].Round-1].Head)
+	repo, base := d.repo(*l), git.Hash(l.Base)
+	checkout, err := repo.Checkout(ctx, c.Folder, c.Rel, head, git.Setup(l.Setup))
+	if err != nil {
+		return err
+	}
+	if err := repo.Reveal(ctx, checkout, base, head); err != nil {
+		return err
+	}
+	return inFolder(c.Folder, path.Dir(c.DiffFile()), func(dir *nofollow.Dir) error {
+		return dir.Stream(path.Base(c.DiffFile()), func(w io.Writer) error { return repo.Diff(ctx, base, head, w) })
+	})
+}
+
+// cleanUp removes the reviewers' checkouts of a loop that has ended.
+func (d Driver) cleanUp(ctx context.Context, l *loop.Loop) error {
+	for _, c := range l.Copies {
+		if err := d.repo(*l).RemoveCheckout(ctx, c.Folder, c.Rel); ctx.Err() != nil {
+			return nil
+		} else if err != nil {
+			kept := fmt.Sprintf("the checkout %s is kept: %v", c.Path(), err)
+			l.Reason = text.Line(strings.TrimPrefix(l.Reason+"; "+kept, "; "), 1000)
+		}
+		removeDiff(c)
+	}
+	l.Copies = nil
+	return d.save(ctx, l)
+}
+
+// removeDiff removes a reviewer's diff, and the loop's folder if that leaves it empty.
+func removeDiff(c loop.Copy) {
+	root, err := nofollow.Open(c.Folder)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	for _, rel := range []string{c.DiffFile(), path.Dir(c.Rel)} {
+		if dir, err := root.Sub(path.Dir(rel)); err == nil {
+			_ = dir.Remove(path.Base(rel)) // another reviewer's checkout may still be in the folder
+			dir.Close()
+		}
+	}
+}
+
+// withdraw cancels the jobs that a loop has dropped.
+func (d Driver) withdraw(ctx context.Context, l loop.Loop) error {
+	reason := "another reviewer has taken over"
+	if l.Status == loop.Cancelled {
+		reason = "its loop was cancelled"
+	}
+	for _, id := range l.Dropped {
+		if _, err := d.Cancel(ctx, id, reason); err != nil && !errors.Is(err, registry.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
+}
