@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/edge/mux"
-	"mam.local/mam/host/internal/edge/mux/muxtest"
 	"mam.local/mam/host/test/rig"
+	"mam.local/mam/host/test/rig/muxtest"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

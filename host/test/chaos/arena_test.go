@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/edge/mux"
-	"mam.local/mam/host/internal/edge/mux/muxtest"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/test/rig"
+	"mam.local/mam/host/test/rig/muxtest"
 )
 
 const seatsPerServer = 4

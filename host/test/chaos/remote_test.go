@@ -17,11 +17,11 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/edge/mqtt/mqtttest"
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
+	"mam.local/mam/host/test/rig/mqtttest"
 )
 
 const (

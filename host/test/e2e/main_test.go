@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/edge/mux"
-	"mam.local/mam/host/internal/edge/mux/muxtest"
 	"mam.local/mam/host/test/model"
 	"mam.local/mam/host/test/rig"
+	"mam.local/mam/host/test/rig/muxtest"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

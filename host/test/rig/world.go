@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/edge/mux"
-	"mam.local/mam/host/internal/edge/mux/muxtest"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/ui/view"
+	"mam.local/mam/host/test/rig/muxtest"
 )
 
 // Patience bounds every wait, generously enough for a loaded machine.

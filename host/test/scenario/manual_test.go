@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mam.local/mam/host/internal/edge/mqtt/mqtttest"
 	"mam.local/mam/host/internal/ui/cli"
 	"mam.local/mam/host/test/rig"
+	"mam.local/mam/host/test/rig/mqtttest"
 )
 
 // pages returns the README, the manual and the skills, by path.

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/edge/mqtt"
-	"mam.local/mam/host/internal/edge/mqtt/mqtttest"
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/test/rig"
+	"mam.local/mam/host/test/rig/mqtttest"
 )
 
 // machines are two worlds that share nothing but a broker.

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/edge/mqtt/mqtttest"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/test/rig"
+	"mam.local/mam/host/test/rig/mqtttest"
 )
 
 // Each of the four crossings takes longer than the broker has to answer a small message.

@@ -10,7 +10,7 @@ import (
 
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/edge/mqtt"
-	"mam.local/mam/host/internal/edge/mqtt/mqtttest"
+	"mam.local/mam/host/test/rig/mqtttest"
 )
 
 func must(t *testing.T, err error) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/edge/mux"
-	"mam.local/mam/host/internal/edge/mux/muxtest"
+	"mam.local/mam/host/test/rig/muxtest"
 )
 
 // against times work and its floor by turns, and reports their ratio.

@@ -16,8 +16,8 @@ import (
 
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/edge/mux/backend"
-	"mam.local/mam/host/internal/edge/mux/muxtest"
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/test/rig/muxtest"
 	"mam.local/mam/sdk"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"mam.local/mam/host/internal/action/dispatch"
-	"mam.local/mam/host/internal/edge/mqtt/mqtttest"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/test/rig/mqtttest"
 )
 
 const originsJob job.ID = "0a1b2c3d"

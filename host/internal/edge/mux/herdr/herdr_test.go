@@ -11,7 +11,7 @@ import (
 
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/edge/mux/herdr"
-	"mam.local/mam/host/internal/edge/mux/muxtest"
+	"mam.local/mam/host/test/rig/muxtest"
 )
 
 func must(t *testing.T, err error) {

@@ -17,9 +17,9 @@ import (
 
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/edge/mux/herdr"
-	"mam.local/mam/host/internal/edge/mux/muxtest"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/test/rig/muxtest"
 )
 
 // starter is a process of its own that starts a program as the server.

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"mam.local/mam/host/internal/edge/mux"
-	"mam.local/mam/host/internal/edge/mux/muxtest"
 	"mam.local/mam/host/internal/edge/mux/tmux"
+	"mam.local/mam/host/test/rig/muxtest"
 )
 
 func TestTheAttachHintNamesTheUsersOwnKeys(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/edge/mux"
-	"mam.local/mam/host/internal/edge/mux/muxtest"
 	"mam.local/mam/host/internal/edge/mux/tmux"
+	"mam.local/mam/host/test/rig/muxtest"
 	"mam.local/mam/sdk"
 )
 

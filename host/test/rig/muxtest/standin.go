@@ -30,7 +30,7 @@ var standIn = sync.OnceValues(func() ([]byte, error) {
 	defer cancel()
 	binary := filepath.Join(dir, "herdr-standin")
 	build := exec.CommandContext(ctx, startEnviron.Program("go"), "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary,
-		"mam.local/mam/host/internal/edge/mux/muxtest/herdr-standin")
+		"mam.local/mam/host/test/rig/muxtest/herdr-standin")
 	build.Dir, build.Env = startFolder, startEnviron
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("build the herdr stand-in: %w: %s", err, output)
