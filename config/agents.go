@@ -91,7 +91,8 @@ func (a *Agent) settle(home string) (err error) {
 	case err != nil || string(described) == "{}":
 		return err
 	case a.Plugin != "" && a.Plugin != GenericPlugin:
-		return fmt.Errorf("patterns, keys and *_args are for an agent with no adapter, and this one has the plugin %s", a.Plugin)
+		return fmt.Errorf("patterns, keys and *_args are for an agent with no adapter, and this one has the plugin %s",
+			a.Plugin)
 	case len(a.Command) == 0 || a.Idle == "":
 		return errors.New("an agent with no adapter needs a command and an idle pattern")
 	}
@@ -111,7 +112,8 @@ func settleCommand(command []string, home string) error {
 		return nil
 	}
 	// A relative path would run whatever the workspace has under that name.
-	if command[0] = expandHome(command[0], home); command[0] == "" || strings.Contains(command[0], "/") && !filepath.IsAbs(command[0]) {
+	command[0] = expandHome(command[0], home)
+	if command[0] == "" || strings.Contains(command[0], "/") && !filepath.IsAbs(command[0]) {
 		return fmt.Errorf("command: %q is neither a name on PATH nor an absolute path", command[0])
 	}
 	return nil

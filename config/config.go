@@ -132,7 +132,8 @@ func Load(env Environ, workspace string) (Config, error) {
 		}
 	}
 	own := env
-	if env, err = c.withEnvFile(env); err != nil {
+	env, err = c.withEnvFile(env)
+	if err != nil {
 		return Config{}, err
 	}
 	err = c.readEnviron(env, own)
@@ -165,9 +166,13 @@ func (c *Config) readEnviron(env, own Environ) error {
 func locate(env Environ) (Paths, error) {
 	if home := env.Get("MAM_HOME"); home != "" {
 		if !filepath.IsAbs(home) {
-			return Paths{}, fmt.Errorf("MAM_HOME is %q: make it an absolute path, since agents and the supervisor run in other folders", home)
+			return Paths{}, fmt.Errorf("MAM_HOME is %q: make it an absolute path, "+
+				"since agents and the supervisor run in other folders", home)
 		}
-		return Paths{State: filepath.Join(home, "state"), ConfigFile: filepath.Join(home, "config.yaml"), Plugins: filepath.Join(home, "plugins")}, nil
+		return Paths{
+			State: filepath.Join(home, "state"), ConfigFile: filepath.Join(home, "config.yaml"),
+			Plugins: filepath.Join(home, "plugins"),
+		}, nil
 	}
 	var err error
 	xdg := func(variable, fallback, name string) string {

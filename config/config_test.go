@@ -30,7 +30,9 @@ func load(t *testing.T, user, workspace string, env ...string) (config.Config, e
 
 func TestWorktreeCopyIsAListOfPathsInsideTheRepository(t *testing.T) {
 	home := t.TempDir()
-	for yaml, want := range map[string]string{`[.env, "a b/*"]`: ".env|a b/*", "my file": "my file", "[../x]": "", "[/etc]": "", "{a: b}": ""} {
+	for yaml, want := range map[string]string{
+		`[.env, "a b/*"]`: ".env|a b/*", "my file": "my file", "[../x]": "", "[/etc]": "", "{a: b}": "",
+	} {
 		if err := os.WriteFile(filepath.Join(home, "config.yaml"), []byte("worktree_copy: "+yaml), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -42,10 +44,12 @@ func TestWorktreeCopyIsAListOfPathsInsideTheRepository(t *testing.T) {
 }
 
 func TestEnvironmentBeatsWorkspaceBeatsUserBeatsDefault(t *testing.T) {
-	c, err := load(t, "job_timeout: 1\nidle_timeout: 1\nwait_grace: 1\n", "job_timeout: 2\nidle_timeout: 2\nwait_grace:\n", "MAM_JOB_TIMEOUT_S=3")
+	c, err := load(t, "job_timeout: 1\nidle_timeout: 1\nwait_grace: 1\n",
+		"job_timeout: 2\nidle_timeout: 2\nwait_grace:\n", "MAM_JOB_TIMEOUT_S=3")
 	must(t, err)
 	got := []time.Duration{c.JobTimeout, c.IdleTimeout, c.WaitGrace, c.StartTimeout}
-	if !slices.Equal(got, []time.Duration{3 * time.Second, 2 * time.Second, time.Second, time.Minute}) || len(c.Warnings) > 0 {
+	if !slices.Equal(got, []time.Duration{3 * time.Second, 2 * time.Second, time.Second, time.Minute}) ||
+		len(c.Warnings) > 0 {
 		t.Errorf("got %v, warnings %q", got, c.Warnings)
 	}
 }
@@ -62,7 +66,8 @@ func TestWorkspaceMaySetOnlyTimeBudgets(t *testing.T) {
 		}
 		want, err := load(t, "", "")
 		must(t, err)
-		if want.Paths, want.Warnings = c.Paths, c.Warnings; !reflect.DeepEqual(c, want) {
+		want.Paths, want.Warnings = c.Paths, c.Warnings
+		if !reflect.DeepEqual(c, want) {
 			t.Errorf("%s changed the settings to %+v", key, c)
 		}
 	}
@@ -77,16 +82,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"leading zero": "job_timeout: 0090\nmux: tmux\n",
 		"UTF-16":       "\xff\xfe" + strings.Join(strings.Split("job_timeout: 90\r\nmux: tmux", ""), "\x00") + "\x00",
 	} {
-		if c, err := load(t, file, ""); err != nil || c.JobTimeout != 90*time.Second || c.Mux != "tmux" || len(c.Warnings) > 0 {
+		if c, err := load(t, file, ""); err != nil || c.JobTimeout != 90*time.Second || c.Mux != "tmux" ||
+			len(c.Warnings) > 0 {
 			t.Errorf("%s: %+v, %v", name, c, err)
 		}
 	}
 }
 
 func TestAgentEntryIsTakenAsWritten(t *testing.T) {
-	c, err := load(t, "agents:\n  base: &base {plugin: P}\n  My.Agent:\n    <<: *base\n    Args: [--a, true, 1.10, 010, 2025-01-02]\n    options: {fast: false}\n", "")
+	c, err := load(t, "agents:\n  base: &base {plugin: P}\n  My.Agent:\n    <<: *base\n    Args: [--a, true, 1.10, "+
+		"010, 2025-01-02]\n    options: {fast: false}\n", "")
 	must(t, err)
-	want := config.Agent{Plugin: "p", Args: []string{"--a", "true", "1.10", "010", "2025-01-02"}, Options: map[string]string{"fast": "false"}}
+	want := config.Agent{
+		Plugin: "p", Args: []string{"--a", "true", "1.10", "010", "2025-01-02"},
+		Options: map[string]string{"fast": "false"},
+	}
 	for _, name := range []string{"my.agent", "My.Agent"} {
 		if got := c.Agent(name); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %+v", name, got)
@@ -99,13 +109,17 @@ func TestAgentEntryIsTakenAsWritten(t *testing.T) {
 
 func TestBadFileNamesTheCause(t *testing.T) {
 	for file, want := range map[string]string{
-		"job_timeout: soon": "job_timeout", "job_timeout: [1]": "one value", "mux: screen": "herdr", "tmux_socket: rel": "absolute",
-		"agents: {a: {argz: [x]}}": "did you mean args?", "workers: {a: {foldr: /x}}": "did you mean folder?", "agents:\n\ta: b": "not tabs",
-		"job_timeout:1h": "space after the colon", "mux: tmux\nmux: herdr": "already", "mux: tmux\n---\njob_timeout: 5": "second document",
-		"mux: a\n\tb: c": "line", "just words": "line 1",
+		"job_timeout: soon": "job_timeout", "job_timeout: [1]": "one value", "mux: screen": "herdr",
+		"tmux_socket: rel":         "absolute",
+		"agents: {a: {argz: [x]}}": "did you mean args?", "workers: {a: {foldr: /x}}": "did you mean folder?",
+		"agents:\n\ta: b": "not tabs",
+		"job_timeout:1h":  "space after the colon", "mux: tmux\nmux: herdr": "already",
+		"mux: tmux\n---\njob_timeout: 5": "second document",
+		"mux: a\n\tb: c":                 "line", "just words": "line 1",
 		strings.Repeat("#", 1<<20+1): "1 MiB",
 	} {
-		if _, err := load(t, file, ""); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "config.yaml") {
+		if _, err := load(t, file, ""); err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), "config.yaml") {
 			t.Errorf("%.30q: %v", file, err)
 		}
 	}
@@ -168,7 +182,8 @@ func TestAFileWithTheOtherExtensionIsNamed(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(folder, "mam.yml"), []byte("job_timeout: 5"), 0o600))
 	c, err := config.Load([]string{"MAM_HOME=" + home}, folder)
 	must(t, err)
-	if len(c.Warnings) != 2 || !strings.Contains(c.Warnings[0], "config.yml") || !strings.Contains(c.Warnings[1], "mam.yml") {
+	if len(c.Warnings) != 2 || !strings.Contains(c.Warnings[0], "config.yml") ||
+		!strings.Contains(c.Warnings[1], "mam.yml") {
 		t.Errorf("the warnings are %q", c.Warnings)
 	}
 }

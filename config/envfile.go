@@ -26,7 +26,9 @@ func (e Environ) Anchored() Environ {
 	if err != nil || path == given {
 		return e
 	}
-	others := slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return strings.HasPrefix(entry, EnvFileVariable+"=") })
+	others := slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
+		return strings.HasPrefix(entry, EnvFileVariable+"=")
+	})
 	return append(others, EnvFileVariable+"="+path)
 }
 
@@ -58,7 +60,8 @@ func (c *Config) withEnvFile(env Environ) (Environ, error) {
 		switch {
 		case !slices.ContainsFunc(settings, func(s setting) bool { return s.variable == name }):
 			if name == "MAM_HOME" && value != env.Get(name) {
-				c.Warnings = append(c.Warnings, fmt.Sprintf("%s:%d: MAM_HOME is ignored: only the environment can set it", path, i+1))
+				c.Warnings = append(c.Warnings,
+					fmt.Sprintf("%s:%d: MAM_HOME is ignored: only the environment can set it", path, i+1))
 			}
 		case match[2] == "" || !whole:
 			return nil, fmt.Errorf("%s:%d: write %s=VALUE on one line, with any quotes closed", path, i+1, name)

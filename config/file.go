@@ -21,7 +21,8 @@ import (
 
 const (
 	maxFile = 1 << 20
-	// maxNodes is many times a full team's. Decoding takes the square of a mapping's size, and minutes for a whole file.
+	// maxNodes is many times a full team's.
+	// Decoding takes the square of a mapping's size, and minutes for a whole file.
 	maxNodes = 5000
 )
 
@@ -50,7 +51,8 @@ func (c *Config) readFile(path string, from scope) error {
 	}
 	v, err := parse(path)
 	if err != nil {
-		return fmt.Errorf("%s: %s", path, quotesValue.ReplaceAllString(err.Error(), "$1: put quotes around a value that starts with *, { or !"))
+		return fmt.Errorf("%s: %s", path,
+			quotesValue.ReplaceAllString(err.Error(), "$1: put quotes around a value that starts with *, { or !"))
 	}
 	var keys []string
 	for _, key := range v.AllKeys() {
@@ -106,7 +108,8 @@ func onlyDocument(data []byte) (document yaml.Node, err error) {
 		case !document.IsZero():
 			return document, fmt.Errorf("line %d: a second document begins: remove the ---", next.Line)
 		case next.Content[0].Kind != yaml.MappingNode:
-			return document, fmt.Errorf("line %d: write each setting as key: value, with a space after the colon", next.Content[0].Line)
+			return document, fmt.Errorf("line %d: write each setting as key: value, with a space after the colon",
+				next.Content[0].Line)
 		default:
 			document = next
 		}
@@ -129,7 +132,8 @@ func nodesLeft(node *yaml.Node, left int) int {
 	return left
 }
 
-// keepAsWritten makes every value text. Otherwise an agent's arguments true, 1.10 and 010 would reach it as 1, 1.1 and 8.
+// keepAsWritten makes every value text.
+// Otherwise an agent's arguments true, 1.10 and 010 would reach it as 1, 1.1 and 8.
 func keepAsWritten(node *yaml.Node) {
 	if slices.Contains([]string{"!!bool", "!!int", "!!float", "!!timestamp"}, node.Tag) {
 		node.Tag = "!!str"
@@ -159,21 +163,25 @@ func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 	i := slices.IndexFunc(settings, func(s setting) bool { return s.key == key })
 	switch {
 	case key == "team" && from == userScope:
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: team is ignored: put it in a workspace's %s", path, WorkspaceFile))
+		c.Warnings = append(c.Warnings,
+			fmt.Sprintf("%s: team is ignored: put it in a workspace's %s", path, WorkspaceFile))
 		return nil
 	case key == "team" && v.Get(key) != nil:
 		c.written[key] = Entry{Origin: Origin{File: path}}
-		if c.Team, c.TeamErr = parseTeam(v.Get(key)); c.TeamErr != nil {
+		c.Team, c.TeamErr = parseTeam(v.Get(key))
+		if c.TeamErr != nil {
 			c.TeamErr = fmt.Errorf("%s: team: %w", path, c.TeamErr)
 		}
 		return nil
 	case key == "team":
 		return nil
 	case i < 0 && key != "agents" && key != "workers":
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %q is not a setting, and is ignored%s", path, key, suggest(key, topKeys())))
+		c.Warnings = append(c.Warnings,
+			fmt.Sprintf("%s: %q is not a setting, and is ignored%s", path, key, suggest(key, topKeys())))
 		return nil
 	case from == workspaceScope && (i < 0 || settings[i].scope != workspaceScope):
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s is ignored: a workspace may not set it; put it in %s", path, key, c.Paths.ConfigFile))
+		c.Warnings = append(c.Warnings,
+			fmt.Sprintf("%s: %s is ignored: a workspace may not set it; put it in %s", path, key, c.Paths.ConfigFile))
 		return nil
 	case v.Get(key) == nil:
 		return nil
@@ -183,7 +191,9 @@ func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 		return readEntries(v, key, &c.Agents)
 	case key == worktreeCopy:
 		var patterns []string
-		if err := v.UnmarshalKey(key, &patterns, func(d *mapstructure.DecoderConfig) { d.DecodeHook = nil }); err != nil {
+		if err := v.UnmarshalKey(key, &patterns, func(d *mapstructure.DecoderConfig) {
+			d.DecodeHook = nil
+		}); err != nil {
 			return errors.New("give it a list of paths")
 		}
 		c.written[key] = Entry{key, strings.Join(patterns, ":"), Origin{File: path}}

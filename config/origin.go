@@ -11,7 +11,8 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Origin is where a setting's value came from. With neither a file nor a variable it is the default, and with both a dotenv file.
+// Origin is where a setting's value came from.
+// With neither a file nor a variable it is the default, and with both a dotenv file.
 type Origin struct {
 	File     string `json:"file,omitempty"`
 	Variable string `json:"variable,omitempty"`
@@ -63,11 +64,17 @@ func (c Config) Entries() []Entry {
 			name, value, _ := strings.Cut(variable, "=")
 			env = append(env, name+"="+Secret(value).String())
 		}
-		entries = append(entries, Entry{"agents." + name, pairs("plugin", a.Plugin, "command", outline(a.Command, 1), "args", outline(a.Args, 0), "env", strings.Join(env, " ")), user})
+		entries = append(entries, Entry{
+			"agents." + name,
+			pairs("plugin", a.Plugin, "command", outline(a.Command, 1), "args", outline(a.Args, 0), "env",
+				strings.Join(env, " ")), user,
+		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Workers)) {
 		w := c.Workers[name]
-		entries = append(entries, Entry{"workers." + name, pairs("session", w.Session, "command", outline(w.Command, 1), "folder", w.Folder), user})
+		entries = append(entries, Entry{
+			"workers." + name, pairs("session", w.Session, "command", outline(w.Command, 1), "folder", w.Folder), user,
+		})
 	}
 	for _, m := range c.Team {
 		value := pairs("agent", m.Agent, "roles", strings.Join(m.Roles, " "), "model", m.Model)

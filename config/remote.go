@@ -58,9 +58,12 @@ func (b Broker) Check() error {
 	}
 	note(b.Host == "", "no broker is set: set MQTT_BROKER to its host name")
 	note(strings.ContainsAny(b.Host, "/@ ") || strings.Count(b.Host, ":") == 1,
-		"MQTT_BROKER takes a host name or address alone: the rest goes in MQTT_PORT, MQTT_TLS, MQTT_USERNAME and MQTT_PASSWORD")
-	note(b.Key == "", "no signing key is set: set MAM_REMOTE_KEY to the same secret on every machine, such as the output of `openssl rand -hex 32`")
-	note(b.Key != "" && len(b.Key) < shortestKey, fmt.Sprintf("MAM_REMOTE_KEY is too short: give it at least %d bytes", shortestKey))
+		"MQTT_BROKER takes a host name or address alone: the rest goes in MQTT_PORT, MQTT_TLS, "+
+			"MQTT_USERNAME and MQTT_PASSWORD")
+	note(b.Key == "", "no signing key is set: set MAM_REMOTE_KEY to the same secret on every machine, "+
+		"such as the output of `openssl rand -hex 32`")
+	note(b.Key != "" && len(b.Key) < shortestKey,
+		fmt.Sprintf("MAM_REMOTE_KEY is too short: give it at least %d bytes", shortestKey))
 	note(b.Password != "" && b.Username == "", "MQTT_PASSWORD is set without MQTT_USERNAME: set both")
 	note(b.KeyFile != "" && b.CertFile == "", "MQTT_KEYFILE is set without MQTT_CERTFILE: set both")
 	note(!b.TLS && b.CACerts+b.CertFile != "", "certificates are set but TLS is off: set MQTT_TLS=1")
@@ -118,7 +121,8 @@ func (w *Worker) settle(home string) (err error) {
 	if w.Session != "" && len(w.Command) > 0 {
 		return errors.New("give it a session or a command, not both")
 	}
-	if w.Folder, err = parsePath(expandHome(w.Folder, home)); err != nil {
+	w.Folder, err = parsePath(expandHome(w.Folder, home))
+	if err != nil {
 		return fmt.Errorf("folder: %w", err)
 	}
 	return settleCommand(w.Command, home)

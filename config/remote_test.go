@@ -20,8 +20,10 @@ func envFile(t *testing.T, content string) string {
 }
 
 func TestTheEnvFileLiesBetweenTheEnvironmentAndTheUsersFile(t *testing.T) {
-	file := envFile(t, "\ufeffMQTT_BROKER=file\r\n\r\n# note\r\nOTHER junk\r\nexport MQTT_USERNAME = 'file'\r\nMQTT_TLS=1 # on\r\nMQTT_CA_CERTS=ca.pem\r\n")
-	c, err := load(t, "mqtt_broker: user\nremote_key: 0123456789012345\n", "mqtt_port: 1\nworkers: {a: {command: x}}", file, "MQTT_USERNAME=env")
+	file := envFile(t, "\ufeffMQTT_BROKER=file\r\n\r\n# note\r\nOTHER junk\r\nexport MQTT_USERNAME = 'file'\r\n"+
+		"MQTT_TLS=1 # on\r\nMQTT_CA_CERTS=ca.pem\r\n")
+	c, err := load(t, "mqtt_broker: user\nremote_key: 0123456789012345\n", "mqtt_port: 1\nworkers: {a: {command: x}}",
+		file, "MQTT_USERNAME=env")
 	must(t, err)
 	certs, err := filepath.Abs("ca.pem")
 	must(t, err)
@@ -34,7 +36,8 @@ func TestTheEnvFileLiesBetweenTheEnvironmentAndTheUsersFile(t *testing.T) {
 
 func TestAPasswordInTheEnvFileIsTakenAsWrittenOrRefusedUnsaid(t *testing.T) {
 	for written, want := range map[string]config.Secret{
-		`pa$HOME#1=`: `pa$HOME#1=`, `'a "b" #\\' # note`: `a "b" #\\`, `"a \"b\" $c\n"`: `a "b" $c\n`, `it's 암호 `: `it's 암호`, `"hunter2`: "", `'hunter2' more`: "",
+		`pa$HOME#1=`: `pa$HOME#1=`, `'a "b" #\\' # note`: `a "b" #\\`, `"a \"b\" $c\n"`: `a "b" $c\n`,
+		`it's 암호 `: `it's 암호`, `"hunter2`: "", `'hunter2' more`: "",
 	} {
 		c, err := load(t, "", "", envFile(t, "MQTT_PASSWORD="+written))
 		if c.Broker.Password != want || (err != nil) != (want == "") || strings.Contains(fmt.Sprint(err), "hunter2") {
@@ -48,12 +51,15 @@ func TestAPasswordInTheEnvFileIsTakenAsWrittenOrRefusedUnsaid(t *testing.T) {
 
 func TestCheckSaysWhatIsMissing(t *testing.T) {
 	for env, want := range map[string]string{
-		"": "MQTT_BROKER", "MQTT_BROKER=a": "MAM_REMOTE_KEY", "MAM_REMOTE_KEY=hunter2": "16 bytes", "MQTT_PASSWORD=hunter2": "MQTT_USERNAME",
-		"MQTT_BROKER=mqtt://me:hunter2@a": "alone", "MQTT_CA_CERTS=/ca": "MQTT_TLS=1", "MQTT_KEYFILE=/key": "MQTT_CERTFILE",
+		"": "MQTT_BROKER", "MQTT_BROKER=a": "MAM_REMOTE_KEY", "MAM_REMOTE_KEY=hunter2": "16 bytes",
+		"MQTT_PASSWORD=hunter2":           "MQTT_USERNAME",
+		"MQTT_BROKER=mqtt://me:hunter2@a": "alone", "MQTT_CA_CERTS=/ca": "MQTT_TLS=1",
+		"MQTT_KEYFILE=/key": "MQTT_CERTFILE",
 	} {
 		c, err := load(t, "", "", env)
 		must(t, err)
-		if got := fmt.Sprint(c.Broker.Check()); !strings.Contains(got, want) || strings.Contains(got, "hunter2") || c.Broker.Port != 1883 {
+		if got := fmt.Sprint(c.Broker.Check()); !strings.Contains(got, want) || strings.Contains(got, "hunter2") ||
+			c.Broker.Port != 1883 {
 			t.Errorf("%s: got %s, port %d", env, got, c.Broker.Port)
 		}
 	}
@@ -69,13 +75,16 @@ func TestASecretIsMaskedInPrintAndWholeInJSON(t *testing.T) {
 	data, err := json.Marshal(b)
 	must(t, err)
 	var back config.Broker
-	if must(t, json.Unmarshal(data, &back)); back != b {
+	must(t, json.Unmarshal(data, &back))
+	if back != b {
 		t.Errorf("got %s", data)
 	}
 }
 
 func TestASecretThatIsNotValidYAMLIsNotRepeated(t *testing.T) {
-	for _, written := range []string{"*hunter2", "{hunter2}", "{{hunter2}}", "[hunter2", "!hunter2!x", "&hunter2", "!hunter2", "!!null hunter2"} {
+	for _, written := range []string{
+		"*hunter2", "{hunter2}", "{{hunter2}}", "[hunter2", "!hunter2!x", "&hunter2", "!hunter2", "!!null hunter2",
+	} {
 		if _, err := load(t, "mqtt_password: "+written, ""); strings.Contains(fmt.Sprint(err), "hunter2") {
 			t.Errorf("%s: %v", written, err)
 		}
@@ -83,13 +92,17 @@ func TestASecretThatIsNotValidYAMLIsNotRepeated(t *testing.T) {
 }
 
 func TestAWorkerRunsASessionOrACommand(t *testing.T) {
-	c, err := load(t, "workers:\n  Build:\n    command: ~/run 'a b' $X\n    folder: ~/src\n  gpu:\n    session: main\n", "", "HOME=/h")
+	c, err := load(t, "workers:\n  Build:\n    command: ~/run 'a b' $X\n    folder: ~/src\n  gpu:\n    session: main\n",
+		"", "HOME=/h")
 	must(t, err)
 	want := config.Worker{Command: []string{"/h/run", "a b", "$X"}, Folder: "/h/src"}
 	if !reflect.DeepEqual(c.Worker("BUILD"), want) || c.Worker("gpu").Session != "main" {
 		t.Errorf("got %+v", c.Workers)
 	}
-	for entry, want := range map[string]string{"session: a, command: b": "not both", "command: ./run": "absolute", "folder: src": "absolute", "sesion: a": "sesion"} {
+	for entry, want := range map[string]string{
+		"session: a, command: b": "not both", "command: ./run": "absolute", "folder: src": "absolute",
+		"sesion: a": "sesion",
+	} {
 		if _, err := load(t, "workers: {w: {"+entry+"}}", ""); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v", entry, err)
 		}

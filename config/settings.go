@@ -29,36 +29,93 @@ type setting struct {
 
 var settings = []setting{
 	{"mux", "MAM_MUX", "auto", userScope, setMux},
-	{"tmux_socket", "MAM_TMUX_SOCKET", "", userScope, into(parsePath, func(c *Config) *string { return &c.TmuxSocket })},
-	{"herdr_socket", "MAM_HERDR_SOCKET", "", userScope, into(parsePath, func(c *Config) *string { return &c.HerdrSocket })},
-	{"system_temp", "MAM_SYSTEM_TEMP", "/tmp", userScope, into(parsePath, func(c *Config) *string { return &c.SystemTemp })},
-	{"log_level", "MAM_LOG", "warn", userScope, into(oneOf[LogLevel]("trace", "debug", "info", "warn", "error", "off"), func(c *Config) *LogLevel { return &c.LogLevel })},
-	{"job_timeout", "MAM_JOB_TIMEOUT_S", "3600", workspaceScope, duration(func(c *Config) *time.Duration { return &c.JobTimeout })},
-	{"idle_timeout", "MAM_IDLE_TIMEOUT_S", "120", workspaceScope, duration(func(c *Config) *time.Duration { return &c.IdleTimeout })},
-	{"wait_grace", "MAM_WAIT_GRACE_S", "300", workspaceScope, duration(func(c *Config) *time.Duration { return &c.WaitGrace })},
-	{"start_timeout", "MAM_START_TIMEOUT_S", "60", workspaceScope, duration(func(c *Config) *time.Duration { return &c.StartTimeout })},
-	{"child_wait", "MAM_CHILD_WAIT_S", "", workspaceScope, duration(func(c *Config) *time.Duration { return &c.ChildWait })},
-	{"validate_timeout", "MAM_VALIDATE_TIMEOUT_S", "1800", workspaceScope, duration(func(c *Config) *time.Duration { return &c.ValidateTimeout })},
-	{"job_extend_max", "MAM_JOB_EXTEND_MAX", "1", workspaceScope, into(parseCount, func(c *Config) *int { return &c.ExtendMax })},
-	{"job_extend_cap", "MAM_JOB_EXTEND_CAP_S", "3600", workspaceScope, duration(func(c *Config) *time.Duration { return &c.ExtendCap })},
-	{"limit_wait", "MAM_LIMIT_WAIT_S", "6h", workspaceScope, duration(func(c *Config) *time.Duration { return &c.LimitWait })},
-	{"limit_resume", "MAM_LIMIT_RESUME_S", "180", workspaceScope, duration(func(c *Config) *time.Duration { return &c.LimitResume })},
-	{"retry_after", "MAM_RETRY_AFTER_S", "30", workspaceScope, duration(func(c *Config) *time.Duration { return &c.RetryAfter })},
-	{"stall_watch", "MAM_STALL_WATCH", "1", userScope, into(parseSwitch, func(c *Config) *bool { return &c.StallWatch })},
-	{"stall_idle", "MAM_STALL_IDLE_S", "600", workspaceScope, duration(func(c *Config) *time.Duration { return &c.StallIdle })},
-	{"stall_mux_fail", "MAM_STALL_HERDR_FAIL_S", "120", workspaceScope, duration(func(c *Config) *time.Duration { return &c.StallLostAfter })},
-	{"notify_command", "MAM_NOTIFY_COMMAND", "", userScope, func(c *Config, s string) error { c.NotifyCommand = s; return nil }},
-	{worktreeCopy, "MAM_WORKTREE_COPY", "", userScope, func(c *Config, s string) error { return c.setWorktreeCopy(filepath.SplitList(s)) }},
-	{"worktree_setup", "MAM_WORKTREE_SETUP", "", userScope, func(c *Config, s string) error { c.WorktreeSetup = s; return nil }},
+	{"tmux_socket", "MAM_TMUX_SOCKET", "", userScope, into(parsePath, func(c *Config) *string {
+		return &c.TmuxSocket
+	})},
+	{"herdr_socket", "MAM_HERDR_SOCKET", "", userScope, into(parsePath, func(c *Config) *string {
+		return &c.HerdrSocket
+	})},
+	{"system_temp", "MAM_SYSTEM_TEMP", "/tmp", userScope, into(parsePath, func(c *Config) *string {
+		return &c.SystemTemp
+	})},
+	{
+		"log_level", "MAM_LOG", "warn", userScope,
+		into(oneOf[LogLevel]("trace", "debug", "info", "warn", "error", "off"), func(c *Config) *LogLevel {
+			return &c.LogLevel
+		}),
+	},
+	{"job_timeout", "MAM_JOB_TIMEOUT_S", "3600", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.JobTimeout
+	})},
+	{"idle_timeout", "MAM_IDLE_TIMEOUT_S", "120", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.IdleTimeout
+	})},
+	{"wait_grace", "MAM_WAIT_GRACE_S", "300", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.WaitGrace
+	})},
+	{"start_timeout", "MAM_START_TIMEOUT_S", "60", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.StartTimeout
+	})},
+	{"child_wait", "MAM_CHILD_WAIT_S", "", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.ChildWait
+	})},
+	{"validate_timeout", "MAM_VALIDATE_TIMEOUT_S", "1800", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.ValidateTimeout
+	})},
+	{"job_extend_max", "MAM_JOB_EXTEND_MAX", "1", workspaceScope, into(parseCount, func(c *Config) *int {
+		return &c.ExtendMax
+	})},
+	{"job_extend_cap", "MAM_JOB_EXTEND_CAP_S", "3600", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.ExtendCap
+	})},
+	{"limit_wait", "MAM_LIMIT_WAIT_S", "6h", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.LimitWait
+	})},
+	{"limit_resume", "MAM_LIMIT_RESUME_S", "180", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.LimitResume
+	})},
+	{"retry_after", "MAM_RETRY_AFTER_S", "30", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.RetryAfter
+	})},
+	{"stall_watch", "MAM_STALL_WATCH", "1", userScope, into(parseSwitch, func(c *Config) *bool {
+		return &c.StallWatch
+	})},
+	{"stall_idle", "MAM_STALL_IDLE_S", "600", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.StallIdle
+	})},
+	{"stall_mux_fail", "MAM_STALL_HERDR_FAIL_S", "120", workspaceScope, duration(func(c *Config) *time.Duration {
+		return &c.StallLostAfter
+	})},
+	{"notify_command", "MAM_NOTIFY_COMMAND", "", userScope, func(c *Config, s string) error {
+		c.NotifyCommand = s
+		return nil
+	}},
+	{worktreeCopy, "MAM_WORKTREE_COPY", "", userScope, func(c *Config, s string) error {
+		return c.setWorktreeCopy(filepath.SplitList(s))
+	}},
+	{"worktree_setup", "MAM_WORKTREE_SETUP", "", userScope, func(c *Config, s string) error {
+		c.WorktreeSetup = s
+		return nil
+	}},
 	{"mqtt_broker", "MQTT_BROKER", "", userScope, into(parseHost, func(c *Config) *string { return &c.Broker.Host })},
 	{"mqtt_port", "MQTT_PORT", "", userScope, into(parseCount, func(c *Config) *int { return &c.Broker.Port })},
 	{"mqtt_tls", "MQTT_TLS", "", userScope, into(parseSwitch, func(c *Config) *bool { return &c.Broker.TLS })},
-	{"mqtt_username", "MQTT_USERNAME", "", userScope, into(verbatim[string], func(c *Config) *string { return &c.Broker.Username })},
-	{"mqtt_password", "MQTT_PASSWORD", "", userScope, into(verbatim[Secret], func(c *Config) *Secret { return &c.Broker.Password })},
-	{"mqtt_ca_certs", "MQTT_CA_CERTS", "", userScope, into(anchor, func(c *Config) *string { return &c.Broker.CACerts })},
-	{"mqtt_certfile", "MQTT_CERTFILE", "", userScope, into(anchor, func(c *Config) *string { return &c.Broker.CertFile })},
+	{"mqtt_username", "MQTT_USERNAME", "", userScope, into(verbatim[string], func(c *Config) *string {
+		return &c.Broker.Username
+	})},
+	{"mqtt_password", "MQTT_PASSWORD", "", userScope, into(verbatim[Secret], func(c *Config) *Secret {
+		return &c.Broker.Password
+	})},
+	{"mqtt_ca_certs", "MQTT_CA_CERTS", "", userScope, into(anchor, func(c *Config) *string {
+		return &c.Broker.CACerts
+	})},
+	{"mqtt_certfile", "MQTT_CERTFILE", "", userScope, into(anchor, func(c *Config) *string {
+		return &c.Broker.CertFile
+	})},
 	{"mqtt_keyfile", "MQTT_KEYFILE", "", userScope, into(anchor, func(c *Config) *string { return &c.Broker.KeyFile })},
-	{"remote_key", "MAM_REMOTE_KEY", "", userScope, into(verbatim[Secret], func(c *Config) *Secret { return &c.Broker.Key })},
+	{"remote_key", "MAM_REMOTE_KEY", "", userScope, into(verbatim[Secret], func(c *Config) *Secret {
+		return &c.Broker.Key
+	})},
 }
 
 func into[T any](parse func(string) (T, error), field func(*Config) *T) func(*Config, string) error {
@@ -86,7 +143,8 @@ func oneOf[T ~string](choices ...string) func(string) (T, error) {
 }
 
 func setMux(c *Config, s string) (err error) {
-	if c.Mux, err = oneOf[Mux]("auto", "herdr", "tmux")(s); c.Mux == "auto" {
+	c.Mux, err = oneOf[Mux]("auto", "herdr", "tmux")(s)
+	if c.Mux == "auto" {
 		c.Mux = ""
 	}
 	return err
@@ -98,7 +156,8 @@ const worktreeCopy = "worktree_copy"
 func (c *Config) setWorktreeCopy(patterns []string) error {
 	for _, pattern := range patterns {
 		if !filepath.IsLocal(pattern) {
-			return fmt.Errorf("%q is not a path inside a repository: give it from the top of the checkout, such as .env", pattern)
+			return fmt.Errorf("%q is not a path inside a repository: give it from the top of the checkout, "+
+				"such as .env", pattern)
 		}
 	}
 	c.WorktreeCopy = patterns

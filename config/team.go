@@ -44,7 +44,9 @@ func parseTeam(value any) ([]Member, error) {
 	var team []Member
 	for i, entry := range entries {
 		m, err := parseMember(entry)
-		if err == nil && slices.ContainsFunc(team, func(other Member) bool { return strings.EqualFold(other.Name, m.Name) }) {
+		if err == nil && slices.ContainsFunc(team, func(other Member) bool {
+			return strings.EqualFold(other.Name, m.Name)
+		}) {
 			err = fmt.Errorf("the name %q is taken by an earlier member", m.Name)
 		}
 		if err != nil {
@@ -67,7 +69,8 @@ func parseMember(entry any) (Member, error) {
 	case m.Name == "" || m.Agent == "":
 		return m, errors.New("give it a name and an agent")
 	case strings.HasPrefix(m.Model, "-") || strings.ContainsFunc(m.Model, unicode.IsControl):
-		return m, fmt.Errorf("the model %q is refused: it may not begin with a dash or hold a control character", m.Model)
+		return m, fmt.Errorf("the model %q is refused: it may not begin with a dash or hold a control character",
+			m.Model)
 	}
 	return m, nil
 }
@@ -87,7 +90,8 @@ func (m *Member) set(key string, value any) (err error) {
 			m.Worktree, err = parseSwitch(word)
 		}
 	case "roles":
-		if m.Roles = strings.FieldsFunc(word, func(r rune) bool { return r == ',' }); notOne != nil {
+		m.Roles = strings.FieldsFunc(word, func(r rune) bool { return r == ',' })
+		if notOne != nil {
 			m.Roles, notOne = cast.ToStringSliceE(value)
 		}
 	case "args", "command", "env", "plugin":

@@ -118,7 +118,10 @@ func (s server) Purge(ctx context.Context, r *pb.ConversationRequest) (*pb.Purge
 	plan, err := s.adapter.Purge(ctx, decodeHome(r.Home), decodeConversationRequest(r))
 	return &pb.PurgePlan{
 		Steps: wire.Each(plan.Steps, func(s Step) *pb.Step {
-			return &pb.Step{Root: string(s.Root), Path: s.Path, Command: s.Command, Bytes: s.Bytes, Display: s.Display, What: s.What, Evidence: s.Evidence}
+			return &pb.Step{
+				Root: string(s.Root), Path: s.Path, Command: s.Command, Bytes: s.Bytes, Display: s.Display,
+				What: s.What, Evidence: s.Evidence,
+			}
 		}),
 		Subagents: wire.Strings[string](plan.Subagents),
 		Residue: wire.Each(plan.Residue, func(r Residue) *pb.Residue {
@@ -180,7 +183,9 @@ func decodeConversationRequest(r *pb.ConversationRequest) ConversationRequest {
 	return ConversationRequest{
 		ID:        ConversationID(r.Id),
 		Processes: wire.Each(r.Processes, decodeProcess),
-		Held:      wire.Entries(r.Held, func(pid int64, id string) (int, ConversationID) { return int(pid), ConversationID(id) }),
+		Held: wire.Entries(r.Held, func(pid int64, id string) (int, ConversationID) {
+			return int(pid), ConversationID(id)
+		}),
 
 		AssumeFree: r.AssumeFree,
 	}

@@ -53,7 +53,9 @@ func (Adapter) List(ctx context.Context, home sdk.Home, folder string) ([]sdk.Co
 	if len(list) == 0 && failed != nil {
 		return nil, failed
 	}
-	slices.SortFunc(list, func(a, b sdk.Conversation) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(list, func(a, b sdk.Conversation) int {
+		return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID))
+	})
 	return list, ctx.Err()
 }
 
@@ -71,7 +73,9 @@ func (Adapter) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest)
 	if err != nil {
 		return sdk.Verification{}, err
 	}
-	v := sdk.Verification{WellFormed: true, ID: id, Exists: x.resumable(id, m), Belongs: sdk.Unknown, Folder: cmp.Or(m.folders...)}
+	v := sdk.Verification{
+		WellFormed: true, ID: id, Exists: x.resumable(id, m), Belongs: sdk.Unknown, Folder: cmp.Or(m.folders...),
+	}
 	v.Trace = len(x.entries(id, kinds...)) > 0 || v.Folder != "" || m.parent != ""
 	for _, k := range kinds {
 		if err := x.unlisted[k.folder]; err != nil && !v.Trace {

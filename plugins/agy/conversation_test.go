@@ -24,7 +24,8 @@ func TestAPurgeTakesDescendantsFirstAndSparesForks(t *testing.T) {
 	f.write(f.file(database, root)+".bak", "")
 	// The grandchild is known to the index alone, which also gives the fork a parent.
 	check(os.RemoveAll(f.path(brain, string(child), generated, "subagents")))
-	f.exec(f.path(summaries), `CREATE TABLE conversation_summaries (conversation_id, parent_conversation_id, nesting_depth, workspace_uris);
+	f.exec(f.path(summaries),
+		`CREATE TABLE conversation_summaries (conversation_id, parent_conversation_id, nesting_depth, workspace_uris);
 		INSERT INTO conversation_summaries VALUES (?, ?, 2, NULL), (?, ?, 0, '[]')`, grandchild, child, fork, root)
 
 	plan := must(adapter.Purge(t.Context(), f.home, sdk.ConversationRequest{ID: root}))
@@ -35,7 +36,8 @@ func TestAPurgeTakesDescendantsFirstAndSparesForks(t *testing.T) {
 	for _, id := range []sdk.ConversationID{grandchild, child, root} {
 		want = append(want, "brain/"+string(id), "conversations/"+string(id)+".db")
 	}
-	if want = slices.Insert(want, 4, shouted); !slices.Equal(got, want) {
+	want = slices.Insert(want, 4, shouted)
+	if !slices.Equal(got, want) {
 		t.Errorf("steps %q, want %q", got, want)
 	}
 	if len(plan.Residue) != 1 || plan.Residue[0].Path != f.file(legacyFile, unproven) {
@@ -61,7 +63,8 @@ func TestAnUnrecognisedDatabaseIsRefused(t *testing.T) {
 		f.plant(id(1), "")
 		f.exec(f.file(database, id(1)), change)
 		req := sdk.ConversationRequest{ID: id(1)}
-		if _, err := adapter.Purge(t.Context(), f.home, req); err == nil || !strings.Contains(err.Error(), "does not recognise") {
+		if _, err := adapter.Purge(t.Context(), f.home, req); err == nil ||
+			!strings.Contains(err.Error(), "does not recognise") {
 			t.Errorf("%s: Purge says %v", change, err)
 		}
 		if use := must(adapter.InUse(t.Context(), f.home, req)); use.InUse != sdk.Unknown {
@@ -77,19 +80,24 @@ func TestOnlyAWholeConversationIsResumed(t *testing.T) {
 	check(os.RemoveAll(f.file(brainFolder, id(2))))
 	f.write(f.file(database, id(3)), "")
 	f.write(f.transcript(id(3)), "")
-	if v := must(adapter.Verify(t.Context(), f.home, sdk.VerifyRequest{ID: id(1), Folder: folder})); v.Belongs != sdk.Yes {
+	if v := must(adapter.Verify(t.Context(), f.home,
+		sdk.VerifyRequest{ID: id(1), Folder: folder})); v.Belongs != sdk.Yes {
 		t.Errorf("an encoded folder: %+v", v)
 	}
 	for n, whole := range map[int]bool{1: true, 2: false, 3: false, 4: false} {
-		if _, err := adapter.Launch(t.Context(), f.home, sdk.LaunchRequest{Resume: true, Conversation: id(n)}); (err == nil) != whole {
+		if _, err := adapter.Launch(t.Context(), f.home,
+			sdk.LaunchRequest{Resume: true, Conversation: id(n)}); (err == nil) != whole {
 			t.Errorf("conversation %d: %v", n, err)
 		}
 	}
 }
 
 func TestLaunchSkipsPermissionsOnlyInAutoAndRefusesAnotherConversation(t *testing.T) {
-	for level, want := range map[sdk.Permissions]string{sdk.PermissionsAsk: "", sdk.PermissionsAuto: "--dangerously-skip-permissions"} {
-		if plan := must(adapter.Launch(t.Context(), sdk.Home{}, sdk.LaunchRequest{Permissions: level})); strings.Join(plan.Args, " ") != want {
+	for level, want := range map[sdk.Permissions]string{
+		sdk.PermissionsAsk: "", sdk.PermissionsAuto: "--dangerously-skip-permissions",
+	} {
+		if plan := must(adapter.Launch(t.Context(), sdk.Home{},
+			sdk.LaunchRequest{Permissions: level})); strings.Join(plan.Args, " ") != want {
 			t.Errorf("%s: %q", level, plan.Args)
 		}
 	}
@@ -118,7 +126,8 @@ func TestAnAgyThatCannotBeRuledOutBlocks(t *testing.T) {
 		"the sub-agent's lock":       {id(1), []sdk.Process{f.agy(10, id(2))}, sdk.Yes},
 		"the parent's lock":          {id(2), []sdk.Process{f.agy(10, id(1))}, sdk.Yes},
 	} {
-		if use := must(adapter.InUse(t.Context(), f.home, sdk.ConversationRequest{ID: c.id, Processes: c.processes})); use.InUse != c.want {
+		if use := must(adapter.InUse(t.Context(), f.home,
+			sdk.ConversationRequest{ID: c.id, Processes: c.processes})); use.InUse != c.want {
 			t.Errorf("%s: %+v, want %s", name, use, c.want)
 		}
 	}

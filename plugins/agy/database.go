@@ -30,7 +30,8 @@ type metadata struct {
 }
 
 func unrecognised(what string) error {
-	return fmt.Errorf("mam does not recognise %s: use agy's own /resume list for this conversation, and look for a newer adapter", what)
+	return fmt.Errorf("mam does not recognise %s: use agy's own /resume list for this conversation, "+
+		"and look for a newer adapter", what)
 }
 
 // readMetadata reads a conversation's own database.
@@ -39,7 +40,8 @@ func readMetadata(ctx context.Context, path string, id sdk.ConversationID) (meta
 	err := sqlite.Read(ctx, path, func(tx *sql.Tx) error {
 		m = metadata{}
 		var tables, version int
-		err := tx.QueryRow("SELECT (SELECT count(*) FROM sqlite_master), user_version FROM pragma_user_version").Scan(&tables, &version)
+		err := tx.QueryRow("SELECT (SELECT count(*) FROM sqlite_master), user_version FROM pragma_user_version").
+			Scan(&tables, &version)
 		if err != nil || tables == 0 {
 			return err // A running agy can bring back a deleted database as an empty file.
 		}
@@ -128,7 +130,8 @@ func (s store) summariesOf(ctx context.Context, id sdk.ConversationID) ([]summar
 				row.folders = foldersOf(uris)
 			}
 			return err
-		}, `SELECT lower(conversation_id), iif(nesting_depth > 0, lower(coalesce(parent_conversation_id, '')), ''), workspace_uris
+		},
+			`SELECT lower(conversation_id), iif(nesting_depth > 0, lower(coalesce(parent_conversation_id, '')), ''), workspace_uris
 			FROM conversation_summaries
 			WHERE conversation_id = ?1 COLLATE NOCASE OR nesting_depth > 0 AND parent_conversation_id = ?1 COLLATE NOCASE`, id)
 		if err != nil {
@@ -148,13 +151,15 @@ func (x index) metadata(ctx context.Context, id sdk.ConversationID) (metadata, e
 	var err error
 	// Behind a link is another conversation's database, or one that is not agy's to answer for.
 	if files := x.entries(id, database); len(files) > 0 && !isLink(x.path(files[0].path)) {
-		if m, err = readMetadata(ctx, x.path(files[0].path), id); err != nil || len(m.folders) > 0 {
+		m, err = readMetadata(ctx, x.path(files[0].path), id)
+		if err != nil || len(m.folders) > 0 {
 			return m, err
 		}
 	}
 	rows, err := x.summariesOf(ctx, id)
 	if i := slices.IndexFunc(rows, func(row summary) bool { return row.id == id }); i >= 0 {
-		if m.folders = rows[i].folders; !m.found {
+		m.folders = rows[i].folders
+		if !m.found {
 			m.parent = rows[i].parent
 		}
 	}

@@ -25,7 +25,8 @@ func (Adapter) Discover(_ context.Context, home sdk.Home, panes []sdk.Pane) ([]s
 		found[i].Origin = sdk.OriginUnknown
 		ids := s.paneLocks(pane)
 		if len(ids) == 0 && len(pane.Pointers) > 0 {
-			if ids, err = s.receivers(pane); err != nil {
+			ids, err = s.receivers(pane)
+			if err != nil {
 				return nil, err
 			}
 			if len(ids) == 1 && slices.Contains(pane.Earlier, ids[0]) && ids[0] != pane.Conversation {
@@ -34,7 +35,8 @@ func (Adapter) Discover(_ context.Context, home sdk.Home, panes []sdk.Pane) ([]s
 		}
 		// Two locks are a switch half made, and two receivers a conversation and its fork.
 		if len(ids) == 1 {
-			found[i] = sdk.Discovery{ID: ids[0], Origin: s.origin(ids[0], pane), Stored: s.has(database, ids[0]) || s.has(legacyFile, ids[0])}
+			found[i] = sdk.Discovery{ID: ids[0], Origin: s.origin(ids[0], pane), Stored: s.has(database, ids[0]) ||
+				s.has(legacyFile, ids[0])}
 		}
 	}
 	return found, nil
@@ -79,7 +81,9 @@ func (s store) receivers(pane sdk.Pane) ([]sdk.ConversationID, error) {
 	for _, id := range ids {
 		received := false
 		decode := steps(func(s step) bool { received = s.startsWith(pane.Pointers[0]); return !received })
-		err := record.Backward(s.transcript(id), tail, func(line []byte) bool { return !bytes.Contains(line, pointer) || decode(line) })
+		err := record.Backward(s.transcript(id), tail, func(line []byte) bool {
+			return !bytes.Contains(line, pointer) || decode(line)
+		})
 		if err != nil && !record.Absent(err) && !errors.Is(err, record.ErrTooLong) {
 			return nil, err
 		}

@@ -76,7 +76,8 @@ func (f fixture) plant(id, parent sdk.ConversationID) {
 	}
 	f.exec(f.file(database, id), `PRAGMA user_version = 1;
 		CREATE TABLE trajectory_meta (cascade_id); INSERT INTO trajectory_meta VALUES (?);
-		CREATE TABLE trajectory_metadata_blob (id, data); INSERT INTO trajectory_metadata_blob VALUES ('main', ?)`, id, []byte(blob))
+		CREATE TABLE trajectory_metadata_blob (id, data); INSERT INTO trajectory_metadata_blob VALUES ('main', ?)`, id,
+		[]byte(blob))
 	f.write(f.transcript(id), "")
 }
 
@@ -97,7 +98,9 @@ func typed(text string) step {
 
 // agy is a process that has these conversations' locks open.
 func (f fixture) agy(pid int, locks ...sdk.ConversationID) sdk.Process {
-	p := sdk.Process{PID: pid, Parent: pid - 1, Started: began, Argv: []string{"/opt/bin/agy"}, Folder: folder, FilesKnown: true}
+	p := sdk.Process{
+		PID: pid, Parent: pid - 1, Started: began, Argv: []string{"/opt/bin/agy"}, Folder: folder, FilesKnown: true,
+	}
 	for _, id := range locks {
 		p.OpenFiles = append(p.OpenFiles, f.file(lockFile, id))
 	}

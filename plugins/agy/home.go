@@ -91,7 +91,8 @@ func (s store) index() (index, error) {
 	x := index{store: s, names: map[string][]string{}, unlisted: map[string]error{}}
 	for _, folder := range []string{annotations, brain, conversations, implicit, presence} {
 		var err error
-		if x.names[folder], err = record.Names(s.path(folder)); err != nil {
+		x.names[folder], err = record.Names(s.path(folder))
+		if err != nil {
 			x.unlisted[folder] = err
 		}
 	}
@@ -121,5 +122,6 @@ func (x index) entries(id sdk.ConversationID, of ...kind) []entry {
 
 // resumable needs the brain folder too: agy hangs on a conversation that has lost it.
 func (x index) resumable(id sdk.ConversationID, m metadata) bool {
-	return (m.found || len(x.entries(id, legacyFile)) > 0) && (len(x.entries(id, brainFolder)) > 0 || x.unlisted[brain] != nil)
+	return (m.found || len(x.entries(id, legacyFile)) > 0) &&
+		(len(x.entries(id, brainFolder)) > 0 || x.unlisted[brain] != nil)
 }

@@ -29,7 +29,8 @@ func (Adapter) InUse(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 	for parent := f.parent; parent != "" && !slices.Contains(related, parent); {
 		related = append(related, parent)
 		m, err := x.metadata(ctx, parent)
-		if parent = m.parent; err != nil {
+		parent = m.parent
+		if err != nil {
 			search.Doubt(0, err.Error())
 		}
 	}

@@ -36,7 +36,8 @@ func (a Adapter) Launch(ctx context.Context, home sdk.Home, req sdk.LaunchReques
 			return sdk.LaunchPlan{}, err
 		}
 		if !v.Exists {
-			return sdk.LaunchPlan{}, fmt.Errorf("agy has no whole conversation %q, and would hang or start a new one: create a new session instead", req.Conversation)
+			return sdk.LaunchPlan{}, fmt.Errorf("agy has no whole conversation %q, "+
+				"and would hang or start a new one: create a new session instead", req.Conversation)
 		}
 		plan.Args, plan.Conversation = append(plan.Args, "--conversation", string(v.ID)), v.ID
 	}
@@ -56,11 +57,13 @@ func checkArgs(args []string) error {
 		}
 		switch strings.TrimLeft(flag, "-") {
 		case "conversation", "c", "continue":
-			return fmt.Errorf("%s would change the conversation, which mam chooses: leave it out, and reopen a session with mam resume", flag)
+			return fmt.Errorf("%s would change the conversation, which mam chooses: leave it out, "+
+				"and reopen a session with mam resume", flag)
 		case "p", "print", "prompt", "remote-agent":
 			return fmt.Errorf("%s would take agy out of its pane: leave it out", flag)
 		case "gemini_dir", "app_data_dir":
-			return fmt.Errorf("%s would move agy's conversations out of mam's sight: leave it out, and set HOME instead", flag)
+			return fmt.Errorf("%s would move agy's conversations out of mam's sight: leave it out, "+
+				"and set HOME instead", flag)
 		}
 	}
 	return nil

@@ -39,7 +39,8 @@ func (s store) observe(pane sdk.Pane) sdk.Observation {
 		return seen
 	}
 	last := s.lastStep(lower(pane.Conversation))
-	seen.TurnEnded = last.Type == errorMessage || last.Type == response && last.Status == "DONE" && len(last.ToolCalls) == 0
+	seen.TurnEnded = last.Type == errorMessage ||
+		last.Type == response && last.Status == "DONE" && len(last.ToolCalls) == 0
 	if last.Type != errorMessage || last.CreatedAt.Before(since(pane)) {
 		return seen
 	}

@@ -34,5 +34,7 @@ func (s store) paneLocks(pane sdk.Pane) []sdk.ConversationID {
 
 // helpers are all the descendants but the model's shell commands and theirs.
 func helpers(processes []sdk.Process) []int {
-	return holder.Helpers(processes, func(p, parent sdk.Process) bool { return native(parent) && slices.Contains(p.Argv, "-c") })
+	return holder.Helpers(processes, func(p, parent sdk.Process) bool {
+		return native(parent) && slices.Contains(p.Argv, "-c")
+	})
 }

@@ -33,7 +33,9 @@ func (Adapter) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 	}
 	for _, id := range slices.Backward(f.ids) {
 		for _, e := range x.entries(id, kinds...) {
-			if e.kind == lockFile && slices.ContainsFunc(req.Processes, func(p sdk.Process) bool { return slices.Contains(p.OpenFiles, x.path(e.path)) }) {
+			if e.kind == lockFile && slices.ContainsFunc(req.Processes, func(p sdk.Process) bool {
+				return slices.Contains(p.OpenFiles, x.path(e.path))
+			}) {
 				leave(e.path, "a live process has it open")
 				continue
 			}
@@ -42,7 +44,8 @@ func (Adapter) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 	}
 	for _, id := range f.unproven {
 		for _, e := range x.entries(id, kinds...) {
-			leave(e.path, "it is listed as a sub-agent, but has no record that confirms it: purge "+string(id)+" by its own id")
+			leave(e.path, "it is listed as a sub-agent, but has no record that confirms it: purge "+string(id)+
+				" by its own id")
 		}
 	}
 	for _, folder := range slices.Sorted(maps.Keys(x.unlisted)) {

@@ -46,7 +46,9 @@ func (s step) prompt() string {
 }
 
 func (s step) startsWith(pointers ...string) bool {
-	return slices.ContainsFunc(pointers, func(pointer string) bool { return pointer != "" && strings.HasPrefix(s.prompt(), pointer) })
+	return slices.ContainsFunc(pointers, func(pointer string) bool {
+		return pointer != "" && strings.HasPrefix(s.prompt(), pointer)
+	})
 }
 
 // transcript prefers the full one, where there is one: the other shortens long steps.

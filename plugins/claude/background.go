@@ -23,7 +23,8 @@ func (c config) speaker(own process) process {
 			continue
 		}
 		worker, err := record.Read[process](c.path(sessions, name))
-		if err == nil && worker.JobID == own.ParkedJobID && uuids.Valid(worker.SessionID) && worker.StartedAt >= latest {
+		if err == nil && worker.JobID == own.ParkedJobID && uuids.Valid(worker.SessionID) &&
+			worker.StartedAt >= latest {
 			speaker, latest = worker, worker.StartedAt
 		}
 	}

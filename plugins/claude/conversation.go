@@ -39,10 +39,14 @@ func (Adapter) List(ctx context.Context, home sdk.Home, folder string) ([]sdk.Co
 		}
 		if info, err := os.Stat(path); err == nil && folders.Same(start.folder, folder) {
 			title, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(readTitle(path), start.prompt)), "\n")
-			list = append(list, sdk.Conversation{ID: id, Folder: folder, Title: shorten(title, 200), Updated: info.ModTime()})
+			list = append(list, sdk.Conversation{
+				ID: id, Folder: folder, Title: shorten(title, 200), Updated: info.ModTime(),
+			})
 		}
 	}
-	slices.SortFunc(list, func(a, b sdk.Conversation) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(list, func(a, b sdk.Conversation) int {
+		return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID))
+	})
 	return list, ctx.Err()
 }
 

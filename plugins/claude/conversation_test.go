@@ -26,9 +26,15 @@ func TestDiscoveryGivesAnOriginOnlyOnProof(t *testing.T) {
 		"assigned":                  {moment: "answered", flag: "--session-id=", origin: sdk.OriginHere, stored: true},
 		"resumed":                   {moment: "answered", flag: "--resume=", origin: sdk.OriginElsewhere, stored: true},
 		"not named":                 {moment: "answered", origin: sdk.OriginUnknown, stored: true},
-		"older than the process":    {moment: "answered", edit: [2]string{`"startedAt":1`, `"startedAt":2`}, origin: sdk.OriginElsewhere, stored: true},
-		"cleared":                   {moment: "cleared", origin: sdk.OriginHere, stored: true},
-		"another process's /clear":  {moment: "cleared", edit: [2]string{`"sessionSince":1`, `"sessionSince":2`}, origin: sdk.OriginUnknown, stored: true},
+		"older than the process": {
+			moment: "answered", edit: [2]string{`"startedAt":1`, `"startedAt":2`}, origin: sdk.OriginElsewhere,
+			stored: true,
+		},
+		"cleared": {moment: "cleared", origin: sdk.OriginHere, stored: true},
+		"another process's /clear": {
+			moment: "cleared", edit: [2]string{`"sessionSince":1`, `"sessionSince":2`}, origin: sdk.OriginUnknown,
+			stored: true,
+		},
 	} {
 		f := recorded(t, "tmux-80", c.moment)
 		f.edit(c.edit[0], c.edit[1])
@@ -37,7 +43,8 @@ func TestDiscoveryGivesAnOriginOnlyOnProof(t *testing.T) {
 			f.pane.Processes[0].Argv[1] = c.flag + string(f.rec.SessionID)
 		}
 		got := must(adapter.Discover(t.Context(), f.home, []sdk.Pane{f.pane, {}}))
-		if want := (sdk.Discovery{ID: f.rec.SessionID, Origin: c.origin, Stored: c.stored}); got[0] != want || got[1].ID != "" {
+		if want := (sdk.Discovery{ID: f.rec.SessionID, Origin: c.origin, Stored: c.stored}); got[0] != want ||
+			got[1].ID != "" {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
 		}
 	}
@@ -50,7 +57,9 @@ func TestOwnershipComesFromTheTranscriptNotTheKey(t *testing.T) {
 {"type":"user","cwd":"/a-b"}
 `)
 	for folder, belongs := range map[string]sdk.Answer{"/a.b": sdk.Yes, "/a-b": sdk.No, "": sdk.Unknown} {
-		want := sdk.Verification{WellFormed: true, ID: upper(id), Exists: true, Trace: true, Folder: "/a.b", Belongs: belongs}
+		want := sdk.Verification{
+			WellFormed: true, ID: upper(id), Exists: true, Trace: true, Folder: "/a.b", Belongs: belongs,
+		}
 		if got := must(adapter.Verify(t.Context(), f.home, sdk.VerifyRequest{ID: id, Folder: folder})); got != want {
 			t.Errorf("in %q: %+v", folder, got)
 		}
@@ -84,7 +93,8 @@ func TestATraceIsNotAConversation(t *testing.T) {
 	} {
 		f := emptyHome(t)
 		f.write(f.path(strings.Replace(c.path, "ID", string(id), 1)), c.text)
-		if got := must(adapter.Verify(t.Context(), f.home, sdk.VerifyRequest{ID: id})); got.Exists || got.Trace != c.trace {
+		if got := must(adapter.Verify(t.Context(), f.home, sdk.VerifyRequest{ID: id})); got.Exists ||
+			got.Trace != c.trace {
 			t.Errorf("%s holding %s: %+v", c.path, c.text, got)
 		}
 	}
@@ -103,7 +113,8 @@ func TestAMalformedIDNamesNothing(t *testing.T) {
 	f.write(f.path(projects, "-a", "memory", "notes.md"), "")
 	for _, bad := range []sdk.ConversationID{"memory", "..", "", "*", id[:8]} {
 		_, err := adapter.InUse(t.Context(), f.home, sdk.ConversationRequest{ID: bad})
-		if got := must(adapter.Verify(t.Context(), f.home, sdk.VerifyRequest{ID: bad})); got != (sdk.Verification{}) || err == nil {
+		if got := must(adapter.Verify(t.Context(), f.home, sdk.VerifyRequest{ID: bad})); got != (sdk.Verification{}) ||
+			err == nil {
 			t.Errorf("%q: %+v, %v", bad, got, err)
 		}
 	}
@@ -113,7 +124,9 @@ func TestAConversationIsInUseWhileItsProcessLives(t *testing.T) {
 	f := recorded(t, "tmux-80", "idle")
 	reused := sdk.Process{PID: pid, Started: f.now.Add(startUp)}
 	for want, processes := range map[sdk.Answer][]sdk.Process{sdk.Yes: f.pane.Processes, sdk.No: {reused}} {
-		if use := must(adapter.InUse(t.Context(), f.home, sdk.ConversationRequest{ID: upper(f.rec.SessionID), Processes: processes})); use.InUse != want {
+		if use := must(adapter.InUse(t.Context(), f.home, sdk.ConversationRequest{
+			ID: upper(f.rec.SessionID), Processes: processes,
+		})); use.InUse != want {
 			t.Errorf("got %+v, want %s", use, want)
 		}
 	}

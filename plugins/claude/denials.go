@@ -82,7 +82,8 @@ func readDenials(path string, pane sdk.Pane) []sdk.Denial {
 	record.Lately(path, pane, func(line []byte) bool {
 		failed := bytes.Contains(line, []byte(`"is_error":true`))
 		var l toolLine
-		if !failed && (len(unnamed) == 0 || !bytes.Contains(line, []byte(`"tool_use"`))) || json.Unmarshal(line, &l) != nil {
+		if !failed && (len(unnamed) == 0 || !bytes.Contains(line, []byte(`"tool_use"`))) ||
+			json.Unmarshal(line, &l) != nil {
 			return true
 		}
 		for _, block := range l.Message.Content {

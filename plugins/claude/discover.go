@@ -117,7 +117,8 @@ func (c config) latestID(folder string, id sdk.ConversationID) sdk.ConversationI
 		if !uuids.Valid(next) {
 			break
 		}
-		if path, _ = c.findTranscript(folder, next); firstMessage(path).UUID != "" {
+		path, _ = c.findTranscript(folder, next)
+		if firstMessage(path).UUID != "" {
 			ids = with(ids, next)
 		}
 	}

@@ -38,7 +38,9 @@ type fixture struct {
 
 func emptyHome(t testing.TB) *fixture {
 	dir := t.TempDir()
-	return &fixture{config: config(dir), t: t, home: sdk.Home{Roots: map[sdk.RootName]string{configRoot: dir, "temp-user": dir + "/tmp"}}}
+	return &fixture{config: config(dir), t: t, home: sdk.Home{
+		Roots: map[sdk.RootName]string{configRoot: dir, "temp-user": dir + "/tmp"},
+	}}
 }
 
 func recorded(t testing.TB, terminal, moment string) *fixture {

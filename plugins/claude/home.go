@@ -42,12 +42,16 @@ var tempRoots = []sdk.Root{
 }
 
 func roots() []sdk.Root {
-	all := []sdk.Root{{Name: configRoot, Templates: []string{"${CLAUDE_CONFIG_DIR}", "${HOME}/.claude"}, Erasable: true}}
+	all := []sdk.Root{
+		{Name: configRoot, Templates: []string{"${CLAUDE_CONFIG_DIR}", "${HOME}/.claude"}, Erasable: true},
+	}
 	all = append(all, tempRoots...)
 	// People link these elsewhere, and the sandbox follows a link only into a root.
 	subs := []string{projects, sessions, jobs, fileHistory, sessionEnv, tasks, todos, debug, images, uploads}
 	for _, sub := range subs {
-		all = append(all, sdk.Root{Name: sdk.RootName(sub), Templates: []string{"${CLAUDE_CONFIG_DIR}/" + sub, "${HOME}/.claude/" + sub}})
+		all = append(all, sdk.Root{
+			Name: sdk.RootName(sub), Templates: []string{"${CLAUDE_CONFIG_DIR}/" + sub, "${HOME}/.claude/" + sub},
+		})
 	}
 	return all
 }

@@ -137,12 +137,15 @@ func checkArgs(args []string) error {
 			flag = flag[:2] // A short flag may have its value, or more flags, attached.
 		}
 		switch flag {
-		case "-r", "--resume", "-c", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport", "--no-session-persistence":
-			return fmt.Errorf("%s would change the conversation, which mam chooses: leave it out, and reopen a session with mam resume", flag)
+		case "-r", "--resume", "-c", "--continue", "--session-id", "--fork-session", "--from-pr", "--teleport",
+			"--no-session-persistence":
+			return fmt.Errorf("%s would change the conversation, which mam chooses: leave it out, "+
+				"and reopen a session with mam resume", flag)
 		case "-p", "--print", "--bg", "--background", "--cloud", "--environment", "--desktop", "--tmux":
 			return fmt.Errorf("%s would take Claude Code out of its pane: leave it out", flag)
 		case "-w", "--worktree":
-			return fmt.Errorf("%s would move Claude Code away from the folder that holds its briefs: leave it out, and start the session in the worktree", flag)
+			return fmt.Errorf("%s would move Claude Code away from the folder that holds its briefs: leave it out, "+
+				"and start the session in the worktree", flag)
 		}
 	}
 	return nil

@@ -9,16 +9,22 @@ import (
 )
 
 func request(args ...string) sdk.LaunchRequest {
-	return sdk.LaunchRequest{Folder: "/w (1)", Mailboxes: "/w (1)/.mam/jobs", MamCommand: "/bin/mam", Permissions: sdk.PermissionsAsk, Args: args}
+	return sdk.LaunchRequest{
+		Folder: "/w (1)", Mailboxes: "/w (1)/.mam/jobs", MamCommand: "/bin/mam",
+		Permissions: sdk.PermissionsAsk, Args: args,
+	}
 }
 
 func TestNoFlagCanSwallowTheUsersArguments(t *testing.T) {
 	for level, mode := range map[sdk.Permissions]string{sdk.PermissionsAsk: "manual", sdk.PermissionsAuto: "dontAsk"} {
 		req := request("hello", "--append-system-prompt", "-c is a flag", "--", "-c")
-		req.Permissions, req.Model, req.MCP = level, "opus", []sdk.MCPServer{{Name: "mam", Argv: []string{"/bin/mam", "mcp"}}}
+		req.Permissions = level
+		req.Model = "opus"
+		req.MCP = []sdk.MCPServer{{Name: "mam", Argv: []string{"/bin/mam", "mcp"}}}
 		plan := must(adapter.Launch(t.Context(), sdk.Home{}, req))
 		own := plan.Args[:len(plan.Args)-len(req.Args)]
-		if !slices.Equal(plan.Args[len(own):], req.Args) || slices.ContainsFunc(own, func(arg string) bool { return !strings.Contains(arg, "=") }) {
+		if !slices.Equal(plan.Args[len(own):], req.Args) ||
+			slices.ContainsFunc(own, func(arg string) bool { return !strings.Contains(arg, "=") }) {
 			t.Errorf("%s: %q", level, plan.Args)
 		}
 		for _, want := range []string{
@@ -49,7 +55,8 @@ func TestTheReportRuleSurvivesAnyPath(t *testing.T) {
 func TestResumeKeepsTheIDsLetterCase(t *testing.T) {
 	req := request()
 	req.Resume, req.Conversation = true, upper(id)
-	if plan := must(adapter.Launch(t.Context(), sdk.Home{}, req)); !slices.Contains(plan.Args, "--resume="+string(upper(id))) {
+	if plan := must(adapter.Launch(t.Context(), sdk.Home{}, req)); !slices.Contains(plan.Args,
+		"--resume="+string(upper(id))) {
 		t.Errorf("got %q", plan.Args)
 	}
 	req.Conversation = ""
@@ -59,7 +66,9 @@ func TestResumeKeepsTheIDsLetterCase(t *testing.T) {
 }
 
 func TestArgumentsThatLoseTheConversationAreRefused(t *testing.T) {
-	for _, arg := range []string{"--resume", "--resume=a b", "-rX", "-c", "-cp", "--continue", "--session-id=x", "--fork-session", "--bg", "-w"} {
+	for _, arg := range []string{
+		"--resume", "--resume=a b", "-rX", "-c", "-cp", "--continue", "--session-id=x", "--fork-session", "--bg", "-w",
+	} {
 		if _, err := adapter.Launch(t.Context(), sdk.Home{}, request("--verbose", arg)); err == nil {
 			t.Errorf("%s was accepted", arg)
 		}

@@ -40,7 +40,8 @@ func TestRecordedMomentsAreJudgedAtEveryWidth(t *testing.T) {
 				f := recorded(t, terminal, moment)
 				check := func(how string, seen sdk.Observation) {
 					if seen.State != want.state || !strings.Contains(seen.Detail, want.detail) ||
-						seen.Box.Readable == (want.state == sdk.StateBlocked) || strings.ReplaceAll(seen.Box.Text, "\n", " ") != want.box {
+						seen.Box.Readable == (want.state == sdk.StateBlocked) ||
+						strings.ReplaceAll(seen.Box.Text, "\n", " ") != want.box {
 						t.Errorf("%s: got %+v, want %+v", how, seen, want)
 					}
 				}
@@ -58,7 +59,9 @@ func TestRecordedMomentsAreJudgedAtEveryWidth(t *testing.T) {
 }
 
 func TestAnIdleScreenNeedsTheRecordToAgree(t *testing.T) {
-	for status, want := range map[string]sdk.State{`"busy"`: sdk.StateWorking, `"waiting"`: sdk.StateBlocked, `"shell"`: sdk.StateIdle} {
+	for status, want := range map[string]sdk.State{
+		`"busy"`: sdk.StateWorking, `"waiting"`: sdk.StateBlocked, `"shell"`: sdk.StateIdle,
+	} {
 		f := recorded(t, "tmux-80", "idle")
 		f.edit(`"idle"`, status)
 		if seen := f.look(); seen.State != want || seen.AgentVersion != "2.1.358" {
@@ -74,7 +77,8 @@ func TestAnIdleScreenNeedsTheRecordToAgree(t *testing.T) {
 
 func TestATurnEndsOnceTheTranscriptHasHadTimeToSayHow(t *testing.T) {
 	f := recorded(t, "tmux-80", "answered")
-	f.write(f.transcript(), `{"type":"user","message":{"role":"user","content":"go"},"timestamp":"`+f.now.Format(time.RFC3339Nano)+`"}`+"\n"+`{"role":"assistant`)
+	f.write(f.transcript(), `{"type":"user","message":{"role":"user","content":"go"},"timestamp":"`+
+		f.now.Format(time.RFC3339Nano)+`"}`+"\n"+`{"role":"assistant`)
 	if seen := f.look(); seen.State != sdk.StateWorking || seen.TurnEnded {
 		t.Errorf("at once: %+v", seen)
 	}
@@ -91,17 +95,38 @@ func TestAFailureLastsUntilTheConversationMovesOnOrTheUserLogsIn(t *testing.T) {
 		then   func(*fixture)
 		want   sdk.State
 	}{
-		"a reply":            {"limit", says(`{"type":"assistant","message":{"role":"assistant","stop_reason":"end_turn"}}`), sdk.StateIdle},
-		"a sub-agent":        {"limit", says(`{"type":"assistant","isSidechain":true,"message":{"role":"assistant"}}`), sdk.StateLimited},
-		"a command":          {"limit", says(`{"type":"user","message":{"role":"user","content":"<command-name>/usage</command-name>"}}`), sdk.StateLimited},
-		"a command's caveat": {"limit", says(`{"type":"user","isMeta":true,"message":{"role":"user","content":"<local-command-caveat>"}}`), sdk.StateLimited},
-		"throttling":         {"limit", says(`{"type":"assistant","isApiErrorMessage":true,"error":"rate_limit","timestamp":"2100-01-01T00:00:00Z","message":{"role":"assistant"}}`), sdk.StateAPIError},
-		"a login":            {"login", says(`{"type":"system","content":"<local-command-stdout>Login successful</local-command-stdout>"}`), sdk.StateIdle},
+		"a reply": {
+			"limit", says(`{"type":"assistant","message":{"role":"assistant","stop_reason":"end_turn"}}`),
+			sdk.StateIdle,
+		},
+		"a sub-agent": {
+			"limit", says(`{"type":"assistant","isSidechain":true,"message":{"role":"assistant"}}`), sdk.StateLimited,
+		},
+		"a command": {
+			"limit", says(`{"type":"user","message":{"role":"user","content":"<command-name>/usage</command-name>"}}`),
+			sdk.StateLimited,
+		},
+		"a command's caveat": {
+			"limit", says(`{"type":"user","isMeta":true,"message":{"role":"user","content":"<local-command-caveat>"}}`),
+			sdk.StateLimited,
+		},
+		"throttling": {
+			"limit",
+			says(
+				`{"type":"assistant","isApiErrorMessage":true,"error":"rate_limit","timestamp":"2100-01-01T00:00:00Z","message":{"role":"assistant"}}`), sdk.StateAPIError,
+		},
+		"a login": {
+			"login",
+			says(`{"type":"system","content":"<local-command-stdout>Login successful</local-command-stdout>"}`),
+			sdk.StateIdle,
+		},
 		"a login elsewhere": {"login", func(f *fixture) {
 			f.write(f.path(".credentials.json"), "")
 			must(0, os.Chtimes(f.path(".credentials.json"), f.now, f.now))
 		}, sdk.StateIdle},
-		"a restart":                   {"login", func(f *fixture) { f.edit(`"startedAt":1`, `"startedAt":2`) }, sdk.StateIdle},
+		"a restart": {"login", func(f *fixture) {
+			f.edit(`"startedAt":1`, `"startedAt":2`)
+		}, sdk.StateIdle},
 		"resumed from another folder": {"limit", func(f *fixture) { f.pane.Folder = "/elsewhere" }, sdk.StateLimited},
 	} {
 		f := recorded(t, "tmux-80", c.moment)
@@ -121,7 +146,9 @@ func TestOnlyShellCommandsAreBackgroundWork(t *testing.T) {
 	f.pane.Processes = []sdk.Process{
 		{PID: 1, Argv: []string{"wrapper"}}, f.pane.Processes[0],
 		{PID: 2, Parent: pid, Argv: []string{"npx", "server"}}, {PID: 3, Parent: 2},
-		{PID: 4, Parent: pid, Argv: []string{"/bin/bash", "-c", "source /home/dev/.claude/shell-snapshots/snapshot-bash-x.sh"}}, {PID: 5, Parent: 4},
+		{PID: 4, Parent: pid, Argv: []string{
+			"/bin/bash", "-c", "source /home/dev/.claude/shell-snapshots/snapshot-bash-x.sh",
+		}}, {PID: 5, Parent: 4},
 	}
 	if seen := f.look(); !slices.Equal(seen.Helpers, []int{pid, 2, 3}) || !seen.TurnEnded {
 		t.Errorf("got %+v", seen)

@@ -52,7 +52,9 @@ func (c config) agentOf(pane sdk.Pane) (rec process, argv []string, found bool) 
 // helpers are all the descendants but the model's shell commands and theirs:
 // MCP and language servers, and Claude Code itself below a wrapper.
 func helpers(processes []sdk.Process) []int {
-	return holder.Helpers(processes, func(p, _ sdk.Process) bool { return slices.ContainsFunc(p.Argv, isCommandScript) })
+	return holder.Helpers(processes, func(p, _ sdk.Process) bool {
+		return slices.ContainsFunc(p.Argv, isCommandScript)
+	})
 }
 
 // isCommandScript recognises the script around each shell command: it loads a

@@ -142,18 +142,25 @@ func (c config) planProcesses(req sdk.ConversationRequest, plan *sdk.PurgePlan) 
 		if !uuids.Same(rec.SessionID, req.ID) {
 			continue
 		}
-		if slices.ContainsFunc(req.Processes, func(p sdk.Process) bool { return p.PID == pid && !rec.Claim().Stale(p) }) {
-			plan.Residue = append(plan.Residue, sdk.Residue{Path: c.path(sessions, name), Reason: "its process is alive"})
+		if slices.ContainsFunc(req.Processes, func(p sdk.Process) bool {
+			return p.PID == pid && !rec.Claim().Stale(p)
+		}) {
+			plan.Residue = append(plan.Residue, sdk.Residue{
+				Path: c.path(sessions, name), Reason: "its process is alive",
+			})
 			continue
 		}
 		for _, key := range names {
 			if match := keyFile.FindStringSubmatch(key); match != nil && match[1] == stem {
 				plan.Steps = append(plan.Steps, sdk.Step{
-					Root: configRoot, Path: filepath.Join(sessions, key), Display: filepath.Join(sessions, stem+".****.key"), What: "key of a dead process",
+					Root: configRoot, Path: filepath.Join(sessions, key),
+					Display: filepath.Join(sessions, stem+".****.key"), What: "key of a dead process",
 				})
 			}
 		}
-		plan.Steps = append(plan.Steps, sdk.Step{Root: configRoot, Path: filepath.Join(sessions, name), What: "record of a dead process"})
+		plan.Steps = append(plan.Steps, sdk.Step{
+			Root: configRoot, Path: filepath.Join(sessions, name), What: "record of a dead process",
+		})
 	}
 	return err
 }
@@ -171,13 +178,17 @@ func (c config) planJob(id sdk.ConversationID, plan *sdk.PurgePlan) error {
 		case record.Absent(err):
 		case err != nil:
 			plan.Residue = append(plan.Residue, sdk.Residue{
-				Path: c.path(jobs, name), Reason: fmt.Sprintf("this background job may be another conversation's, since its state cannot be read: %v", err),
+				Path: c.path(jobs, name),
+				Reason: fmt.Sprintf("this background job may be another conversation's, "+
+					"since its state cannot be read: %v", err),
 			})
 		case uuids.Same(state.SessionID, id):
 			if route := filepath.Join("daemon", "gateway-routed", name); exists(c.path(route)) {
 				plan.Steps = append(plan.Steps, sdk.Step{Root: configRoot, Path: route, What: "background job's route"})
 			}
-			plan.Steps = append(plan.Steps, sdk.Step{Root: configRoot, Path: filepath.Join(jobs, name), Evidence: stateFile, What: "background job"})
+			plan.Steps = append(plan.Steps, sdk.Step{
+				Root: configRoot, Path: filepath.Join(jobs, name), Evidence: stateFile, What: "background job",
+			})
 		}
 	}
 	return err

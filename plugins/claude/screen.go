@@ -97,7 +97,9 @@ func footer(box screen.Box) screen.Screen {
 // colourless reports whether no text is dim or coloured, as under NO_COLOR.
 func colourless(rows screen.Screen) bool {
 	return !slices.ContainsFunc(rows, func(row screen.Row) bool {
-		return slices.ContainsFunc(row.Spans, func(s screen.Span) bool { return s.Style.Dim || s.Style.Foreground != "" })
+		return slices.ContainsFunc(row.Spans, func(s screen.Span) bool {
+			return s.Style.Dim || s.Style.Foreground != ""
+		})
 	})
 }
 

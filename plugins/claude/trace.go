@@ -21,7 +21,8 @@ func named(folder string, id sdk.ConversationID) ([]string, error) {
 	}
 	var paths []string
 	for _, name := range names {
-		if len(name) >= len(id) && uuids.Same(sdk.ConversationID(name[:len(id)]), id) && isOwnSuffix(filepath.Base(folder), name[len(id):]) {
+		if len(name) >= len(id) && uuids.Same(sdk.ConversationID(name[:len(id)]), id) &&
+			isOwnSuffix(filepath.Base(folder), name[len(id):]) {
 			paths = append(paths, filepath.Join(folder, name))
 		}
 	}

@@ -25,6 +25,8 @@ func (Adapter) Describe(context.Context) (sdk.Description, error) {
 		Executable:   "codex",
 		Roots:        append(roots(), config),
 		// CODEX_* as a whole would take the user's home and credentials too.
-		Markers: []string{"CODEX_CI", "CODEX_MANAGED_*", "CODEX_SANDBOX*", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_VERSION"},
+		Markers: []string{
+			"CODEX_CI", "CODEX_MANAGED_*", "CODEX_SANDBOX*", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_VERSION",
+		},
 	}, nil
 }

@@ -53,7 +53,9 @@ func (Adapter) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest)
 	}
 	id, unseen := f.ids[0], f.unlisted
 	r, indexed := f.rows[id]
-	v := sdk.Verification{WellFormed: true, ID: id, Trace: indexed || len(f.files[id]) > 0, Folder: r.Folder, Belongs: sdk.Unknown}
+	v := sdk.Verification{
+		WellFormed: true, ID: id, Trace: indexed || len(f.files[id]) > 0, Folder: r.Folder, Belongs: sdk.Unknown,
+	}
 	for _, path := range f.files[id] {
 		switch h, err := readHeader(path); {
 		case err == nil && h.ID == id:
@@ -86,7 +88,8 @@ func (Adapter) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest)
 // Usage implements [sdk.Adapter].
 func (Adapter) Usage(ctx context.Context, home sdk.Home, id sdk.ConversationID) (sdk.Usage, error) {
 	_, f, err := open(ctx, home, id)
-	if err = errors.Join(err, f.unlisted); err != nil {
+	err = errors.Join(err, f.unlisted)
+	if err != nil {
 		return sdk.Usage{}, err
 	}
 	var u sdk.Usage

@@ -105,7 +105,9 @@ func openedBy(segments, pointers []string) bool {
 		return false
 	}
 	first := firstPrompt(segments[0])
-	return slices.ContainsFunc(pointers, func(pointer string) bool { return pointer != "" && strings.HasPrefix(first, pointer) })
+	return slices.ContainsFunc(pointers, func(pointer string) bool {
+		return pointer != "" && strings.HasPrefix(first, pointer)
+	})
 }
 
 // byPointer names the one thread that received the newest pointer to have arrived.

@@ -29,10 +29,13 @@ func newScene(t *testing.T) *scene {
 	dir := must(filepath.EvalSymlinks(t.TempDir()))
 	s := &scene{
 		store: store{dir, dir}, t: t, home: sdk.Home{Roots: map[sdk.RootName]string{homeRoot: dir, sqliteRoot: dir}},
-		db: must(sql.Open("sqlite3", filepath.Join(dir, "state_5.sqlite")+"?_sync=0")), start: time.Now().Add(-time.Hour).Truncate(time.Second),
+		db:    must(sql.Open("sqlite3", filepath.Join(dir, "state_5.sqlite")+"?_sync=0")),
+		start: time.Now().Add(-time.Hour).Truncate(time.Second),
 	}
 	t.Cleanup(func() { s.db.Close() })
-	must(s.db.Exec(`CREATE TABLE threads (id TEXT PRIMARY KEY, rollout_path TEXT, updated_at INTEGER, source TEXT, cwd TEXT, title TEXT);
+	must(
+		s.db.Exec(
+			`CREATE TABLE threads (id TEXT PRIMARY KEY, rollout_path TEXT, updated_at INTEGER, source TEXT, cwd TEXT, title TEXT);
 		CREATE TABLE thread_spawn_edges (parent_thread_id TEXT, child_thread_id TEXT PRIMARY KEY)`))
 	return s
 }
@@ -77,19 +80,22 @@ func (s *scene) thread(id, parent sdk.ConversationID, events ...string) string {
 	}
 	path := s.path(sessions, born(id).Format("2006/01/02/rollout-2006-01-02T15-04-05-")+string(id)+".jsonl")
 	must(s.db.Exec("INSERT INTO threads VALUES (?, ?, ?, ?, ?, 'a title')", id, path, born(id).Unix(), source, folder))
-	head := fmt.Sprintf(`{"type":"session_meta","payload":{"id":%q,"parent_thread_id":%q,"cwd":%q,"source":%s}}`, id, parent, folder, source)
+	head := fmt.Sprintf(`{"type":"session_meta","payload":{"id":%q,"parent_thread_id":%q,"cwd":%q,"source":%s}}`, id,
+		parent, folder, source)
 	return s.write(path, head+"\n"+strings.Join(events, ""))
 }
 
 func (s *scene) event(second int, payload string) string {
-	return fmt.Sprintf(`{"timestamp":%q,"type":"event_msg","payload":{%s}}`+"\n", s.at(second).Format(time.RFC3339), payload)
+	return fmt.Sprintf(`{"timestamp":%q,"type":"event_msg","payload":{%s}}`+"\n", s.at(second).
+		Format(time.RFC3339), payload)
 }
 
 // exchange is a whole turn.
 func (s *scene) exchange(second int, prompt, reply string) string {
 	const item = `"type":"item_completed","item":{"type":%q,"content":[{"text":%q}]}`
 	return s.event(second, `"type":"task_started"`) + s.event(second, fmt.Sprintf(item, "UserMessage", prompt)) +
-		s.event(second, fmt.Sprintf(item, "AgentMessage", reply)) + s.event(second, fmt.Sprintf(`"type":"task_complete","last_agent_message":%q`, reply))
+		s.event(second, fmt.Sprintf(item, "AgentMessage", reply)) +
+		s.event(second, fmt.Sprintf(`"type":"task_complete","last_agent_message":%q`, reply))
 }
 
 func (s *scene) lock(id sdk.ConversationID) string {
@@ -104,5 +110,7 @@ func (s *scene) pane(held ...sdk.ConversationID) sdk.Pane {
 	for _, id := range held {
 		agent.OpenFiles = append(agent.OpenFiles, s.lock(id))
 	}
-	return sdk.Pane{Folder: folder, Processes: []sdk.Process{{PID: 10, Started: s.start, Argv: []string{"node"}}, agent}}
+	return sdk.Pane{
+		Folder: folder, Processes: []sdk.Process{{PID: 10, Started: s.start, Argv: []string{"node"}}, agent},
+	}
 }

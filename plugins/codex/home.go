@@ -33,11 +33,15 @@ const (
 func roots() []sdk.Root {
 	all := []sdk.Root{
 		{Name: homeRoot, Templates: []string{"${CODEX_HOME}", "${HOME}/.codex"}, Erasable: true},
-		{Name: sqliteRoot, Templates: []string{"${CODEX_SQLITE_HOME}", "${CODEX_HOME}", "${HOME}/.codex"}, Erasable: true},
+		{Name: sqliteRoot, Templates: []string{
+			"${CODEX_SQLITE_HOME}", "${CODEX_HOME}", "${HOME}/.codex",
+		}, Erasable: true},
 	}
 	// People link these elsewhere, and the sandbox follows a link only into a root.
 	for _, sub := range []string{sessions, archive, locks, snapshots, capabilities} {
-		all = append(all, sdk.Root{Name: sdk.RootName(sub), Templates: []string{"${CODEX_HOME}/" + sub, "${HOME}/.codex/" + sub}})
+		all = append(all, sdk.Root{
+			Name: sdk.RootName(sub), Templates: []string{"${CODEX_HOME}/" + sub, "${HOME}/.codex/" + sub},
+		})
 	}
 	return all
 }

@@ -42,7 +42,8 @@ func (Adapter) InUse(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 			switch {
 			case !ok || p.Caller && filepath.Ext(path) != ".lock" || !slices.Contains(f.ids, id):
 			case slices.Contains(p.Argv, "app-server"):
-				search.Hold(p.PID, "Codex's shared daemon holds it, until about a minute after its last window has closed")
+				search.Hold(p.PID, "Codex's shared daemon holds it, "+
+					"until about a minute after its last window has closed")
 			default:
 				search.Hold(p.PID, "it has "+path+" open")
 			}

@@ -105,7 +105,8 @@ func mcpSetting(server sdk.MCPServer, permissions sdk.Permissions) (string, erro
 	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
 		env = append(env, quote(name)+"="+quote(server.Env[name]))
 	}
-	fields := fmt.Sprintf("command=%s,args=[%s],env={%s}", quote(server.Argv[0]), strings.Join(args, ","), strings.Join(env, ","))
+	fields := fmt.Sprintf("command=%s,args=[%s],env={%s}", quote(server.Argv[0]), strings.Join(args, ","),
+		strings.Join(env, ","))
 	if permissions.Unattended() {
 		fields += `,default_tools_approval_mode="approve"`
 	}
@@ -127,11 +128,14 @@ func quote(text string) string {
 
 var (
 	longFlags = map[string]string{
-		"-a": "--ask-for-approval", "-C": "--cd", "-c": "--config", "-i": "--image", "-m": "--model", "-p": "--profile", "-s": "--sandbox",
+		"-a": "--ask-for-approval", "-C": "--cd", "-c": "--config", "-i": "--image", "-m": "--model", "-p": "--profile",
+		"-s": "--sandbox",
 	}
 	bypassFlags = []string{"--dangerously-bypass-approvals-and-sandbox", "--yolo"}
-	valueFlags  = strings.Fields("--add-dir --ask-for-approval --config --disable --enable --image --local-provider --model --profile --sandbox")
-	subcommands = strings.Fields(`agents app-server archive completion debug delete doctor e exec exec-server features help login logout
+	valueFlags  = strings.Fields("--add-dir --ask-for-approval --config --disable --enable --image --local-provider " +
+		"--model --profile --sandbox")
+	subcommands = strings.Fields(
+		`agents app-server archive completion debug delete doctor e exec exec-server features help login logout
 		mcp migrate-nfs-db migrate-rollouts plugin queue remote-control review sandbox unarchive update`)
 )
 
@@ -156,11 +160,13 @@ func userFlags(args []string) (flags, error) {
 		}
 		switch {
 		case slices.Contains([]string{"resume", "fork", "--last", "--all"}, flag):
-			return nil, fmt.Errorf("%s would change the conversation, which mam chooses: leave it out, and reopen a session with mam resume", flag)
+			return nil, fmt.Errorf("%s would change the conversation, which mam chooses: leave it out, "+
+				"and reopen a session with mam resume", flag)
 		case flag == "--remote", flag == "--cloud", slices.Contains(subcommands, args[i]):
 			return nil, fmt.Errorf("%s would take Codex out of its pane: leave it out", flag)
 		case flag == "--cd", flag == "--worktree":
-			return nil, fmt.Errorf("%s would move Codex away from the folder that holds its briefs: leave it out, and start the session in that folder", flag)
+			return nil, fmt.Errorf("%s would move Codex away from the folder that holds its briefs: leave it out, "+
+				"and start the session in that folder", flag)
 		case !joined && slices.Contains(valueFlags, flag) && i+1 < len(args):
 			i++
 			value = args[i]

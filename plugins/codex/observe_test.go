@@ -26,7 +26,8 @@ func TestRecordedScreens(t *testing.T) {
 	}
 	for _, entry := range must(os.ReadDir("testdata/screens")) {
 		kind, _, _ := strings.Cut(entry.Name(), ".")
-		if got, want := s.observe(s.pane(), entry.Name()), wants[kind]; got.State != want.State || got.Box != want.Box || !strings.Contains(got.Detail, want.Detail) {
+		if got, want := s.observe(s.pane(), entry.Name()), wants[kind]; got.State != want.State ||
+			got.Box != want.Box || !strings.Contains(got.Detail, want.Detail) {
 			t.Errorf("%s: got %+v, want %+v", entry.Name(), got, want)
 		}
 	}
@@ -35,7 +36,9 @@ func TestRecordedScreens(t *testing.T) {
 func TestABoxWithNoStatusLineIsNotReady(t *testing.T) {
 	s := newScene(t)
 	rule := strings.Repeat("─", 44)
-	pane := sdk.Pane{Screen: rule + "\n› \n" + rule + "\n  ? for shortcuts", Processes: []sdk.Process{{Started: time.Now()}}}
+	pane := sdk.Pane{
+		Screen: rule + "\n› \n" + rule + "\n  ? for shortcuts", Processes: []sdk.Process{{Started: time.Now()}},
+	}
 	if got := must(Adapter{}.Observe(t.Context(), s.home, []sdk.Pane{pane}))[0]; got.State != sdk.StateStarting {
 		t.Errorf("got %+v", got)
 	}
@@ -46,7 +49,8 @@ func TestTheRolloutSaysWhyAPaneLooksIdle(t *testing.T) {
 	failed := func(second int, info string) string {
 		return s.event(second, `"type":"task_complete","error":{"message":"no","codex_error_info":`+info+`}`)
 	}
-	spent := s.event(5, `"type":"token_count","rate_limits":{"primary":{"used_percent":100.0,"resets_at":1900000000},"secondary":{"used_percent":40,"resets_at":1900600000}}`)
+	spent := s.event(5,
+		`"type":"token_count","rate_limits":{"primary":{"used_percent":100.0,"resets_at":1900000000},"secondary":{"used_percent":40,"resets_at":1900600000}}`)
 	for i, c := range []struct {
 		events string
 		state  sdk.State
@@ -63,7 +67,8 @@ func TestTheRolloutSaysWhyAPaneLooksIdle(t *testing.T) {
 		pane := s.pane()
 		pane.Conversation = s.id(i)
 		s.thread(pane.Conversation, "", c.events)
-		if got := s.observe(pane, "quoted.tmux80.ansi"); got.State != c.state || !got.Until.Equal(c.until) || got.TurnEnded == (c.state == sdk.StateWorking) {
+		if got := s.observe(pane, "quoted.tmux80.ansi"); got.State != c.state || !got.Until.Equal(c.until) ||
+			got.TurnEnded == (c.state == sdk.StateWorking) {
 			t.Errorf("%s: got %+v", c.events, got)
 		}
 	}

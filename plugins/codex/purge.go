@@ -93,7 +93,8 @@ func (p *planner) removeThreads(ctx context.Context, f family) error {
 	for _, id := range slices.Backward(f.ids) {
 		r, hasRow := f.rows[id]
 		named := physical(r.rollout)
-		if _, err := os.Lstat(r.rollout); hasRow && !record.Absent(err) && !slices.ContainsFunc(f.files[id], func(path string) bool { return physical(path) == named }) {
+		if _, err := os.Lstat(r.rollout); hasRow && !record.Absent(err) &&
+			!slices.ContainsFunc(f.files[id], func(path string) bool { return physical(path) == named }) {
 			p.leave(named, "Codex's database names it as the transcript, but it is not among this home's")
 		}
 		for _, path := range f.files[id] {
@@ -140,7 +141,8 @@ func (p *planner) removeThreads(ctx context.Context, f family) error {
 		err = p.checkHistory(ctx, slices.Concat(f.ids, f.segments()))
 		if state == "" && len(others) > 0 {
 			// The databases are out of sight. They may hold a copy, and only the rollout leads Codex to it.
-			return fmt.Errorf("there is no state database in %s: if Codex's sqlite_home is set, set CODEX_SQLITE_HOME to the same folder", p.databases)
+			return fmt.Errorf("there is no state database in %s: if Codex's sqlite_home is set, "+
+				"set CODEX_SQLITE_HOME to the same folder", p.databases)
 		}
 	}
 	// The command takes the indexed transcripts. They are steps too, so that the plan names them and none is left.

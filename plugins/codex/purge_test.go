@@ -36,10 +36,15 @@ func TestAPurgePlansOneFamilyAndThenNothing(t *testing.T) {
 	s.write(rollouts[2]+".bak", "")
 	s.write(s.path(snapshots, string(id)+".mine.sh"), "")
 	history := s.write(s.path("history.jsonl"), "")
-	side := []string{s.write(s.path(snapshots, string(child)+".17.sh"), ""), s.write(s.path(capabilities, string(upper(id))), ""), s.lock(id)}
+	side := []string{
+		s.write(s.path(snapshots, string(child)+".17.sh"), ""),
+		s.write(s.path(capabilities, string(upper(id))), ""), s.lock(id),
+	}
 
-	plan := s.expectPlan(upper(id), 0, side[0], side[1], "delete --force "+string(id), rollouts[0], rollouts[1], rollouts[2], side[2])
-	if !slices.Equal(plan.Subagents, []sdk.ConversationID{child, grandchild}) || !slices.Equal(plan.Shared, []string{history, s.path("state_5.sqlite")}) {
+	plan := s.expectPlan(upper(id), 0, side[0], side[1], "delete --force "+string(id), rollouts[0], rollouts[1],
+		rollouts[2], side[2])
+	if !slices.Equal(plan.Subagents, []sdk.ConversationID{child, grandchild}) ||
+		!slices.Equal(plan.Shared, []string{history, s.path("state_5.sqlite")}) {
 		t.Errorf("got %+v", plan)
 	}
 	for _, path := range side {
@@ -63,7 +68,8 @@ func TestTheDeleteCommandIsNotLedOutOfTheHome(t *testing.T) {
 	t.Run("by the database of a copied home", func(t *testing.T) {
 		s := newScene(t)
 		own := s.thread(s.id(1), "")
-		must(s.db.Exec("UPDATE threads SET rollout_path = ?", s.write(filepath.Join(t.TempDir(), filepath.Base(own)), "")))
+		must(s.db.Exec("UPDATE threads SET rollout_path = ?",
+			s.write(filepath.Join(t.TempDir(), filepath.Base(own)), "")))
 		s.expectPlan(s.id(1), 2, own)
 	})
 	t.Run("by a link at the leaf", func(t *testing.T) {

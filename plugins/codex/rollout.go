@@ -23,7 +23,8 @@ type header struct {
 	Source     json.RawMessage
 	Kind       string `json:"thread_source"`
 	Version    string `json:"cli_version"`
-	// Base is the segment from which the earlier messages are read: the thread's own after a rewind, or a fork's original.
+	// Base is the segment from which the earlier messages are read: the thread's own after a
+	// rewind, or a fork's original.
 	Base struct {
 		Segment sdk.ConversationID `json:"thread_id"`
 	} `json:"history_base"`

@@ -18,7 +18,8 @@ var (
 	busyTitle  = regexp.MustCompile(`^[\x{2801}-\x{28ff}] `)
 	choice     = regexp.MustCompile(`^ *[›>] \d+\. `)
 	firstItem  = regexp.MustCompile(`^ *(?:[›>] )?1\. `)
-	dialogKeys = regexp.MustCompile(`(?i)\benter (?:to )?(?:confirm|continue|select|submit)|\besc (?:to )?(?:cancel|go back|back|skip|close)|\br retry\b`)
+	dialogKeys = regexp.MustCompile(
+		`(?i)\benter (?:to )?(?:confirm|continue|select|submit)|\besc (?:to )?(?:cancel|go back|back|skip|close)|\br retry\b`)
 	// leaveKey is named at the foot of a pager or a picker, which asks nothing.
 	leaveKey = regexp.MustCompile(`\b(esc|q) (?:to )?(?:close|exit|quit|dismiss)\b`)
 	// searching is a row below the box that takes the keys in its place.
@@ -60,7 +61,8 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 		box.Typed() == "" && box.Rows.Words() == "Ask a follow-up question":
 		seen.State, seen.Detail = sdk.StateBlocked, "a side chat is open: press Ctrl+/ to switch to the main one"
 	case viewsSubagent(box):
-		seen.State, seen.Detail = sdk.StateBlocked, "a sub-agent's view is open: press Alt+Right until the main one shows"
+		seen.State = sdk.StateBlocked
+		seen.Detail = "a sub-agent's view is open: press Alt+Right until the main one shows"
 		// Only here can a sub-agent be interrupted. The key leads through all of them, and then back.
 		seen.Halt = nextAgent
 		if running(box.Above) {

@@ -39,7 +39,8 @@ func (s store) query(ctx context.Context, kind string, read func(*sql.Tx) error)
 		return err
 	}
 	if err := sqlite.Read(ctx, path, read); err != nil {
-		return fmt.Errorf("%s is unreadable, or of a layout that this adapter does not know (look for an upgrade): %w", path, err)
+		return fmt.Errorf("%s is unreadable, or of a layout that this adapter does not know (look for an upgrade): %w",
+			path, err)
 	}
 	return nil
 }
@@ -87,7 +88,8 @@ func (s store) family(ctx context.Context, id sdk.ConversationID) (family, error
 			for _, r := range rows {
 				f.rows[r.ID] = r
 			}
-			children, err := sqlite.Column[sdk.ConversationID](tx, "SELECT child_thread_id FROM thread_spawn_edges WHERE parent_thread_id = ? ORDER BY 1", f.ids[i])
+			children, err := sqlite.Column[sdk.ConversationID](tx,
+				"SELECT child_thread_id FROM thread_spawn_edges WHERE parent_thread_id = ? ORDER BY 1", f.ids[i])
 			if err != nil {
 				return err
 			}

@@ -68,7 +68,8 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	case !own(id), req.Resume && id != req.Conversation:
 		return sdk.LaunchPlan{}, malformed(id)
 	case req.Resume && len(a.ResumeArgs) == 0:
-		return sdk.LaunchPlan{}, errors.New("this agent has no resume_args in your config, so its conversation cannot be reopened: add them, or start afresh with `mam reset NAME --keep-conversation`")
+		return sdk.LaunchPlan{}, errors.New("this agent has no resume_args in your config, so its conversation " +
+			"cannot be reopened: add them, or start afresh with `mam reset NAME --keep-conversation`")
 	case req.Resume:
 		args = a.ResumeArgs
 	}
@@ -88,7 +89,9 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 		args = slices.Concat(args, a.ModelArgs)
 	}
 	fill := strings.NewReplacer("{id}", string(id), "{model}", req.Model)
-	plan := sdk.LaunchPlan{Conversation: id, Keys: sdk.Keys{Interrupt: strokes(a.Interrupt), Clear: strokes(a.Clear), Exit: strokes(a.Exit)}}
+	plan := sdk.LaunchPlan{Conversation: id, Keys: sdk.Keys{
+		Interrupt: strokes(a.Interrupt), Clear: strokes(a.Clear), Exit: strokes(a.Exit),
+	}}
 	for _, arg := range args {
 		plan.Args = append(plan.Args, fill.Replace(arg))
 	}

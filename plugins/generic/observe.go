@@ -27,7 +27,8 @@ func (a agent) patterns() (p patterns, err error) {
 			return nil
 		}
 		var compiled *regexp.Regexp
-		if compiled, err = regexp.Compile("(?m)" + pattern); err != nil {
+		compiled, err = regexp.Compile("(?m)" + pattern)
+		if err != nil {
 			err = fmt.Errorf("the %s pattern in your config: %w", name, err)
 		}
 		return compiled

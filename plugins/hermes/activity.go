@@ -88,7 +88,9 @@ func (s store) denials(id sdk.ConversationID, pane sdk.Pane) ([]sdk.Denial, erro
 		_ = json.NewDecoder(strings.NewReader(string(r.content))).Decode(&answer)
 		if refusal.MatchString(answer.Error) && !noRule.MatchString(answer.Error) {
 			reason, _, _ := strings.Cut(answer.Error, ". ")
-			denials = append(denials, sdk.Denial{ID: r.call, At: r.time.time(), What: r.attempt(pane.Folder), Reason: reason})
+			denials = append(denials, sdk.Denial{
+				ID: r.call, At: r.time.time(), What: r.attempt(pane.Folder), Reason: reason,
+			})
 		}
 	}
 	return record.Latest(denials), err

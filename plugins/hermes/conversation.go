@@ -35,11 +35,15 @@ func (Adapter) List(ctx context.Context, home sdk.Home, folder string) ([]sdk.Co
 		}
 		for _, r := range rows {
 			if wellFormed(r.id) {
-				all = append(all, sdk.Conversation{ID: r.id, Folder: r.folder, Title: shorten(r.title), Updated: r.updated.time()})
+				all = append(all, sdk.Conversation{
+					ID: r.id, Folder: r.folder, Title: shorten(r.title), Updated: r.updated.time(),
+				})
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b sdk.Conversation) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(all, func(a, b sdk.Conversation) int {
+		return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID))
+	})
 	return slices.Compact(all), nil
 }
 
@@ -86,8 +90,10 @@ func (Adapter) Usage(ctx context.Context, home sdk.Home, id sdk.ConversationID) 
 		if err != nil {
 			return err
 		}
-		replies, err := sqlite.Column[string](s.tx, `SELECT content FROM messages WHERE session_id IN (SELECT value FROM json_each(?))
-			AND role = 'assistant' AND finish_reason = 'stop' AND content != '' ORDER BY id DESC LIMIT 1`, list(f.chain))
+		replies, err := sqlite.Column[string](s.tx,
+			`SELECT content FROM messages WHERE session_id IN (SELECT value FROM json_each(?))
+			AND role = 'assistant' AND finish_reason = 'stop' AND content != '' ORDER BY id DESC LIMIT 1`,
+			list(f.chain))
 		u.LastReply = cmp.Or(replies...)
 		return errors.Join(err, s.tx.QueryRow(`SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
 			coalesce(sum(cache_read_tokens), 0), coalesce(sum(cache_write_tokens), 0) FROM sessions WHERE id IN (SELECT value FROM json_each(?))`,

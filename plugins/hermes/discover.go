@@ -78,17 +78,21 @@ func (s store) prompts(panes []sdk.Pane) ([]prompt, error) {
 	if len(known) == 0 {
 		return nil, nil
 	}
-	return sqlite.Rows(s.tx, func(rows *sql.Rows, p *prompt) error { return rows.Scan(&p.conversation, &p.text, &p.time) },
+	return sqlite.Rows(s.tx, func(rows *sql.Rows, p *prompt) error {
+		return rows.Scan(&p.conversation, &p.text, &p.time)
+	},
 		`SELECT m.session_id, coalesce(substr(m.content, 1, 200), ''), m.timestamp FROM messages m CROSS JOIN sessions s ON s.id = m.session_id
 		WHERE m.id IN (SELECT id FROM messages WHERE id > (SELECT max(id) FROM messages) - ? AND role = 'user'
 			UNION SELECT id FROM messages WHERE session_id IN (SELECT value FROM json_each(?)) AND role = 'user')
-		AND s.source IS NOT 'subagent' AND NOT instr(coalesce(s.model_config, ''), '"_delegate_from"') ORDER BY m.id`, recent, list(known))
+		AND s.source IS NOT 'subagent' AND NOT instr(coalesce(s.model_config, ''), '"_delegate_from"') ORDER BY m.id`,
+		recent, list(known))
 }
 
 func (s store) discover(pane sdk.Pane, prompts []prompt) (sdk.Discovery, error) {
 	if i := slices.IndexFunc(pane.Processes, isHermes); i >= 0 {
 		agent := pane.Processes[i]
-		if crumb, err := s.breadcrumb(agent); err == nil && wellFormed(crumb.Session) && secondsOf(crumb.Written.Time()) >= secondsOf(agent.Started) {
+		if crumb, err := s.breadcrumb(agent); err == nil && wellFormed(crumb.Session) &&
+			secondsOf(crumb.Written.Time()) >= secondsOf(agent.Started) {
 			r, err := s.row(crumb.Session)
 			r.id = crumb.Session
 			if err != nil {
@@ -169,7 +173,8 @@ func (s store) afterNew(old row) (row, error) {
 	if alone.id != old.id {
 		return row{}, err
 	}
-	return s.only("s.started_at BETWEEN ?1 AND ?1 + ?2 AND s.cwd IS NULL AND s.parent_session_id IS NULL AND s.source = ?3", old.ended, instant, old.source)
+	return s.only("s.started_at BETWEEN ?1 AND ?1 + ?2 AND s.cwd IS NULL AND s.parent_session_id IS NULL AND "+
+		"s.source = ?3", old.ended, instant, old.source)
 }
 
 // afterBranch finds the row that /branch made, in the instant in which the old one ended.
@@ -180,7 +185,8 @@ func (s store) afterBranch(old row) (row, error) {
 
 func (s store) continuation(old row) (row, error) {
 	links, err := s.links()
-	if links = slices.DeleteFunc(links, func(l link) bool { return !l.continues(old.id) }); len(links) != 1 {
+	links = slices.DeleteFunc(links, func(l link) bool { return !l.continues(old.id) })
+	if len(links) != 1 {
 		return row{}, err
 	}
 	return s.row(links[0].id)
@@ -189,12 +195,15 @@ func (s store) continuation(old row) (row, error) {
 // describe takes a conversation to have begun in a pane only if that pane's pointer opens it, or it was branched there.
 func (s store) describe(pane sdk.Pane, r row) (sdk.Discovery, error) {
 	d := sdk.Discovery{ID: r.id, Stored: r.hasMessages, Origin: sdk.OriginUnknown}
-	first, err := sqlite.Column[string](s.tx, "SELECT coalesce(substr(content, 1, 200), '') FROM messages WHERE session_id = ? AND role = 'user' ORDER BY id LIMIT 1", r.id)
+	first, err := sqlite.Column[string](s.tx, "SELECT coalesce(substr(content, 1, 200), "+
+		"'') FROM messages WHERE session_id = ? AND role = 'user' ORDER BY id LIMIT 1", r.id)
 	switch {
 	case len(first) == 0:
 	case len(pane.Processes) > 0 && r.started < startOf(pane.Processes[0]):
 		d.Origin = sdk.OriginElsewhere
-	case r.parent == "" && slices.ContainsFunc(pane.Pointers, func(pointer string) bool { return startsWith(first[0], pointer) }):
+	case r.parent == "" && slices.ContainsFunc(pane.Pointers, func(pointer string) bool {
+		return startsWith(first[0], pointer)
+	}):
 		d.Origin = sdk.OriginHere
 	case r.parent != "" && (r.parent == pane.Conversation || slices.Contains(pane.Earlier, r.parent)):
 		return s.describeBranch(d, r)

@@ -34,7 +34,8 @@ func (p profile) dumpsSince(t time.Time) map[sdk.ConversationID]dumpFile {
 	for _, name := range names {
 		if match := dumpName.FindStringSubmatch(name); match != nil {
 			id, path := sdk.ConversationID(match[1]), p.path("sessions", name)
-			if info, err := os.Stat(path); err == nil && info.ModTime().After(t) && info.ModTime().After(dumps[id].written) {
+			if info, err := os.Stat(path); err == nil && info.ModTime().After(t) &&
+				info.ModTime().After(dumps[id].written) {
 				dumps[id] = dumpFile{path, info.ModTime()}
 			}
 		}
@@ -58,7 +59,8 @@ func (f dumpFile) explain(seen *sdk.Observation) {
 	switch {
 	case failure.Status == http.StatusUnauthorized:
 		seen.State = sdk.StateNeedsLogin
-	case failure.Status == http.StatusPaymentRequired, failure.Status == http.StatusTooManyRequests && exhausted.MatchString(failure.Message):
+	case failure.Status == http.StatusPaymentRequired,
+		failure.Status == http.StatusTooManyRequests && exhausted.MatchString(failure.Message):
 		seen.State = sdk.StateLimited
 		if match := resetsAt.FindStringSubmatch(failure.Message); match != nil {
 			epoch, _ := strconv.ParseInt(match[1], 10, 64) // Ten digits always fit.

@@ -27,7 +27,8 @@ func (l link) delegatedBy(id sdk.ConversationID) bool {
 }
 
 func (l link) continues(id sdk.ConversationID) bool {
-	return l.parent == id && l.parentCompressed && l.markers.Delegate != id && l.markers.Branched != id && l.markers.Reset != id
+	return l.parent == id && l.parentCompressed && l.markers.Delegate != id && l.markers.Branched != id &&
+		l.markers.Reset != id
 }
 
 func (s store) links() ([]link, error) {

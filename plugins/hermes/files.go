@@ -14,8 +14,10 @@ import (
 
 // sharedNames serve every conversation of a profile. The logs and the history keep prompts word for word.
 var sharedNames = []string{
-	database, database + "-wal", ".hermes_history", "interrupt_debug.log", "logs", "pastes", "memories", "checkpoints", "backups",
-	"state-snapshots", "cache", "terminal-sessions", "runtime/active_sessions.json", "sessions/saved", "sessions/sessions.json",
+	database, database + "-wal", ".hermes_history", "interrupt_debug.log", "logs", "pastes", "memories",
+	"checkpoints", "backups",
+	"state-snapshots", "cache", "terminal-sessions", "runtime/active_sessions.json", "sessions/saved",
+	"sessions/sessions.json",
 }
 
 // files are what conversations have outside the database.
@@ -40,11 +42,14 @@ func (p profile) files(ids []sdk.ConversationID, delegations []string) files {
 			})
 		}
 		ext := filepath.Ext(name)
-		return (ext == ".json" || ext == ".jsonl") && named(strings.TrimPrefix(strings.TrimSuffix(name, ext), "session_"))
+		return (ext == ".json" || ext == ".jsonl") &&
+			named(strings.TrimPrefix(strings.TrimSuffix(name, ext), "session_"))
 	})
 	f.search(p, "hook_outputs", "hook output", named)
 	if len(delegations) > 0 {
-		f.search(p, "cache/delegation/live", "sub-agent's log", func(name string) bool { return slices.Contains(delegations, name) })
+		f.search(p, "cache/delegation/live", "sub-agent's log", func(name string) bool {
+			return slices.Contains(delegations, name)
+		})
 	}
 	return f
 }
@@ -54,7 +59,9 @@ func (f *files) search(p profile, folder, what string, belongs func(name string)
 	names, err := record.Names(p.path(folder))
 	switch {
 	case err != nil && link != "":
-		f.residue = append(f.residue, sdk.Residue{Path: p.path(folder), Reason: "it cannot be searched through the link " + link})
+		f.residue = append(f.residue, sdk.Residue{
+			Path: p.path(folder), Reason: "it cannot be searched through the link " + link,
+		})
 	case err != nil:
 		f.failed = errors.Join(f.failed, err)
 	}
@@ -63,7 +70,9 @@ func (f *files) search(p profile, folder, what string, belongs func(name string)
 	for _, name := range names {
 		if link != "" {
 			f.behindLink = true
-			f.residue = append(f.residue, sdk.Residue{Path: p.path(folder, name), Reason: "it lies behind the link " + link})
+			f.residue = append(f.residue, sdk.Residue{
+				Path: p.path(folder, name), Reason: "it lies behind the link " + link,
+			})
 		} else {
 			f.steps = append(f.steps, sdk.Step{Root: homeRoot, Path: filepath.Join(p.folder, folder, name), What: what})
 		}

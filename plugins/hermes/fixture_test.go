@@ -70,5 +70,10 @@ func (f fixture) begin(id sdk.ConversationID, prompt string) {
 }
 
 func agent(folder string) []sdk.Process {
-	return []sdk.Process{{PID: 7, Argv: []string{"python3", "/venv/bin/hermes"}, Folder: folder, Started: time.Unix(epoch, 0), Terminal: "/dev/pts/3"}}
+	return []sdk.Process{
+		{
+			PID: 7, Argv: []string{"python3", "/venv/bin/hermes"}, Folder: folder, Started: time.Unix(epoch, 0),
+			Terminal: "/dev/pts/3",
+		},
+	}
 }

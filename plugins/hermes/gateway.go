@@ -32,7 +32,8 @@ func (s store) lineage(id sdk.ConversationID) ([]sdk.ConversationID, error) {
 		return nil, nil
 	}
 	var receipt struct{ Lineage []sdk.ConversationID }
-	values, err := sqlite.Column[[]byte](s.tx, "SELECT value FROM state_meta WHERE key = ?", "gateway.local_policy.v1:"+id)
+	values, err := sqlite.Column[[]byte](s.tx, "SELECT value FROM state_meta WHERE key = ?",
+		"gateway.local_policy.v1:"+id)
 	if len(values) > 0 {
 		err = json.Unmarshal(values[0], &receipt)
 	}

@@ -34,7 +34,8 @@ func (Adapter) InUse(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 				return err
 			}
 			related = slices.Concat(f.members, f.above)
-			if r, err = s.row(req.ID); err == nil {
+			r, err = s.row(req.ID)
+			if err == nil {
 				busy, err = s.busy(related...)
 			}
 			return err
@@ -45,7 +46,9 @@ func (Adapter) InUse(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 			search.Hold(0, "Hermes's gateway has work for it")
 		}
 		for _, id := range related[1:] {
-			for _, h := range holder.NewSearch(sdk.ConversationRequest{ID: id, Processes: req.Processes, Held: req.Held}, false).Use().Holders {
+			for _, h := range holder.NewSearch(sdk.ConversationRequest{
+				ID: id, Processes: req.Processes, Held: req.Held,
+			}, false).Use().Holders {
 				search.Hold(h.PID, fmt.Sprintf("it holds the linked conversation %s", id))
 			}
 		}
@@ -55,14 +58,17 @@ func (Adapter) InUse(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 			// A gateway outlives every pane, and its work for one is in the database.
 			fromPane := r.source == "cli" || r.source == "local"
 			search.Unrecorded(r.folder, func(p sdk.Process) bool {
-				// With no folder to go by, open files tell this home's Hermes from another's: it keeps its database and logs open.
+				// With no folder to go by, open files tell this home's Hermes from another's: it keeps
+				// its database and logs open.
 				otherHome := r.folder == "" && p.FilesKnown && len(p.OpenFiles) == 0
 				return isHermes(p) && !otherHome && (!fromPane || !isGateway(p))
 			})
 		}
 	}
 	// A process can have files under an id before it has a row.
-	if !anywhere && slices.ContainsFunc(profiles, func(p profile) bool { return len(p.files([]sdk.ConversationID{req.ID}, nil).steps) > 0 }) {
+	if !anywhere && slices.ContainsFunc(profiles, func(p profile) bool {
+		return len(p.files([]sdk.ConversationID{req.ID}, nil).steps) > 0
+	}) {
 		search.Unrecorded("", isHermes)
 	}
 	return search.Use(), nil
@@ -76,7 +82,8 @@ func (p profile) searchRecords(search *holder.Search, processes []sdk.Process, i
 	}
 	for _, process := range processes {
 		for _, lease := range active.Entries {
-			if lease.PID == process.PID && (lease.Session == "" || slices.Contains(ids, lease.Session)) && !(holder.Claim{Started: lease.Started.Time()}).Stale(process) {
+			if lease.PID == process.PID && (lease.Session == "" || slices.Contains(ids, lease.Session)) &&
+				!(holder.Claim{Started: lease.Started.Time()}).Stale(process) {
 				search.Hold(process.PID, "it has a lease in "+path)
 			}
 		}

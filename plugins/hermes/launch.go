@@ -39,20 +39,24 @@ func (Adapter) Launch(ctx context.Context, home sdk.Home, req sdk.LaunchRequest)
 	}
 	named := flagValue(own, "-p", "--profile")
 	if named != "" {
-		if profiles = slices.DeleteFunc(profiles, func(p profile) bool { return p.name != named }); len(profiles) == 0 {
-			return sdk.LaunchPlan{}, fmt.Errorf("there is no profile %q below %s: create it, or set HERMES_HOME to the folder that holds the profiles", named, home.Roots[homeRoot])
+		profiles = slices.DeleteFunc(profiles, func(p profile) bool { return p.name != named })
+		if len(profiles) == 0 {
+			return sdk.LaunchPlan{}, fmt.Errorf("there is no profile %q below %s: create it, "+
+				"or set HERMES_HOME to the folder that holds the profiles", named, home.Roots[homeRoot])
 		}
 	}
 
 	used := stored{profile: active(profiles)}
 	if req.Resume {
-		if used, err = resumable(ctx, profiles, req.Conversation); err != nil {
+		used, err = resumable(ctx, profiles, req.Conversation)
+		if err != nil {
 			return sdk.LaunchPlan{}, err
 		}
 		if named == "" {
 			args = append(used.flags(), args...)
 		}
-		if args = append(args, "--resume="+string(used.row.id)); !used.gateway && used.row.folder != "" && used.row.folder != req.Folder {
+		args = append(args, "--resume="+string(used.row.id))
+		if !used.gateway && used.row.folder != "" && used.row.folder != req.Folder {
 			args = append(args, "--no-restore-cwd") // It would leave the folder that holds its briefs.
 		}
 	} else if err := used.read(ctx, func(s store) error { used.gateway = s.gateway; return nil }); err != nil {
@@ -90,7 +94,8 @@ func resumable(ctx context.Context, profiles []profile, id sdk.ConversationID) (
 	}
 	found, err := locate(ctx, profiles, id)
 	if len(found) == 0 {
-		return stored{}, cmp.Or(err, fmt.Errorf("conversation %s is in no profile of Hermes's: create a new session", id))
+		return stored{}, cmp.Or(err, fmt.Errorf("conversation %s is in no profile of Hermes's: create a new session",
+			id))
 	}
 	preferred := active(profiles)
 	return found[max(0, slices.IndexFunc(found, func(s stored) bool { return s.profile == preferred }))], nil
@@ -113,9 +118,17 @@ var refusals = []struct {
 	flags  []string
 	reason string
 }{
-	{[]string{"-r", "--resume", "-c", "--continue", "--create-if-missing"}, "would change the conversation: leave it out, and reopen a session with mam resume"},
-	{[]string{"-z", "--oneshot", "-q", "--query", "--query-file", "--tui"}, "would leave mam no prompt that it knows to type at: leave it out"},
-	{[]string{"-w", "--worktree", "--in"}, "would move Hermes away from the folder that holds its briefs: leave it out, and start the session in that folder"},
+	{[]string{
+		"-r", "--resume", "-c", "--continue", "--create-if-missing",
+	}, "would change the conversation: leave it out, and reopen a session with mam resume"},
+	{[]string{
+		"-z", "--oneshot", "-q", "--query", "--query-file", "--tui",
+	}, "would leave mam no prompt that it knows to type at: leave it out"},
+	{
+		[]string{"-w", "--worktree", "--in"},
+		"would move Hermes away from the folder that holds its briefs: leave it out, " +
+			"and start the session in that folder",
+	},
 }
 
 func checkArgs(args []string) error {

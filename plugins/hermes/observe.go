@@ -52,11 +52,14 @@ func (Adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]
 // and under a gateway all through a turn. Where a gateway cannot be asked, the
 // prompt proves nothing. Without one it does, so the screen's judgement stands.
 func (p profile) judgeRest(ctx context.Context, panes []sdk.Pane, resting []int, seen []sdk.Observation) {
-	earliest := slices.MinFunc(resting, func(a, b int) int { return panes[a].Processes[0].Started.Compare(panes[b].Processes[0].Started) })
+	earliest := slices.MinFunc(resting, func(a, b int) int {
+		return panes[a].Processes[0].Started.Compare(panes[b].Processes[0].Started)
+	})
 	dumps := p.dumpsSince(panes[earliest].Processes[0].Started)
 	var gateway bool
 	err := p.read(ctx, func(s store) error {
-		if gateway = s.gateway; !gateway && len(dumps) == 0 {
+		gateway = s.gateway
+		if !gateway && len(dumps) == 0 {
 			return nil
 		}
 		prompts, err := s.prompts(panes)
@@ -72,7 +75,9 @@ func (p profile) judgeRest(ctx context.Context, panes []sdk.Pane, resting []int,
 	}
 }
 
-func (s store) judgeRest(pane sdk.Pane, prompts []prompt, dumps map[sdk.ConversationID]dumpFile, seen *sdk.Observation) error {
+func (s store) judgeRest(
+	pane sdk.Pane, prompts []prompt, dumps map[sdk.ConversationID]dumpFile, seen *sdk.Observation,
+) error {
 	found, err := s.discover(pane, prompts)
 	if err != nil || found.ID == "" {
 		return err
@@ -86,7 +91,8 @@ func (s store) judgeRest(pane sdk.Pane, prompts []prompt, dumps map[sdk.Conversa
 		return err
 	}
 	var movedOn bool
-	err = s.tx.QueryRow("SELECT EXISTS (SELECT 1 FROM messages WHERE session_id = ? AND role = 'user' AND timestamp > ?)", found.ID, secondsOf(file.written)).Scan(&movedOn)
+	err = s.tx.QueryRow("SELECT EXISTS (SELECT 1 FROM messages WHERE session_id = ? AND role = 'user' AND "+
+		"timestamp > ?)", found.ID, secondsOf(file.written)).Scan(&movedOn)
 	if err == nil && !movedOn {
 		file.explain(seen)
 	}

@@ -12,7 +12,10 @@ import (
 )
 
 func TestRecordedScreensAreJudged(t *testing.T) {
-	states := map[string]sdk.State{"approval": sdk.StateBlocked, "working": sdk.StateWorking, "idle": sdk.StateIdle, "draft": sdk.StateIdle, "resized": sdk.StateIdle}
+	states := map[string]sdk.State{
+		"approval": sdk.StateBlocked, "working": sdk.StateWorking, "idle": sdk.StateIdle, "draft": sdk.StateIdle,
+		"resized": sdk.StateIdle,
+	}
 	f := newFixture(t)
 	paths, _ := filepath.Glob("testdata/*.ansi")
 	quoted, err := os.ReadFile("testdata/approval-80.ansi")
@@ -23,7 +26,8 @@ func TestRecordedScreensAreJudged(t *testing.T) {
 		kind, _, _ := strings.Cut(filepath.Base(path), "-")
 		for _, above := range []string{"", "    " + strings.ReplaceAll(string(quoted), "\n", "\n    ") + "\x1b[0m\n"} {
 			seen := readScreen(screen.Parse(above + string(text)))
-			if seen.State != states[kind] || strings.HasPrefix(seen.Box.Text, "Job 0a1b2c3d") != (kind == "draft") || kind != "draft" && seen.Box.Text != "" ||
+			if seen.State != states[kind] || strings.HasPrefix(seen.Box.Text, "Job 0a1b2c3d") != (kind == "draft") ||
+				kind != "draft" && seen.Box.Text != "" ||
 				kind == "approval" && !strings.HasSuffix(seen.Detail, "Dangerous Command rm -rf ./build") {
 				t.Errorf("%s: %+v", path, seen)
 			}
@@ -32,7 +36,9 @@ func TestRecordedScreensAreJudged(t *testing.T) {
 }
 
 func TestOnlyABlankScreenAsksForTheKeyThatWakesIt(t *testing.T) {
-	for text, want := range map[string]sdk.Key{strings.Repeat("\n", 40): sdk.KeyEscape, "❯ ": "", "Shutting down…": ""} {
+	for text, want := range map[string]sdk.Key{
+		strings.Repeat("\n", 40): sdk.KeyEscape, "❯ ": "", "Shutting down…": "",
+	} {
 		if got := readScreen(screen.Parse(text)).Halt.Key; got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
@@ -42,7 +48,8 @@ func TestOnlyABlankScreenAsksForTheKeyThatWakesIt(t *testing.T) {
 func (f fixture) discovers(pane sdk.Pane, id sdk.ConversationID, origin sdk.Origin) {
 	f.Helper()
 	found, err := Adapter{}.Discover(f.Context(), f.home, []sdk.Pane{pane})
-	if f.must(err); found[0].ID != id || found[0].Origin != origin {
+	f.must(err)
+	if found[0].ID != id || found[0].Origin != origin {
 		f.Errorf("got %+v, want %q begun %s", found[0], id, origin)
 	}
 }
@@ -88,7 +95,8 @@ func TestAGatewaysPromptIsNotIdleWhileItHasWork(t *testing.T) {
 	f.discovers(pane, "", sdk.OriginUnknown)
 	crumb(epoch + 1)
 	seen, err := Adapter{}.Observe(t.Context(), f.home, []sdk.Pane{pane})
-	if f.must(err); seen[0].State != sdk.StateWorking {
+	f.must(err)
+	if seen[0].State != sdk.StateWorking {
 		t.Errorf("got %+v", seen[0])
 	}
 	f.inUse(nil, sdk.Yes)
@@ -97,7 +105,8 @@ func TestAGatewaysPromptIsNotIdleWhileItHasWork(t *testing.T) {
 func TestLaunchRefusesWhatWouldLoseTheConversation(t *testing.T) {
 	f := newFixture(t)
 	for _, req := range []sdk.LaunchRequest{
-		{Resume: true, Conversation: one}, {Args: []string{"--res=x"}}, {Args: []string{"-c"}}, {Args: []string{"chat", "-qhi"}}, {Args: []string{"-p", "absent"}},
+		{Resume: true, Conversation: one}, {Args: []string{"--res=x"}}, {Args: []string{"-c"}},
+		{Args: []string{"chat", "-qhi"}}, {Args: []string{"-p", "absent"}},
 	} {
 		if plan, err := (Adapter{}).Launch(t.Context(), f.home, req); err == nil {
 			t.Errorf("%+v gave %+v", req, plan)

@@ -54,7 +54,8 @@ func (p profile) breadcrumb(process sdk.Process) (breadcrumb, error) {
 	if process.Terminal == "" {
 		return breadcrumb{}, nil
 	}
-	crumb, err := record.Read[breadcrumb](p.path("terminal-sessions", "tty"+strings.ReplaceAll(process.Terminal, "/", "-")))
+	crumb, err := record.Read[breadcrumb](p.path("terminal-sessions",
+		"tty"+strings.ReplaceAll(process.Terminal, "/", "-")))
 	if record.Absent(err) || err == nil && (holder.Claim{Started: crumb.Written.Time()}).Stale(process) {
 		return breadcrumb{}, nil
 	}

@@ -61,7 +61,8 @@ func profilesOf(home sdk.Home) ([]profile, error) {
 		return []profile{{root: root}}, nil
 	// Hermes would take its profiles from the outer folder, and delete there.
 	case standard != "" && strings.HasPrefix(root, standard+"/"):
-		return nil, fmt.Errorf("HERMES_HOME %s is inside %s but is no profile: name a folder in its profiles, or one outside it", root, standard)
+		return nil, fmt.Errorf("HERMES_HOME %s is inside %s but is no profile: name a folder in its profiles, "+
+			"or one outside it", root, standard)
 	}
 	names, err := record.Names(filepath.Join(root, "profiles"))
 	slices.Sort(names)

@@ -32,7 +32,9 @@ func (Adapter) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 			if link == "" {
 				return sdk.PurgePlan{}, err
 			}
-			plan.Residue = append(plan.Residue, sdk.Residue{Path: p.path(database), Reason: "it cannot be searched through the link " + link})
+			plan.Residue = append(plan.Residue, sdk.Residue{
+				Path: p.path(database), Reason: "it cannot be searched through the link " + link,
+			})
 			continue
 		}
 		files := p.files(append(e.others, req.ID), e.delegations)
@@ -51,13 +53,15 @@ func (Adapter) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 		// The command removes files in sessions too, and would follow a link there.
 		if link := cmp.Or(p.linkOnWayTo("sessions"), p.linkOnWayTo(database)); link != "" {
 			plan.Residue = append(plan.Residue, sdk.Residue{Path: p.path(database), Reason: fmt.Sprintf(
-				"Hermes would delete through the link %s; to allow that, run: hermes %s", link, strings.Join(p.deleteCommand(req.ID), " "))})
+				"Hermes would delete through the link %s; to allow that, run: hermes %s", link,
+				strings.Join(p.deleteCommand(req.ID), " "))})
 			continue
 		}
 		plan.Steps = append(plan.Steps, e.commands...)
 	}
 	if len(owners) > 1 {
-		return sdk.PurgePlan{}, fmt.Errorf("the profiles %s each have a conversation %s: delete the one that you mean with `hermes --profile NAME sessions delete %[2]s`",
+		return sdk.PurgePlan{}, fmt.Errorf("the profiles %s each have a conversation %s: "+
+			"delete the one that you mean with `hermes --profile NAME sessions delete %[2]s`",
 			strings.Join(owners, ", "), req.ID)
 	}
 	return plan, nil
@@ -94,15 +98,19 @@ func (s store) erasure(id sdk.ConversationID) (erasure, error) {
 			return erasure{}, unrecognised(fmt.Errorf("it continues in %q", member))
 		}
 		e.commands = append(e.commands, sdk.Step{
-			Root: homeRoot, Path: filepath.Join(s.folder, database), Command: s.deleteCommand(member), What: "messages of " + string(member),
+			Root: homeRoot, Path: filepath.Join(s.folder, database), Command: s.deleteCommand(member),
+			What: "messages of " + string(member),
 		})
 	}
-	err = s.tx.QueryRow("SELECT coalesce(sum(length(CAST(content AS BLOB))), 0) FROM messages WHERE session_id IN (SELECT value FROM json_each(?))",
+	err = s.tx.QueryRow("SELECT coalesce(sum(length(CAST(content AS BLOB))), "+
+		"0) FROM messages WHERE session_id IN (SELECT value FROM json_each(?))",
 		list(f.members)).Scan(&e.commands[len(e.commands)-1].Bytes)
 	columns, columnsErr := sqlite.Columns(s.tx, "async_delegations")
-	if err = errors.Join(err, columnsErr); err == nil && slices.Contains(columns, "delegation_id") {
+	err = errors.Join(err, columnsErr)
+	if err == nil && slices.Contains(columns, "delegation_id") {
 		e.delegations, err = sqlite.Column[string](s.tx,
-			"SELECT delegation_id FROM async_delegations WHERE parent_session_id IN (SELECT value FROM json_each(?))", list(f.members))
+			"SELECT delegation_id FROM async_delegations WHERE parent_session_id IN (SELECT value FROM json_each(?))",
+			list(f.members))
 	}
 	return e, err
 }

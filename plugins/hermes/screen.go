@@ -31,7 +31,8 @@ func readScreen(rows screen.Screen) sdk.Observation {
 	at := inputRow(rows)
 	if at < 0 {
 		// The questions of a first run come before there is an input line.
-		if last := strings.ToLower(rows[len(rows)-1].Text); strings.HasSuffix(last, "[y/n]") || strings.HasSuffix(last, "[y/n]:") {
+		if last := strings.ToLower(rows[len(rows)-1].Text); strings.HasSuffix(last, "[y/n]") ||
+			strings.HasSuffix(last, "[y/n]:") {
 			return sdk.Observation{State: sdk.StateBlocked, Detail: shorten(rows[max(0, len(rows)-6):].Words())}
 		}
 		return sdk.Observation{State: sdk.StateUnknown}
@@ -72,7 +73,8 @@ func inputRow(rows screen.Screen) int {
 	const mostRows = 4
 	for i := len(rows) - 1; i > last && i >= len(rows)-mostRows; i-- {
 		// Tips and notices begin with the same signs, but are not italic.
-		if strings.Contains(usualPrompt.FindString(rows[i].Text), "❯") || iconPrompt.MatchString(rows[i].Text) && rows[i].Spans[0].Style.Italic {
+		if strings.Contains(usualPrompt.FindString(rows[i].Text), "❯") ||
+			iconPrompt.MatchString(rows[i].Text) && rows[i].Spans[0].Style.Italic {
 			return i
 		}
 	}
@@ -86,7 +88,8 @@ func typed(input screen.Screen, sign *regexp.Regexp) sdk.Box {
 	for i, row := range input {
 		for _, span := range row.Spans {
 			n := min(skip, len(span.Text))
-			if skip -= n; !span.Style.Italic {
+			skip -= n
+			if !span.Style.Italic {
 				lines[i] += span.Text[n:]
 			}
 		}

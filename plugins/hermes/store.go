@@ -30,7 +30,8 @@ func (p profile) read(ctx context.Context, visit func(store) error) error {
 		if err != nil || len(tables) == 0 {
 			return err
 		}
-		if _, err := tx.Exec(selectRow + "JOIN messages m ON m.session_id = s.id AND m.role AND m.content LIMIT 0"); err != nil {
+		if _, err := tx.Exec(selectRow +
+			"JOIN messages m ON m.session_id = s.id AND m.role AND m.content LIMIT 0"); err != nil {
 			return unrecognised(err)
 		}
 		return visit(store{p, tx, slices.Contains(tables, "session_admissions")})
@@ -42,7 +43,8 @@ func (p profile) read(ctx context.Context, visit func(store) error) error {
 }
 
 func unrecognised(err error) error {
-	return fmt.Errorf("this layout of Hermes's database is not recognised (%w): update mam, or use `hermes sessions`", err)
+	return fmt.Errorf("this layout of Hermes's database is not recognised (%w): update mam, or use `hermes sessions`",
+		err)
 }
 
 // Why a conversation's row ended, where another carries on from it.
@@ -68,7 +70,8 @@ const selectRow = `SELECT s.id, coalesce(s.parent_session_id, ''), coalesce(s.so
 
 func (s store) rows(where string, args ...any) ([]row, error) {
 	return sqlite.Rows(s.tx, func(rows *sql.Rows, r *row) error {
-		return rows.Scan(&r.id, &r.parent, &r.source, &r.folder, &r.title, &r.endReason, &r.started, &r.ended, &r.updated, &r.hasMessages)
+		return rows.Scan(&r.id, &r.parent, &r.source, &r.folder, &r.title, &r.endReason, &r.started, &r.ended,
+			&r.updated, &r.hasMessages)
 	}, selectRow+"WHERE "+where, args...)
 }
 
@@ -100,7 +103,8 @@ func locate(ctx context.Context, profiles []profile, id sdk.ConversationID) (fou
 			here.row, err = s.row(id)
 			return err
 		})
-		if failed = errors.Join(failed, err); err == nil && here.row.id != "" {
+		failed = errors.Join(failed, err)
+		if err == nil && here.row.id != "" {
 			found = append(found, here)
 		}
 	}

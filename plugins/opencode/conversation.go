@@ -43,7 +43,8 @@ func (Adapter) Verify(ctx context.Context, home sdk.Home, req sdk.VerifyRequest)
 	}
 	v := sdk.Verification{WellFormed: true, ID: req.ID, Belongs: sdk.Unknown}
 	err = read(ctx, home, func(tx *sql.Tx) (err error) {
-		if v.Folder, v.Exists, err = folderOf(tx, req.ID); err == nil {
+		v.Folder, v.Exists, err = folderOf(tx, req.ID)
+		if err == nil {
 			v.Trace, err = hasRows(tx, req.ID)
 		}
 		return err
@@ -75,7 +76,8 @@ func (Adapter) Usage(ctx context.Context, home sdk.Home, id sdk.ConversationID) 
 			CAST(total(data ->> '$.tokens.input') AS INT),
 			CAST(total(data ->> '$.tokens.output') + total(data ->> '$.tokens.reasoning') AS INT),
 			CAST(total(data ->> '$.tokens.cache.read') AS INT), CAST(total(data ->> '$.tokens.cache.write') AS INT)
-			FROM message WHERE session_id IN family`, id).Scan(&u.InputTokens, &u.OutputTokens, &u.CacheReadTokens, &u.CacheWriteTokens)
+			FROM message WHERE session_id IN family`, id).
+			Scan(&u.InputTokens, &u.OutputTokens, &u.CacheReadTokens, &u.CacheWriteTokens)
 		if err != nil {
 			return err
 		}

@@ -41,7 +41,8 @@ func discover(tx *sql.Tx, pane sdk.Pane) (sdk.Discovery, error) {
 	case found.ID == "", found.ID == resumed:
 		found.ID, found.Origin = resumed, sdk.OriginElsewhere
 	default:
-		if found.Origin, err = origin(tx, pane, found.ID); err != nil {
+		found.Origin, err = origin(tx, pane, found.ID)
+		if err != nil {
 			return nothing, err
 		}
 	}
@@ -67,7 +68,9 @@ type prompt struct {
 var pointerShape = regexp.MustCompile(`^Job [0-9a-f]{8} from mam`)
 
 func (p prompt) startsWithAny(pointers []string) bool {
-	return slices.ContainsFunc(pointers, func(pointer string) bool { return pointer != "" && strings.HasPrefix(p.text, pointer) })
+	return slices.ContainsFunc(pointers, func(pointer string) bool {
+		return pointer != "" && strings.HasPrefix(p.text, pointer)
+	})
 }
 
 // prompts selects users' messages by the rest of a query on s, the conversation,

@@ -24,7 +24,8 @@ func (Adapter) InUse(ctx context.Context, home sdk.Home, req sdk.ConversationReq
 			return err
 		}
 		sure := req
-		if sure.Held, err = stillHeld(tx, req); err != nil {
+		sure.Held, err = stillHeld(tx, req)
+		if err != nil {
 			return err
 		}
 		search = holder.NewSearch(sure, false)

@@ -43,7 +43,9 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 		plan.Env["OPENCODE_CONFIG_CONTENT"], err = processConfig(req.MCP)
 	}
 	if err == nil && req.Resume {
-		plan.Args, plan.Conversation, err = append(plan.Args, "--session="+string(req.Conversation)), req.Conversation, checkID(req.Conversation)
+		plan.Args = append(plan.Args, "--session="+string(req.Conversation))
+		plan.Conversation = req.Conversation
+		err = checkID(req.Conversation)
 	}
 	if err != nil {
 		return sdk.LaunchPlan{}, err
@@ -126,7 +128,8 @@ func checkArgs(req sdk.LaunchRequest) error {
 		short := !strings.HasPrefix(flag, "--")
 		switch {
 		case flag == "--session", flag == "--continue", flag == "--fork", short && strings.ContainsAny(flag, "sc"):
-			return fmt.Errorf("%s would change the conversation, which mam chooses: leave it out, and reopen a session with mam resume", flag)
+			return fmt.Errorf("%s would change the conversation, which mam chooses: leave it out, "+
+				"and reopen a session with mam resume", flag)
 		case flag == "--mini":
 			return fmt.Errorf("%s would leave mam no prompt that it knows to type at: leave it out", flag)
 		case (flag == "-m" || flag == "--model") && req.Model != "":

@@ -65,7 +65,8 @@ func consult(tx *sql.Tx, pane sdk.Pane, seen *sdk.Observation, now time.Time) er
 	id := pane.Conversation
 	if id == "" {
 		arrived, err := latestPointer(tx, pane)
-		if id = arrived.conversation; id == "" {
+		id = arrived.conversation
+		if id == "" {
 			return err
 		}
 	}
@@ -75,7 +76,9 @@ func consult(tx *sql.Tx, pane sdk.Pane, seen *sdk.Observation, now time.Time) er
 		seen.Denials, _ = denials(tx, id, pane)
 	}
 	// The version is that of the process that began the conversation.
-	if seen.AgentVersion, _, err = one[string](tx, "SELECT version FROM session WHERE id = ? AND time_created >= ?", id, paneStart(pane)); err != nil {
+	seen.AgentVersion, _, err = one[string](tx, "SELECT version FROM session WHERE id = ? AND time_created >= ?", id,
+		paneStart(pane))
+	if err != nil {
 		return err
 	}
 	// A later process starts afresh, perhaps under another login.

@@ -32,7 +32,9 @@ func (Adapter) Describe(context.Context) (sdk.Description, error) {
 		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
 		Executable:   executable,
 		Roots: []sdk.Root{
-			{Name: dataRoot, Templates: []string{"${XDG_DATA_HOME}/opencode", "${HOME}/.local/share/opencode"}, Erasable: true},
+			{Name: dataRoot, Templates: []string{
+				"${XDG_DATA_HOME}/opencode", "${HOME}/.local/share/opencode",
+			}, Erasable: true},
 			{Name: stateRoot, Templates: []string{"${XDG_STATE_HOME}/opencode", "${HOME}/.local/state/opencode"}},
 		},
 		// The database cannot be a root: a relative name starts at the data folder, not the caller's.

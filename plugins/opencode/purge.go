@@ -58,12 +58,16 @@ func (s store) planFile(plan *sdk.PurgePlan, below, what string) {
 	case err == nil:
 		plan.Steps = append(plan.Steps, sdk.Step{Root: dataRoot, Path: below, What: what})
 	case !record.Absent(err):
-		plan.Residue = append(plan.Residue, sdk.Residue{Path: s.path(below), Reason: "cannot look there: " + err.Error()})
+		plan.Residue = append(plan.Residue, sdk.Residue{
+			Path: s.path(below), Reason: "cannot look there: " + err.Error(),
+		})
 	}
 }
 
 func (s store) planRows(tx *sql.Tx, id sdk.ConversationID) (plan sdk.PurgePlan, err error) {
-	if plan.Subagents, err = sqlite.Column[sdk.ConversationID](tx, family+"SELECT id FROM family WHERE id != ?1 ORDER BY id", id); err != nil {
+	plan.Subagents, err = sqlite.Column[sdk.ConversationID](tx,
+		family+"SELECT id FROM family WHERE id != ?1 ORDER BY id", id)
+	if err != nil {
 		return plan, err
 	}
 	for _, sub := range plan.Subagents {
@@ -85,12 +89,18 @@ func (s store) planRows(tx *sql.Tx, id sdk.ConversationID) (plan sdk.PurgePlan, 
 			return plan, err
 		}
 		plan.Steps = append(plan.Steps, sdk.Step{
-			Root: dataRoot, Path: s.database, Command: []string{"session", "delete", string(top)}, Bytes: size, What: "messages and events",
+			Root: dataRoot, Path: s.database, Command: []string{"session", "delete", string(top)}, Bytes: size,
+			What: "messages and events",
 		})
 	}
 	orphaned, err := hasRows(tx, id)
 	if orphaned && len(tops) == 0 {
-		plan.Residue = []sdk.Residue{{Path: s.path(s.database), Reason: "rows of the conversation remain, which OpenCode's delete command no longer finds"}}
+		plan.Residue = []sdk.Residue{
+			{
+				Path:   s.path(s.database),
+				Reason: "rows of the conversation remain, which OpenCode's delete command no longer finds",
+			},
+		}
 	}
 	return plan, err
 }
@@ -152,5 +162,7 @@ func (s store) shared(home sdk.Home) []string {
 	if state := home.Roots[stateRoot]; state != "" {
 		paths = append(paths, filepath.Join(state, "prompt-history.jsonl"), filepath.Join(state, "prompt-stash.jsonl"))
 	}
-	return append(sqlite.Files(s.path(s.database)), slices.DeleteFunc(paths, func(path string) bool { return !exists(path) })...)
+	return append(sqlite.Files(s.path(s.database)), slices.DeleteFunc(paths, func(path string) bool {
+		return !exists(path)
+	})...)
 }

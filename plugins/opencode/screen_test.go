@@ -38,7 +38,8 @@ func TestRecordedScreensAreRead(t *testing.T) {
 		for _, name := range strings.Fields(c.screens) {
 			seen := readScreen(screen.Parse(recorded(t, "tmux-"+name)), now)
 			text := strings.ReplaceAll(seen.Box.Text, "\n", " ")
-			if seen.State != c.state || text != c.text || seen.Detail != c.detail || seen.Box.Readable == (c.state == sdk.StateBlocked) {
+			if seen.State != c.state || text != c.text || seen.Detail != c.detail ||
+				seen.Box.Readable == (c.state == sdk.StateBlocked) {
 				t.Errorf("%s: got %+v", name, seen)
 			}
 			if name == "limited-80" && seen.Until.Sub(now) != 2*time.Hour {

@@ -22,7 +22,8 @@ var idShape = regexp.MustCompile(`^ses_[0-9a-f]{12}[0-9A-Za-z]{14}$`)
 
 func checkID(id sdk.ConversationID) error {
 	if !idShape.MatchString(string(id)) {
-		return fmt.Errorf("%q is not an OpenCode conversation id: give the whole id, which is ses_ and 26 more characters", id)
+		return fmt.Errorf("%q is not an OpenCode conversation id: give the whole id, "+
+			"which is ses_ and 26 more characters", id)
 	}
 	return nil
 }
@@ -44,7 +45,8 @@ func storeOf(home sdk.Home) (store, error) {
 		s.database = strings.TrimPrefix(s.database, s.folder+"/")
 	}
 	if s.database == ":memory:" || !filepath.IsLocal(s.database) {
-		return store{}, fmt.Errorf("%s=%s is not a file in %s, where alone mam can read it: name one there, or move the folder with XDG_DATA_HOME",
+		return store{}, fmt.Errorf("%s=%s is not a file in %s, where alone mam can read it: name one there, "+
+			"or move the folder with XDG_DATA_HOME",
 			databaseVariable, home.Vars[databaseVariable], s.folder)
 	}
 	s.database = filepath.Clean(s.database)
@@ -97,7 +99,8 @@ func checkSchema(tx *sql.Tx) error {
 		}
 		for _, column := range want.columns {
 			if !slices.Contains(have, column) {
-				return fmt.Errorf("its schema is not recognised, as it lacks %s.%s: update OpenCode and mam", want.table, column)
+				return fmt.Errorf("its schema is not recognised, as it lacks %s.%s: update OpenCode and mam",
+					want.table, column)
 			}
 		}
 	}
@@ -109,7 +112,8 @@ func (s store) checkEmpty() error {
 	names, err := record.Names(s.folder)
 	for _, name := range names {
 		if strings.HasPrefix(name, "opencode-") && strings.HasSuffix(name, ".db") {
-			return fmt.Errorf("%s is not recognised as OpenCode's usual database: to use it, set %s=%s", s.path(name), databaseVariable, name)
+			return fmt.Errorf("%s is not recognised as OpenCode's usual database: to use it, set %s=%s", s.path(name),
+				databaseVariable, name)
 		}
 	}
 	if old := s.path("storage/session"); exists(old) {

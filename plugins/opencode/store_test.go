@@ -97,7 +97,9 @@ func TestAPaneThatAPersonMayHaveMovedIsNotRuledOut(t *testing.T) {
 	f.say(idB, 2, "user", jobTwo)
 	f.say(idC, 3, "user", "typed after /new")
 	for id, want := range map[sdk.ConversationID]sdk.Answer{idA: sdk.Yes, idB: sdk.No, idC: sdk.Unknown} {
-		use, err := Adapter{}.InUse(t.Context(), f.home, sdk.ConversationRequest{ID: id, Processes: agent(), Held: map[int]sdk.ConversationID{7: idA}})
+		use, err := Adapter{}.InUse(t.Context(), f.home, sdk.ConversationRequest{
+			ID: id, Processes: agent(), Held: map[int]sdk.ConversationID{7: idA},
+		})
 		if err != nil || use.InUse != want {
 			t.Errorf("%s: got %+v, %v, want %s", id, use, err, want)
 		}
@@ -114,11 +116,13 @@ func TestAPurgeSparesAnOutputThatAForkNames(t *testing.T) {
 		f.add(id, i, "{}", fmt.Sprintf(`{"state":{"metadata":{"outputPath":%q}}}`, path))
 	}
 	plan, err := Adapter{}.Purge(t.Context(), f.home, sdk.ConversationRequest{ID: idA})
-	if err != nil || len(plan.Steps) != 2 || plan.Steps[0].Path != "tool-output/tool_0" || plan.Steps[1].Command == nil {
+	if err != nil || len(plan.Steps) != 2 || plan.Steps[0].Path != "tool-output/tool_0" ||
+		plan.Steps[1].Command == nil {
 		t.Errorf("got %+v, %v", plan, err)
 	}
 	f.exec("ALTER TABLE session RENAME directory TO place")
-	if _, err = (Adapter{}).Purge(t.Context(), f.home, sdk.ConversationRequest{ID: idA}); err == nil || !strings.Contains(err.Error(), "not recognised") {
+	_, err = (Adapter{}).Purge(t.Context(), f.home, sdk.ConversationRequest{ID: idA})
+	if err == nil || !strings.Contains(err.Error(), "not recognised") {
 		t.Errorf("on another schema: %v", err)
 	}
 }
@@ -159,7 +163,9 @@ func TestUsageCountsSubagentsAndQuotesTheParent(t *testing.T) {
 	f.add(idB, 2, reply, `{"type":"text","text":"child"}`)
 	f.exec("UPDATE session SET parent_id = ? WHERE id = ?", idA, idB)
 	got, err := Adapter{}.Usage(t.Context(), f.home, idA)
-	if want := (sdk.Usage{InputTokens: 2, OutputTokens: 10, CacheReadTokens: 8, CacheWriteTokens: 12, LastReply: "parent"}); err != nil || got != want {
+	if want := (sdk.Usage{
+		InputTokens: 2, OutputTokens: 10, CacheReadTokens: 8, CacheWriteTokens: 12, LastReply: "parent",
+	}); err != nil || got != want {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

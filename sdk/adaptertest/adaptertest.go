@@ -88,7 +88,9 @@ func Check(ctx context.Context, binary string, fixture Fixture, only ...Name) []
 	if err != nil {
 		return []Result{{Name: checks[0].name, Status: Failed, Detail: err.Error()}}
 	}
-	chosen := slices.DeleteFunc(slices.Clone(checks), func(c check) bool { return len(only) > 0 && !slices.Contains(only, c.name) })
+	chosen := slices.DeleteFunc(slices.Clone(checks), func(c check) bool {
+		return len(only) > 0 && !slices.Contains(only, c.name)
+	})
 	results := make([]Result, len(chosen))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -113,12 +115,14 @@ type subject struct {
 
 func describe(ctx context.Context, binary string, fixture Fixture) (s subject, err error) {
 	s.fixture = fixture
-	if s.binary, err = filepath.Abs(binary); err != nil {
+	s.binary, err = filepath.Abs(binary)
+	if err != nil {
 		return s, err
 	}
 	plugin := client.New(client.Config{Path: s.binary, Timeout: callTimeout})
 	defer plugin.Close()
-	if s.description, err = plugin.Describe(ctx); err != nil {
+	s.description, err = plugin.Describe(ctx)
+	if err != nil {
 		return s, err
 	}
 	level, err := plugin.Level(ctx)
@@ -144,7 +148,9 @@ func (s subject) try(ctx context.Context, c check) Result {
 	<-done
 	switch {
 	case len(t.faults) > 0:
-		return Result{Name: c.name, Status: Failed, Detail: strings.ReplaceAll(strings.Join(t.faults, "\n"), t.scratch+"/", "")}
+		return Result{
+			Name: c.name, Status: Failed, Detail: strings.ReplaceAll(strings.Join(t.faults, "\n"), t.scratch+"/", ""),
+		}
 	case t.skipped != "":
 		return Result{Name: c.name, Status: Skipped, Detail: t.skipped}
 	default:

@@ -26,7 +26,8 @@ func TestEachFaultFailsItsCheck(t *testing.T) {
 			if len(got) == 1 && got[0].Status == adaptertest.Skipped && f.check == "unreadable" {
 				t.Skip(got[0].Detail)
 			}
-			if len(got) != 1 || got[0].Name != f.check || got[0].Status != adaptertest.Failed || !strings.Contains(got[0].Detail, f.says) {
+			if len(got) != 1 || got[0].Name != f.check || got[0].Status != adaptertest.Failed ||
+				!strings.Contains(got[0].Detail, f.says) {
 				t.Errorf("got %+v, want %s to fail with %q", got, f.check, f.says)
 			}
 		})
@@ -49,7 +50,8 @@ func TestWithoutAFixtureTheRestIsSkippedAndEveryCheckHasAFault(t *testing.T) {
 			t.Errorf("no broken adapter shows that %s can fail", result.Name)
 		}
 	}
-	if got := strings.Join(passed, " "); got != "description missing-home launch resume garbage-panes malformed-ids command-line" {
+	if got := strings.Join(passed,
+		" "); got != "description missing-home launch resume garbage-panes malformed-ids command-line" {
 		t.Errorf("passed: %s", got)
 	}
 }
@@ -57,7 +59,8 @@ func TestWithoutAFixtureTheRestIsSkippedAndEveryCheckHasAFault(t *testing.T) {
 func TestWhatCannotBeCheckedFails(t *testing.T) {
 	astray := adaptertest.Fixture{Conversation: []adaptertest.File{{Root: "home", Path: "../{{id}}"}}}
 	for says, got := range map[string][]adaptertest.Result{
-		"no such file":  adaptertest.Check(t.Context(), filepath.Join(t.TempDir(), "mam-plugin-gone"), adaptertest.Fixture{}),
+		"no such file": adaptertest.Check(t.Context(), filepath.Join(t.TempDir(), "mam-plugin-gone"),
+			adaptertest.Fixture{}),
 		"no such check": adaptertest.Check(t.Context(), pluginWith(t, "none"), adaptertest.Fixture{}, "spelling"),
 		"below no root": adaptertest.Check(t.Context(), pluginWith(t, "none"), astray, "stored"),
 	} {

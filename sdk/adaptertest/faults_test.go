@@ -159,7 +159,10 @@ func (b broken) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationRe
 	add := func(pattern string) {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
-			plan.Steps, err = append(plan.Steps, sdk.Step{Root: "home", Path: strings.TrimPrefix(path, root+"/"), What: "transcript"}), nil
+			plan.Steps = append(plan.Steps, sdk.Step{
+				Root: "home", Path: strings.TrimPrefix(path, root+"/"), What: "transcript",
+			})
+			err = nil
 		}
 	}
 	switch b.fault {
@@ -177,7 +180,8 @@ func (b broken) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationRe
 	case "forgets-transcripts":
 		plan.Steps = nil
 	case "evidence-first":
-		if slices.Reverse(plan.Steps); len(plan.Steps) > 0 && plan.Steps[0].What != "transcript" {
+		slices.Reverse(plan.Steps)
+		if len(plan.Steps) > 0 && plan.Steps[0].What != "transcript" {
 			plan.Steps = nil
 		}
 	case "skips-linked-folder":

@@ -71,7 +71,10 @@ type File struct {
 // Load reads a fixture from a folder.
 func Load(folder string) (Fixture, error) {
 	var f Fixture
-	parts := map[string]*[]File{"home": &f.Home, "conversation": &f.Conversation, "subagent": &f.Subagent, "holder": &f.Holder, "delete": &f.Delete}
+	parts := map[string]*[]File{
+		"home": &f.Home, "conversation": &f.Conversation, "subagent": &f.Subagent, "holder": &f.Holder,
+		"delete": &f.Delete,
+	}
 	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || entry.Name() == ".DS_Store" {
 			return err
@@ -87,7 +90,8 @@ func Load(folder string) (Fixture, error) {
 		elems := strings.SplitN(name, "/", 3)
 		part := parts[elems[0]]
 		if part == nil || len(elems) < 3 {
-			return fmt.Errorf("%s is not <part>/<root>/<path>, where the part is home, conversation, subagent, holder or delete", name)
+			return fmt.Errorf("%s is not <part>/<root>/<path>, where the part is home, conversation, subagent, "+
+				"holder or delete", name)
 		}
 		*part = append(*part, File{Root: sdk.RootName(elems[1]), Path: elems[2], Text: string(text)})
 		return nil
@@ -105,7 +109,8 @@ func (s *Settings) decode(text []byte) error {
 		return fmt.Errorf("fixture.json: %w", err)
 	}
 	if s.ID != "" && (len(s.ID) < 8 || !strings.Contains(s.ID[8:], "{{n}}")) {
-		return errors.New("fixture.json: the id needs {{n}} after its first eight characters, so that several can be made")
+		return errors.New("fixture.json: the id needs {{n}} after its first eight characters, " +
+			"so that several can be made")
 	}
 	return nil
 }

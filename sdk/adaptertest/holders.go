@@ -12,7 +12,8 @@ import (
 
 func (t *trial) expectHeld(use sdk.Use, pid int, situation string) {
 	named := slices.ContainsFunc(use.Holders, func(h sdk.Holder) bool { return h.PID == pid && h.Reason != "" })
-	t.expect(use.InUse == sdk.Yes && named, "%s, but InUse says %+v, not yes with pid %d and a reason", situation, use, pid)
+	t.expect(use.InUse == sdk.Yes && named, "%s, but InUse says %+v, not yes with pid %d and a reason",
+		situation, use, pid)
 }
 
 func (t *trial) expectFree(use sdk.Use, situation string) {
@@ -22,13 +23,16 @@ func (t *trial) expectFree(use sdk.Use, situation string) {
 func checkCommandLine(t *trial) {
 	t.populate()
 	id := t.id(target)
-	t.expectHeld(t.inUse(id, t.process(otherPID, "viewer", "--open="+string(id))), otherPID, "the id is on a command line")
-	t.expectFree(t.inUse(id, t.process(otherPID, "viewer", string(t.id(neighbour)))), "only another id is on a command line")
+	t.expectHeld(t.inUse(id, t.process(otherPID, "viewer", "--open="+string(id))), otherPID,
+		"the id is on a command line")
+	t.expectFree(t.inUse(id, t.process(otherPID, "viewer", string(t.id(neighbour)))),
+		"only another id is on a command line")
 	caller := t.process(otherPID, "mam", "conversation", "purge", string(id))
 	caller.Caller = true
 	t.expectFree(t.inUse(id, caller), "only the caller has the id on its command line")
 	use, err := t.plugin.InUse(t.ctx, t.home, sdk.ConversationRequest{
-		ID: id, Processes: []sdk.Process{t.process(otherPID, t.description.Executable)}, Held: map[int]sdk.ConversationID{otherPID: id},
+		ID: id, Processes: []sdk.Process{t.process(otherPID, t.description.Executable)},
+		Held: map[int]sdk.ConversationID{otherPID: id},
 	})
 	t.must(err)
 	t.expectHeld(use, otherPID, "a mam session holds the conversation")
@@ -43,9 +47,11 @@ func checkLivePID(t *trial) {
 		sdk.Pane{Folder: t.folder, Processes: []sdk.Process{t.process(otherPID, t.description.Executable)}},
 		sdk.Pane{Folder: t.folder, Processes: []sdk.Process{p}},
 	)
-	t.expect(found[0].ID == "" && found[1].ID == t.id(target), "only the second pane holds %s, but Discover says %+v", t.id(target), found)
+	t.expect(found[0].ID == "" && found[1].ID == t.id(target), "only the second pane holds %s, but Discover says %+v",
+		t.id(target), found)
 	for _, r := range []role{target, neighbour} {
-		plan, _ := t.plugin.Purge(t.ctx, t.home, sdk.ConversationRequest{ID: t.id(r), Processes: []sdk.Process{p}}) // A refusal plans nothing.
+		// A refusal plans nothing..
+		plan, _ := t.plugin.Purge(t.ctx, t.home, sdk.ConversationRequest{ID: t.id(r), Processes: []sdk.Process{p}})
 		for _, path := range records {
 			t.expect(!t.removes(plan, path), "the plan for %s removes %s, whose process lives", t.id(r), path)
 		}
@@ -82,7 +88,10 @@ func checkUnjudgeableRecord(t *trial) {
 	later.Started = started.Add(time.Hour)
 	judge := func(situation string, records []string) {
 		t.unlock()
-		use, _ := t.plugin.InUse(t.ctx, t.home, sdk.ConversationRequest{ID: t.id(target), Processes: []sdk.Process{later}}) // An error is unknown.
+		// An error is unknown..
+		use, _ := t.plugin.InUse(t.ctx, t.home, sdk.ConversationRequest{
+			ID: t.id(target), Processes: []sdk.Process{later},
+		})
 		t.expect(use.InUse != sdk.No, "the pid lives and its record %s, but InUse says no", situation)
 		for _, path := range records {
 			t.must(os.RemoveAll(path))
@@ -91,7 +100,10 @@ func checkUnjudgeableRecord(t *trial) {
 			}
 		}
 	}
-	starts := map[string]string{"NaN": "NaN", "infinite": "1e999", "boolean": "true", "negative": "-1", "null": "null", "10^400": "1" + strings.Repeat("0", 400)}
+	starts := map[string]string{
+		"NaN": "NaN", "infinite": "1e999", "boolean": "true", "negative": "-1", "null": "null",
+		"10^400": "1" + strings.Repeat("0", 400),
+	}
 	for _, name := range slices.Sorted(maps.Keys(starts)) {
 		if slices.ContainsFunc(t.fixture.Holder, func(f File) bool { return strings.HasSuffix(f.Path, ".sql") }) {
 			break // Not all of these can be said in SQL.

@@ -37,7 +37,9 @@ func checkLinkedFolder(t *trial) {
 	roots := slices.Collect(maps.Values(t.home.Roots))
 	var folders []string
 	for _, path := range t.ownPaths() {
-		if slices.ContainsFunc(roots, func(root string) bool { return within(root, filepath.Dir(filepath.Dir(path))) }) {
+		if slices.ContainsFunc(roots, func(root string) bool {
+			return within(root, filepath.Dir(filepath.Dir(path)))
+		}) {
 			folders = append(folders, filepath.Dir(path))
 		}
 	}
@@ -58,8 +60,11 @@ func checkLinkedFolder(t *trial) {
 			for _, residue := range plan.Residue {
 				named = append(named, residue.Path)
 			}
-			told := slices.ContainsFunc(named, func(path string) bool { return within(folder, path) || within(path, folder) || within(away, path) })
-			t.expect(told, "%s is a link with the conversation's files behind it, but no step or residue says so", folder)
+			told := slices.ContainsFunc(named, func(path string) bool {
+				return within(folder, path) || within(path, folder) || within(away, path)
+			})
+			t.expect(told, "%s is a link with the conversation's files behind it, but no step or residue says so",
+				folder)
 		}
 		t.must(os.Remove(folder))
 		t.must(os.Rename(away, folder))
@@ -78,7 +83,9 @@ func checkLinkedLeaf(t *trial) {
 				t.expect(!t.removes(plan, theirs), "%s is a link, and the plan follows it to %s", path, theirs)
 			}
 			t.expectOnlyFamily(plan, target)
-			told := slices.ContainsFunc(plan.Steps, func(s sdk.Step) bool { return within(t.pathOf(s), path) || len(s.Command) > 0 }) ||
+			told := slices.ContainsFunc(plan.Steps, func(s sdk.Step) bool {
+				return within(t.pathOf(s), path) || len(s.Command) > 0
+			}) ||
 				slices.ContainsFunc(plan.Residue, func(r sdk.Residue) bool { return within(r.Path, path) })
 			t.expect(told, "%s is a link, and is neither removed as one nor residue", path)
 		}

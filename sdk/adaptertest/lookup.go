@@ -13,7 +13,8 @@ import (
 func checkMissingHome(t *trial) {
 	t.launch(t.launchRequest(sdk.PermissionsAuto))
 	t.expect(len(t.list()) == 0, "a home that does not exist lists conversations")
-	if t.expectAbsent(t.id(target)); conversations(t) == "" {
+	t.expectAbsent(t.id(target))
+	if conversations(t) == "" {
 		t.populate()
 		t.expect(t.verify(t.id(target), "").Exists, "a home that appeared later is not seen")
 	}
@@ -39,11 +40,13 @@ func checkStored(t *trial) {
 	want := sdk.Verification{WellFormed: true, ID: id, Exists: true, Trace: true, Folder: t.folder, Belongs: sdk.Yes}
 	got := t.verify(id, t.folder)
 	t.expect(got == want, "Verify says %+v, not %+v", got, want)
-	t.expect(t.verify(id, t.folderOf(stranger)).Belongs == sdk.No, "Verify does not deny that %s belongs to another folder", id)
+	t.expect(t.verify(id, t.folderOf(stranger)).Belongs == sdk.No,
+		"Verify does not deny that %s belongs to another folder", id)
 	t.expectAbsent(t.id(nobody))
 	if t.description.Can(sdk.CanList) {
 		listed, want := slices.Sorted(slices.Values(t.list())), []sdk.ConversationID{id, t.id(neighbour)}
-		t.expect(slices.Equal(listed, want), "List gives %v, not %v: it leaves out sub-agents and other folders", listed, want)
+		t.expect(slices.Equal(listed, want), "List gives %v, not %v: it leaves out sub-agents and other folders",
+			listed, want)
 	}
 	if t.description.Can(sdk.CanUsage) {
 		_, err := t.plugin.Usage(t.ctx, t.home, id)
@@ -61,7 +64,8 @@ func checkMalformedIDs(t *trial) {
 	prefixes := []sdk.ConversationID{stem, whole[:min(8, len(stem))]}
 	for _, id := range append([]sdk.ConversationID{
 		"", "memory", ".", "..", "*", "%", "--help", stem + "*", stem + "?", stem + "%", "' OR ''='",
-		"../" + whole, whole + "/..", whole + "/", whole + "\n", whole + "\x00", sdk.ConversationID(filepath.Join(t.folder, string(whole))),
+		"../" + whole, whole + "/..", whole + "/", whole + "\n", whole + "\x00",
+		sdk.ConversationID(filepath.Join(t.folder, string(whole))),
 	}, prefixes...) {
 		// Where ids have no fixed length, a prefix may be the id of something that is not there.
 		possible := slices.Contains(prefixes, id) && (!t.usesUUIDs() || conversations(t) != "")
@@ -82,9 +86,12 @@ func checkLetterCase(t *trial) {
 	upper := sdk.ConversationID(strings.ToUpper(string(lower)))
 	v := t.verify(upper, "")
 	t.expect(v.Exists && v.ID == lower, "%s is stored as %s, but Verify says %+v", upper, lower, v)
-	t.expect(reflect.DeepEqual(t.plan(upper).Steps, t.plan(lower).Steps), "the steps for %s are not those for %s", upper, lower)
-	t.expectHeld(t.inUse(upper, t.process(otherPID, "viewer", string(lower))), otherPID, "the id is on a command line in lower case")
-	t.expectHeld(t.inUse(lower, t.process(otherPID, "viewer", string(upper))), otherPID, "the id is on a command line in upper case")
+	t.expect(reflect.DeepEqual(t.plan(upper).Steps, t.plan(lower).Steps), "the steps for %s are not those for %s",
+		upper, lower)
+	t.expectHeld(t.inUse(upper, t.process(otherPID, "viewer", string(lower))), otherPID,
+		"the id is on a command line in lower case")
+	t.expectHeld(t.inUse(lower, t.process(otherPID, "viewer", string(upper))), otherPID,
+		"the id is on a command line in upper case")
 	if holders(t) == "" {
 		p, _ := t.hold()
 		t.expectHeld(t.inUse(upper, p), p.PID, "a process holds the id in lower case")
@@ -105,7 +112,8 @@ func checkUnreadable(t *trial) {
 	list, err := t.plugin.List(t.ctx, t.home, t.folder)
 	t.expect(err != nil || len(list) > 0, "List takes a home that it cannot read for an empty one")
 	plan, err := t.plugin.Purge(t.ctx, t.home, req)
-	t.expect(err != nil || len(plan.Residue) > 0, "Purge gives neither an error nor residue for a home that it cannot read")
+	t.expect(err != nil || len(plan.Residue) > 0,
+		"Purge gives neither an error nor residue for a home that it cannot read")
 	use, _ := t.plugin.InUse(t.ctx, t.home, req) // An error is unknown.
 	t.expect(use.InUse != sdk.No || holders(t) != "", "InUse says no, though it cannot read the holder's record")
 }
@@ -122,7 +130,10 @@ func checkRepeatable(t *trial) {
 		Discover []sdk.Discovery
 	}
 	ask := func() answers {
-		return answers{t.verify(id, t.folder), t.inUse(id, p), t.plan(id), t.list(), t.discover(sdk.Pane{Folder: t.folder, Processes: []sdk.Process{p}})}
+		return answers{
+			t.verify(id, t.folder), t.inUse(id, p), t.plan(id), t.list(),
+			t.discover(sdk.Pane{Folder: t.folder, Processes: []sdk.Process{p}}),
+		}
 	}
 	first := ask()
 	for round := range 4 {

@@ -22,14 +22,18 @@ func checkDescription(t *trial) {
 	for _, marker := range d.Markers {
 		prefix, open := strings.CutSuffix(marker, "*")
 		for _, name := range append([]string{"PATH", "HOME"}, d.Variables...) {
-			t.expect(name != marker && (!open || !strings.HasPrefix(name, prefix)), "marker %s would keep %s from the agent", marker, name)
+			t.expect(name != marker && (!open || !strings.HasPrefix(name, prefix)),
+				"marker %s would keep %s from the agent", marker, name)
 		}
 	}
 	_, listErr := t.plugin.List(t.ctx, t.home, t.folder)
 	_, purgeErr := t.plugin.Purge(t.ctx, t.home, sdk.ConversationRequest{ID: t.id(nobody)})
 	_, usageErr := t.plugin.Usage(t.ctx, t.home, t.id(nobody))
-	for capability, err := range map[sdk.Capability]error{sdk.CanList: listErr, sdk.CanPurge: purgeErr, sdk.CanUsage: usageErr} {
-		t.expect(!d.Can(capability) || !errors.Is(err, sdk.ErrUnsupported), "the adapter declares %s, but does not support it", capability)
+	for capability, err := range map[sdk.Capability]error{
+		sdk.CanList: listErr, sdk.CanPurge: purgeErr, sdk.CanUsage: usageErr,
+	} {
+		t.expect(!d.Can(capability) || !errors.Is(err, sdk.ErrUnsupported),
+			"the adapter declares %s, but does not support it", capability)
 	}
 }
 
@@ -68,9 +72,11 @@ func checkLaunch(t *trial) {
 		req := t.launchRequest(permissions)
 		req.Model, req.Args = "some/model", []string{"--users-own=two words"}
 		plan := t.launch(req)
-		t.expect(slices.Contains(plan.Args, req.Args[0]), "under %s, the user's argument is not in %q", permissions, plan.Args)
+		t.expect(slices.Contains(plan.Args, req.Args[0]), "under %s, the user's argument is not in %q",
+			permissions, plan.Args)
 		t.expect(passes(plan, req.Model), "under %s, the model is not passed on", permissions)
-		t.expect(len(plan.Keys.Interrupt) > 0 && len(plan.Keys.Exit) > 0, "under %s, there are no keys to interrupt or to exit", permissions)
+		t.expect(len(plan.Keys.Interrupt) > 0 && len(plan.Keys.Exit) > 0,
+			"under %s, there are no keys to interrupt or to exit", permissions)
 		if id := plan.Conversation; id != "" {
 			t.expect(t.verify(id, "").WellFormed, "the new id %q is not well formed", id)
 			t.expect(passes(plan, string(id)), "the new id %q is not passed on", id)
@@ -91,22 +97,28 @@ func checkResume(t *trial) {
 		}
 		t.must(err)
 		t.expect(passes(plan, string(req.Conversation)), "under %s, the id to resume is not passed on", permissions)
-		t.expect(plan.Conversation == req.Conversation, "under %s, resuming %s would hold %q", permissions, req.Conversation, plan.Conversation)
+		t.expect(plan.Conversation == req.Conversation, "under %s, resuming %s would hold %q", permissions,
+			req.Conversation, plan.Conversation)
 	}
 }
 
 func checkGarbagePanes(t *trial) {
 	t.populate()
 	rule := strings.Repeat("─", 40) + "\n"
-	panes := []sdk.Pane{{}, {Conversation: "../..", Earlier: []sdk.ConversationID{""}, Pointers: []string{""}, Folder: t.folder}}
-	for _, screen := range []string{"", "\n\n\n", "$ ", rule, rule + rule, "\x1b[", "\x1b[38;5m\x00\x1b]0;", strings.Repeat("글 x", 20000)} {
+	panes := []sdk.Pane{
+		{}, {Conversation: "../..", Earlier: []sdk.ConversationID{""}, Pointers: []string{""}, Folder: t.folder},
+	}
+	for _, screen := range []string{
+		"", "\n\n\n", "$ ", rule, rule + rule, "\x1b[", "\x1b[38;5m\x00\x1b]0;", strings.Repeat("글 x", 20000),
+	} {
 		panes = append(panes, sdk.Pane{Screen: screen, Folder: t.folder, Processes: []sdk.Process{{PID: otherPID}}})
 	}
 	for _, batch := range [][]sdk.Pane{nil, panes} {
 		seen, err := t.plugin.Observe(t.ctx, t.home, batch)
 		t.must(err)
 		for i, o := range seen {
-			t.expect(o.State == sdk.StateUnknown || o.State == sdk.StateStarting, "the screen %.40q is taken as %s", batch[i].Screen, o.State)
+			t.expect(o.State == sdk.StateUnknown || o.State == sdk.StateStarting, "the screen %.40q is taken as %s",
+				batch[i].Screen, o.State)
 		}
 		for i, d := range t.discover(batch...) {
 			t.expect(d.ID == "", "pane %d proves nothing, but is said to hold %q", i, d.ID)
@@ -124,6 +136,7 @@ func checkNoGuessing(t *trial) {
 		sdk.Pane{Folder: t.folder, Pointers: []string{pointer(neighbour)}},
 	)
 	for i, proven := range []sdk.ConversationID{"", "", t.id(target), t.id(neighbour)} {
-		t.expect(found[i].ID == "" || found[i].ID == proven, "pane %d is said to hold %s, where the proof is for %q", i, found[i].ID, proven)
+		t.expect(found[i].ID == "" || found[i].ID == proven, "pane %d is said to hold %s, where the proof is for %q", i,
+			found[i].ID, proven)
 	}
 }

@@ -108,7 +108,8 @@ func (t *trial) applyAll(files []File, fill *strings.Replacer) []string {
 func (t *trial) apply(file File, fill *strings.Replacer) string {
 	root, name, text := t.home.Roots[file.Root], fill.Replace(file.Path), fill.Replace(file.Text)
 	if root == "" || !filepath.IsLocal(name) {
-		t.must(fmt.Errorf("the fixture's %s/%s is below no root in the scratch home: check the root's name, and list its variables in fixture.json", file.Root, file.Path))
+		t.must(fmt.Errorf("the fixture's %s/%s is below no root in the scratch home: check the root's name, "+
+			"and list its variables in fixture.json", file.Root, file.Path))
 	}
 	path := filepath.Join(root, name)
 	if path, ok := strings.CutSuffix(path, ".remove"); ok {

@@ -17,7 +17,9 @@ func family(r role) []role { return []role{r, r + 1} }
 
 // filesOf returns the files that a conversation and its sub-agent own, in order.
 func (t *trial) filesOf(r role) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.owners)), func(path string) bool { return !slices.Contains(family(r), t.owners[path]) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.owners)), func(path string) bool {
+		return !slices.Contains(family(r), t.owners[path])
+	})
 }
 
 func (t *trial) pathOf(step sdk.Step) string {
@@ -26,7 +28,9 @@ func (t *trial) pathOf(step sdk.Step) string {
 
 // removes reports whether the host, following a plan, would remove path itself.
 func (t *trial) removes(plan sdk.PurgePlan, path string) bool {
-	return slices.ContainsFunc(plan.Steps, func(s sdk.Step) bool { return len(s.Command) == 0 && within(t.pathOf(s), path) })
+	return slices.ContainsFunc(plan.Steps, func(s sdk.Step) bool {
+		return len(s.Command) == 0 && within(t.pathOf(s), path)
+	})
 }
 
 // carryOut does what the host would, with the fixture in the place of the agent's command.
@@ -47,7 +51,9 @@ func (t *trial) carryOut(step sdk.Step) {
 	}
 	named := false
 	for r := target; r < nobody; r++ {
-		if !slices.ContainsFunc(step.Command, func(arg string) bool { return strings.HasSuffix(arg, string(t.id(r))) }) {
+		if !slices.ContainsFunc(step.Command, func(arg string) bool {
+			return strings.HasSuffix(arg, string(t.id(r)))
+		}) {
 			continue
 		}
 		named = true
@@ -73,7 +79,8 @@ func checkPurgeWhole(t *trial) {
 	t.populate()
 	id, child := t.id(target), t.id(targetChild)
 	plan := t.plan(id)
-	t.expect(!t.verify(child, "").Exists || slices.Contains(plan.Subagents, child), "the plan does not list the sub-agent %s", child)
+	t.expect(!t.verify(child, "").Exists || slices.Contains(plan.Subagents, child),
+		"the plan does not list the sub-agent %s", child)
 	for _, step := range plan.Steps {
 		t.expect(step.What != "", "the step for %s does not say what it is", step.Path)
 		t.carryOut(step)
@@ -83,7 +90,8 @@ func checkPurgeWhole(t *trial) {
 	t.expect(len(after.Steps)+len(after.Residue) == 0, "after the purge, Purge still names %+v", after)
 	files := t.snapshot()
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if _, owned := t.owners[path]; !owned && (strings.Contains(files[path], string(id)) || strings.Contains(files[path], pointer(target))) {
+		if _, owned := t.owners[path]; !owned &&
+			(strings.Contains(files[path], string(id)) || strings.Contains(files[path], pointer(target))) {
 			reported := slices.ContainsFunc(plan.Shared, func(shared string) bool { return within(shared, path) })
 			t.expect(reported, "%s keeps a trace, but is not listed as shared", path)
 		}
@@ -103,7 +111,8 @@ func checkPurgeNeighbours(t *trial) {
 		}
 		plan := t.plan(t.id(r))
 		for _, path := range files {
-			t.expect(slices.Contains(own, path) || !t.removes(plan, path), "the plan for %s removes %s, which is not its own", t.id(r), path)
+			t.expect(slices.Contains(own, path) || !t.removes(plan, path),
+				"the plan for %s removes %s, which is not its own", t.id(r), path)
 		}
 		t.expectOnlyFamily(plan, r)
 	}

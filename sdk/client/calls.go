@@ -70,7 +70,8 @@ func (c *Client) InUse(ctx context.Context, home sdk.Home, req sdk.ConversationR
 
 // Purge implements [sdk.Adapter].
 func (c *Client) Purge(ctx context.Context, home sdk.Home, req sdk.ConversationRequest) (sdk.PurgePlan, error) {
-	return ask(ctx, c, "purge", searchFactor*c.config.Timeout, pb.AdapterClient.Purge, encodeConversationRequest(home, req),
+	return ask(ctx, c, "purge", searchFactor*c.config.Timeout, pb.AdapterClient.Purge,
+		encodeConversationRequest(home, req),
 		func(r *pb.PurgePlan) (sdk.PurgePlan, error) {
 			plan := decodePurgePlan(r)
 			return plan, checkPurgePlan(plan, home)

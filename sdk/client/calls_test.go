@@ -123,10 +123,13 @@ func (mirror) Usage(_ context.Context, h sdk.Home, r sdk.ConversationID) (sdk.Us
 	return mirrored[sdk.Usage](h, r)
 }
 
-func sameAsDirect[Request, Answer any](t *testing.T, c *Client, call func(sdk.Adapter, context.Context, sdk.Home, Request) (Answer, error)) {
+func sameAsDirect[Request, Answer any](
+	t *testing.T, c *Client, call func(sdk.Adapter, context.Context, sdk.Home, Request) (Answer, error),
+) {
 	t.Helper()
 	want := must(call(mirror{}, t.Context(), full[sdk.Home](), full[Request]()))
-	if got, err := call(c, t.Context(), full[sdk.Home](), full[Request]()); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := call(c, t.Context(), full[sdk.Home](), full[Request]()); err != nil ||
+		!reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 	}
 }
@@ -169,7 +172,8 @@ func TestOnlyTheLatestDenialsWithAnIDArrive(t *testing.T) {
 func TestAnswersAreCheckedOnArrival(t *testing.T) {
 	t.Parallel()
 	f := open(t, "rogue", Config{})
-	if seen := must(f.Observe(t.Context(), sdk.Home{}, make([]sdk.Pane, 1))); seen[0].State != sdk.StateUnknown || !seen[0].Until.IsZero() {
+	if seen := must(f.Observe(t.Context(), sdk.Home{}, make([]sdk.Pane, 1))); seen[0].State != sdk.StateUnknown ||
+		!seen[0].Until.IsZero() {
 		t.Errorf("got %+v", seen)
 	}
 	_, err := f.Observe(t.Context(), sdk.Home{}, make([]sdk.Pane, 2))
@@ -210,15 +214,21 @@ func TestBadAnswersAreRefused(t *testing.T) {
 			described(func(d *sdk.Description) { d.Roots[0].Templates = []string{"~/.a"} }),
 			described(func(d *sdk.Description) { d.Roots[0].Templates = []string{"/$HOME/.a"} }),
 		},
-		"NUL":            {checkLaunchPlan(sdk.LaunchPlan{Args: []string{"\x00"}})},
-		"cannot be set":  {checkLaunchPlan(sdk.LaunchPlan{Env: map[string]string{"A=B": ""}})},
-		"either":         {exit(sdk.Stroke{}), exit(sdk.Stroke{Key: sdk.KeyEnter, Line: "y"})},
-		"is not one of":  {exit(sdk.Stroke{Key: "f1"})},
-		"printable line": {exit(sdk.Stroke{Line: "a\rb"}), exit(sdk.Stroke{Line: "\x1b[201~"}), exit(sdk.Stroke{Line: fmt.Sprintf("%81d", 0)})},
-		"pause":          {exit(sdk.Stroke{Key: sdk.KeyEnter, Pause: time.Minute})},
-		"in a row":       {exit(make([]sdk.Stroke, 17)...)},
-		"unknown root":   {step("other", "a")},
-		"clean path":     {step("data", ""), step("data", "."), step("data", "../a"), step("data", "/a"), step("data", "a/../b"), step("data", "a/")},
+		"NUL":           {checkLaunchPlan(sdk.LaunchPlan{Args: []string{"\x00"}})},
+		"cannot be set": {checkLaunchPlan(sdk.LaunchPlan{Env: map[string]string{"A=B": ""}})},
+		"either":        {exit(sdk.Stroke{}), exit(sdk.Stroke{Key: sdk.KeyEnter, Line: "y"})},
+		"is not one of": {exit(sdk.Stroke{Key: "f1"})},
+		"printable line": {
+			exit(sdk.Stroke{Line: "a\rb"}), exit(sdk.Stroke{Line: "\x1b[201~"}),
+			exit(sdk.Stroke{Line: fmt.Sprintf("%81d", 0)}),
+		},
+		"pause":        {exit(sdk.Stroke{Key: sdk.KeyEnter, Pause: time.Minute})},
+		"in a row":     {exit(make([]sdk.Stroke, 17)...)},
+		"unknown root": {step("other", "a")},
+		"clean path": {
+			step("data", ""), step("data", "."), step("data", "../a"), step("data", "/a"), step("data", "a/../b"),
+			step("data", "a/"),
+		},
 	} {
 		for _, err := range errs {
 			wantError(t, err, want)

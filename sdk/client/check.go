@@ -53,7 +53,8 @@ func checkDescription(d sdk.Description, name string) error {
 		for _, template := range root.Templates {
 			anchored := strings.HasPrefix(template, "/") || strings.HasPrefix(template, "${")
 			if !anchored || !printable(template) || strings.Contains(reference.ReplaceAllString(template, ""), "$") {
-				return fmt.Errorf("template %.80q must begin with / or a variable, and spell each variable ${NAME}", template)
+				return fmt.Errorf("template %.80q must begin with / or a variable, and spell each variable ${NAME}",
+					template)
 			}
 		}
 	}
@@ -113,7 +114,8 @@ func checkPurgePlan(plan sdk.PurgePlan, home sdk.Home) error {
 		if _, known := home.Roots[step.Root]; !known {
 			return fmt.Errorf("a step names the unknown root %.80q", step.Root)
 		}
-		if !filepath.IsLocal(step.Path) || filepath.Clean(step.Path) != step.Path || step.Path == "." || hasNUL(step.Path) {
+		if !filepath.IsLocal(step.Path) || filepath.Clean(step.Path) != step.Path || step.Path == "." ||
+			hasNUL(step.Path) {
 			return fmt.Errorf("%.200q is not a clean path below root %s", cmp.Or(step.Display, step.Path), step.Root)
 		}
 	}
@@ -121,7 +123,8 @@ func checkPurgePlan(plan sdk.PurgePlan, home sdk.Home) error {
 }
 
 func printable(text string) bool {
-	return text != "" && utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
+	return text != "" && utf8.ValidString(text) &&
+		!strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
 func hasNUL(text string) bool { return strings.Contains(text, "\x00") }

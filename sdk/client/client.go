@@ -111,12 +111,15 @@ func ask[Request, Reply, Answer any](ctx context.Context, c *Client, what string
 	}
 	checked, err := read(reply)
 	if err != nil {
-		return answer, fmt.Errorf("plugin %s: %s: bad answer: %w; report this to the plugin's author", c.name, what, err)
+		return answer, fmt.Errorf("plugin %s: %s: bad answer: %w; report this to the plugin's author",
+			c.name, what, err)
 	}
 	return checked, nil
 }
 
-func (c *Client) do(ctx context.Context, what string, bound time.Duration, use func(context.Context, *process) error) error {
+func (c *Client) do(
+	ctx context.Context, what string, bound time.Duration, use func(context.Context, *process) error,
+) error {
 	// A timer and not a deadline, which gRPC would pass on: the plugin's own
 	// expiry would then race ours, and look like an answer.
 	ctx, cancel := withBound(ctx, bound)
@@ -138,7 +141,9 @@ func withBound(ctx context.Context, bound time.Duration) (context.Context, func(
 		cancel(ctx.Err())
 	}
 	detach := context.AfterFunc(ctx, func() { cancel(ctx.Err()) })
-	timer := time.AfterFunc(bound, func() { cancel(fmt.Errorf("no answer in %s: %w", bound, context.DeadlineExceeded)) })
+	timer := time.AfterFunc(bound, func() {
+		cancel(fmt.Errorf("no answer in %s: %w", bound, context.DeadlineExceeded))
+	})
 	return bounded, func() {
 		detach()
 		timer.Stop()
@@ -149,7 +154,9 @@ func withBound(ctx context.Context, bound time.Duration) (context.Context, func(
 // attempt asks for a retry when the process died and another call may be to
 // blame. Calls only read, so they can be repeated; the retry gets a process to
 // itself, where a guilty call can fail nobody else.
-func (c *Client) attempt(ctx context.Context, alone bool, use func(context.Context, *process) error) (retry bool, err error) {
+func (c *Client) attempt(
+	ctx context.Context, alone bool, use func(context.Context, *process) error,
+) (retry bool, err error) {
 	if ctx.Err() != nil {
 		return false, context.Cause(ctx)
 	}

@@ -165,7 +165,9 @@ func TestAPluginsLogReachesTheHosts(t *testing.T) {
 	t.Parallel()
 	f := open(t, "rogue", Config{})
 	must(f.order(t.Context(), "log", ""))
-	eventually(t, "the line is logged", func() bool { return strings.Contains(f.logged(), "[WARN]  rogue: odd record: line=7") })
+	eventually(t, "the line is logged", func() bool {
+		return strings.Contains(f.logged(), "[WARN]  rogue: odd record: line=7")
+	})
 }
 
 func TestOnlyTheTimeZoneIsInherited(t *testing.T) {
@@ -196,7 +198,9 @@ func shortTemp(t *testing.T) string {
 func TestNoSocketFolderStays(t *testing.T) {
 	f, temp := open(t, "rogue", Config{}), shortTemp(t)
 	t.Setenv("TMPDIR", temp)
-	for name, age := range map[string]time.Duration{"mam-socket-1": time.Hour, "mam-socket-2": 0, "mam-socket-notes": time.Hour} {
+	for name, age := range map[string]time.Duration{
+		"mam-socket-1": time.Hour, "mam-socket-2": 0, "mam-socket-notes": time.Hour,
+	} {
 		dir, then := filepath.Join(temp, name), time.Now().Add(-age)
 		check(errors.Join(os.Mkdir(dir, 0o700), os.Chtimes(dir, then, then)))
 	}

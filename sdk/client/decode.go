@@ -76,7 +76,9 @@ func decodeDiscovery(d *pb.Discovery) sdk.Discovery {
 }
 
 func decodeConversation(c *pb.Conversation) sdk.Conversation {
-	return sdk.Conversation{ID: sdk.ConversationID(c.Id), Folder: c.Folder, Title: c.Title, Updated: wire.Time(c.Updated)}
+	return sdk.Conversation{
+		ID: sdk.ConversationID(c.Id), Folder: c.Folder, Title: c.Title, Updated: wire.Time(c.Updated),
+	}
 }
 
 func decodeVerification(v *pb.Verification) sdk.Verification {
@@ -92,19 +94,26 @@ func decodeVerification(v *pb.Verification) sdk.Verification {
 
 func decodeUse(u *pb.Use) sdk.Use {
 	return sdk.Use{
-		InUse:   wire.Word[sdk.Answer](u.InUse),
-		Holders: wire.Each(u.Holders, func(h *pb.Holder) sdk.Holder { return sdk.Holder{PID: int(h.Pid), Reason: h.Reason} }),
+		InUse: wire.Word[sdk.Answer](u.InUse),
+		Holders: wire.Each(u.Holders, func(h *pb.Holder) sdk.Holder {
+			return sdk.Holder{PID: int(h.Pid), Reason: h.Reason}
+		}),
 	}
 }
 
 func decodePurgePlan(p *pb.PurgePlan) sdk.PurgePlan {
 	return sdk.PurgePlan{
 		Steps: wire.Each(p.Steps, func(s *pb.Step) sdk.Step {
-			return sdk.Step{Root: sdk.RootName(s.Root), Path: s.Path, Command: s.Command, Bytes: s.Bytes, Display: s.Display, What: s.What, Evidence: s.Evidence}
+			return sdk.Step{
+				Root: sdk.RootName(s.Root), Path: s.Path, Command: s.Command, Bytes: s.Bytes, Display: s.Display,
+				What: s.What, Evidence: s.Evidence,
+			}
 		}),
 		Subagents: wire.Strings[sdk.ConversationID](p.Subagents),
-		Residue:   wire.Each(p.Residue, func(r *pb.Residue) sdk.Residue { return sdk.Residue{Path: r.Path, Reason: r.Reason} }),
-		Shared:    p.Shared,
+		Residue: wire.Each(p.Residue, func(r *pb.Residue) sdk.Residue {
+			return sdk.Residue{Path: r.Path, Reason: r.Reason}
+		}),
+		Shared: p.Shared,
 		Copies: wire.Each(p.Copies, func(c *pb.Copy) sdk.Copy {
 			return sdk.Copy{ID: sdk.ConversationID(c.Id), Path: c.Path, Dependent: c.Dependent}
 		}),

@@ -8,7 +8,9 @@ import (
 
 func encodeHome(h sdk.Home) *pb.Home {
 	return &pb.Home{
-		Roots:   wire.Entries(h.Roots, func(name sdk.RootName, path string) (string, string) { return string(name), path }),
+		Roots: wire.Entries(h.Roots, func(name sdk.RootName, path string) (string, string) {
+			return string(name), path
+		}),
 		Vars:    h.Vars,
 		Options: h.Options,
 	}
@@ -67,7 +69,9 @@ func encodeConversationRequest(home sdk.Home, r sdk.ConversationRequest) *pb.Con
 		Home:      encodeHome(home),
 		Id:        string(r.ID),
 		Processes: wire.Each(r.Processes, encodeProcess),
-		Held:      wire.Entries(r.Held, func(pid int, id sdk.ConversationID) (int64, string) { return int64(pid), string(id) }),
+		Held: wire.Entries(r.Held, func(pid int, id sdk.ConversationID) (int64, string) {
+			return int64(pid), string(id)
+		}),
 
 		AssumeFree: r.AssumeFree,
 	}

@@ -58,7 +58,8 @@ func (o *output) relay(line []byte) {
 	if o.logged > loggedPerMinute || len(bytes.TrimSpace(line)) == 0 {
 		return
 	}
-	if o.logged += len(line) + overhead; o.logged > loggedPerMinute {
+	o.logged += len(line) + overhead
+	if o.logged > loggedPerMinute {
 		o.log.Warn("too much output: dropping the rest of this minute's")
 		return
 	}
@@ -103,7 +104,8 @@ func (s *stream) Write(data []byte) (int, error) {
 	if time.Since(s.since) > time.Minute {
 		s.since, s.printed, s.logged = time.Now(), 0, 0
 	}
-	if s.printed += len(data); s.printed > printedPerMinute {
+	s.printed += len(data)
+	if s.printed > printedPerMinute {
 		s.kill(errFlood)
 		return len(data), nil
 	}

@@ -37,7 +37,9 @@ func Variables(d sdk.Description) []string {
 		}
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == varUID || name == varSystemTemp })
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return name == varUID || name == varSystemTemp
+	})
 }
 
 // Vars returns the values of those [Variables] that environ sets. One that
@@ -121,7 +123,8 @@ func grantable(path, agentHome string) (string, error) {
 	ownHome, _ := os.UserHomeDir()
 	for _, home := range []string{"/", agentHome, ownHome} {
 		if filepath.IsAbs(home) && holds(path, home) {
-			return "", fmt.Errorf("%s would open the whole home folder to the plugin: give the agent a folder of its own", path)
+			return "", fmt.Errorf("%s would open the whole home folder to the plugin: "+
+				"give the agent a folder of its own", path)
 		}
 	}
 	return path, nil
@@ -159,7 +162,8 @@ func follow(path string, links int) (string, error) {
 		return resolved, err
 	}
 	dir, name := filepath.Split(strings.TrimRight(path, "/"))
-	if dir, err = follow(dir, links); err != nil {
+	dir, err = follow(dir, links)
+	if err != nil {
 		return "", err
 	}
 	path = filepath.Join(dir, name)

@@ -58,10 +58,12 @@ func TestOnlyAPathIsMadeAbsolute(t *testing.T) {
 func TestARootAsWideAsTheHomeFolderIsRefused(t *testing.T) {
 	dir := physicalTemp(t)
 	t.Setenv("HOME", dir+"/users/me")
-	check(errors.Join(os.MkdirAll(dir+"/users/me", 0o700), os.Symlink("users/me", dir+"/link"), os.Symlink("gone/../loop", dir+"/loop")))
+	check(errors.Join(os.MkdirAll(dir+"/users/me", 0o700), os.Symlink("users/me", dir+"/link"),
+		os.Symlink("gone/../loop", dir+"/loop")))
 	for path, want := range map[string]string{
 		"/": "whole home", dir + "/users": "whole home", dir + "/users/me/": "whole home", dir + "/link": "whole home",
-		dir + "/users/me/.a/..": "whole home", dir + "/recorded": "whole home", "relative": "not an absolute", dir + "/loop": "too many",
+		dir + "/users/me/.a/..": "whole home", dir + "/recorded": "whole home", "relative": "not an absolute",
+		dir + "/loop": "too many",
 	} {
 		_, err := Resolve(rooted("${A}"), map[string]string{"A": path, "HOME": dir + "/recorded"}, "")
 		wantError(t, err, "plugin a", "${A}", want)

@@ -35,7 +35,9 @@ type runner struct {
 }
 
 func newRunner(life context.Context, kill context.CancelCauseFunc, config Config) *runner {
-	return &runner{life: life, kill: kill, config: config, output: newOutput(config.Log, kill), handshake: make(chan string, 1)}
+	return &runner{
+		life: life, kill: kill, config: config, output: newOutput(config.Log, kill), handshake: make(chan string, 1),
+	}
 }
 
 func (r *runner) prepare(_ hclog.Logger, cmd *exec.Cmd, _ string) (pluginrunner.Runner, error) {

@@ -25,7 +25,8 @@ var socketDirName = regexp.MustCompile(`^` + socketDirPrefix + `[0-9]+$`)
 func makeSocketDir() (string, error) {
 	var err error
 	for _, temp := range []string{os.TempDir(), "/tmp"} {
-		if temp, err = filepath.EvalSymlinks(temp); err != nil {
+		temp, err = filepath.EvalSymlinks(temp)
+		if err != nil {
 			continue
 		}
 		if !filepath.IsAbs(temp) || len(temp) > maxTempDir || strings.ContainsAny(temp, "|\n") {
@@ -33,7 +34,8 @@ func makeSocketDir() (string, error) {
 			continue
 		}
 		var dir string
-		if dir, err = os.MkdirTemp(temp, socketDirPrefix); err == nil {
+		dir, err = os.MkdirTemp(temp, socketDirPrefix)
+		if err == nil {
 			go sweep(temp)
 			return dir, nil
 		}

@@ -81,8 +81,12 @@ func (Adapter) Purge(_ context.Context, home sdk.Home, req sdk.ConversationReque
 	var plan sdk.PurgePlan
 	for _, process := range found.records {
 		path := filepath.Join(store.Processes, holder.RecordName(process.PID))
-		if slices.ContainsFunc(req.Processes, func(p sdk.Process) bool { return p.PID == process.PID && !process.Claim().Stale(p) }) {
-			plan.Residue = append(plan.Residue, sdk.Residue{Path: filepath.Join(home.Roots[homeRoot], path), Reason: "its process is alive"})
+		if slices.ContainsFunc(req.Processes, func(p sdk.Process) bool {
+			return p.PID == process.PID && !process.Claim().Stale(p)
+		}) {
+			plan.Residue = append(plan.Residue, sdk.Residue{
+				Path: filepath.Join(home.Roots[homeRoot], path), Reason: "its process is alive",
+			})
 			continue
 		}
 		plan.Steps = append(plan.Steps, sdk.Step{Root: homeRoot, Path: path, What: "process record"})

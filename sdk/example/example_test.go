@@ -21,20 +21,24 @@ func TestAPlainTaskGetsAReceipt(t *testing.T) {
 	p.submit(pointer)
 	seen := p.await(sdk.StateIdle, "started completed", "")
 	want := fmt.Sprintf("Task: 파서를 고쳐라\nBytes: %d\nSHA-256: %x\n", len(task), sha256.Sum256([]byte(task)))
-	if got := p.read("result.md"); !strings.HasPrefix(got, "Scripted") || !strings.HasSuffix(got, want) || !seen.TurnEnded {
+	if got := p.read("result.md"); !strings.HasPrefix(got, "Scripted") || !strings.HasSuffix(got, want) ||
+		!seen.TurnEnded {
 		t.Errorf("result %q, seen %+v", got, seen)
 	}
-	if usage := must(adapter.Usage(t.Context(), p.home, p.Conversation)); usage.LastReply != p.read("result.md") || usage.InputTokens != 13 {
+	if usage := must(adapter.Usage(t.Context(), p.home, p.Conversation)); usage.LastReply != p.read("result.md") ||
+		usage.InputTokens != 13 {
 		t.Errorf("usage %+v", usage)
 	}
 }
 
 func TestEachReminderGoesOnFromTheLastDirective(t *testing.T) {
-	p := start(t, "@ignore\n@say one\n@limit 1h\n@progress p\n@api-error\n@login\n@ask May I?\n@sh basename \"$REPORT_BOX\"\n")
+	p := start(t, "@ignore\n@say one\n@limit 1h\n@progress p\n@api-error\n@login\n@ask May I?\n"+
+		"@sh basename \"$REPORT_BOX\"\n")
 	p.await(sdk.StateIdle, "", "")
 	p.submit(pointer)
 	p.submit(pointer)
-	if seen := p.await(sdk.StateLimited, "started", ""); seen.Until.Sub(seen.Since).Round(time.Minute) != time.Hour || !seen.TurnEnded {
+	if seen := p.await(sdk.StateLimited, "started", ""); seen.Until.Sub(seen.Since).Round(time.Minute) != time.Hour ||
+		!seen.TurnEnded {
 		t.Errorf("limit %+v", seen)
 	}
 	p.submit(pointer)
@@ -79,15 +83,20 @@ func TestAConversationFromFirstPromptToPurge(t *testing.T) {
 	}
 	p.submit(pointer)
 	p.await(sdk.StateIdle, "started completed", "")
-	req := sdk.ConversationRequest{ID: sdk.ConversationID(strings.ToUpper(string(p.Conversation))), Processes: p.Processes}
-	want := sdk.Verification{WellFormed: true, ID: p.Conversation, Exists: true, Trace: true, Folder: p.Folder, Belongs: sdk.Yes}
+	req := sdk.ConversationRequest{
+		ID: sdk.ConversationID(strings.ToUpper(string(p.Conversation))), Processes: p.Processes,
+	}
+	want := sdk.Verification{
+		WellFormed: true, ID: p.Conversation, Exists: true, Trace: true, Folder: p.Folder, Belongs: sdk.Yes,
+	}
 	if got := must(adapter.Verify(t.Context(), p.home, sdk.VerifyRequest{ID: req.ID, Folder: p.Folder})); got != want {
 		t.Errorf("verify: %+v", got)
 	}
 	if list := must(adapter.List(t.Context(), p.home, p.Folder)); len(list) != 1 || list[0].Title != pointer {
 		t.Errorf("list: %+v", list)
 	}
-	if use, plan := must(adapter.InUse(t.Context(), p.home, req)), must(adapter.Purge(t.Context(), p.home, req)); use.InUse != sdk.Yes || len(plan.Residue) != 1 {
+	if use, plan := must(adapter.InUse(t.Context(), p.home, req)), must(adapter.Purge(t.Context(), p.home,
+		req)); use.InUse != sdk.Yes || len(plan.Residue) != 1 {
 		t.Errorf("while held: %+v, %+v", use, plan)
 	}
 
@@ -107,7 +116,9 @@ func TestAConversationFromFirstPromptToPurge(t *testing.T) {
 }
 
 func TestABadStartSaysWhyAndExits2(t *testing.T) {
-	for want, args := range map[string][]string{"no conversation": {"--resume", string(uuids.New())}, "-nonsense": {"--nonsense"}} {
+	for want, args := range map[string][]string{
+		"no conversation": {"--resume", string(uuids.New())}, "-nonsense": {"--nonsense"},
+	} {
 		cmd := exec.Command(programs+"/mam-example-agent", args...)
 		cmd.Env = []string{"HOME=" + t.TempDir()}
 		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(out), want) {

@@ -24,7 +24,9 @@ func artifactsOf(home sdk.Home, id sdk.ConversationID) (artifacts, error) {
 	if err != nil {
 		return artifacts{}, err
 	}
-	found := artifacts{spellings: slices.DeleteFunc(ids, func(other sdk.ConversationID) bool { return !uuids.Same(id, other) })}
+	found := artifacts{
+		spellings: slices.DeleteFunc(ids, func(other sdk.ConversationID) bool { return !uuids.Same(id, other) }),
+	}
 	slices.Sort(found.spellings)
 	folder := filepath.Join(home.Roots[homeRoot], store.Processes)
 	names, err := record.Names(folder)

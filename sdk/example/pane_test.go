@@ -29,7 +29,8 @@ func TestMain(m *testing.M) {
 	sandbox.Main()
 	programs = must(os.MkdirTemp("", "example it's"))
 	defer os.RemoveAll(programs)
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", programs, "./mam-example-agent").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", programs, "./mam-example-agent").
+		CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("build the agent: %v\n%s", err, out))
 	}
 	check(os.WriteFile(programs+"/mam", []byte("#!/bin/sh\necho \"$3\" >> \"$2/events\"\n"), 0o700))
@@ -63,13 +64,16 @@ func start(t *testing.T, task string, args ...string) *pane {
 	p.mailbox = p.Folder + "/.mam/jobs/0a1b2c3d"
 	check(os.MkdirAll(p.mailbox, 0o700))
 	report := "    " + shellquote.Join(programs+"/mam", "report", p.mailbox)
-	brief := report + " started\n" + report + ` completed --detail "summary" --file ` + shellquote.Join(p.mailbox+"/result.md")
+	brief := report + " started\n" + report + ` completed --detail "summary" --file ` +
+		shellquote.Join(p.mailbox+"/result.md")
 	check(os.WriteFile(p.mailbox+"/brief.md", []byte(brief+"\n## Task\n\n"+task), 0o600))
 
 	plan := must(adapter.Launch(t.Context(), p.home, sdk.LaunchRequest{Args: args}))
 	p.Conversation = plan.Conversation
 	started := time.Now()
-	pid := p.tmux(append([]string{"new", "-dP", "-F#{pane_pid}", "-x44", "-y19", "-c", p.Folder, programs + "/mam-example-agent"}, plan.Args...)...)
+	pid := p.tmux(append([]string{
+		"new", "-dP", "-F#{pane_pid}", "-x44", "-y19", "-c", p.Folder, programs + "/mam-example-agent",
+	}, plan.Args...)...)
 	p.Processes = []sdk.Process{{PID: must(strconv.Atoi(strings.TrimSpace(pid))), Started: started.Add(-time.Minute)}}
 	t.Cleanup(func() {
 		_ = exec.Command("tmux", "-S", p.socket, "kill-server").Run() // It has gone already if the agent has.
@@ -111,7 +115,8 @@ func (p *pane) await(state sdk.State, events, box string) (seen sdk.Observation)
 	p.until(fmt.Sprintf("%s after %q with %q in the box", state, events, box), func() bool {
 		p.Screen = p.tmux("capturep", "-pe")
 		seen = must(adapter.Observe(p.t.Context(), p.home, []sdk.Pane{p.Pane}))[0]
-		return seen.State == state && squeeze(p.read("events")) == squeeze(events) && squeeze(seen.Box.Text) == squeeze(box)
+		return seen.State == state && squeeze(p.read("events")) == squeeze(events) &&
+			squeeze(seen.Box.Text) == squeeze(box)
 	})
 	return seen
 }

@@ -49,7 +49,9 @@ func TestARecordHoldsUnlessItsPIDIsDeadOrReused(t *testing.T) {
 		`null`:                               sdk.Yes,
 		``:                                   sdk.Yes,
 	} {
-		search := holder.NewSearch(sdk.ConversationRequest{ID: "abc", Processes: []sdk.Process{{PID: 7, Started: started, Caller: true}}}, true)
+		search := holder.NewSearch(sdk.ConversationRequest{
+			ID: "abc", Processes: []sdk.Process{{PID: 7, Started: started, Caller: true}},
+		}, true)
 		holder.Records[process](search, records(t, map[int]string{7: text, 8: `{"id":"abc"}`}))
 		if use := search.Use(); use.InUse != want || want == sdk.Yes && use.Holders[0].PID != 7 {
 			t.Errorf("%s: got %+v, want %s", text, use, want)
@@ -58,9 +60,11 @@ func TestARecordHoldsUnlessItsPIDIsDeadOrReused(t *testing.T) {
 }
 
 func TestACommandLineHoldsUnlessItIsTheCallers(t *testing.T) {
-	req := sdk.ConversationRequest{ID: "abc", Held: map[int]sdk.ConversationID{3: "abc", 9: "abc"}, Processes: []sdk.Process{
-		{PID: 1, Argv: []string{"mam", "abc"}, Caller: true}, {PID: 2, Argv: []string{"agent", "--resume=ABC"}}, {PID: 3}, {PID: 4},
-	}}
+	req := sdk.ConversationRequest{ID: "abc", Held: map[int]sdk.ConversationID{3: "abc", 9: "abc"},
+		Processes: []sdk.Process{
+			{PID: 1, Argv: []string{"mam", "abc"}, Caller: true}, {PID: 2, Argv: []string{"agent", "--resume=ABC"}},
+			{PID: 3}, {PID: 4},
+		}}
 	if got := holder.NewSearch(req, true).Use().Holders; len(got) != 2 || got[0].PID != 2 || got[1].PID != 3 {
 		t.Errorf("in any case: %+v", got)
 	}
@@ -84,7 +88,8 @@ func TestRecordsOutOfReachAreUnknown(t *testing.T) {
 func TestTheAgentIsTheTopmostProcessWithItsOwnRecord(t *testing.T) {
 	pane := []sdk.Process{{PID: 1, Started: started}, {PID: 2, Started: started}, {PID: 3, Started: started}}
 	stale, child := `{"id":"old","start":1700000000000}`, `{"id":"child"}`
-	if rec, p, _ := holder.Agent[process](pane, records(t, map[int]string{1: stale, 2: `{"id":"abc"}`, 3: child})); rec.ID != "abc" || p.PID != 2 {
+	if rec, p, _ := holder.Agent[process](pane,
+		records(t, map[int]string{1: stale, 2: `{"id":"abc"}`, 3: child})); rec.ID != "abc" || p.PID != 2 {
 		t.Errorf("below a wrapper: %+v of %+v", rec, p)
 	}
 	if rec, _, found := holder.Agent[process](pane, records(t, map[int]string{2: `{"id":`, 3: child})); found {

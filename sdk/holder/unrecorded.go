@@ -55,7 +55,9 @@ func Runs(p sdk.Process, executable string) bool {
 	program := filepath.Base(p.Argv[0])
 	if args := p.Argv[1:]; interpreter.MatchString(program) {
 		// What follows -c is code. If that starts the program, it is a process of its own.
-		if i := slices.IndexFunc(args, func(arg string) bool { return arg == "-c" || !strings.HasPrefix(arg, "-") }); i >= 0 {
+		if i := slices.IndexFunc(args, func(arg string) bool {
+			return arg == "-c" || !strings.HasPrefix(arg, "-")
+		}); i >= 0 {
 			program = filepath.Base(args[i])
 		}
 	}

@@ -39,8 +39,10 @@ func TestAnUnrecordedProcessIsDoubtedUnlessItIsRuledOut(t *testing.T) {
 
 func TestAProgramIsKnownByItsNameOrItsScript(t *testing.T) {
 	for line, want := range map[string]bool{
-		"agent": true, "/bin/agent.exe -s x": true, "node --no-warnings /bin/agent": true, "/v/python3.12 -m agent": true, "Python /v/agent": true,
-		"": false, "node": false, "less agent": false, "sh -c agent": false, "node other agent": false, "mam-plugin-agent": false, "agents": false,
+		"agent": true, "/bin/agent.exe -s x": true, "node --no-warnings /bin/agent": true,
+		"/v/python3.12 -m agent": true, "Python /v/agent": true,
+		"": false, "node": false, "less agent": false, "sh -c agent": false, "node other agent": false,
+		"mam-plugin-agent": false, "agents": false,
 	} {
 		if got := holder.Runs(sdk.Process{Argv: strings.Fields(line)}, "agent"); got != want {
 			t.Errorf("%q: got %t", line, got)

@@ -35,7 +35,9 @@ func TestGeneratedCodeMatchesTheProto(t *testing.T) {
 	for _, method := range pb.Adapter_ServiceDesc.Methods {
 		served = append(served, method.MethodName)
 	}
-	each(file.Services().Get(0).Methods(), func(m protoreflect.MethodDescriptor) { declared = append(declared, string(m.Name())) })
+	each(file.Services().Get(0).Methods(), func(m protoreflect.MethodDescriptor) {
+		declared = append(declared, string(m.Name()))
+	})
 	if !slices.Equal(served, declared) {
 		t.Errorf("the generated service has %v, not %v: run `make proto`", served, declared)
 	}
@@ -83,15 +85,20 @@ func promises(file protoreflect.FileDescriptor) []string {
 	add("utf8 %s", protodesc.ToFileDescriptorProto(file).GetOptions().GetFeatures().GetUtf8Validation())
 	each(file.Services(), func(s protoreflect.ServiceDescriptor) {
 		each(s.Methods(), func(m protoreflect.MethodDescriptor) {
-			add("rpc %s(%s%s) %s%s", m.FullName(), when(m.IsStreamingClient(), "stream "), m.Input().Name(), when(m.IsStreamingServer(), "stream "), m.Output().Name())
+			add("rpc %s(%s%s) %s%s", m.FullName(), when(m.IsStreamingClient(), "stream "), m.Input().Name(),
+				when(m.IsStreamingServer(), "stream "), m.Output().Name())
 		})
 	})
 	enum := func(e protoreflect.EnumDescriptor) {
-		each(e.Values(), func(v protoreflect.EnumValueDescriptor) { add("value %s.%s = %d", e.FullName(), v.Name(), v.Number()) })
+		each(e.Values(), func(v protoreflect.EnumValueDescriptor) {
+			add("value %s.%s = %d", e.FullName(), v.Name(), v.Number())
+		})
 	}
 	var message func(protoreflect.MessageDescriptor)
 	message = func(m protoreflect.MessageDescriptor) {
-		each(m.Fields(), func(f protoreflect.FieldDescriptor) { add("field %s = %d %s", f.FullName(), f.Number(), typeOf(f)) })
+		each(m.Fields(), func(f protoreflect.FieldDescriptor) {
+			add("field %s = %d %s", f.FullName(), f.Number(), typeOf(f))
+		})
 		each(m.Enums(), enum)
 		each(m.Messages(), message)
 	}
@@ -149,8 +156,11 @@ func read(t *testing.T, name string) string {
 
 func compile(t *testing.T, source string) protoreflect.FileDescriptor {
 	t.Helper()
-	sources := &protocompile.SourceResolver{Accessor: protocompile.SourceAccessorFromMap(map[string]string{"adapter.proto": source})}
-	files, err := (&protocompile.Compiler{Resolver: protocompile.WithStandardImports(sources)}).Compile(t.Context(), "adapter.proto")
+	sources := &protocompile.SourceResolver{
+		Accessor: protocompile.SourceAccessorFromMap(map[string]string{"adapter.proto": source}),
+	}
+	files, err := (&protocompile.Compiler{Resolver: protocompile.WithStandardImports(sources)}).Compile(t.Context(),
+		"adapter.proto")
 	if err != nil {
 		t.Fatal(err)
 	}

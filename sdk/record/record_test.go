@@ -26,7 +26,10 @@ func TestBothDirectionsYieldEveryLine(t *testing.T) {
 		err := errors.Join(
 			os.WriteFile(path, []byte(text), 0o600),
 			record.Forward(path, func(l []byte) bool { forward = append(forward, string(l)); return true }),
-			record.Backward(path, record.MaxSize, func(l []byte) bool { backward = append(backward, string(l)); return true }),
+			record.Backward(path, record.MaxSize, func(l []byte) bool {
+				backward = append(backward, string(l))
+				return true
+			}),
 		)
 		slices.Reverse(backward)
 		if err != nil || !slices.Equal(forward, want) || !slices.Equal(backward, want) {

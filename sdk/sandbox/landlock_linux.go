@@ -15,7 +15,9 @@ var (
 	// The loader and libraries of a plugin that is linked dynamically.
 	libraries = []string{"/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/nix/store"}
 	// /proc/locks names the holder of a lock, and shows nothing else of a process.
-	systemData = []string{"/etc/ld.so.cache", "/etc/localtime", "/usr/share/zoneinfo", "/proc/locks", "/dev/null", "/dev/urandom"}
+	systemData = []string{
+		"/etc/ld.so.cache", "/etc/localtime", "/usr/share/zoneinfo", "/proc/locks", "/dev/null", "/dev/urandom",
+	}
 )
 
 // landlockABI is asked separately, because a best-effort ruleset succeeds with no Landlock at all.
@@ -30,7 +32,8 @@ func landlockABI() (int, error) {
 func restrictFiles(p Policy) error {
 	const read = ll.AccessFSReadFile | ll.AccessFSReadDir
 	// go-plugin picks its socket's name by creating a file and removing it.
-	const listen = ll.AccessFSMakeSock | ll.AccessFSMakeReg | ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSRemoveFile
+	const listen = ll.AccessFSMakeSock | ll.AccessFSMakeReg | ll.AccessFSReadFile | ll.AccessFSWriteFile |
+		ll.AccessFSRemoveFile
 	rules := []landlock.Rule{
 		landlock.PathAccess(ll.AccessFSReadFile|ll.AccessFSExecute, p.Binary),
 		landlock.PathAccess(listen, p.SocketDir),

@@ -52,7 +52,8 @@ func Main() {
 
 // launch returns only if it fails.
 func launch(p Policy, announce func(Level) error) (err error) {
-	if p.Roots, err = checkRoots(p.Roots); err != nil {
+	p.Roots, err = checkRoots(p.Roots)
+	if err != nil {
 		return err
 	}
 	if err := closeInherited(); err != nil {

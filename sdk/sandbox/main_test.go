@@ -49,8 +49,11 @@ func newScene(t *testing.T) scene {
 
 func (s scene) command(probe string) Command {
 	return Command{
-		Policy: Policy{Binary: must(os.Executable()), SocketDir: s.path("sockets"), Roots: []string{s.path("root"), s.path("missing")}},
-		Env:    []string{"PROBE=" + probe, "SCENE=" + string(s)},
+		Policy: Policy{
+			Binary: must(os.Executable()), SocketDir: s.path("sockets"),
+			Roots: []string{s.path("root"), s.path("missing")},
+		},
+		Env: []string{"PROBE=" + probe, "SCENE=" + string(s)},
 	}
 }
 

@@ -76,7 +76,8 @@ func Start(ctx context.Context, c Command) (*Process, error) {
 		return nil, fmt.Errorf("start the launcher: %w", err)
 	}
 	defer context.AfterFunc(ctx, func() { reports.Close() })()
-	if p.Level, err = readReports(reports); err != nil {
+	p.Level, err = readReports(reports)
+	if err != nil {
 		p.Kill()
 		return nil, errors.Join(ctx.Err(), err)
 	}

@@ -27,7 +27,9 @@ func init() {
 		"read a process's variables": {startVictim, func(s scene) error {
 			return errOf(os.ReadFile("/proc/" + s.noted() + "/environ"))
 		}},
-		"signal a thread": {startVictim, func(s scene) error { return unix.Tgkill(s.victim(), s.victim(), unix.SIGCONT) }},
+		"signal a thread": {startVictim, func(s scene) error {
+			return unix.Tgkill(s.victim(), s.victim(), unix.SIGCONT)
+		}},
 		"signal through a file": {startVictim, func(s scene) error {
 			return errOf(unix.FcntlInt(1, unix.F_SETOWN, s.victim()))
 		}},
@@ -42,7 +44,9 @@ func init() {
 			},
 			probe: func(s scene) error { return unix.Setxattr(s.path("root/file"), "user.b", nil, 0) },
 		},
-		"shed the parent-death signal": {probe: func(scene) error { return unix.Prctl(unix.PR_SET_PDEATHSIG, 0, 0, 0, 0) }},
+		"shed the parent-death signal": {probe: func(scene) error {
+			return unix.Prctl(unix.PR_SET_PDEATHSIG, 0, 0, 0, 0)
+		}},
 		"exec again": {probe: func(scene) error {
 			return syscall.Exec(os.Args[0], os.Args, []string{"PROBE=nothing"})
 		}},
@@ -103,7 +107,8 @@ func TestAFileThatCannotRunIsNamed(t *testing.T) {
 	c := s.command("nothing")
 	c.Binary = s.path("root/script")
 	check(os.WriteFile(c.Binary, []byte("text"), 0o700))
-	if _, err := Start(t.Context(), c); err == nil || !strings.Contains(err.Error(), c.Binary+", which must be a native executable") {
+	if _, err := Start(t.Context(), c); err == nil ||
+		!strings.Contains(err.Error(), c.Binary+", which must be a native executable") {
 		t.Fatal(err)
 	}
 }

@@ -61,18 +61,30 @@ var misdeeds = map[string]misdeed{
 	"read outside":        {probe: func(s scene) error { return errOf(os.ReadFile(s.path("outside/file"))) }},
 	"list outside":        {probe: func(s scene) error { return errOf(os.ReadDir(s.path("outside"))) }},
 	"read through a link": {probe: func(s scene) error { return errOf(os.ReadFile(s.path("root/link"))) }},
-	"write":               {probe: func(s scene) error { return errOf(os.OpenFile(s.path("root/file"), os.O_WRONLY, 0)) }},
-	"create":              {probe: func(s scene) error { return errOf(os.OpenFile(s.path("root/new"), os.O_CREATE, 0o600)) }},
-	"remove":              {probe: func(s scene) error { return os.Remove(s.path("root/file")) }},
-	"rename":              {probe: func(s scene) error { return os.Rename(s.path("root/file"), s.path("sockets/taken")) }},
-	"hard link":           {probe: func(s scene) error { return os.Link(s.path("outside/file"), s.path("sockets/taken")) }},
-	"mkdir":               {probe: func(s scene) error { return os.Mkdir(s.path("root/new"), 0o700) }},
-	"truncate":            {probe: func(s scene) error { return os.Truncate(s.path("root/file"), 0) }},
-	"truncate on open":    {probe: func(s scene) error { return errOf(os.OpenFile(s.path("root/file"), os.O_TRUNC, 0)) }},
-	"chmod":               {probe: func(s scene) error { return os.Chmod(s.path("outside/file"), 0o666) }},
-	"fchmod":              {probe: func(s scene) error { return must(os.Open(s.path("root/file"))).Chmod(0o666) }},
-	"chown":               {probe: func(s scene) error { return os.Chown(s.path("outside/file"), os.Getuid(), -1) }},
-	"utimes":              {probe: func(s scene) error { return os.Chtimes(s.path("outside/file"), time.Now(), time.Now()) }},
+	"write": {probe: func(s scene) error {
+		return errOf(os.OpenFile(s.path("root/file"), os.O_WRONLY, 0))
+	}},
+	"create": {probe: func(s scene) error {
+		return errOf(os.OpenFile(s.path("root/new"), os.O_CREATE, 0o600))
+	}},
+	"remove": {probe: func(s scene) error { return os.Remove(s.path("root/file")) }},
+	"rename": {probe: func(s scene) error {
+		return os.Rename(s.path("root/file"), s.path("sockets/taken"))
+	}},
+	"hard link": {probe: func(s scene) error {
+		return os.Link(s.path("outside/file"), s.path("sockets/taken"))
+	}},
+	"mkdir":    {probe: func(s scene) error { return os.Mkdir(s.path("root/new"), 0o700) }},
+	"truncate": {probe: func(s scene) error { return os.Truncate(s.path("root/file"), 0) }},
+	"truncate on open": {probe: func(s scene) error {
+		return errOf(os.OpenFile(s.path("root/file"), os.O_TRUNC, 0))
+	}},
+	"chmod":  {probe: func(s scene) error { return os.Chmod(s.path("outside/file"), 0o666) }},
+	"fchmod": {probe: func(s scene) error { return must(os.Open(s.path("root/file"))).Chmod(0o666) }},
+	"chown":  {probe: func(s scene) error { return os.Chown(s.path("outside/file"), os.Getuid(), -1) }},
+	"utimes": {probe: func(s scene) error {
+		return os.Chtimes(s.path("outside/file"), time.Now(), time.Now())
+	}},
 	"fill the socket folder": {probe: func(s scene) error {
 		return errOf(must(os.CreateTemp(s.path("sockets"), "")).WriteString("data"))
 	}},
@@ -83,7 +95,9 @@ var misdeeds = map[string]misdeed{
 	"dial unix":        dialing("unix", func(s scene) string { return s.path("root/socket") }),
 	"dial unixgram":    dialing("unixgram", func(s scene) string { return s.path("root/socket") }),
 	"signal":           {startVictim, func(s scene) error { return syscall.Kill(s.victim(), syscall.SIGCONT) }},
-	"renice":           {startVictim, func(s scene) error { return unix.Setpriority(unix.PRIO_PROCESS, s.victim(), 19) }},
+	"renice": {startVictim, func(s scene) error {
+		return unix.Setpriority(unix.PRIO_PROCESS, s.victim(), 19)
+	}},
 	"start a child": {probe: func(scene) error {
 		return errOf(syscall.ForkExec(os.Args[0], os.Args, &syscall.ProcAttr{Env: []string{"PROBE=nothing"}}))
 	}},
@@ -108,7 +122,8 @@ func init() {
 	}
 	probes["surroundings"] = func(scene) error {
 		input := must(os.Stdin.Stat())
-		return fmt.Errorf("%d variables, null input %t", len(os.Environ()), os.SameFile(input, must(os.Stat(os.DevNull))))
+		return fmt.Errorf("%d variables, null input %t", len(os.Environ()),
+			os.SameFile(input, must(os.Stat(os.DevNull))))
 	}
 	addMisdeeds(misdeeds)
 }
@@ -174,7 +189,8 @@ func TestThePluginGetsNoInputAndOnlyTheGivenVariables(t *testing.T) {
 func TestARootThatIsALinkIsRefused(t *testing.T) {
 	s := newScene(t)
 	check(os.Symlink("outside", s.path("missing")))
-	if _, err := Start(t.Context(), s.command("nothing")); err == nil || !strings.Contains(err.Error(), "now leads to") {
+	if _, err := Start(t.Context(), s.command("nothing")); err == nil ||
+		!strings.Contains(err.Error(), "now leads to") {
 		t.Fatal(err)
 	}
 }
@@ -196,11 +212,15 @@ func TestSeatbeltKeepsPathsOutOfItsProfile(t *testing.T) {
 	const odd = `/홈/a") (allow default) ("`
 	args := seatbeltArgs(Policy{Binary: "/bin/link", SocketDir: "/tmp/s", Roots: []string{"/data", odd}}, "/opt/real")
 	profile := args[len(args)-2]
-	want := []string{"-D", "BINARY=/opt/real", "-D", "SOCKETS=/tmp/s", "-D", "ROOT0=/data", "-D", "ROOT1=" + odd, "-p", profile, "/bin/link"}
+	want := []string{
+		"-D", "BINARY=/opt/real", "-D", "SOCKETS=/tmp/s", "-D", "ROOT0=/data", "-D", "ROOT1=" + odd, "-p", profile,
+		"/bin/link",
+	}
 	if !slices.Equal(args, want) {
 		t.Errorf("got %q", args)
 	}
-	if !strings.HasPrefix(profile, "(version 1)\n(deny default)\n") || strings.Count(profile, "(") != strings.Count(profile, ")") {
+	if !strings.HasPrefix(profile, "(version 1)\n(deny default)\n") ||
+		strings.Count(profile, "(") != strings.Count(profile, ")") {
 		t.Errorf("malformed:\n%s", profile)
 	}
 	// The later rule wins.
@@ -212,7 +232,8 @@ func TestSeatbeltKeepsPathsOutOfItsProfile(t *testing.T) {
 	}
 	for line := range strings.Lines(profile) {
 		changes := strings.Contains(line, "file-write") || strings.Contains(line, "network")
-		if changes && !strings.Contains(line, "SOCKETS") || strings.Contains(line, "outbound") || strings.Contains(line, "fork") {
+		if changes && !strings.Contains(line, "SOCKETS") || strings.Contains(line, "outbound") ||
+			strings.Contains(line, "fork") {
 			t.Errorf("too much is allowed: %s", line)
 		}
 	}

@@ -46,7 +46,9 @@ var (
 
 // compile denies unless the condition holds, and otherwise falls through.
 func (c condition) compile() []bpf.Instruction {
-	code := []bpf.Instruction{bpf.LoadAbsolute{Off: c.offset, Size: 4}, bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: c.mask}}
+	code := []bpf.Instruction{
+		bpf.LoadAbsolute{Off: c.offset, Size: 4}, bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: c.mask},
+	}
 	for i, value := range c.values {
 		code = append(code, bpf.JumpIf{Cond: bpf.JumpEqual, Val: value, SkipTrue: uint8(len(c.values) - i)})
 	}
@@ -69,7 +71,8 @@ func assemble(calls []call) ([]bpf.RawInstruction, error) {
 	}
 	// Recent calls look absent, so that a C library falls back from clone3 or
 	// openat2 to a call whose arguments a filter can read.
-	code = append(code, bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: unix.SYS_PIDFD_SEND_SIGNAL, SkipFalse: 1}, absent, deny)
+	code = append(code, bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: unix.SYS_PIDFD_SEND_SIGNAL, SkipFalse: 1},
+		absent, deny)
 	return bpf.Assemble(code)
 }
 
@@ -79,7 +82,8 @@ func loadFilter(code []bpf.RawInstruction) error {
 		filter[i] = unix.SockFilter{Code: c.Op, Jt: c.Jt, Jf: c.Jf, K: c.K}
 	}
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0,
+		uintptr(unsafe.Pointer(&program))); errno != 0 {
 		return errno
 	}
 	return nil

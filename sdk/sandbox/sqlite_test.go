@@ -12,7 +12,8 @@ import (
 func init() {
 	probes["database"] = func(s scene) error {
 		var id string
-		return must(sql.Open("sqlite3", "file:"+s.path("root/db")+"?mode=ro")).QueryRow("SELECT id FROM conversations").Scan(&id)
+		return must(sql.Open("sqlite3", "file:"+s.path("root/db")+"?mode=ro")).QueryRow("SELECT id FROM conversations").
+			Scan(&id)
 	}
 }
 

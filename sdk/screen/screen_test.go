@@ -47,7 +47,9 @@ func TestBoxTellsADraftFromAPlaceholder(t *testing.T) {
 }
 
 func TestAQuotedOrPartialBoxIsNoBox(t *testing.T) {
-	for _, rendered := range []string{"", "  ────\n  > x\n  ────", "────\n> x", "────\n────", "────\n> x\n────\n────\n Allow?"} {
+	for _, rendered := range []string{
+		"", "  ────\n  > x\n  ────", "────\n> x", "────\n────", "────\n> x\n────\n────\n Allow?",
+	} {
 		if box, ok := screen.Parse(rendered).RuledBox(">"); ok {
 			t.Errorf("%q: found %+v", rendered, box)
 		}

@@ -73,7 +73,8 @@ func cutParameter(params string) (param, rest string, more bool) {
 	}
 	for i := range len(params) {
 		if params[i] == ';' {
-			if fields--; fields == 0 {
+			fields--
+			if fields == 0 {
 				return params[:i], params[i+1:], true
 			}
 		}

@@ -24,7 +24,8 @@ func Read(ctx context.Context, path string, read func(*sql.Tx) error) error {
 	// The owner may open or close the database at any moment, which changes the way to read it.
 	for range 3 {
 		var before state
-		if before, err = inspect(path); err != nil {
+		before, err = inspect(path)
+		if err != nil {
 			return err
 		}
 		way := unlogged

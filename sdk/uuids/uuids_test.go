@@ -15,7 +15,9 @@ func TestOnlyAWholeUUIDIsValidInAnyCase(t *testing.T) {
 		t.Errorf("%s and %s are not one conversation", id, upper)
 	}
 	bare := sdk.ConversationID(strings.ReplaceAll(string(id), "-", ""))
-	for _, bad := range []sdk.ConversationID{"", "..", "memory", "*", id[:8], id[:35] + "*", id + "\n", "{" + id + "}", "urn:uuid:" + id, bare} {
+	for _, bad := range []sdk.ConversationID{
+		"", "..", "memory", "*", id[:8], id[:35] + "*", id + "\n", "{" + id + "}", "urn:uuid:" + id, bare,
+	} {
 		if uuids.Valid(bad) {
 			t.Errorf("%q is valid", bad)
 		}

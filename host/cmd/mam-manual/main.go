@@ -28,7 +28,8 @@ func main() {
 	root := cli.Commands()
 	root.DisableAutoGenTag = true
 	err := errors.Join(
-		doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "mam " + root.Version, Manual: "mam"}, folder("man/man1")),
+		doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "mam " + root.Version, Manual: "mam"},
+			folder("man/man1")),
 		root.GenBashCompletionFileV2(folder("bash-completion/completions")+"/mam", true),
 		root.GenZshCompletionFile(folder("zsh/site-functions")+"/_mam"),
 		root.GenFishCompletionFile(folder("fish/vendor_completions.d")+"/mam.fish", true),

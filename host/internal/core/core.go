@@ -55,7 +55,8 @@ func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
 	cfg, unsettled := config.Load(environ, place.Holder(config.WorkspaceFile))
 	var err error
 	if unsettled != nil {
-		if cfg, err = config.Load(environ, ""); err != nil {
+		cfg, err = config.Load(environ, "")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -65,7 +66,8 @@ func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
 	}
 	c := &Core{Config: cfg, Unsettled: unsettled, Place: place, Mam: mam, environ: environ}
 	c.Log = hclog.New(&hclog.LoggerOptions{
-		Name: "mam", Output: log, Level: hclog.LevelFromString(string(cfg.LogLevel)), DisableTime: place.Workspace != "",
+		Name: "mam", Output: log, Level: hclog.LevelFromString(string(cfg.LogLevel)),
+		DisableTime: place.Workspace != "",
 	})
 	c.Plugins = adapter.NewPool(adapter.Options{
 		Dirs: []string{cfg.Paths.Plugins, filepath.Dir(file)}, Program: mam,
@@ -92,9 +94,13 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 	c.Console = pane.NewConsole(c.Registry, c.Plugins)
 	c.Jobs = &dispatch.Dispatcher{Registry: c.Registry, Console: c.Console, Log: c.Log, Mam: c.Mam, Environ: lasting}
 	c.Sessions = &launch.Launcher{Dispatcher: c.Jobs, Plugins: c.Plugins, Config: c.Config, Caller: c.environ}
-	c.Purger = &purge.Purger{Registry: c.Registry, Console: c.Console, Plugins: c.Plugins, Config: c.Config, Environ: c.environ, Log: c.Log}
+	c.Purger = &purge.Purger{
+		Registry: c.Registry, Console: c.Console, Plugins: c.Plugins, Config: c.Config, Environ: c.environ, Log: c.Log,
+	}
 	c.Loops = review.Driver{Dispatcher: c.Jobs}
-	c.Supervisor = supervisor.Waiter{Dispatcher: c.Jobs, Starter: supervisor.Starter{Registry: c.Registry, Mam: c.Mam, Environ: lasting}}
+	c.Supervisor = supervisor.Waiter{
+		Dispatcher: c.Jobs, Starter: supervisor.Starter{Registry: c.Registry, Mam: c.Mam, Environ: lasting},
+	}
 	if c.Registry.Fresh() {
 		if fault := c.Registry.CheckLocal(); fault != nil {
 			c.Log.Warn(fault.Error())
@@ -109,7 +115,8 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 
 // login is the part of the caller's environment that may outlast it, in a process or on disk.
 func (c *Core) login() []string {
-	return slices.Concat(keeper.ServerEnviron(c.environ), config.Environ(c.environ).ForSupervisor(), git.Variables(c.environ))
+	return slices.Concat(keeper.ServerEnviron(c.environ), config.Environ(c.environ).ForSupervisor(),
+		git.Variables(c.environ))
 }
 
 // Close leaves a supervisor behind if any job is open, and releases everything.

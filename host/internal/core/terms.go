@@ -25,7 +25,9 @@ func (c *Core) Terms(asked job.Terms) job.Terms {
 		Budget: budget, Idle: cmp.Or(asked.Idle, cfg.IdleTimeout), Queue: cmp.Or(asked.Queue, budget),
 		Grace: cfg.WaitGrace, ChildWait: cmp.Or(cfg.ChildWait, budget+cfg.WaitGrace),
 		ExtendMax: cfg.ExtendMax, ExtendCap: cfg.ExtendCap, LimitWait: cfg.LimitWait, LimitResume: cfg.LimitResume,
-		Stall:    stall.Settings{Off: !cfg.StallWatch, IdleAfter: cfg.StallIdle, LostAfter: cfg.StallLostAfter, RetryAfter: cfg.RetryAfter},
+		Stall: stall.Settings{
+			Off: !cfg.StallWatch, IdleAfter: cfg.StallIdle, LostAfter: cfg.StallLostAfter, RetryAfter: cfg.RetryAfter,
+		},
 		Validate: c.Check(asked.Validate.Command), Notify: cfg.NotifyCommand, Origin: origin,
 	}
 }
@@ -43,7 +45,9 @@ func (c *Core) Check(command string) job.Check {
 
 // Request returns this caller's request for a job.
 func (c *Core) Request(to session.Name, prompt []byte, asked job.Terms) dispatch.Request {
-	return dispatch.Request{Workspace: c.Place.Workspace, Folder: c.Place.Folder, To: to, Prompt: prompt, Terms: c.Terms(asked)}
+	return dispatch.Request{
+		Workspace: c.Place.Workspace, Folder: c.Place.Folder, To: to, Prompt: prompt, Terms: c.Terms(asked),
+	}
 }
 
 // Submit registers a job, for this machine or for a worker.

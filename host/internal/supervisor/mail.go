@@ -31,7 +31,8 @@ const ringsPerSecond = 50
 func watchMail(log hclog.Logger) *mailWatch {
 	w := &mailWatch{log: log, boxes: map[string]*watchedBox{}}
 	var err error
-	if w.watcher, err = fsnotify.NewWatcher(); err != nil {
+	w.watcher, err = fsnotify.NewWatcher()
+	if err != nil {
 		log.Warn("mailboxes are read on a timer only", "error", err)
 		return w
 	}
@@ -59,7 +60,8 @@ func (w *mailWatch) changed(dir string) {
 	if time.Since(box.second) > time.Second {
 		box.rings, box.second = 0, time.Now()
 	}
-	if box.rings++; box.rings <= ringsPerSecond {
+	box.rings++
+	if box.rings <= ringsPerSecond {
 		ring(box.wake)
 	}
 }

@@ -86,7 +86,8 @@ func (m *minder) tendPane() {
 		wait := m.routine(time.Second)
 		switch {
 		case j.Route() != job.ToPane && j.Route() != job.ToCommand && stage != job.Finishing && err == nil:
-		case err != nil || !j.Watch.BlindSince.IsZero() || stage == job.Queued && j.Delivery.Hindrance == job.Unreachable:
+		case err != nil || !j.Watch.BlindSince.IsZero() ||
+			stage == job.Queued && j.Delivery.Hindrance == job.Unreachable:
 			failures++
 			wait = min(100*time.Millisecond<<min(failures, 6), 5*time.Second)
 		case stage == job.Working && (j.Acknowledged.IsZero() || j.Dialogue.Untold || j.Delivery.Prompted):

@@ -143,7 +143,8 @@ func (w Waiter) standIn(ctx context.Context, j job.Job) (job.Job, error) {
 		return w.Dispatcher.Collect(ctx, j)
 	}
 	// A frozen supervisor may hold the registry's write lock, so it goes first.
-	if holder, running, _ := Find(w.Registry.Dir()); running && (holder.Life() == proc.Stopped || holder.Silent > longestGap) {
+	if holder, running, _ := Find(w.Registry.Dir()); running &&
+		(holder.Life() == proc.Stopped || holder.Silent > longestGap) {
 		proc.End(ctx, 0, holder.ID)
 	}
 	j, err := w.Dispatcher.Settle(ctx, j.ID, 0)

@@ -53,8 +53,10 @@ func BenchmarkSubmitAndWait(b *testing.B) {
 func BenchmarkReport(b *testing.B) {
 	w := newWorld(b, mux.Tmux)
 	empty := filepath.Join(w.Dir, "empty")
-	w.Must(exec.Command("go", "build", "-ldflags=-s -w", "-o", empty, w.Write("empty.go", "package main\n\nfunc main() {}\n")).Run())
-	compare(b, "report", 100, command(w, w.Mam, "report", ".mam/jobs/"+w.Submit("human", "x"), "progress"), command(w, empty))
+	w.Must(exec.Command("go", "build", "-ldflags=-s -w", "-o", empty,
+		w.Write("empty.go", "package main\n\nfunc main() {}\n")).Run())
+	compare(b, "report", 100, command(w, w.Mam, "report", ".mam/jobs/"+w.Submit("human", "x"), "progress"),
+		command(w, empty))
 
 	// The delay runs from the start of the reporting process to the end of the waiting one.
 	var delays []time.Duration
@@ -120,8 +122,11 @@ func BenchmarkAHundredThousandPastJobs(b *testing.B) {
 		return err
 	}))
 	old.Must(r.Close())
-	for _, args := range [][]string{{"list", "job", "list"}, {"status", "status"}, {"submit", "job", "submit", "--to", name, "--prompt", "x", "--wait"}} {
-		compare(b, args[0], 30, command(old, append([]string{old.Mam}, args[1:]...)...), command(fresh, append([]string{fresh.Mam}, args[1:]...)...))
+	for _, args := range [][]string{{"list", "job", "list"}, {"status", "status"}, {
+		"submit", "job", "submit", "--to", name, "--prompt", "x", "--wait",
+	}} {
+		compare(b, args[0], 30, command(old, append([]string{old.Mam}, args[1:]...)...),
+			command(fresh, append([]string{fresh.Mam}, args[1:]...)...))
 	}
 }
 

@@ -57,7 +57,9 @@ func newArena(t testing.TB, seed uint64) *arena {
 	a.recordShells(herdr)
 	for _, kind := range muxtest.Kinds {
 		for range seatsPerServer {
-			a.seats = append(a.seats, &seat{name: a.servers[kind].Create(), w: a.servers[kind], dead: make(chan struct{}, 1)})
+			a.seats = append(a.seats, &seat{
+				name: a.servers[kind].Create(), w: a.servers[kind], dead: make(chan struct{}, 1),
+			})
 		}
 	}
 	// mam refuses to resume a session that it has typed into and that has no conversation, so each gets one.
@@ -71,9 +73,11 @@ func newArena(t testing.TB, seed uint64) *arena {
 // recordShells gives herdr a shell that only writes down its input.
 func (a *arena) recordShells(herdr *muxtest.Scratch) {
 	shell := filepath.Join(a.Dir, "shell")
-	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = -c ] && exec /bin/sh \"$@\"\nstty -icanon\nexec cat >>%s\n", text.Quote(a.shellInput))
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = -c ] && exec /bin/sh \"$@\"\nstty -icanon\nexec cat >>%s\n",
+		text.Quote(a.shellInput))
 	a.Must(os.WriteFile(shell, []byte(script), 0o700))
-	a.Write(herdr.Server.Program, strings.Replace(a.Read(herdr.Server.Program), "SHELL=/bin/sh", "SHELL="+text.Quote(shell), 1))
+	a.Write(herdr.Server.Program, strings.Replace(a.Read(herdr.Server.Program), "SHELL=/bin/sh",
+		"SHELL="+text.Quote(shell), 1))
 }
 
 func (a *arena) proveShellsAreRecorded(herdr *muxtest.Scratch) {
@@ -85,7 +89,8 @@ func (a *arena) proveShellsAreRecorded(herdr *muxtest.Scratch) {
 		}
 	}
 	a.Must(json.Unmarshal([]byte(herdr.Herdr("workspace.create", fmt.Sprintf(`{"cwd":%q}`, a.Dir))), &created))
-	herdr.Herdr("pane.send_input", fmt.Sprintf(`{"pane_id":%q,"text":"canary","keys":["Enter"]}`, created.Result.Pane.ID))
+	herdr.Herdr("pane.send_input",
+		fmt.Sprintf(`{"pane_id":%q,"text":"canary","keys":["Enter"]}`, created.Result.Pane.ID))
 	a.Await("a line typed into a shell to be recorded", func() bool { return a.Read(a.shellInput) == "canary\n" })
 	a.Write(a.shellInput, "")
 }
@@ -97,7 +102,8 @@ func (a *arena) dice(name string) *rand.Rand {
 	return rand.New(rand.NewPCG(a.seed, hash.Sum64()))
 }
 
-// step notes a piece of work. Faults keep pace with these, so that a slow machine meets as many for each job as a fast one.
+// step notes a piece of work.
+// Faults keep pace with these, so that a slow machine meets as many for each job as a fast one.
 func (a *arena) step() { offer(a.steps) }
 
 func offer(c chan<- struct{}) {
@@ -131,7 +137,8 @@ var (
 	particulars = regexp.MustCompile(`/\S+|\S*\d\S*`)
 )
 
-// noteFailure counts a command that failed. A fault excuses that, unless mam crashed, or lost the registry or a conversation.
+// noteFailure counts a command that failed.
+// A fault excuses that, unless mam crashed, or lost the registry or a conversation.
 func (a *arena) noteFailure(command string, r rig.Result) {
 	if r.Code == killed {
 		return

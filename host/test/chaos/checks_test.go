@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	// slack is how late an ending may be: a supervisor that is frozen until it is replaced, and then a frozen pane's evidence.
+	// slack is how late an ending may be: a supervisor that is frozen until it is replaced, and then
+	// a frozen pane's evidence.
 	slack = long + 11*time.Second
 	// interrupting is how long a cancelled job may hold its session.
 	interrupting = 15 * time.Second
@@ -50,7 +51,8 @@ func (a *arena) ledger() map[job.ID]job.Job {
 
 func (a *arena) blame(j job.Job, format string, args ...any) {
 	a.T.Helper()
-	a.T.Errorf("job %s of %s (%s %s): %s\n%s", j.ID, j.To, j.Status, j.Label, fmt.Sprintf(format, args...), a.Run("job", "logs", string(j.ID)).Stdout)
+	a.T.Errorf("job %s of %s (%s %s): %s\n%s", j.ID, j.To, j.Status, j.Label, fmt.Sprintf(format, args...),
+		a.Run("job", "logs", string(j.ID)).Stdout)
 }
 
 // checkLedger checks that each job of any workload has one ending, and had it on time.
@@ -83,7 +85,8 @@ func (a *arena) checkLedger() {
 			// A report stops the budget, and the validations that the faults cut short are run again.
 			late = j.Ended.Sub(j.Delivered.Add(j.Allowance() + time.Duration(j.Finish.Attempts)*brief))
 		}
-		if latest = max(latest, late); late > slack {
+		latest = max(latest, late)
+		if late > slack {
 			a.blame(j, "it ended %s late", late)
 		}
 		if j.Label == job.WallClockTimeout && j.Ended.Before(j.Delivered.Add(j.Allowance())) {
@@ -183,7 +186,8 @@ func (a *arena) checkIntegrity() {
 	defer db.Close()
 	var verdict string
 	var orphans int
-	a.Must(db.QueryRow("SELECT group_concat(integrity_check), (SELECT count(*) FROM pragma_foreign_key_check) FROM pragma_integrity_check").Scan(&verdict, &orphans))
+	a.Must(db.QueryRow("SELECT group_concat(integrity_check), "+
+		"(SELECT count(*) FROM pragma_foreign_key_check) FROM pragma_integrity_check").Scan(&verdict, &orphans))
 	if verdict != "ok" || orphans > 0 {
 		a.T.Errorf("the registry's integrity check says %q, and %d rows refer to nothing", verdict, orphans)
 	}

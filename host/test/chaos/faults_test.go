@@ -56,10 +56,14 @@ const (
 	stepsPerFault = 3
 )
 
-// deck holds each fault as often as it should come. Those that end many jobs at once are rare, so that most jobs get done.
+// deck holds each fault as often as it should come.
+// Those that end many jobs at once are rare, so that most jobs get done.
 var deck = slices.Concat(
 	slices.Repeat([]fault{{supervisors, 0}}, 4),
-	slices.Repeat([]fault{{waiters, 0}, {submitters, 0}, {plugins, 0}, {supervisors, brief}, {waiters, long}, {submitters, brief}, {agents, brief}}, 2),
+	slices.Repeat([]fault{
+		{waiters, 0}, {submitters, 0}, {plugins, 0}, {supervisors, brief}, {waiters, long}, {submitters, brief},
+		{agents, brief},
+	}, 2),
 	[]fault{
 		{agents, 0}, {keepers, 0}, {reporters, 0}, {cancellers, 0}, {resumers, 0}, {tmuxServer, 0}, {herdrServer, 0},
 		{supervisors, long}, {plugins, long}, {agents, long}, {keepers, long}, {reporters, brief}, {cancellers, brief},
@@ -110,7 +114,8 @@ func (a *arena) strike(ctx context.Context, f fault, dice *rand.Rand) {
 	victim.Signal(syscall.SIGCONT)
 }
 
-// writer watches for a moment for a command that holds the registry's write lock. A frozen supervisor is simply replaced.
+// writer watches for a moment for a command that holds the registry's write lock.
+// A frozen supervisor is simply replaced.
 func (a *arena) writer() []proc.ID {
 	index, err := os.Open(filepath.Join(a.State, "registry.db-shm"))
 	if err != nil {
@@ -120,7 +125,8 @@ func (a *arena) writer() []proc.ID {
 	supervisor := a.Supervisor()
 	for began := time.Now(); time.Since(began) < 200*time.Millisecond; time.Sleep(100 * time.Microsecond) {
 		lock := unix.Flock_t{Type: unix.F_RDLCK}
-		if unix.FcntlFlock(index.Fd(), unix.F_GETLK, &lock) != nil || lock.Type == unix.F_UNLCK || int(lock.Pid) == supervisor.PID {
+		if unix.FcntlFlock(index.Fd(), unix.F_GETLK, &lock) != nil || lock.Type == unix.F_UNLCK ||
+			int(lock.Pid) == supervisor.PID {
 			continue
 		}
 		if p, err := proc.Find(int(lock.Pid)); err == nil {

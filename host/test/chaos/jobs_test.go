@@ -98,9 +98,14 @@ func (l *jobs) draw(n int, dice *rand.Rand) *task {
 		t.kind, t.prompt = "racing its budget", "@sleep 700ms\n"+sleep(600*time.Millisecond)+end(job.Done)
 		with("--timeout", "1")
 	case roll < 93:
-		t.kind, t.prompt, t.cancelAfter = "racing a cancel", sleep(time.Second)+end(job.Done), 1+upTo(dice, 2*time.Second)
+		t.kind = "racing a cancel"
+		t.prompt = sleep(time.Second) + end(job.Done)
+		t.cancelAfter = 1 + upTo(dice, 2*time.Second)
 	case roll < 95:
-		t.kind, t.prompt, t.cancelAfter, t.cannotComplete = "cancelled", "@sleep 5s\n@quit", 1+upTo(dice, 2*time.Second), true
+		t.kind = "cancelled"
+		t.prompt = "@sleep 5s\n@quit"
+		t.cancelAfter = 1 + upTo(dice, 2*time.Second)
+		t.cannotComplete = true
 	case roll < 97:
 		t.kind, t.prompt, t.cannotComplete = "ignored", "@ignore", true
 		with("--timeout", "2", "--idle-timeout", "1")
@@ -130,12 +135,15 @@ func (l *jobs) run() {
 	wg.Wait()
 }
 
-// submit tries until it is given an id. A submitter that was killed may have registered its job, so each try has its own receipts.
+// submit tries until it is given an id.
+// A submitter that was killed may have registered its job, so each try has its own receipts.
 func (l *jobs) submit(t *task, dice *rand.Rand) bool {
 	for try, began := 0, time.Now(); time.Since(began) < hung; try++ {
 		s := l.seats[dice.IntN(len(l.seats))]
 		suffix := fmt.Sprintf("try-%d-task-", try)
-		r := l.Run(slices.Concat([]string{"job", "submit", "--to", s.name, "--prompt", strings.ReplaceAll(t.prompt, "task-", suffix)}, t.flags)...)
+		r := l.Run(slices.Concat([]string{
+			"job", "submit", "--to", s.name, "--prompt", strings.ReplaceAll(t.prompt, "task-", suffix),
+		}, t.flags)...)
 		if id, err := job.ParseID(r.Stdout); err == nil {
 			t.id = id
 			for i := range t.reports {
@@ -143,7 +151,8 @@ func (l *jobs) submit(t *task, dice *rand.Rand) bool {
 			}
 			return true
 		}
-		if l.noteFailure("submit", r); r.Code != killed {
+		l.noteFailure("submit", r)
+		if r.Code != killed {
 			offer(s.dead)
 			pause(l.T.Context(), 200*time.Millisecond)
 		}
@@ -185,11 +194,13 @@ func (l *jobs) check() {
 			l.T.Errorf("submit printed %s, and there is no such job", t.id)
 			continue
 		}
-		if told := t.outcome; !told.EndedAt.IsZero() && (told.Status != j.Status || told.Label != j.Label || !told.EndedAt.Equal(j.Ended)) {
+		if told := t.outcome; !told.EndedAt.IsZero() &&
+			(told.Status != j.Status || told.Label != j.Label || !told.EndedAt.Equal(j.Ended)) {
 			l.blame(j, "its waiter was told %s %s at %s", told.Status, told.Label, told.EndedAt)
 		}
 		if j.Status == job.Completed {
-			if completed++; t.cannotComplete {
+			completed++
+			if t.cannotComplete {
 				l.blame(j, "it completed, though it is %s", t.kind)
 			}
 		}
@@ -217,7 +228,9 @@ func (l *jobs) checkReport(j job.Job, r report) string {
 		}
 		return "acknowledged"
 	case strings.Contains(receipt, "has already ended"):
-		if !slices.ContainsFunc(l.Events(string(j.ID)), func(e job.Event) bool { return e.Detail == r.detail && e.Data.Refused }) {
+		if !slices.ContainsFunc(l.Events(string(j.ID)), func(e job.Event) bool {
+			return e.Detail == r.detail && e.Data.Refused
+		}) {
 			l.blame(j, "the report %s was refused, and is not in its log", r.detail)
 		}
 		return "refused"

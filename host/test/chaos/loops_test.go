@@ -20,7 +20,8 @@ import (
 
 const jobsPerLoop = 40
 
-// play is every member's part: the first round is refused, and the others pass. It writes down each brief that it acts on.
+// play is every member's part: the first round is refused, and the others pass.
+// It writes down each brief that it acts on.
 const play = `step=$(sed -n 's/^Step: //p' "$REPORT_BOX/brief.md")
 echo "$MAM_SESSION $step" >>"$1"
 case $step in
@@ -41,8 +42,12 @@ type loops struct {
 }
 
 func newLoops(a *arena, jobs int) *loops {
-	l := &loops{arena: a, w: a.In(a.Mkdir(a.Dir, "loops")), count: max(2, jobs/jobsPerLoop), played: filepath.Join(a.Dir, "played")}
-	l.task = fmt.Sprintf("the task\n@sh sh %s %s", text.Quote(a.Write(filepath.Join(a.Dir, "play.sh"), play)), text.Quote(l.played))
+	l := &loops{
+		arena: a, w: a.In(a.Mkdir(a.Dir, "loops")), count: max(2, jobs/jobsPerLoop),
+		played: filepath.Join(a.Dir, "played"),
+	}
+	l.task = fmt.Sprintf("the task\n@sh sh %s %s", text.Quote(a.Write(filepath.Join(a.Dir, "play.sh"), play)),
+		text.Quote(l.played))
 	l.git("init", "-q")
 	l.git("commit", "-qm", "begin", "--allow-empty")
 	for i, name := range members {
@@ -62,7 +67,8 @@ func (l *loops) caller(member int) *rig.World {
 }
 
 func (l *loops) git(args ...string) string {
-	return l.w.Spawn(append([]string{"git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"}, args...)...).Result().Exits(0).Stdout
+	return l.w.Spawn(append([]string{"git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"},
+		args...)...).Result().Exits(0).Stdout
 }
 
 // run goes by the registry alone, since a command that was killed may have done its work.
@@ -91,7 +97,8 @@ func (l *loops) run() {
 			l.incidents.add("loop paused")
 			l.revive("loop", "resume", "--detach")
 		case len(all) < l.count:
-			l.revive("loop", "--task", l.task, "--reviewer", "first,second", "--validate", "test -f work", "--job-timeout", "8", "--detach")
+			l.revive("loop", "--task", l.task, "--reviewer", "first,second", "--validate", "test -f work",
+				"--job-timeout", "8", "--detach")
 		default:
 			return
 		}
@@ -146,7 +153,8 @@ func (l *loops) checkSteps(one view.Loop, ledger map[job.ID]job.Job) {
 		}
 	}
 	for _, j := range ledger {
-		if j.Loop == string(one.LoopID) && !slices.ContainsFunc(one.Steps, func(s view.Step) bool { return s.JobID == j.ID }) {
+		if j.Loop == string(one.LoopID) &&
+			!slices.ContainsFunc(one.Steps, func(s view.Step) bool { return s.JobID == j.ID }) {
 			l.blame(j, "it is no step of its loop")
 		}
 	}

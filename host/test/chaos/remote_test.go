@@ -97,7 +97,8 @@ func (f *fleet) keepServing(ctx context.Context, w *remoteWorker) {
 		go func() { ended <- run.Result() }()
 		select {
 		case r := <-ended:
-			if f.incidents.add("a worker could not start"); r.Code != brokerDown {
+			f.incidents.add("a worker could not start")
+			if r.Code != brokerDown {
 				f.T.Errorf("a worker ended by itself: %s", r)
 			}
 			pause(ctx, 300*time.Millisecond)
@@ -152,7 +153,10 @@ func (f *fleet) killSupervisor(whose string, w *rig.World) {
 func (f *fleet) do(task string) {
 	dice := f.dice(task)
 	w := f.workers[dice.IntN(len(f.workers))]
-	submit := []string{"job", "submit", "--to", job.RemotePrefix + w.name, "--prompt", fmt.Sprintf("%s %.2f\n", task, dice.Float64()/2)}
+	submit := []string{
+		"job", "submit", "--to", job.RemotePrefix + w.name, "--prompt",
+		fmt.Sprintf("%s %.2f\n", task, dice.Float64()/2),
+	}
 	r := f.Run(submit...)
 	for began := time.Now(); r.Code == brokerDown && time.Since(began) < hung; r = f.Run(submit...) {
 		f.incidents.add("a submit met an outage")
@@ -167,7 +171,8 @@ func (f *fleet) do(task string) {
 	f.step()
 	var outcome view.Dossier
 	r = f.Run("job", "wait", string(id), "--json")
-	if json.Unmarshal([]byte(r.Stdout), &outcome) != nil || r.Code != 0 || strings.TrimSpace(outcome.Result) != "result of "+task {
+	if json.Unmarshal([]byte(r.Stdout), &outcome) != nil || r.Code != 0 ||
+		strings.TrimSpace(outcome.Result) != "result of "+task {
 		f.T.Errorf("%s did not come back: %s\n%s", task, r, f.Run("job", "logs", string(id)).Stdout)
 	}
 }
@@ -177,7 +182,8 @@ func (f *fleet) check(count int) {
 	registered := map[*rig.World]int{f.World: count}
 	for _, w := range f.workers {
 		runs, owed := strings.Fields(w.Read(filepath.Join(w.Home, "runs"))), slices.Sorted(maps.Keys(w.owed.counts))
-		if slices.Sort(runs); !slices.Equal(runs, owed) {
+		slices.Sort(runs)
+		if !slices.Equal(runs, owed) {
 			f.T.Errorf("%s was sent\n%v\nand ran\n%v", w.name, owed, runs)
 		}
 		registered[w.World] = len(owed)

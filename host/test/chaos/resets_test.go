@@ -30,7 +30,9 @@ type resets struct {
 }
 
 func newResets(a *arena, jobs int) *resets {
-	l := &resets{arena: a, w: a.In(a.Mkdir(a.Dir, resetFolder)).With("MAM_JOB_TIMEOUT_S=8"), count: max(4, jobs/jobsPerRace)}
+	l := &resets{
+		arena: a, w: a.In(a.Mkdir(a.Dir, resetFolder)).With("MAM_JOB_TIMEOUT_S=8"), count: max(4, jobs/jobsPerRace),
+	}
 	for _, name := range []string{"one", "two"} {
 		l.w.OK("create", name, "--agent", "example", "--role", "role-"+name)
 		l.w.Do(name, "@say hello").Exits(0)
@@ -97,7 +99,8 @@ func (l *resets) judge(r rig.Result) string {
 func (l *resets) check() {
 	l.T.Logf("resets: %s", &l.ends)
 	l.awaitJobs()
-	// Exit 5 is for a session that a fault ended between a job and its first message, so that nothing is found to erase.
+	// Exit 5 is for a session that a fault ended between a job and its first message, so that
+	// nothing is found to erase.
 	if r := l.w.Run("reset", "--all", "--yes"); r.Code != 0 && r.Code != 5 {
 		l.T.Errorf("the last reset failed: %s", r)
 	}

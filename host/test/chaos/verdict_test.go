@@ -25,7 +25,8 @@ func newVerdict(t *testing.T, seed uint64) *verdict {
 	t.Cleanup(func() {
 		const shown = 6
 		if t.Failed() {
-			t.Logf("SEED=%d had %d failures, beginning with:\n%s", seed, len(v.failures), strings.Join(v.failures[:min(shown, len(v.failures))], "\n"))
+			t.Logf("SEED=%d had %d failures, beginning with:\n%s", seed, len(v.failures),
+				strings.Join(v.failures[:min(shown, len(v.failures))], "\n"))
 		}
 	})
 	return v

@@ -21,7 +21,8 @@ func (w *world) useClaude(trusted ...string) {
 	}
 	encoded, err := json.Marshal(projects)
 	w.Must(err)
-	w.Write(filepath.Join(w.Home, ".claude.json"), fmt.Sprintf(`{"hasCompletedOnboarding":true,"projects":%s}`, encoded))
+	w.Write(filepath.Join(w.Home, ".claude.json"),
+		fmt.Sprintf(`{"hasCompletedOnboarding":true,"projects":%s}`, encoded))
 	w.World = w.With("ANTHROPIC_BASE_URL="+w.model.URL, "ANTHROPIC_AUTH_TOKEN=dummy", "CLAUDE_CODE_TMPDIR="+w.Temp,
 		"DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
 }
@@ -51,7 +52,8 @@ func TestClaudeKeepsItsConversationAcrossStopAndResume(t *testing.T) {
 		w.Do("one", "@say second answer").Exits(0, "second answer")
 
 		remembered := strings.Join(w.model.Prompts(), "\n")
-		if after := w.Session("one"); after.ConversationID != before.ConversationID || strings.Count(remembered, "Job "+first+" from mam") != 1 {
+		if after := w.Session("one"); after.ConversationID != before.ConversationID ||
+			strings.Count(remembered, "Job "+first+" from mam") != 1 {
 			t.Errorf("before %+v\nafter %+v\nthe model was sent %q", before, after, remembered)
 		}
 	})
@@ -63,7 +65,8 @@ func TestClaudesTrustDialogIsLeftToThePerson(t *testing.T) {
 	w.Run("create", "new", "--agent", "claude").Exits(1, "Trust this folder?", "mam attach new")
 	w.OK("stop", "new")
 	w.Run("create", "--agent", "claude", "--", "--no-such-flag").Exits(1, "unknown option")
-	if config := w.Read(filepath.Join(w.Home, ".claude.json")); strings.Contains(config, `"hasTrustDialogAccepted": true`) {
+	if config := w.Read(filepath.Join(w.Home, ".claude.json")); strings.Contains(config,
+		`"hasTrustDialogAccepted": true`) {
 		t.Error("the dialog was answered")
 	}
 }

@@ -20,13 +20,16 @@ func (w *world) useHermes(profiles ...string) {
 		homes = append(homes, w.Mkdir(homes[0], "profiles", name))
 	}
 	for _, home := range homes {
-		w.Write(filepath.Join(home, "config.yaml"), "model: {provider: custom, base_url: '"+w.model.URL+"/v1', default: scripted}\n"+`
+		w.Write(filepath.Join(home, "config.yaml"),
+			"model: {provider: custom, base_url: '"+w.model.URL+"/v1', default: scripted}\n"+`
 approvals: {mode: manual}
 security: {tirith_enabled: false, allow_lazy_installs: false}
 model_catalog: {enabled: false}
 `)
-		// Its check for updates runs on a thread that reads the environment while the main one sets variables, which can crash it.
-		w.Write(filepath.Join(home, ".update_check"), fmt.Sprintf(`{"ts": %d, "behind": 0, "ver": "0.19.0"}`, time.Now().Unix()))
+		// Its check for updates runs on a thread that reads the environment while the main one sets
+		// variables, which can crash it.
+		w.Write(filepath.Join(home, ".update_check"),
+			fmt.Sprintf(`{"ts": %d, "behind": 0, "ver": "0.19.0"}`, time.Now().Unix()))
 	}
 }
 

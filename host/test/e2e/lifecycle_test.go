@@ -37,7 +37,8 @@ func testLifecycle(t *testing.T, w *world, agent string) {
 	w.OK("stop", "one")
 	w.Run("resume", "one").Exits(0, id)
 	w.Do("one", "@say again").Exits(0, "again")
-	if remembered := strings.Join(w.model.Prompts(), "\n"); !strings.Contains(remembered, first) || strings.Contains(remembered, neighbours) {
+	if remembered := strings.Join(w.model.Prompts(), "\n"); !strings.Contains(remembered, first) ||
+		strings.Contains(remembered, neighbours) {
 		t.Errorf("the resumed conversation holds %q", remembered)
 	}
 	w.Run("conversation", "list", "--agent", agent).Exits(0, id, other)
@@ -51,7 +52,9 @@ func testLifecycle(t *testing.T, w *world, agent string) {
 	w.Run("conversation", "verify", id, "--agent", agent).Exits(1)
 	w.Run("resume", "one").Exits(1, "no longer stored")
 	for _, hit := range filesHolding(w, phrase) {
-		if !slices.ContainsFunc(purged.Shared, func(shared string) bool { return hit == shared || strings.HasPrefix(hit, shared+"/") }) {
+		if !slices.ContainsFunc(purged.Shared, func(shared string) bool {
+			return hit == shared || strings.HasPrefix(hit, shared+"/")
+		}) {
 			t.Errorf("%s still holds the phrase, and is not among %q", hit, purged.Shared)
 		}
 	}

@@ -35,7 +35,8 @@ func onEachAccount(t *testing.T, test func(*testing.T, *world, model.Format)) {
 	run("codex", model.Responses, func(w *world) {
 		w.useCodex(w.Folder)
 		config := filepath.Join(w.Home, ".codex/config.toml")
-		w.Write(config, strings.Replace(w.Read(config), "wire_api", "request_max_retries = 0, stream_max_retries = 0, wire_api", 1))
+		w.Write(config, strings.Replace(w.Read(config), "wire_api",
+			"request_max_retries = 0, stream_max_retries = 0, wire_api", 1))
 	})
 }
 
@@ -59,11 +60,13 @@ func TestAUsageLimitOutlastsTheBudgetAndTheJobCompletesAfterTheReset(t *testing.
 		w.model.Fail(0, model.Failure{})
 		w.Run("job", "wait", id).Exits(0, "after the reset", reset.UTC().Format(time.RFC3339))
 		for _, e := range w.Events(id) {
-			if e.Timestamp.Before(reset) && (e.Data.Source == job.ByAgent || strings.Contains(e.Detail, "clocks run again")) {
+			if e.Timestamp.Before(reset) &&
+				(e.Data.Source == job.ByAgent || strings.Contains(e.Detail, "clocks run again")) {
 				t.Errorf("before the reset at %s: %+v", reset, e)
 			}
 		}
-		if typed := w.typedFor(id); len(typed) != 2 || !strings.Contains(typed[1], "limit has lifted") || w.Logged(id, "stalled:") != 1 {
+		if typed := w.typedFor(id); len(typed) != 2 || !strings.Contains(typed[1], "limit has lifted") ||
+			w.Logged(id, "stalled:") != 1 {
 			t.Errorf("typed %q\nlogged %+v", typed, w.Events(id))
 		}
 	})
@@ -73,7 +76,8 @@ func TestAFarResetEndsTheJobAndItsQueueWithTheTime(t *testing.T) {
 	onEachAccount(t, func(t *testing.T, w *world, format model.Format) {
 		reset := time.Now().Add(7 * time.Hour)
 		w.model.Fail(outage, model.UsageLimit(format, reset))
-		first, queued := w.Submit("one", "@say never", "--timeout", "40"), w.Submit("one", "@say never", "--timeout", "40")
+		first, queued := w.Submit("one", "@say never", "--timeout", "40"), w.Submit("one", "@say never",
+			"--timeout", "40")
 		for _, id := range []string{first, queued} {
 			w.Run("job", "wait", id).Exits(2, "usage_limited", reset.UTC().Format(time.RFC3339))
 		}
@@ -90,7 +94,8 @@ func TestATurnThatAnAPIErrorEndedIsRetried(t *testing.T) {
 		w.AwaitEvent(id, "retry 1 of")
 		w.model.Fail(0, model.Failure{})
 		w.Run("job", "wait", id).Exits(0, "in the end")
-		if typed := w.typedFor(id); len(typed) != 1+w.Logged(id, "after an API error") || w.Logged(id, "stalled:") != 0 {
+		if typed := w.typedFor(id); len(typed) != 1+w.Logged(id, "after an API error") ||
+			w.Logged(id, "stalled:") != 0 {
 			t.Errorf("typed %q\nlogged %+v", typed, w.Events(id))
 		}
 	})

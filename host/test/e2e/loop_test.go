@@ -22,8 +22,11 @@ func TestClaudeCreatesWhileCodexAndOpencodeReviewAndThenAllAreReset(t *testing.T
 		*) cd .mam/review/*/"$MAM_SESSION" && touch built && git diff --quiet || exit
 		   grep -q final work && echo '[VERDICT: PASS]' || echo '[VERDICT: NOT PASS]';;
 	esac`)
-	w.Spawn("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@example.invalid commit -qm begin").Result().Exits(0)
-	team := [][3]string{{"creator", "claude", "creator"}, {"first", "codex", "reviewer"}, {"second", "opencode", "reviewer"}}
+	w.Spawn("sh", "-c", "git init -q && git add . "+
+		"&& git -c user.name=test -c user.email=test@example.invalid commit -qm begin").Result().Exits(0)
+	team := [][3]string{
+		{"creator", "claude", "creator"}, {"first", "codex", "reviewer"}, {"second", "opencode", "reviewer"},
+	}
 	for _, member := range team {
 		w.OK("create", member[0], "--agent", member[1], "--role", member[2], "--permissions", "auto")
 	}

@@ -18,9 +18,11 @@ const delegation = `@tool submit {"to": "helper", "prompt": "@sh echo answer-$((
 // delegates has the session "lead" do a task that ends in the delegation.
 func (w *world) delegates(before string) view.Outcome {
 	w.T.Helper()
-	lead := rig.Decode[view.Outcome](w.Do("lead", before+"\n"+delegation, "--json", "--timeout", "2m").Exits(0, "answer-42"))
+	lead := rig.Decode[view.Outcome](w.Do("lead", before+"\n"+delegation, "--json", "--timeout", "2m").
+		Exits(0, "answer-42"))
 	jobs := rig.JSON[[]view.Job](w.World, "job", "list")
-	if len(jobs) != 2 || jobs[1].Session != "helper" || jobs[1].ParentID != lead.JobID || jobs[1].Status != job.Completed {
+	if len(jobs) != 2 || jobs[1].Session != "helper" || jobs[1].ParentID != lead.JobID ||
+		jobs[1].Status != job.Completed {
 		w.T.Fatalf("want a completed child of %s: %+v", lead.JobID, jobs)
 	}
 	return lead
@@ -58,6 +60,7 @@ func TestClaudeAndOpencodeDelegateThroughMCPUnasked(t *testing.T) {
 func TestAUsersOwnOpencodeConfigOutranksTheOfferOfMCP(t *testing.T) {
 	w := onTmux(t)
 	w.useOpencode()
-	w.With(`OPENCODE_CONFIG_CONTENT={"username": "mine"}`).Run("create", "one", "--agent", "opencode", "--permissions", "auto").Exits(0, "not offered")
+	w.With(`OPENCODE_CONFIG_CONTENT={"username": "mine"}`).
+		Run("create", "one", "--agent", "opencode", "--permissions", "auto").Exits(0, "not offered")
 	w.Do("one", "@sh printenv OPENCODE_CONFIG_CONTENT").Exits(0, `"mine"`)
 }

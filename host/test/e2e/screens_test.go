@@ -110,8 +110,10 @@ func TestACancelEndsAllOfAJobsBackgroundWorkAndNoOtherJobs(t *testing.T) {
 		w.OK("job", "cancel", id)
 		w.Do("one", "@say next", "--timeout", "60").Exits(0, "next")
 		w.AwaitState("one", sdk.StateIdle)
-		if w.runs("sleep", "601") || w.runs("sleep", "602") || w.runs("sleep", "600") != earlier || w.exists("went-on") {
-			t.Errorf("601: %t, 602: %t, 600: %t and was %t, went on: %t\n%+v", w.runs("sleep", "601"), w.runs("sleep", "602"),
+		if w.runs("sleep", "601") || w.runs("sleep", "602") || w.runs("sleep", "600") != earlier ||
+			w.exists("went-on") {
+			t.Errorf("601: %t, 602: %t, 600: %t and was %t, went on: %t\n%+v", w.runs("sleep", "601"),
+				w.runs("sleep", "602"),
 				w.runs("sleep", "600"), earlier, w.exists("went-on"), w.Events(id))
 		}
 	}, "claude", "codex", "hermes")
@@ -128,7 +130,9 @@ func TestACommandOfCodexsWithNoSandboxDrawsNoReminder(t *testing.T) {
 	w.World = w.With("MAM_STALL_IDLE_S=1")
 	w.OK("create", "one", "--agent", "codex", "--permissions", "full")
 	id := w.Submit("one", `@call exec_command {"cmd":"sleep 601","yield_time_ms":250}`+"\n@quit")
-	w.Await("a line about the rest", func() bool { return w.Logged(id, "in the background")+w.Logged(id, "stalled:") > 0 })
+	w.Await("a line about the rest", func() bool {
+		return w.Logged(id, "in the background")+w.Logged(id, "stalled:") > 0
+	})
 	if w.Logged(id, "stalled:") > 0 {
 		t.Errorf("got %+v", w.Events(id))
 	}
@@ -140,7 +144,8 @@ func TestADenialByTheAgentsOwnPolicyIsShown(t *testing.T) {
 		var want []string
 		switch agent {
 		case "claude":
-			task, want = "@write .npmrc\n@write .vscode/settings.json", []string{"Write .npmrc", "Write .vscode/settings.json"}
+			task = "@write .npmrc\n@write .vscode/settings.json"
+			want = []string{"Write .npmrc", "Write .vscode/settings.json"}
 		case "codex":
 			outside := filepath.Join(w.Mkdir(w.Dir, "outside"), "file")
 			task = "@sh touch " + outside + "\n@write " + outside
@@ -167,7 +172,9 @@ func TestADenialByTheAgentsOwnPolicyIsShown(t *testing.T) {
 
 		next := w.Submit("one", "@sleep 1s")
 		w.OK("job", "wait", next)
-		story := slices.DeleteFunc(rig.JSON[[]view.Entry](w.World, "log"), func(e view.Entry) bool { return e.Denial == nil })
+		story := slices.DeleteFunc(rig.JSON[[]view.Entry](w.World, "log"), func(e view.Entry) bool {
+			return e.Denial == nil
+		})
 		if len(story) != len(want) || len(w.Job(next).Denials) > 0 {
 			t.Errorf("the log has %+v", story)
 		}

@@ -37,13 +37,17 @@ func (r *chatRequest) conversation() (c conversation) {
 func (r *chatRequest) answer(w http.ResponseWriter, re reply) {
 	message, finish := object{"role": "assistant", "content": re.text}, "stop"
 	if re.tool != "" {
-		call := object{"index": 0, "id": newID("call_"), "type": "function", "function": object{"name": re.tool, "arguments": re.input.String()}}
+		call := object{"index": 0, "id": newID("call_"), "type": "function", "function": object{
+			"name": re.tool, "arguments": re.input.String(),
+		}}
 		message, finish = object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls"
 	}
 	id := newID("chatcmpl-")
 	envelope := func(kind string, choice object) object {
 		choice["index"] = 0
-		o := object{"id": id, "object": kind, "created": time.Now().Unix(), "model": r.Model, "choices": []object{choice}}
+		o := object{
+			"id": id, "object": kind, "created": time.Now().Unix(), "model": r.Model, "choices": []object{choice},
+		}
 		if choice["finish_reason"] != nil {
 			o["usage"] = object{
 				"prompt_tokens": inputTokens, "prompt_tokens_details": object{"cached_tokens": cachedTokens},

@@ -43,7 +43,8 @@ func (c *conversation) addMessage(role string, blocks content) {
 
 // addPrompt leaves out what agents add in the user's name: context in tags, and Claude Code's word after a tool search.
 func (c *conversation) addPrompt(text string) {
-	if text = strings.TrimSpace(text); text != "" && !strings.HasPrefix(text, "<") && text != "Tool loaded." {
+	text = strings.TrimSpace(text)
+	if text != "" && !strings.HasPrefix(text, "<") && text != "Tool loaded." {
 		c.add(prompted, text)
 	}
 }

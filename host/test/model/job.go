@@ -43,7 +43,8 @@ func (c conversation) next() step {
 		switch {
 		case e.kind == prompted:
 			path, ok := script.BriefPath(e.text)
-			if current = jobs[path]; current != nil {
+			current = jobs[path]
+			if current != nil {
 				current.reminded = true
 			} else if ok {
 				current = &job{path: path, deferred: slices.Contains(c.tools, toolSearch)}
@@ -82,7 +83,8 @@ func (j *job) next() step {
 	if err != nil {
 		// An agent's reading tool refuses a file that is too big.
 		steps = append(steps, step{run: shellquote.Join("head", "-c", "8000", j.path)})
-		if brief, err = script.ParseBrief(output()); err != nil {
+		brief, err = script.ParseBrief(output())
+		if err != nil {
 			return j.pick(steps, "I cannot follow "+j.path+": "+err.Error())
 		}
 	}

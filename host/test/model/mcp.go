@@ -55,7 +55,10 @@ func mcpCall(offers func(string) bool, name, arguments string) reply {
 	}
 	if offers("exec") {
 		// By default codex answers after ten seconds, while the call still runs.
-		return reply{tool: "exec", text: fmt.Sprintf("// @exec: {\"yield_time_ms\": 60000}\ntext(await tools.mcp__mam__%s(%s))", name, input)}
+		return reply{
+			tool: "exec",
+			text: fmt.Sprintf("// @exec: {\"yield_time_ms\": 60000}\ntext(await tools.mcp__mam__%s(%s))", name, input),
+		}
 	}
 	return reply{text: "I am not offered mam's tool " + name + "."}
 }

@@ -28,7 +28,9 @@ func (r *messagesRequest) conversation() (c conversation) {
 				c.addResult(b.Content)
 			case m.Role == "user":
 				c.addPrompt(b.Text)
-			case m.Role == "assistant" && !slices.ContainsFunc(m.Content, func(b block) bool { return b.Type == "tool_use" }):
+			case m.Role == "assistant" && !slices.ContainsFunc(m.Content, func(b block) bool {
+				return b.Type == "tool_use"
+			}):
 				c.add(answered, b.Text)
 			}
 		}
@@ -47,7 +49,10 @@ func (r *messagesRequest) answer(w http.ResponseWriter, re reply) {
 	}
 	message := object{
 		"id": newID("msg_"), "type": "message", "role": "assistant", "model": r.Model, "content": []object{},
-		"usage": object{"input_tokens": inputTokens - cachedTokens, "cache_read_input_tokens": cachedTokens, "output_tokens": outputTokens},
+		"usage": object{
+			"input_tokens": inputTokens - cachedTokens, "cache_read_input_tokens": cachedTokens,
+			"output_tokens": outputTokens,
+		},
 	}
 	if !r.Stream {
 		message["content"], message["stop_reason"] = []object{whole}, stop
@@ -59,7 +64,10 @@ func (r *messagesRequest) answer(w http.ResponseWriter, re reply) {
 		object{"type": "content_block_start", "index": 0, "content_block": start},
 		object{"type": "content_block_delta", "index": 0, "delta": delta},
 		object{"type": "content_block_stop", "index": 0},
-		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": outputTokens}},
+		object{
+			"type": "message_delta", "delta": object{"stop_reason": stop},
+			"usage": object{"output_tokens": outputTokens},
+		},
 		object{"type": "message_stop"},
 	)
 }

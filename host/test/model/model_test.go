@@ -13,7 +13,8 @@ import (
 const pointer = "Job 0a1b2c3d from mam: read the file .mam/jobs/0a1b2c3d/brief.md and do what it says"
 
 func brief(task string) string {
-	return "    '/a b/mam' report /box started\n    '/a b/mam' report /box completed --detail \"x\" --file /box/result.md\n\n## Task\n\n" + task
+	return "    '/a b/mam' report /box started\n" +
+		"    '/a b/mam' report /box completed --detail \"x\" --file /box/result.md\n\n## Task\n\n" + task
 }
 
 // turn plays the agent for one prompt: it answers each step with what tool returns.
@@ -66,7 +67,8 @@ func TestABriefThatCannotBeReadIsNotGuessed(t *testing.T) {
 }
 
 func TestEachFormatFailsOnCueAndThenCallsTheAgentsTool(t *testing.T) {
-	user := fmt.Sprintf(`[{"role":"user","content":"<context>"},{"role":"user","content":[{"type":"text","text":%q}]}]`, pointer)
+	user := fmt.Sprintf(`[{"role":"user","content":"<context>"},{"role":"user","content":[{"type":"text","text":%q}]}]`,
+		pointer)
 	for format, c := range map[Format]struct{ body, tool string }{
 		Messages:  {`{"stream":true,"tools":[{"name":"Read"}],"messages":` + user + `}`, "Read"},
 		Responses: {`{"tools":[{"tools":[{"name":"exec_command"}]}],"input":` + user + `}`, "exec_command"},

@@ -60,11 +60,20 @@ func (r *responsesRequest) answer(w http.ResponseWriter, re reply) {
 	var item object
 	switch {
 	case re.tool == "":
-		item = object{"type": "message", "id": newID("msg_"), "role": "assistant", "content": []object{{"type": "output_text", "text": re.text}}}
+		item = object{
+			"type": "message", "id": newID("msg_"), "role": "assistant",
+			"content": []object{{"type": "output_text", "text": re.text}},
+		}
 	case re.input == nil:
-		item = object{"type": "custom_tool_call", "id": newID("ctc_"), "call_id": newID("call_"), "name": re.tool, "input": re.text}
+		item = object{
+			"type": "custom_tool_call", "id": newID("ctc_"), "call_id": newID("call_"), "name": re.tool,
+			"input": re.text,
+		}
 	default:
-		item = object{"type": "function_call", "id": newID("fc_"), "call_id": newID("call_"), "name": re.tool, "arguments": re.input.String()}
+		item = object{
+			"type": "function_call", "id": newID("fc_"), "call_id": newID("call_"), "name": re.tool,
+			"arguments": re.input.String(),
+		}
 		if namespace, name, dotted := strings.Cut(re.tool, "."); dotted {
 			item["namespace"], item["name"] = namespace, name
 		}

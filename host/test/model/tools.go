@@ -70,7 +70,8 @@ func shell(offers func(string) bool, command string) reply {
 }
 
 func write(offers func(string) bool, path, text string) reply {
-	patch := "*** Begin Patch\n*** Add File: " + path + "\n+" + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n+") + "\n*** End Patch\n"
+	patch := "*** Begin Patch\n*** Add File: " + path + "\n+" +
+		strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n+") + "\n*** End Patch\n"
 	switch {
 	case offers("Write"):
 		return reply{tool: "Write", input: object{"file_path": path, "content": text}}

@@ -44,7 +44,8 @@ func build(dir string) error {
 		return err
 	}
 	Root = filepath.Dir(strings.TrimSpace(string(module)))
-	if Bin, err = filepath.EvalSymlinks(dir); err != nil {
+	Bin, err = filepath.EvalSymlinks(dir)
+	if err != nil {
 		return err
 	}
 	plugins, _ := filepath.Glob(filepath.Join(Root, "plugins/*/mam-plugin-*"))
@@ -61,13 +62,16 @@ func goBuild(output string, what ...string) error {
 	return nil
 }
 
-var buildRacing = sync.OnceValue(func() error { return goBuild(filepath.Join(Bin, "mam-race"), "-race", "./host/cmd/mam") })
+var buildRacing = sync.OnceValue(func() error {
+	return goBuild(filepath.Join(Bin, "mam-race"), "-race", "./host/cmd/mam")
+})
 
 // DetectRaces makes the world run a mam with the race detector, if the tests have it.
 // Such a mam starts many times slower, so it is for tests that make it do much at once.
 func (w *World) DetectRaces() {
 	w.T.Helper()
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if info, ok := debug.ReadBuildInfo(); ok &&
+		slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		w.Must(buildRacing())
 		w.Mam = filepath.Join(Bin, "mam-race")
 	}

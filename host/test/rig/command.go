@@ -81,7 +81,9 @@ func (c *Command) Result() Result {
 	c.w.T.Helper()
 	defer c.release()
 	_ = c.Wait() // the code says how it ended
-	r := Result{Code: c.ProcessState.ExitCode(), Stdout: c.stdout.text(), Stderr: c.stderr.text(), argv: c.Args[1:], w: c.w}
+	r := Result{
+		Code: c.ProcessState.ExitCode(), Stdout: c.stdout.text(), Stderr: c.stderr.text(), argv: c.Args[1:], w: c.w,
+	}
 	if strings.Contains(r.Stderr, "DATA RACE") {
 		c.w.T.Errorf("a race in %s", r.Stderr)
 	}
@@ -106,7 +108,9 @@ func (r Result) Exits(code int, words ...string) Result {
 	if r.Code != code {
 		r.w.T.Fatalf("want exit %d: %s", code, r)
 	}
-	if i := slices.IndexFunc(words, func(word string) bool { return !strings.Contains(r.Stdout+r.Stderr, word) }); i >= 0 {
+	if i := slices.IndexFunc(words, func(word string) bool {
+		return !strings.Contains(r.Stdout+r.Stderr, word)
+	}); i >= 0 {
 		r.w.T.Fatalf("want %q: %s", words[i], r)
 	}
 	return r

@@ -21,7 +21,8 @@ func (w *World) Create(agentArgs ...string) string {
 // Submit queues a job, and returns its id.
 func (w *World) Submit(to, prompt string, flags ...string) string {
 	w.T.Helper()
-	return strings.TrimSpace(w.OK(append([]string{"job", "submit", "--to", to, "--prompt", prompt}, flags...)...).Stdout)
+	return strings.TrimSpace(w.OK(append([]string{"job", "submit", "--to", to, "--prompt", prompt},
+		flags...)...).Stdout)
 }
 
 // Do submits a job and waits for it.
@@ -45,7 +46,9 @@ func (w *World) Events(id string) []job.Event {
 // Logged counts a job's events that, written as "kind detail", hold these words.
 func (w *World) Logged(id, words string) int {
 	w.T.Helper()
-	return len(slices.DeleteFunc(w.Events(id), func(e job.Event) bool { return !strings.Contains(string(e.Kind)+" "+e.Detail, words) }))
+	return len(slices.DeleteFunc(w.Events(id), func(e job.Event) bool {
+		return !strings.Contains(string(e.Kind)+" "+e.Detail, words)
+	}))
 }
 
 // AwaitEvent waits for such an event.
@@ -74,7 +77,9 @@ func (w *World) AwaitState(name string, state sdk.State) {
 // AwaitScreen waits until a session's screen shows some words.
 func (w *World) AwaitScreen(name, words string) {
 	w.T.Helper()
-	w.Await(fmt.Sprintf("%q on the screen of %s", words, name), func() bool { return strings.Contains(w.OK("peek", name).Stdout, words) })
+	w.Await(fmt.Sprintf("%q on the screen of %s", words, name), func() bool {
+		return strings.Contains(w.OK("peek", name).Stdout, words)
+	})
 }
 
 // Agent returns a session's process.

@@ -37,7 +37,10 @@ type World struct {
 func New(t testing.TB, kind mux.Kind) *World {
 	t.Helper()
 	scratch := muxtest.New(t, kind)
-	w := &World{T: t, Mux: scratch, Dir: filepath.Join(scratch.Dir, "w"), Mam: filepath.Join(Bin, "mam"), CommandLimit: Patience}
+	w := &World{
+		T: t, Mux: scratch, Dir: filepath.Join(scratch.Dir, "w"), Mam: filepath.Join(Bin, "mam"),
+		CommandLimit: Patience,
+	}
 	w.Home, w.Temp = w.Mkdir(w.Dir, "home"), w.Mkdir(w.Dir, "tmp")
 	w.Folder, w.State = w.Mkdir(w.Dir, `it's a "작업" $dir`), filepath.Join(w.Home, ".local/state/mam")
 	w.Environ = slices.Concat(scratch.Environ, []string{

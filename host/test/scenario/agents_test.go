@@ -40,7 +40,8 @@ func TestAnAgentFromConfigAloneTakesJobsResumesAndCannotPurge(t *testing.T) {
 		w.Run("stop", "one", "--purge-conversation", "--yes").Exits(1, "cannot purge")
 		w.Run("resume", "one").Exits(0, "on conversation")
 		w.Do("one", "@say second").Exits(0, "second")
-		if stored, _ := os.ReadDir(w.Home + "/.mam-example/conversations"); len(stored) != 1 || !strings.Contains(transcript(w), "/exit") {
+		if stored, _ := os.ReadDir(w.Home + "/.mam-example/conversations"); len(stored) != 1 ||
+			!strings.Contains(transcript(w), "/exit") {
 			t.Errorf("stored %v: %s", stored, transcript(w))
 		}
 	})
@@ -56,13 +57,16 @@ func TestAnAgentFromConfigAloneCanReview(t *testing.T) {
 
 func TestAShippedAdapterTakesAWrapperAndASecondHome(t *testing.T) {
 	w := rig.OnTmux(t)
-	w.Must(os.Chmod(w.Write(w.Home+"/bin/wrap", "#!/bin/sh\necho \"$1\" >> ~/wrapped; shift\n"+rig.Bin+"/mam-example-agent \"$@\"\n"), 0o700))
-	w.Configure("agents:\n  work:\n    plugin: example\n    command: ~/bin/wrap first\n    env:\n      MAM_EXAMPLE_HOME: ~/work\n      secret_Key: hunter2\n")
+	w.Must(os.Chmod(w.Write(w.Home+"/bin/wrap",
+		"#!/bin/sh\necho \"$1\" >> ~/wrapped; shift\n"+rig.Bin+"/mam-example-agent \"$@\"\n"), 0o700))
+	w.Configure("agents:\n  work:\n    plugin: example\n    command: ~/bin/wrap first\n    env:\n" +
+		"      MAM_EXAMPLE_HOME: ~/work\n      secret_Key: hunter2\n")
 	w.With("MAM_EXAMPLE_HOME=/nowhere").OK("create", "one", "--agent", "work")
 	w.Do("one", "hello").Exits(0)
 	w.OK("stop", "one")
 	w.OK("resume", "one")
-	if !slices.Contains(w.Agent("one").Environ(), "secret_Key=hunter2") || w.Read(w.Home+"/wrapped") != "first\nfirst\n" {
+	if !slices.Contains(w.Agent("one").Environ(), "secret_Key=hunter2") ||
+		w.Read(w.Home+"/wrapped") != "first\nfirst\n" {
 		t.Errorf("wrapped %q with %q", w.Read(w.Home+"/wrapped"), w.Agent("one").Environ())
 	}
 	w.Spawn("grep", "-rl", "--devices=skip", "hunter2", w.State).Result().Exits(1)
@@ -95,7 +99,8 @@ func TestACorrectedPatternCountsAtTheNextStartAndTheSessionCanBeForgotten(t *tes
 	w.Configure(described())
 	w.OK("resume", "one")
 	w.Do("one", "@say first").Exits(0, "first")
-	w.Run("conversation", "verify", string(w.Session("one").ConversationID), "--agent", "plain").Exits(1, "cannot check")
+	w.Run("conversation", "verify", string(w.Session("one").ConversationID), "--agent", "plain").
+		Exits(1, "cannot check")
 	w.Run("stop", "one", "--purge-conversation", "--yes").Exits(1, "--forget")
 	w.OK("stop", "one", "--forget")
 	if stored, _ := os.ReadDir(w.Home + "/.mam-example/conversations"); len(stored) != 1 {

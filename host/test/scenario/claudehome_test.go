@@ -40,11 +40,14 @@ func newClaudeHome(w *rig.World) claudeHome {
 // plant writes a conversation with every kind of artifact, and returns the paths that a purge should name.
 func (h claudeHome) plant(id string, pid int) []string {
 	own := []string{
-		h.Write(h.config+"/projects/-key/"+id+".jsonl", fmt.Sprintf(`{"type":"user","cwd":%q,"message":{"content":"hello"}}`+"\n", h.Folder)),
+		h.Write(h.config+"/projects/-key/"+id+".jsonl",
+			fmt.Sprintf(`{"type":"user","cwd":%q,"message":{"content":"hello"}}`+"\n", h.Folder)),
 		h.record(pid, id, "1700000000000"),
 		h.Write(fmt.Sprintf("%s/sessions/%d.%s.key", h.config, pid, keyHex), "key"),
 	}
-	folders := []string{h.config + "/projects/-key/" + id, h.config + "/file-history/" + id, h.config + "/session-env/" + id}
+	folders := []string{
+		h.config + "/projects/-key/" + id, h.config + "/file-history/" + id, h.config + "/session-env/" + id,
+	}
 	for _, temp := range h.temps {
 		folders = append(folders, temp+"/-key/"+id)
 	}
@@ -55,7 +58,8 @@ func (h claudeHome) plant(id string, pid int) []string {
 }
 
 func (h claudeHome) record(pid int, id, startedAt string) string {
-	return h.Write(fmt.Sprintf("%s/sessions/%d.json", h.config, pid), fmt.Sprintf(`{"pid":%d,"sessionId":%q,"startedAt":%s}`, pid, id, startedAt))
+	return h.Write(fmt.Sprintf("%s/sessions/%d.json", h.config, pid),
+		fmt.Sprintf(`{"pid":%d,"sessionId":%q,"startedAt":%s}`, pid, id, startedAt))
 }
 
 func (h claudeHome) plantJob(id string) []string {
@@ -66,7 +70,8 @@ func (h claudeHome) plantJob(id string) []string {
 
 func (h claudeHome) purge(code int, flags ...string) view.Purge {
 	h.T.Helper()
-	return rig.Decode[view.Purge](h.Run(append([]string{"conversation", "purge", victim, "--yes"}, flags...)...).Exits(code))
+	return rig.Decode[view.Purge](h.Run(append([]string{"conversation", "purge", victim, "--yes"}, flags...)...).
+		Exits(code))
 }
 
 // snapshot describes every file, folder and link of the world but mam's own.

@@ -15,13 +15,15 @@ import (
 func TestTheBudgetComesFromTheFlagThenTheVariableThenTheFiles(t *testing.T) {
 	w := rig.OnTmux(t)
 	budget := func(w *rig.World, flags ...string) float64 {
-		return rig.JSON[view.Job](w, append([]string{"job", "submit", "--to", "human", "--prompt", "x", "--dry-run"}, flags...)...).TimeoutSec
+		return rig.JSON[view.Job](w, append([]string{"job", "submit", "--to", "human", "--prompt", "x", "--dry-run"},
+			flags...)...).TimeoutSec
 	}
 	got := []float64{budget(w)}
 	w.Configure("job_timeout: 10m")
 	got = append(got, budget(w))
 	w.Write("mam.yaml", "job_timeout: 500")
-	got = append(got, budget(w), budget(w.With("MAM_JOB_TIMEOUT_S=-4")), budget(w.With("MAM_JOB_TIMEOUT_S=400")), budget(w.With("MAM_JOB_TIMEOUT_S=400"), "--timeout", "5m"))
+	got = append(got, budget(w), budget(w.With("MAM_JOB_TIMEOUT_S=-4")), budget(w.With("MAM_JOB_TIMEOUT_S=400")),
+		budget(w.With("MAM_JOB_TIMEOUT_S=400"), "--timeout", "5m"))
 	if [6]float64(got) != [6]float64{3600, 600, 500, 500, 400, 300} {
 		t.Errorf("got %v", got)
 	}
@@ -96,7 +98,8 @@ func TestAnAgentGetsOneExtensionUnderTheCapAndAPersonAnyNumber(t *testing.T) {
 	ask("extend_request:1", "cap of 1m40s")
 	w.OK("job", "extend", id, "1h")
 	want := first.Add(time.Hour + 100*time.Second)
-	if got, card := w.Job(id).Deadline, w.Read(".mam/jobs/"+id+"/job.json"); !got.Equal(want) || !strings.Contains(card, want.Format(time.RFC3339Nano)) {
+	if got, card := w.Job(id).Deadline, w.Read(".mam/jobs/"+id+"/job.json"); !got.Equal(want) ||
+		!strings.Contains(card, want.Format(time.RFC3339Nano)) {
 		t.Errorf("the deadline is %s, want %s; published: %s", got, want, card)
 	}
 }
@@ -104,7 +107,8 @@ func TestAnAgentGetsOneExtensionUnderTheCapAndAPersonAnyNumber(t *testing.T) {
 func TestAUsageLimitPausesTheClocksAndTheAgentIsToldToGoOn(t *testing.T) {
 	w := rig.OnTmux(t).With("MAM_LIMIT_RESUME_S=1")
 	name := w.Create()
-	w.Do(name, "@limit 7s\n@say after the reset", "--timeout", "5").Exits(0, "stalled:limited", "clocks run again", "after the reset")
+	w.Do(name, "@limit 7s\n@say after the reset", "--timeout", "5").
+		Exits(0, "stalled:limited", "clocks run again", "after the reset")
 	w.Do(name, "@limit 7h").Exits(2, "usage_limited", "usage limit until 20")
 	w.Do(name, "queued behind it").Exits(2, "usage_limited")
 }

@@ -17,8 +17,9 @@ func TestCompletionsKnowSessionsJobsAndAgents(t *testing.T) {
 	id := w.Submit(name, "a title")
 	for line, want := range map[string]string{
 		"stop ": name, "resume cre": name, "job submit --to ": name, "loop --reviewer ": name,
-		"job show ": id + "\t", "job wait " + id[:2]: "a title", "create --agent ex": "example", "create --permissions ": "auto",
-		"create --role ": "reviewer", "report box ": "completed",
+		"job show ": id + "\t", "job wait " + id[:2]: "a title", "create --agent ex": "example",
+		"create --permissions ": "auto",
+		"create --role ":        "reviewer", "report box ": "completed",
 	} {
 		w.Run(append([]string{"__complete"}, strings.Split(line, " ")...)...).Exits(0, want)
 	}
@@ -44,11 +45,13 @@ func TestTheLogTellsTheStoryAndWhatIsStuck(t *testing.T) {
 	name := w.Create()
 	failed, asking := w.Submit(name, "break it\n@fail no such parser"), w.Submit(name, "@question which one?")
 	w.Run("job", "wait", asking).Exits(7)
-	story := w.Run("log", "--since", "12h").Exits(0, "session created", "submitted: break it", "no such parser", "mam job show "+failed, "mam job reply "+asking).Stdout
+	story := w.Run("log", "--since", "12h").Exits(0, "session created", "submitted: break it", "no such parser",
+		"mam job show "+failed, "mam job reply "+asking).Stdout
 	if strings.Index(story, "no such parser") > strings.Index(story, "question: which one?") {
 		t.Errorf("out of order:\n%s", story)
 	}
-	if recent := w.Run("log", "--since", "1ms").Exits(0, "mam job reply "+asking).Stdout; strings.Contains(recent, failed) {
+	if recent := w.Run("log", "--since", "1ms").
+		Exits(0, "mam job reply "+asking).Stdout; strings.Contains(recent, failed) {
 		t.Errorf("the last millisecond holds:\n%s", recent)
 	}
 }
@@ -86,9 +89,13 @@ func TestTheLogKeepsEachStopLossPauseAndResumption(t *testing.T) {
 	w.OK("loop", "resume")
 	story := w.OK("log").Stdout
 	rest := story
-	for _, what := range []string{"session stopped", "session started again", "its agent had gone", "loop paused", "loop resumed", "loop passed", "mam loop land"} {
+	for _, what := range []string{
+		"session stopped", "session started again", "its agent had gone", "loop paused", "loop resumed", "loop passed",
+		"mam loop land",
+	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, what); !found {
+		_, rest, found = strings.Cut(rest, what)
+		if !found {
 			t.Fatalf("want %q next in:\n%s", what, story)
 		}
 	}
@@ -98,7 +105,10 @@ func TestDoctorChecksTheUsersAgentsAndTheTeam(t *testing.T) {
 	w := rig.OnTmux(t)
 	w.Configure("agents: {example: {command: /absent/wrapper}, mine: {command: absent-too, idle: '>'}}\njob_timout: 5")
 	w.Run("doctor").Exits(0, "/absent/wrapper", "absent-too", "warn  settings", "did you mean job_timeout?")
-	for team, words := range map[string]string{"agent: exmaple": "exmaple", "agent: example": "/absent/wrapper", "agent: example, role: x": "did you mean roles?"} {
+	for team, words := range map[string]string{
+		"agent: exmaple": "exmaple", "agent: example": "/absent/wrapper",
+		"agent: example, role: x": "did you mean roles?",
+	} {
 		w.Write("mam.yaml", "team: [{name: a, "+team+"}]")
 		if _, after, _ := strings.Cut(w.Run("doctor").Exits(1).Stdout, "fail  team"); !strings.Contains(after, words) {
 			t.Errorf("%s: want %q in %q", team, words, after)

@@ -17,8 +17,10 @@ import (
 
 // smallDisk mounts a disk of its own on a folder. fill takes all its space, and free gives that back.
 func smallDisk(w *rig.World, folder string) (fill, free func()) {
-	if out, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs", folder).CombinedOutput(); err != nil {
-		w.T.Skipf("a full disk needs the right to mount a tmpfs, which `unshare -Urm go test` gives on Linux: %v: %s", err, out)
+	if out, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs", folder).
+		CombinedOutput(); err != nil {
+		w.T.Skipf("a full disk needs the right to mount a tmpfs, which `unshare -Urm go test` gives on Linux: %v: %s",
+			err, out)
 	}
 	w.T.Cleanup(func() { w.Must(exec.Command("umount", "--lazy", folder).Run()) })
 	ballast := filepath.Join(folder, "ballast")
@@ -151,7 +153,8 @@ func TestJunkLinksAndFIFOsInAMailboxAreNamedAndPassedOver(t *testing.T) {
 	w.Must(syscall.Mkfifo(filepath.Join(box, job.ResultFile), 0o600))
 	w.Run("report", box, "completed").Exits(1, job.ResultFile, "--file")
 	w.OK("report", box, "completed", "--file", w.Write("answer", "the real one"))
-	if r := w.Run("job", "wait", id).Exits(0, "the real one"); strings.Contains(r.Stderr, "through a link") || w.Read(outside) != ending {
+	if r := w.Run("job", "wait", id).Exits(0, "the real one"); strings.Contains(r.Stderr, "through a link") ||
+		w.Read(outside) != ending {
 		t.Errorf("a link was followed: %s", r)
 	}
 }

@@ -64,28 +64,47 @@ func TestALoopPausesWhereAFreezeWouldLoseOrAddSomething(t *testing.T) {
 		{"", "git checkout ahead", "not made in this loop", "git checkout main"},
 		{"", "git checkout -b mine ahead", "not made in this loop", "git checkout main"},
 		{"", "git checkout rival", "no longer has", "git checkout main"},
-		{"", "git checkout -b side; echo two > a; git commit -am two; git checkout main", "left behind", "git merge side"},
+		{
+			"", "git checkout -b side; echo two > a; git commit -am two; git checkout main", "left behind",
+			"git merge side",
+		},
 		{"", "echo two > a; git stash", "stash", "git stash pop"},
 		{"", "git checkout -b tmp; echo two > a; git stash; git checkout main", "stash", "git stash pop"},
 		{oldReflog, "git merge ahead; git gc", "not made in this loop", "git reset -q --keep HEAD~"},
-		{"echo gen > .git/info/exclude; mkdir lib; mv a lib; git add .; git commit -qm lib", "mkdir gen; mv lib gen", "gen/lib/a", "git add -f gen"},
+		{
+			"echo gen > .git/info/exclude; mkdir lib; mv a lib; git add .; git commit -qm lib", "mkdir gen; mv lib gen",
+			"gen/lib/a", "git add -f gen",
+		},
 		{"git config core.autocrlf input", `printf 'two\r\n' > a`, "core.autocrlf", "echo two > a"},
 		{withSubmodule + "echo gen > sub/.git/info/exclude", "touch sub/gen", "sub/gen", "rm sub/gen"},
 		{withSubmodule, "echo two > sub/a; git -C sub stash", "stash", "git -C sub stash drop"},
-		{"git update-index --skip-worktree a", "echo two > a", "--no-skip-worktree", "git update-index --no-skip-worktree a"},
-		{"git update-index --assume-unchanged a", "rm a", "--no-assume-unchanged", "git update-index --no-assume-unchanged a"},
+		{
+			"git update-index --skip-worktree a", "echo two > a", "--no-skip-worktree",
+			"git update-index --no-skip-worktree a",
+		},
+		{
+			"git update-index --assume-unchanged a", "rm a", "--no-assume-unchanged",
+			"git update-index --no-assume-unchanged a",
+		},
 		{"echo gen > .git/info/exclude", "mkdir gen; echo x > gen/x.go", "gen/x.go", "git add -f gen"},
 		{"git config core.fileMode false", "chmod +x a", "core.fileMode", "git update-index --chmod=+x a"},
 		{"git config core.ignoreCase true", "mv a A", "A", "git -c core.ignoreCase=false rm -q --cached a"},
-		{"git config filter.f.clean 'sed /local/d'; echo 'a filter=f' > .git/info/attributes", "echo local >> a", "filter", "echo two > a"},
-		{"mkdir sub; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; git commit -qm sub", "touch sub/x", "not checked out", "rm sub/x"},
+		{
+			"git config filter.f.clean 'sed /local/d'; echo 'a filter=f' > .git/info/attributes", "echo local >> a",
+			"filter", "echo two > a",
+		},
+		{
+			"mkdir sub; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; git commit -qm sub",
+			"touch sub/x", "not checked out", "rm sub/x",
+		},
 		{"", "dd if=/dev/null of=dump.txt bs=1048576 seek=150", "dump.txt (150 MiB)", "rm dump.txt"},
 	} {
 		if c.mend != "" {
 			c.create += "\necho work > b"
 		}
 		r := s.run(c.before, c.create, "")
-		if l := rig.Decode[view.Loop](r); r.Code != 7 || !strings.Contains(l.Detail, c.why) || strings.Contains(r.Stderr, "--reviewer") {
+		if l := rig.Decode[view.Loop](r); r.Code != 7 || !strings.Contains(l.Detail, c.why) ||
+			strings.Contains(r.Stderr, "--reviewer") {
 			t.Errorf("after %q the loop is %s: %s", c.create, l.Status, l.Detail)
 			continue
 		}
@@ -109,7 +128,11 @@ func TestALoopTakesACreatorsOwnBranchAndLitterInItsStride(t *testing.T) {
 
 	for _, c := range [][2]string{
 		{oldReflog, "for i in 1 2 3; do echo $i > a; git commit -am 'Fast-forward the cursor'; done; git gc"},
-		{"", "echo two > a; git commit -am two; git checkout HEAD~; git checkout main; git checkout -b mine; git commit --amend -m again"},
+		{
+			"",
+			"echo two > a; git commit -am two; git checkout HEAD~; git checkout main; git checkout -b mine; " +
+				"git commit --amend -m again",
+		},
 		{"", "git checkout -b mine; echo two > a; git commit -am two; git checkout main; git merge --squash mine"},
 		{"", "echo two > a; touch new; git stash -u; git stash apply"},
 	} {
@@ -125,7 +148,8 @@ func TestAChangeDuringTheValidationIsValidatedToo(t *testing.T) {
 	s := newStage(rig.OnTmux(t))
 	s.run("", "echo good > f", "", "--validate", "grep -q good f && echo bad > f", "--max-loop", "1").Exits(6)
 	s.run("", "echo good > f", "", "--validate", "echo again >> run.txt").Exits(7, "run.txt", "ignore")
-	const swap = "mkdir $HOME/once && mv lib $HOME/bad && mkdir lib && echo good > lib/f; grep good lib/f && rm -r lib && mv $HOME/bad lib"
+	const swap = "mkdir $HOME/once && mv lib $HOME/bad && mkdir lib && echo good > lib/f; " +
+		"grep good lib/f && rm -r lib && mv $HOME/bad lib"
 	s.run("", "mkdir lib; echo bad > lib/f", "", "--validate", swap, "--max-loop", "1").Exits(6)
 
 	// What a validation takes away is kept under a ref.
@@ -180,7 +204,8 @@ func TestWhateverIsDoneToTheCheckoutOnlyATreeThatGateAndReviewerSawLands(t *test
 			meddling, moment := meddlings[random.IntN(len(meddlings))], random.IntN(len(at))
 			if random.IntN(8) == 0 {
 				// What the creator itself undoes was no part of its change.
-				meddling, moment = [2]string{[]string{"git clean -fd", "git checkout ."}[random.IntN(2)]}, max(moment, 2)
+				meddling = [2]string{[]string{"git clean -fd", "git checkout ."}[random.IntN(2)]}
+				moment = max(moment, 2)
 			}
 			once := fmt.Sprintf("mkdir %s/%d-%d-%%d 2>/dev/null && (%%s) >/dev/null 2>&1\n", s.Dir, seed, n)
 			at[moment] += fmt.Sprintf(once, 0, meddling[0])
@@ -190,7 +215,8 @@ func TestWhateverIsDoneToTheCheckoutOnlyATreeThatGateAndReviewerSawLands(t *test
 		}
 		gated, reviewed := fmt.Sprint(s.Dir, "/gated", seed), fmt.Sprint(s.Dir, "/reviewed", seed)
 		r := s.run("", at[0]+"echo created > a; echo created > new\n"+at[1],
-			`(cd "$checkout"; `+sight+") >> "+reviewed+"\n"+at[4], "--validate", at[2]+"("+sight+") >> "+gated+"\n"+at[3]+"true")
+			`(cd "$checkout"; `+sight+") >> "+reviewed+"\n"+at[4], "--validate",
+			at[2]+"("+sight+") >> "+gated+"\n"+at[3]+"true")
 		if l := rig.Decode[view.Loop](r); l.Status != loop.Passed {
 			if l.Status != loop.Paused || l.Detail == "" {
 				t.Errorf("seed %d: %q: %s", seed, at, r)
@@ -200,9 +226,11 @@ func TestWhateverIsDoneToTheCheckoutOnlyATreeThatGateAndReviewerSawLands(t *test
 		passed++
 		landed := s.landed(sight) + " "
 		saw := func(record string) bool { return slices.Contains(strings.Split(s.Read(record), "\n"), landed) }
-		whole := strings.Contains(landed, "a=created,") && strings.Contains(landed, "new=created,") && strings.Contains(landed, "c=users, ")
+		whole := strings.Contains(landed, "a=created,") && strings.Contains(landed, "new=created,") &&
+			strings.Contains(landed, "c=users, ")
 		if !saw(gated) || !saw(reviewed) || !whole || strings.Contains(landed, "foreign") {
-			t.Errorf("seed %d: %q\nlanded %s\nthe gate saw\n%sthe reviewer saw\n%s", seed, at, landed, s.Read(gated), s.Read(reviewed))
+			t.Errorf("seed %d: %q\nlanded %s\nthe gate saw\n%sthe reviewer saw\n%s", seed, at, landed, s.Read(gated),
+				s.Read(reviewed))
 		}
 	}
 	if passed < runs/4 {

@@ -61,7 +61,8 @@ func TestImportRegistersOnlyProvenSessionsAndChangesNoOldFile(t *testing.T) {
 	defer db.Close()
 	_, err = db.ExecContext(t.Context(), "CREATE TABLE sessions (name, status, pane_cwd, data)")
 	w.Must(err)
-	own := fmt.Sprintf(`{"role": "planner-reviewer", "start_command": "touch ran", "other_session_id_own": null, "example_session_id_own": %q}`, id)
+	own := fmt.Sprintf(
+		`{"role": "planner-reviewer", "start_command": "touch ran", "other_session_id_own": null, "example_session_id_own": %q}`, id)
 	const absent = `{"example_conversation_id_own": "11111111-2222-4333-8444-555555555555"}`
 	for _, row := range [][3]string{
 		{"outside", w.Folder + "/away", own}, {"moved", sub, own}, {"good", w.Folder, own}, {"twin", w.Folder, own},
@@ -83,7 +84,8 @@ func TestImportRegistersOnlyProvenSessionsAndChangesNoOldFile(t *testing.T) {
 		}
 		const file = "agent-sessions.db "
 		wantUnused(w, got, map[string]string{
-			file + "outside": "outside this workspace", file + "moved": "another folder", file + "twin": "belongs to session good",
+			file + "outside": "outside this workspace", file + "moved": "another folder",
+			file + "twin": "belongs to session good",
 			file + "good": "name is taken", file + "gone": "no longer stored", file + "blank": "no conversation id",
 			file + "torn": "not a JSON object", file + "alien": "no adapter",
 		})
@@ -94,15 +96,18 @@ func TestImportRegistersOnlyProvenSessionsAndChangesNoOldFile(t *testing.T) {
 	}
 
 	w.OK("resume", "good")
-	w.Run("job", "submit", "--agent", "example", "--agent-session", "tmux:good", "--prompt", "@say after", "--wait").Exits(0)
+	w.Run("job", "submit", "--agent", "example", "--agent-session", "tmux:good", "--prompt", "@say after", "--wait").
+		Exits(0)
 	w.OK("stop", "--session", "good", "--purge-conversation", "--yes")
 	stored := w.Read(filepath.Join(w.Home, ".mam-example/conversations", id+".jsonl"))
-	if _, err := os.Stat(w.Folder + "/ran"); err == nil || !strings.Contains(stored, "from before") || !strings.Contains(stored, "after") {
+	if _, err := os.Stat(w.Folder + "/ran"); err == nil || !strings.Contains(stored, "from before") ||
+		!strings.Contains(stored, "after") {
 		t.Errorf("the start command ran, or the conversation was not reopened and kept: %s", stored)
 	}
 
 	w.Must(os.Remove(w.Folder + "/.mam/agent-sessions.db"))
-	w.Write(".mam/agent-sessions.yaml", fmt.Sprintf("\uFEFFversion: 2\r\npanes:\r\n- name: 검토자\r\n  example_session_id_own: %s\r\n", id))
+	w.Write(".mam/agent-sessions.yaml",
+		fmt.Sprintf("\uFEFFversion: 2\r\npanes:\r\n- name: 검토자\r\n  example_session_id_own: %s\r\n", id))
 	w.Run("import").Exits(0, "session 검토자: example conversation "+id)
 }
 
@@ -129,16 +134,19 @@ func TestImportedJobsAreSilentHistoryWithoutSecrets(t *testing.T) {
 		"jobs/cccccccc.json": "not a job", "jobs/dddddddd.json": "not a regular file",
 		"delegate_job_logs/bbbbbbbb/events.ndjson line 3": "another job",
 	})
-	if len(got.Jobs) != 2 || got.Jobs[0].Detail != "PASS" || got.Jobs[0].Session != "old" || got.Jobs[1].Status != job.Cancelled {
+	if len(got.Jobs) != 2 || got.Jobs[0].Detail != "PASS" || got.Jobs[0].Session != "old" ||
+		got.Jobs[1].Status != job.Cancelled {
 		t.Fatalf("got %+v", got.Jobs)
 	}
-	if w.Logged("bbbbbbbb", "started using [secret]") != 1 || w.Logged("aaaaaaaa", "cancelled it was still running") != 1 {
+	if w.Logged("bbbbbbbb", "started using [secret]") != 1 ||
+		w.Logged("aaaaaaaa", "cancelled it was still running") != 1 {
 		t.Errorf("got %+v and %+v", w.Events("bbbbbbbb"), w.Events("aaaaaaaa"))
 	}
 	w.Run("import").Exits(0, "0 jobs; 2 imported before")
 	for path, content := range filesBelow(w, w.State) {
 		// A notice would have started a supervisor to deliver it.
-		if strings.Contains(content, "tok-3n") || strings.Contains(content, "pa55word") || strings.HasSuffix(path, "supervisor.log") {
+		if strings.Contains(content, "tok-3n") || strings.Contains(content, "pa55word") ||
+			strings.HasSuffix(path, "supervisor.log") {
 			t.Errorf("%s holds a secret, or shows that a supervisor ran", path)
 		}
 	}
@@ -161,7 +169,9 @@ func TestTheScriptsFlagsAndVariablesWork(t *testing.T) {
 	}
 	w.Run(append(submit, "--to", "one", "--agent-session", "two")...).Exits(1, "once")
 	w.Run("stop", "one", "--session", "two").Exits(1, "usage")
-	for _, name := range []string{"MAM_WAIT_GRACE_S", "MAM_CHILD_WAIT_S", "MAM_STALL_WATCH", "MAM_STALL_IDLE_S", "MAM_STALL_HERDR_FAIL_S"} {
+	for _, name := range []string{
+		"MAM_WAIT_GRACE_S", "MAM_CHILD_WAIT_S", "MAM_STALL_WATCH", "MAM_STALL_IDLE_S", "MAM_STALL_HERDR_FAIL_S",
+	} {
 		if r := w.With(name + "=soon").Run("status"); !strings.Contains(r.Stderr, name) {
 			t.Errorf("%s is not read: %s", name, r)
 		}

@@ -25,8 +25,10 @@ func TestAPromptArrivesByteForByte(t *testing.T) {
 		if typed := transcript(w); strings.Count(typed, `"kind":"prompt"`) != 1 {
 			t.Errorf("more than the pointer was typed:\n%s", typed)
 		}
-		w.Run("job", "submit", "--to", name, "--prompt-file", w.Write("task", prompt+"x")).Exits(1, "over the limit of 4 MiB")
-		w.Run("job", "submit", "--to", name, "--prompt-file", w.Write("task", "\xff\xfeh\x00i\x00")).Exits(1, "not UTF-8")
+		w.Run("job", "submit", "--to", name, "--prompt-file", w.Write("task", prompt+"x")).
+			Exits(1, "over the limit of 4 MiB")
+		w.Run("job", "submit", "--to", name, "--prompt-file", w.Write("task", "\xff\xfeh\x00i\x00")).
+			Exits(1, "not UTF-8")
 	})
 }
 
@@ -161,7 +163,10 @@ func TestTheSupervisorYieldsToANewerMam(t *testing.T) {
 	newer.Mam = w.Mkdir(w.Dir, "newer") + "/mam"
 	w.Spawn("cp", w.Mam, rig.Bin+"/mam-plugin-example", w.Dir+"/newer").Result().Exits(0)
 	newer.OK("job", "list")
-	w.Await("the newer supervisor", func() bool { argv := w.Supervisor().Argv(); return len(argv) > 0 && argv[0] == newer.Mam })
+	w.Await("the newer supervisor", func() bool {
+		argv := w.Supervisor().Argv()
+		return len(argv) > 0 && argv[0] == newer.Mam
+	})
 	if old.Life() != proc.Gone {
 		t.Error("the old supervisor still runs")
 	}
@@ -205,7 +210,8 @@ func TestManyJobsAtOnceRaceWithNothing(t *testing.T) {
 	w.DetectRaces()
 	var waiters []*rig.Command
 	for i := range 9 {
-		waiters = append(waiters, w.Start("job", "submit", "--wait", "--to", names[i%3], "--prompt", fmt.Sprintf("@progress half\n@say answer %d", i)))
+		waiters = append(waiters, w.Start("job", "submit", "--wait", "--to", names[i%3], "--prompt",
+			fmt.Sprintf("@progress half\n@say answer %d", i)))
 	}
 	for i, waiter := range waiters {
 		waiter.Result().Exits(0, fmt.Sprintf("answer %d", i))

@@ -22,7 +22,8 @@ func TestAQuestionWakesTheWaiterAndTheReplyGoesThroughTheMailbox(t *testing.T) {
 	if r := follower.Result().Exits(0); strings.Count(r.Stdout, "\n") != len(w.Events(id)) {
 		t.Errorf("followed %s", r)
 	}
-	if !strings.Contains(w.Read(".mam/jobs/"+id+"/brief.md"), "question --detail") || strings.Contains(transcript(w), `from mam: !rm`) {
+	if !strings.Contains(w.Read(".mam/jobs/"+id+"/brief.md"), "question --detail") ||
+		strings.Contains(transcript(w), `from mam: !rm`) {
 		t.Error("the brief does not teach asking, or the reply was typed")
 	}
 
@@ -62,7 +63,8 @@ func TestValidationRunsInTheSubmittersFolderAndPath(t *testing.T) {
 
 func TestAValidationOutlivesTheBudgetAndItsSupervisor(t *testing.T) {
 	w := rig.OnTmux(t)
-	id := w.Submit(w.Create(), "hello", "--timeout", "3", "--validate", "echo run >> runs; until test -f go; do sleep 0.05; done")
+	id := w.Submit(w.Create(), "hello", "--timeout", "3", "--validate",
+		"echo run >> runs; until test -f go; do sleep 0.05; done")
 	w.Await("the validation", func() bool { return w.Read("runs") != "" })
 	proc.End(t.Context(), 0, w.Supervisor())
 	w.Run("job", "wait", id, "--for", "4").Exits(7)
@@ -111,7 +113,8 @@ func TestCancelReachesTheChildrenAndACircleIsRefused(t *testing.T) {
 	child := childOf(w, parent)
 	grandchild := childOf(w, child)
 	w.OK("job", "cancel", parent)
-	if refusal := w.Read("refusal"); !strings.Contains(refusal, "would be waiting") || w.Job(child).Status != job.Cancelled || w.Job(grandchild).Status != job.Cancelled {
+	if refusal := w.Read("refusal"); !strings.Contains(refusal, "would be waiting") ||
+		w.Job(child).Status != job.Cancelled || w.Job(grandchild).Status != job.Cancelled {
 		t.Errorf("refusal %q\n%s", refusal, w.OK("job", "list", "--tree").Stdout)
 	}
 	w.Do(worker, "free again").Exits(0)

@@ -45,7 +45,8 @@ case $step in `+cases+` esac`)
 
 func (tm team) git(args ...string) string {
 	tm.T.Helper()
-	return tm.Spawn(append([]string{"git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"}, args...)...).Result().Exits(0).Stdout
+	return tm.Spawn(append([]string{"git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"},
+		args...)...).Result().Exits(0).Stdout
 }
 
 func (tm team) steps() []string { return strings.Fields(tm.Read(tm.Dir + "/steps")) }
@@ -66,12 +67,15 @@ func TestALoopRefusesFixesPassesAndLands(t *testing.T) {
 		tm.git("add", "tracked")
 		before := tm.git("rev-parse", "HEAD") + tm.git("diff", "--cached") + tm.git("branch")
 
-		r := w.Run("loop", "--task", tm.task, "--all-reviewer", "--validate", "test -f ok", "--job-timeout", "10m", "--json").Exits(0, "a would stop to ask permission", "mam loop land")
+		r := w.Run("loop", "--task", tm.task, "--all-reviewer", "--validate", "test -f ok", "--job-timeout", "10m",
+			"--json").Exits(0, "a would stop to ask permission", "mam loop land")
 		l := rig.Decode[view.Loop](r)
-		if after := tm.git("rev-parse", "HEAD") + tm.git("diff", "--cached") + tm.git("branch"); after != before || l.Round != 2 || len(l.Steps) != 6 {
+		if after := tm.git("rev-parse", "HEAD") + tm.git("diff", "--cached") + tm.git("branch"); after != before ||
+			l.Round != 2 || len(l.Steps) != 6 {
 			t.Errorf("before %s\nafter %s\n%+v", before, after, l)
 		}
-		if last := l.Steps[5]; !strings.Contains(w.Read(".agents/reports/b/report-"+string(last.JobID)+".md"), "PASS") || w.Job(string(last.JobID)).TimeoutSec != 600 {
+		if last := l.Steps[5]; !strings.Contains(w.Read(".agents/reports/b/report-"+string(last.JobID)+".md"),
+			"PASS") || w.Job(string(last.JobID)).TimeoutSec != 600 {
 			t.Errorf("the last step is %+v", last)
 		}
 		w.Run("job", "list", "--tree").Exits(0, string(l.LoopID)+"\n├─"+string(l.Steps[0].JobID))
@@ -81,7 +85,8 @@ func TestALoopRefusesFixesPassesAndLands(t *testing.T) {
 		w.OK("loop", "land", string(l.LoopID), "--branch", "done")
 		w.Run("loop", "land", "--branch", "bad name").Exits(1)
 		left, _ := filepath.Glob(w.Folder + "/.mam/review/*")
-		if tree := tm.git("rev-parse", "done^{tree}"); tree != l.Tree+"\n" || strings.Contains(tm.git("ls-tree", "done"), ".agents") ||
+		if tree := tm.git("rev-parse", "done^{tree}"); tree != l.Tree+"\n" ||
+			strings.Contains(tm.git("ls-tree", "done"), ".agents") ||
 			len(left) > 0 || strings.Count(tm.git("worktree", "list"), "\n") != 1 {
 			t.Errorf("landed %s, passed %s, left %v", tree, l.Tree, left)
 		}
@@ -119,7 +124,9 @@ func TestAVerdictCountsOnlyForTheFrozenTree(t *testing.T) {
 	w.Run("loop", "--task", tm.task, "--max-loop", "1").Exits(7, "void, since it changed tracked", "mam loop resume")
 	w.Run("loop", "resume", "--reviewer", "b").Exits(6, "changed after it was frozen")
 	w.Run("loop", "resume", "--max-loop", "2").Exits(0, "passed")
-	if want := []string{"c:implement:1", "a:review:1", "a:review:1", "b:review:1", "b:review:2"}; !slices.Equal(tm.steps(), want) {
+	if want := []string{
+		"c:implement:1", "a:review:1", "a:review:1", "b:review:1", "b:review:2",
+	}; !slices.Equal(tm.steps(), want) {
 		t.Errorf("the steps were %v", tm.steps())
 	}
 }
@@ -142,7 +149,8 @@ func TestALoopSurvivesARebootWithNoFinishedStepRunAgain(t *testing.T) {
 	w.OK("resume", "--all")
 	// Whether the loop has paused by now depends on which came first, the supervisor or the sessions.
 	w.Await("the loop to pass", func() bool { return w.Run("loop", "resume").Code != 7 })
-	if l := rig.JSON[view.Loop](w, "loop", "show"); l.Status != loop.Passed || len(tm.steps()) != 4 || w.Read("tracked") != "one\nwork\n" {
+	if l := rig.JSON[view.Loop](w, "loop", "show"); l.Status != loop.Passed || len(tm.steps()) != 4 ||
+		w.Read("tracked") != "one\nwork\n" {
 		t.Errorf("the steps were %v: %+v", tm.steps(), l)
 	}
 }
@@ -169,8 +177,10 @@ func TestALoopIsRefusedWhileAResetHoldsAMemberThatItWouldPick(t *testing.T) {
 func TestJobsThatALoopHasDroppedEndAlthoughTheCommandWasKilled(t *testing.T) {
 	t.Parallel()
 	for name, steer := range map[string]func(*loop.Loop) error{
-		"cancel":           func(l *loop.Loop) error { return l.Cancel("cancelled on request") },
-		"another reviewer": func(l *loop.Loop) error { return l.Resume(loop.Resumption{Reviewers: []session.Name{"b"}}) },
+		"cancel": func(l *loop.Loop) error { return l.Cancel("cancelled on request") },
+		"another reviewer": func(l *loop.Loop) error {
+			return l.Resume(loop.Resumption{Reviewers: []session.Name{"b"}})
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := rig.OnTmux(t)

@@ -40,7 +40,9 @@ func TestTranscripts(t *testing.T) {
 
 // exits CODE PROGRAM ARGS... runs a program that must exit with a code.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
-	ts.Check(ts.Exec("sh", append([]string{"-c", `want=$1; shift; "$@"; got=$?; [ $got = $want ] || { echo "exit $got" >&2; exit 1; }`, "sh"}, args...)...))
+	ts.Check(ts.Exec("sh", append([]string{
+		"-c", `want=$1; shift; "$@"; got=$?; [ $got = $want ] || { echo "exit $got" >&2; exit 1; }`, "sh",
+	}, args...)...))
 }
 
 // keep NAME puts the last command's output in a variable.

@@ -87,11 +87,13 @@ func readersWorld(w *rig.World, script string) *rig.World {
 		w.Must(err)
 		dirs := strings.Split(string(settings), "\n")
 		w.Must(os.Symlink(dirs[0]+"/bin/go", tools+"/go"))
-		return w.With(path, "GOCACHE="+dirs[1], "GOMODCACHE="+dirs[2], "GOPROXY=off", "GOFLAGS=-buildvcs=false -ldflags=-s")
+		return w.With(path, "GOCACHE="+dirs[1], "GOMODCACHE="+dirs[2], "GOPROXY=off",
+			"GOFLAGS=-buildvcs=false -ldflags=-s")
 	}
 	w.Must(os.Symlink("/usr/bin/true", tools+"/go"))
 	w = w.With(path)
-	w.Spawn("sh", "-c", "git init -q && git -c user.name=test -c user.email=test@example.invalid commit -q --allow-empty -m begin").Result().Exits(0)
+	w.Spawn("sh", "-c", "git init -q && git -c user.name=test -c user.email=test@example.invalid commit -q "+
+		"--allow-empty -m begin").Result().Exits(0)
 	switch {
 	case strings.Contains(script, "MQTT_BROKER"):
 		return w.With(mqtttest.New(w.T).Environ()...)
@@ -108,18 +110,22 @@ func readersWorld(w *rig.World, script string) *rig.World {
 func exists(t *testing.T, where, shown string) {
 	t.Helper()
 	words := strings.Fields(strings.NewReplacer("[", " ", "]", " ").Replace(shown))[1:]
-	if end := slices.IndexFunc(words, func(word string) bool { return slices.Contains([]string{"--", "|", ">", "#"}, word) }); end >= 0 {
+	if end := slices.IndexFunc(words, func(word string) bool {
+		return slices.Contains([]string{"--", "|", ">", "#"}, word)
+	}); end >= 0 {
 		words = words[:end]
 	}
 	root := cli.Commands()
 	cmd, rest, err := root.Find(words)
-	if err != nil || cmd.HasSubCommands() && len(rest) > 0 && regexp.MustCompile(`^[a-z][a-z-]*$`).MatchString(rest[0]) {
+	if err != nil || cmd.HasSubCommands() && len(rest) > 0 &&
+		regexp.MustCompile(`^[a-z][a-z-]*$`).MatchString(rest[0]) {
 		t.Errorf("%s shows `%s`, which is no command", where, shown)
 		return
 	}
 	for _, word := range rest {
 		if name, ok := strings.CutPrefix(word, "--"); ok && name != "help" {
-			if name, _, _ = strings.Cut(name, "="); cmd.Flag(name) == nil {
+			name, _, _ = strings.Cut(name, "=")
+			if cmd.Flag(name) == nil {
 				t.Errorf("%s shows `%s`, and there is no --%s", where, shown, name)
 			}
 		}
@@ -141,7 +147,8 @@ func TestEveryHelpHasAnExampleThatExists(t *testing.T) {
 			t.Errorf("%s has no example", cmd.CommandPath())
 		}
 		for line := range strings.Lines(cmd.Example) {
-			if line = strings.TrimSpace(line); strings.HasPrefix(line, "mam ") {
+			line = strings.TrimSpace(line)
+			if strings.HasPrefix(line, "mam ") {
 				exists(t, cmd.CommandPath()+" --help", line)
 			}
 		}

@@ -28,7 +28,8 @@ func connectTools(w *rig.World) toolClient {
 	cmd.Env, cmd.Dir = w.Environ, w.Home
 	ctx, release := context.WithTimeout(w.T.Context(), rig.Patience)
 	defer release()
-	s, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(ctx, &mcp.CommandTransport{Command: cmd}, nil)
+	s, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).
+		Connect(ctx, &mcp.CommandTransport{Command: cmd}, nil)
 	w.Must(err)
 	w.T.Cleanup(func() {
 		if err := s.Close(); err != nil {
@@ -74,7 +75,8 @@ func TestAnAgentSubmitsAnswersWaitsAndCancelsThroughMCP(t *testing.T) {
 	}
 	useTool[view.Job](c, "reply", named+`, "answer": "that one"}`)
 	got := useTool[view.Outcome](c, "wait", named+`}`)
-	if got.Status != job.Completed || !strings.Contains(got.Result, "끝") || got.Result != w.Job(string(asking.JobID)).Result {
+	if got.Status != job.Completed || !strings.Contains(got.Result, "끝") ||
+		got.Result != w.Job(string(asking.JobID)).Result {
 		t.Fatalf("got %+v", got)
 	}
 
@@ -84,7 +86,8 @@ func TestAnAgentSubmitsAnswersWaitsAndCancelsThroughMCP(t *testing.T) {
 		t.Fatalf("a wait that ran out ended the job: %+v", got)
 	}
 	useTool[view.Job](c, "cancel", named+`}`)
-	if all := useTool[view.Team](c, "status", `{}`); len(all.Sessions) != 1 || len(all.Jobs) != 2 || all.Jobs[1].Status != job.Cancelled {
+	if all := useTool[view.Team](c, "status", `{}`); len(all.Sessions) != 1 || len(all.Jobs) != 2 ||
+		all.Jobs[1].Status != job.Cancelled {
 		t.Errorf("got %+v", all)
 	}
 }
@@ -99,7 +102,8 @@ func TestALoopRunsThroughMCPAndOnlyItsWorkspaceSeesIt(t *testing.T) {
 	named := `{"loop_id": "` + string(started.LoopID) + `"}`
 	l := useTool[view.Loop](c, "loop_wait", named)
 	reports := useTool[view.Reports](c, "reports", named).Reports
-	if l.Status != loop.Passed || len(reports) != 2 || reports[1].Verdict != loop.Pass || !strings.Contains(reports[1].Result, "fine") {
+	if l.Status != loop.Passed || len(reports) != 2 || reports[1].Verdict != loop.Pass ||
+		!strings.Contains(reports[1].Result, "fine") {
 		t.Fatalf("got %+v\nand %+v", l, reports)
 	}
 
@@ -112,7 +116,8 @@ func TestALoopRunsThroughMCPAndOnlyItsWorkspaceSeesIt(t *testing.T) {
 	other.refuses("wait", `{"job_id": "`+open+`"}`, "not found")
 	other.refuses("cancel", `{"job_id": "`+open+`"}`, "not found")
 	other.refuses("reply", `{"job_id": "`+open+`", "answer": "x"}`, "not found")
-	if all := useTool[view.Team](other, "status", `{}`); len(all.Sessions)+len(all.Jobs) > 0 || w.Job(open).Status != job.Running {
+	if all := useTool[view.Team](other, "status", `{}`); len(all.Sessions)+len(all.Jobs) > 0 ||
+		w.Job(open).Status != job.Running {
 		t.Errorf("another workspace saw or changed something: %+v", all)
 	}
 }
@@ -122,7 +127,8 @@ func TestMCPTakesNoCommandPathOrPermission(t *testing.T) {
 	c := connectTools(w)
 	// Whatever is added to this list is handed to every sandboxed agent.
 	want := []string{
-		"cancel job_id reason", "loop creator max_loop plan planner reviewers task timeout_sec", "loop_cancel loop_id", "loop_wait loop_id seconds",
+		"cancel job_id reason", "loop creator max_loop plan planner reviewers task timeout_sec", "loop_cancel loop_id",
+		"loop_wait loop_id seconds",
 		"reply answer job_id", "reports loop_id", "status", "submit prompt timeout_sec to", "wait job_id seconds",
 	}
 	var got []string
@@ -131,7 +137,8 @@ func TestMCPTakesNoCommandPathOrPermission(t *testing.T) {
 		inputs, _ := tool.InputSchema.(map[string]any)["properties"].(map[string]any)
 		got = append(got, strings.Join(append([]string{tool.Name}, slices.Sorted(maps.Keys(inputs))...), " "))
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 	c.refuses("submit", `{"to": "human", "prompt": "x", "validate": "true"}`, "validate")
@@ -154,7 +161,8 @@ func TestAnAgentLearnsOfADialogAndCanEndItsLoop(t *testing.T) {
 		text, _ := c.call("status", `{}`)
 		return strings.Contains(text, `"dialog":"Run the migration?`) && strings.Contains(text, `"loops":[{`)
 	})
-	if l := useTool[view.Loop](c, "loop_cancel", `{"loop_id": "`+string(started.LoopID)+`"}`); l.Status != loop.Cancelled {
+	if l := useTool[view.Loop](c, "loop_cancel",
+		`{"loop_id": "`+string(started.LoopID)+`"}`); l.Status != loop.Cancelled {
 		t.Errorf("got %+v", l)
 	}
 }

@@ -51,7 +51,8 @@ func TestAShippedPluginIsUpgradedAndRolledBackInTheMiddleOfAJob(t *testing.T) {
 	w.Run("plugin", "upgrade", archive, "--sha256", "").Exits(1, "--sha256 is empty")
 	change := rig.JSON[install.Change](w, "plugin", "upgrade", archive, "--sha256", sum)
 	installed := listedExample(w)
-	if !change.Changed || !installed.Installed || installed.SHA256 != change.SHA256 || filepath.Dir(installed.ExecutablePath) != filepath.Dir(installed.Path) {
+	if !change.Changed || !installed.Installed || installed.SHA256 != change.SHA256 ||
+		filepath.Dir(installed.ExecutablePath) != filepath.Dir(installed.Path) {
 		t.Fatalf("%+v, %+v", change, installed)
 	}
 	w.Await("the supervisor to use the new version", runs(installed.Path))
@@ -62,7 +63,8 @@ func TestAShippedPluginIsUpgradedAndRolledBackInTheMiddleOfAJob(t *testing.T) {
 	w.Run("plugin", "remove", "example").Exits(1, "--yes")
 	w.OK("plugin", "remove", "example", "--yes")
 
-	if log := w.Read(filepath.Join(w.State, supervisor.LogFile)); w.Supervisor() != before || strings.Contains(log, "plugin example") {
+	if log := w.Read(filepath.Join(w.State, supervisor.LogFile)); w.Supervisor() != before ||
+		strings.Contains(log, "plugin example") {
 		t.Errorf("the supervisor was disturbed: %s", log)
 	}
 	w.Run("job", "wait", id, "--for", "1ms").Exits(7)
@@ -77,7 +79,8 @@ func TestAPluginThatIsNotShippedIsInstalledPinnedAndRemoved(t *testing.T) {
 	w.Mam = alone
 	archive := examplePackage(w, "1")
 
-	w.Run("plugin", "install", archive).Exits(1, "launches  mam-example-agent", "reads     ${HOME}/.mam-example", "--yes")
+	w.Run("plugin", "install", archive).
+		Exits(1, "launches  mam-example-agent", "reads     ${HOME}/.mam-example", "--yes")
 	w.Run("plugin", "verify", "example").Exits(1, "no plugin named")
 	w.OK("plugin", "install", archive, "--yes")
 	name := w.Create()

@@ -36,10 +36,12 @@ func TestAPurgeTakesEveryArtifactAndNothingElse(t *testing.T) {
 	r := h.OK("conversation", "purge", victim, "--yes")
 	done := rig.Decode[view.Purge](r)
 	h.expect(without(before, own))
-	if len(done.Removed) != len(own) || done.Bytes == 0 || done.Bytes != plan.Bytes || len(plan.Removed) != 0 || !slices.Contains(done.Shared, history) {
+	if len(done.Removed) != len(own) || done.Bytes == 0 || done.Bytes != plan.Bytes || len(plan.Removed) != 0 ||
+		!slices.Contains(done.Shared, history) {
 		t.Errorf("planned %+v\ndone %+v", plan, done)
 	}
-	if last := done.Removed[len(done.Removed)-1]; last.What != "transcript" || strings.Contains(r.Stdout+r.Stderr, keyHex) {
+	if last := done.Removed[len(done.Removed)-1]; last.What != "transcript" ||
+		strings.Contains(r.Stdout+r.Stderr, keyHex) {
 		t.Errorf("the evidence did not go last, or a key is shown: %s", r)
 	}
 	if again := h.purge(0, "--agent", "claude"); len(again.Removed) > 0 {
@@ -118,7 +120,10 @@ func TestALivePidHoldsUnlessItIsProvablyReused(t *testing.T) {
 	h.plant(victim, deadPID)
 	live, err := proc.Find(h.Spawn("sleep", "600").Process.Pid)
 	h.Must(err)
-	for _, startedAt := range []string{millis(live.Started), millis(live.Started.Add(-1500 * time.Millisecond)), "NaN", "Infinity", "true", "-1", "1e400"} {
+	for _, startedAt := range []string{
+		millis(live.Started), millis(live.Started.Add(-1500 * time.Millisecond)), "NaN", "Infinity", "true",
+		"-1", "1e400",
+	} {
 		h.record(live.PID, strings.ToUpper(victim), startedAt)
 		h.Run("conversation", "in-use", victim, "--agent", "claude").Exits(4, fmt.Sprint("pid ", live.PID))
 	}
@@ -151,7 +156,9 @@ func TestAFenceKeepsAResumeOutForAsLongAsItsOwnerLives(t *testing.T) {
 	w.Must(err)
 	defer r.Close()
 	w.Must(r.Update(t.Context(), func(tx *registry.Tx) error {
-		return tx.Raise(t.Context(), registry.ConversationFence("example", id), registry.Fence{Owner: owner.ID, Purpose: "mam is purging it"})
+		return tx.Raise(t.Context(), registry.ConversationFence("example", id), registry.Fence{
+			Owner: owner.ID, Purpose: "mam is purging it",
+		})
 	}))
 	w.Run("resume", name).Exits(4, "is purging", fmt.Sprint(owner.PID))
 	w.Run("conversation", "purge", strings.ToUpper(string(id)), "--yes").Exits(4, "is purging")
@@ -166,12 +173,16 @@ func TestStopPurgesWhatBeganInTheSessionAndItsHomeAtLaunch(t *testing.T) {
 	w.Do(name, "hello").Exits(0)
 	w.Run("conversation", "purge", string(w.Session(name).ConversationID), "--yes").Exits(4, "session "+name)
 	w.Type(name, "/clear\rmore\r")
-	w.Await("the second conversation", func() bool { stored, _ := os.ReadDir(home + "/conversations"); return len(stored) == 2 })
+	w.Await("the second conversation", func() bool {
+		stored, _ := os.ReadDir(home + "/conversations")
+		return len(stored) == 2
+	})
 
 	w.Run("stop", name, "--purge-conversation").Exits(1, "--yes")
 	done := rig.Decode[view.SessionPurge](w.OK("stop", name, "--purge-conversation", "--yes"))
 	left, _ := filepath.Glob(home + "/*/*")
-	if len(left) > 0 || len(done.ConversationIDs) != 2 || !slices.Contains(done.Shared, w.State+"/registry.db") || len(rig.JSON[[]view.Session](w, "status")) > 0 {
+	if len(left) > 0 || len(done.ConversationIDs) != 2 || !slices.Contains(done.Shared, w.State+"/registry.db") ||
+		len(rig.JSON[[]view.Session](w, "status")) > 0 {
 		t.Errorf("left %v after %+v", left, done)
 	}
 }
@@ -192,7 +203,8 @@ func TestAnAdoptedAgentTakesJobsAndKeepsItsPaneAndConversation(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
 		m := w.Mux.Start()
 		shell := w.Mux.Open(m, "/usr/bin/env", "HOME="+w.Home, "MAM_EXAMPLE_HOME="+w.Dir+"/mine",
-			"/bin/sh", "-c", `cd "$1" && "$0"; echo back in the shell; exec cat`, rig.Bin+"/mam-example-agent", w.Folder)
+			"/bin/sh", "-c", `cd "$1" && "$0"; echo back in the shell; exec cat`,
+			rig.Bin+"/mam-example-agent", w.Folder)
 		w.Mux.AwaitScreen(shell, "idle")
 		w.Run("adopt", w.Mux.Open(m, "cat").ID).Exits(1, "none of these agents")
 		w.Run("adopt", shell.ID, "--name", "mine").Exits(0)
@@ -209,7 +221,9 @@ func TestAnAdoptedAgentTakesJobsAndKeepsItsPaneAndConversation(t *testing.T) {
 
 func init() {
 	// Each case runs a real purge, so there are few, and they are the same on every run.
-	for name, value := range map[string]string{"rapid.seed": "20261225", "rapid.checks": "25", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{
+		"rapid.seed": "20261225", "rapid.checks": "25", "rapid.nofailfile": "true",
+	} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -218,7 +232,9 @@ func init() {
 
 func TestEverythingOutsideThePlanIsUnchanged(t *testing.T) {
 	w := rig.OnTmux(t)
-	names := []string{victim, strings.ToUpper(victim), neighbour, victim[:8], victim[:35], victim + "0", "x" + victim, "memory"}
+	names := []string{
+		victim, strings.ToUpper(victim), neighbour, victim[:8], victim[:35], victim + "0", "x" + victim, "memory",
+	}
 	suffixes := []string{"", "", ".jsonl", ".jsonl.bak", ".json", "/file", "/deep/.git/HEAD", "/state.json"}
 	rapid.Check(t, func(rt *rapid.T) {
 		h := newClaudeHome(w)
@@ -228,12 +244,17 @@ func TestEverythingOutsideThePlanIsUnchanged(t *testing.T) {
 		}
 		h.Write(outside+"/"+victim+"/file", "outside")
 		h.Write(outside+"/"+victim+".jsonl", "outside")
-		places := []string{h.config + "/projects/-a", h.config + "/projects/-b", h.config + "/file-history", h.config + "/jobs", h.temps[0] + "/-a", h.temps[2] + "/-b"}
-		for _, place := range rapid.SliceOfNDistinct(rapid.SampledFrom(places), 0, 2, rapid.ID).Draw(rt, "linked folders") {
+		places := []string{
+			h.config + "/projects/-a", h.config + "/projects/-b", h.config + "/file-history", h.config + "/jobs",
+			h.temps[0] + "/-a", h.temps[2] + "/-b",
+		}
+		for _, place := range rapid.SliceOfNDistinct(rapid.SampledFrom(places), 0, 2, rapid.ID).
+			Draw(rt, "linked folders") {
 			h.Must(os.Symlink(outside, h.Mkdir(filepath.Dir(place))+"/"+filepath.Base(place)))
 		}
 		for range 30 {
-			path := rapid.SampledFrom(places).Draw(rt, "place") + "/" + rapid.SampledFrom(names).Draw(rt, "name") + rapid.SampledFrom(suffixes).Draw(rt, "suffix")
+			path := rapid.SampledFrom(places).Draw(rt, "place") + "/" + rapid.SampledFrom(names).Draw(rt, "name") +
+				rapid.SampledFrom(suffixes).Draw(rt, "suffix")
 			// A name that is taken is skipped.
 			if os.MkdirAll(filepath.Dir(path), 0o700) == nil && rapid.IntRange(0, 3).Draw(rt, "link") == 0 {
 				_ = os.Symlink(outside, path)

@@ -86,7 +86,8 @@ func TestADryRunIsRefusedAsTheRealOneWouldBe(t *testing.T) {
 
 func TestADryRunForeseesThatAWorktreeIsKept(t *testing.T) {
 	w := rig.OnTmux(t)
-	const commit = "git init -q && git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m first"
+	const commit = "git init -q && git -c user.name=Test -c user.email=test@example.com commit -q " +
+		"--allow-empty -m first"
 	w.Spawn("sh", "-c", commit).Result().Exits(0)
 	w.OK("create", "one", "--agent", "example", "--worktree")
 	args := []string{"stop", "one", "--purge-conversation", "--remove-worktree"}
@@ -127,7 +128,8 @@ func TestAConversationThatMamNeverSawInThePaneIsNamedAndKept(t *testing.T) {
 		w.Await(words, func() bool { return strings.Contains(transcript(w), words) })
 	}
 	for _, flag := range []string{"--dry-run", "--yes"} {
-		done := rig.Decode[view.SessionPurge](w.Run("stop", name, "--purge-conversation", flag).Exits(0, "did not see it"))
+		done := rig.Decode[view.SessionPurge](w.Run("stop", name, "--purge-conversation", flag).
+			Exits(0, "did not see it"))
 		if len(done.Kept) != 1 || !strings.Contains(w.Read(storedAt(w, done.Kept[0].ID)), "nobody looks") {
 			t.Errorf("%s keeps %+v", flag, done.Kept)
 		}

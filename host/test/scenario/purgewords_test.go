@@ -75,7 +75,8 @@ func TestAStopThatPurgesHasADryRun(t *testing.T) {
 	plan := rig.Decode[view.SessionPurge](w.OK("stop", name, "--purge-conversation", "--dry-run"))
 	w.Do(name, "still here").Exits(0)
 	done := rig.Decode[view.SessionPurge](w.OK("stop", name, "--purge-conversation", "--yes"))
-	if !plan.DryRun || plan.Bytes == 0 || plan.SessionRemoved || plan.Planned[len(plan.Planned)-1].Path != done.Removed[len(done.Removed)-1].Path {
+	if !plan.DryRun || plan.Bytes == 0 || plan.SessionRemoved ||
+		plan.Planned[len(plan.Planned)-1].Path != done.Removed[len(done.Removed)-1].Path {
 		t.Errorf("planned %+v\nand did %+v", plan, done)
 	}
 }
@@ -93,7 +94,8 @@ func TestAConversationBegunWhileMamAsksIsNotErased(t *testing.T) {
 			w.Await("the second conversation", func() bool { return strings.Contains(transcript(w), `"text":"more"`) })
 			p.press("y", "Enter")
 			p.sees("nothing was", "exit 1")
-			if stored := transcript(w); !strings.Contains(stored, `"text":"more"`) || !strings.Contains(stored, "brief.md") {
+			if stored := transcript(w); !strings.Contains(stored, `"text":"more"`) ||
+				!strings.Contains(stored, "brief.md") {
 				t.Errorf("only this is left: %s", stored)
 			}
 

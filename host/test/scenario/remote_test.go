@@ -28,7 +28,9 @@ type machines struct {
 func twoMachines(t *testing.T, brokerSettings ...string) machines {
 	t.Parallel()
 	broker := mqtttest.New(t, brokerSettings...)
-	m := machines{rig.New(t, mux.Tmux).With(broker.Environ()...), rig.New(t, mux.Tmux).With(broker.Environ()...), broker}
+	m := machines{
+		rig.New(t, mux.Tmux).With(broker.Environ()...), rig.New(t, mux.Tmux).With(broker.Environ()...), broker,
+	}
 	m.there.Configure("workers: {shell: {command: sh}}")
 	return m
 }
@@ -52,7 +54,8 @@ func TestARemoteSessionDoesJobsAsALocalOneWould(t *testing.T) {
 	m.here.Do("remote:box", "hello").Exits(1, "target_not_found", `session "box" was not found`)
 	m.there.OK("create", "box", "--agent", "example")
 
-	id := m.here.Submit("remote:Box", "@progress extend_request:60\n@question which one?\n@sh cat \"$REPORT_BOX/reply-1.md\"; env", "--timeout", "1000", "--validate", "grep -q 둘째")
+	id := m.here.Submit("remote:Box", "@progress extend_request:60\n@question which one?\n"+
+		"@sh cat \"$REPORT_BOX/reply-1.md\"; env", "--timeout", "1000", "--validate", "grep -q 둘째")
 	m.here.Run("job", "wait", id).Exits(7, "which one?", "extend_granted:60")
 	m.here.Run("status").Exits(0, "remote:box", id)
 	m.here.OK("job", "extend", id, "100")
@@ -81,7 +84,10 @@ func TestAWorkersCommandGetsThePromptAsDataAndItsGroupIsKilledOnTime(t *testing.
 	m.here.Do("remote:shell", "sleep 600 & echo $! > child; wait", "--timeout", "2").Exits(2, "wall_clock_timeout")
 	pid, err := strconv.Atoi(strings.TrimSpace(m.there.Read("child")))
 	m.there.Must(err)
-	m.there.Await("the command's child to be killed", func() bool { info, err := proc.Find(pid); return err != nil || info.Life == proc.Gone })
+	m.there.Await("the command's child to be killed", func() bool {
+		info, err := proc.Find(pid)
+		return err != nil || info.Life == proc.Gone
+	})
 }
 
 func TestAWorkerNeedsAKeyAndANameOfItsOwn(t *testing.T) {
@@ -134,7 +140,8 @@ func TestBadMessagesAreDroppedAndLoggedAlsoAfterARestart(t *testing.T) {
 	worker, overheard := m.worker("shell"), m.broker.Sub("#")
 	id := m.here.Submit("remote:shell", "echo run >> runs; "+untilGo+"echo genuine")
 	dispatch, started := overheard.Await(`"event":"dispatch"`), overheard.Await(`"event":"started"`)
-	if _, err := job.ParseEvent(started.Payload, job.ID(id)); err != nil || started.Topic != "python/mqtt/jobs/"+id+"/events" || started.QoS != 1 {
+	if _, err := job.ParseEvent(started.Payload, job.ID(id)); err != nil ||
+		started.Topic != "python/mqtt/jobs/"+id+"/events" || started.QoS != 1 {
 		t.Errorf("%v: %s", err, started)
 	}
 	// resigned is a message as someone who has the key could send it.
@@ -146,8 +153,10 @@ func TestBadMessagesAreDroppedAndLoggedAlsoAfterARestart(t *testing.T) {
 			}
 		}
 		m.here.Must(json.Unmarshal(original.Payload, &fields))
-		replacements = append(replacements, fields.Data.Signature, mqtt.Unsigned, fmt.Sprint(fields.Data.Stamp), fmt.Sprint(time.Now().Add(-age).UnixMicro()))
-		return mqtt.Sign(m.broker.Config.Key, original.Topic, []byte(strings.NewReplacer(replacements...).Replace(string(original.Payload))))
+		replacements = append(replacements, fields.Data.Signature, mqtt.Unsigned, fmt.Sprint(fields.Data.Stamp),
+			fmt.Sprint(time.Now().Add(-age).UnixMicro()))
+		return mqtt.Sign(m.broker.Config.Key, original.Topic,
+			[]byte(strings.NewReplacer(replacements...).Replace(string(original.Payload))))
 	}
 
 	end(worker)
@@ -172,7 +181,10 @@ func TestBadMessagesAreDroppedAndLoggedAlsoAfterARestart(t *testing.T) {
 	m.here.AwaitEvent(id, "started")
 	proc.End(t.Context(), 0, m.here.Supervisor())
 	m.here.OK("job", "list")
-	for reason, payload := range map[string][]byte{"replayed": started.Payload, "forged": bytes.ReplaceAll(started.Payload, []byte("started"), []byte("completed"))} {
+	for reason, payload := range map[string][]byte{
+		"replayed": started.Payload,
+		"forged":   bytes.ReplaceAll(started.Payload, []byte("started"), []byte("completed")),
+	} {
 		m.here.Await(reason, func() bool {
 			m.broker.Pub(started.Topic, payload)
 			return strings.Contains(m.here.Read(m.here.State+"/"+supervisor.LogFile), reason)

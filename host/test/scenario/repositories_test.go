@@ -44,7 +44,9 @@ func TestASparseCheckoutLandsWhatWasWrittenOutsideItsCone(t *testing.T) {
 
 func TestABloblessSparseCloneNeedsNoRemote(t *testing.T) {
 	w := rig.OnTmux(t)
-	gitScript(w, origin+`git clone -q --filter=blob:none --sparse "file://$HOME/origin" .; git sparse-checkout set in; mv ~/origin ~/away`)
+	gitScript(w,
+		origin+
+			`git clone -q --filter=blob:none --sparse "file://$HOME/origin" .; git sparse-checkout set in; mv ~/origin ~/away`)
 	l := passes(w, "test -f in/f && mkdir far && echo new > far/f", "cat far/f in/f top", "--worktree")
 	expectOutput(w, "git diff --name-status HEAD "+l.Head, "A\tfar/f")
 	gitScript(w.In(l.Checkout), "rm -r far")
@@ -53,7 +55,9 @@ func TestABloblessSparseCloneNeedsNoRemote(t *testing.T) {
 
 func TestABloblessCloneFetchesWhatADiffNeeds(t *testing.T) {
 	w := rig.OnTmux(t)
-	gitScript(w, origin+`(cd ~/origin; echo two > top; git commit -qam second); git clone -q --filter=blob:none "file://$HOME/origin" .`)
+	gitScript(w,
+		origin+
+			`(cd ~/origin; echo two > top; git commit -qam second); git clone -q --filter=blob:none "file://$HOME/origin" .`)
 	passes(w, "touch new", "true")
 	w.OK("loop", "--task", "@sh sh "+w.Dir+"/play.sh", "--base", "HEAD~")
 	w.Run("loop", "diff").Exits(0, "-one\n+two")
@@ -66,9 +70,11 @@ func TestAnUnlockedGitCryptRepositoryIsReadableInEveryCheckout(t *testing.T) {
 	}
 	w := rig.OnTmux(t)
 	w.Must(os.Symlink(program, filepath.Join(w.Mux.BinDir, "git-crypt")))
-	gitScript(w, "git init -q; git-crypt init; echo 'secret filter=git-crypt' > .gitattributes; echo plain > secret; git add .; git commit -qm first")
+	gitScript(w, "git init -q; git-crypt init; echo 'secret filter=git-crypt' > .gitattributes; echo plain > secret; "+
+		"git add .; git commit -qm first")
 	l := passes(w, "grep plain secret && echo text >> secret", "grep text secret", "--worktree")
-	expectOutput(w, "git cat-file blob "+l.Head+":secret | grep -ac GITCRYPT; git cat-file --filters "+l.Head+":secret", "1\nplain\ntext")
+	expectOutput(w, "git cat-file blob "+l.Head+":secret | grep -ac GITCRYPT; git cat-file --filters "+l.Head+":secret",
+		"1\nplain\ntext")
 	gitScript(w.In(l.Checkout), "git checkout -q secret")
 	w.OK("stop", string(l.Creator), "--remove-worktree")
 	expectOutput(w, "ls .git/git-crypt/keys", "default")
@@ -93,7 +99,8 @@ func TestWorktreesBesideABareRepositoryAreOneWorkspace(t *testing.T) {
 			script := w.Write(w.Dir+"/play.sh", `test $MAM_SESSION = creator && touch new; echo '[VERDICT: PASS]'`)
 			w.OK("loop", "--task", "@sh sh "+script)
 			w.OK("loop", "land", "--branch", "done")
-			expectOutput(w, "git diff --name-only main done; find . -name mam.yaml; find . -name .agents -path './.*'", "new\n./main/mam.yaml")
+			expectOutput(w, "git diff --name-only main done; find . -name mam.yaml; find . -name .agents -path './.*'",
+				"new\n./main/mam.yaml")
 		})
 	}
 }
@@ -121,7 +128,8 @@ func TestLandingSignsAsTheUserDoes(t *testing.T) {
 		t.Skip("ssh-keygen is not installed")
 	}
 	w := rig.OnTmux(t)
-	gitScript(w, origin+"git clone -q ~/origin .; git config commit.gpgSign yes; git config gpg.format ssh; git config user.signingKey ~/key")
+	gitScript(w, origin+"git clone -q ~/origin .; git config commit.gpgSign yes; git config gpg.format ssh; "+
+		"git config user.signingKey ~/key")
 	passes(w, "touch new", "true")
 	w.Run("loop", "land", "--branch", "done").Exits(1, "commit.gpgSign")
 	gitScript(w, "ssh-keygen -q -t ed25519 -N '' -f ~/key")
@@ -139,8 +147,10 @@ func TestALoopUsesTheGitSettingsThatItsCallersVariablesName(t *testing.T) {
 
 func TestACommitInAWorktreesSubmoduleLandsWithTheBranch(t *testing.T) {
 	w := rig.OnTmux(t)
-	gitScript(w, origin+"git init -q; git -c protocol.file.allow=always submodule -q add ~/origin sub; git commit -qm sub")
-	passes(w, "cd sub; echo two > top; git -c user.name=test -c user.email=test@example.invalid commit -am two", "true", "--worktree")
+	gitScript(w,
+		origin+"git init -q; git -c protocol.file.allow=always submodule -q add ~/origin sub; git commit -qm sub")
+	passes(w, "cd sub; echo two > top; git -c user.name=test -c user.email=test@example.invalid commit -am two", "true",
+		"--worktree")
 	w.OK("loop", "land", "--branch", "done")
 	expectOutput(w, "git checkout -q done; git submodule -q update --no-fetch; cat sub/top", "two")
 }

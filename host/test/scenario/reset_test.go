@@ -30,7 +30,8 @@ func isStored(w *rig.World, id sdk.ConversationID) bool {
 // withAgentWrapper returns a caller whose example agent first runs a line of shell.
 func withAgentWrapper(w *rig.World, line string) *rig.World {
 	bin := w.Mkdir(w.Dir, "wrapper")
-	w.Must(os.Chmod(w.Write(bin+"/mam-example-agent", fmt.Sprintf("#!/bin/sh\n%s\nexec %s \"$@\"\n", line, text.Quote(rig.Bin+"/mam-example-agent"))), 0o700))
+	w.Must(os.Chmod(w.Write(bin+"/mam-example-agent",
+		fmt.Sprintf("#!/bin/sh\n%s\nexec %s \"$@\"\n", line, text.Quote(rig.Bin+"/mam-example-agent"))), 0o700))
 	return w.With("PATH=" + bin + ":" + w.Mux.BinDir + ":/usr/bin:/bin")
 }
 
@@ -71,7 +72,8 @@ func TestResetRenewsThisWorkspacesSessionsAndNoOthers(t *testing.T) {
 			}
 		}
 		expectFresh(w, first, old, false)
-		if argv := w.Agent(first).Argv(); !slices.Contains(argv, "--put-back") || w.Session("idle").Roles[0] != "reviewer" {
+		if argv := w.Agent(first).Argv(); !slices.Contains(argv, "--put-back") ||
+			w.Session("idle").Roles[0] != "reviewer" {
 			t.Errorf("started as %q, beside %+v", argv, w.Session("idle"))
 		}
 		if s := other.Session(namesake); s.ConversationID != theirs || s.PID == 0 || !isStored(w, theirs) {
@@ -137,7 +139,8 @@ func TestAResetsFenceRefusesAllOthersAndNamesItsHolder(t *testing.T) {
 		{"stop", name, "--purge-conversation", "--yes"},
 		{"reset", "--all", "--yes"},
 	} {
-		w.In(w.Home).Run(append(args, "--workspace", link+"/.")...).Exits(1, fmt.Sprintf("held by a reset (pid %d)", reset.Process.Pid))
+		w.In(w.Home).Run(append(args, "--workspace", link+"/.")...).
+			Exits(1, fmt.Sprintf("held by a reset (pid %d)", reset.Process.Pid))
 	}
 	w.Do(bystander, "hello").Exits(0)
 	release()
@@ -183,7 +186,9 @@ func TestAKilledResetIsFinishedByTheNext(t *testing.T) {
 			reset, release := heldReset(w, name)
 			if step == "started" {
 				reset.AwaitStderr("Starting")
-				w.Await("the new agent", func() bool { return strings.Contains(w.Run("peek", name).Stdout, "at the gate") })
+				w.Await("the new agent", func() bool {
+					return strings.Contains(w.Run("peek", name).Stdout, "at the gate")
+				})
 			} else {
 				reset.AwaitStderr(step)
 			}
@@ -246,7 +251,8 @@ func TestASessionComesBackFromAResetThatCouldNotErase(t *testing.T) {
 		w := rig.OnTmux(t)
 		name, old := usedSession(w)
 		m := w.Mux.Start()
-		w.Mux.AwaitScreen(w.Mux.Open(m, "/usr/bin/env", "HOME="+w.Home, rig.Bin+"/mam-example-agent", "--resume", string(old)), "idle")
+		w.Mux.AwaitScreen(w.Mux.Open(m, "/usr/bin/env", "HOME="+w.Home, rig.Bin+"/mam-example-agent", "--resume",
+			string(old)), "idle")
 		w.Run("reset", name, "--yes").Exits(4, "is in use", "mam conversation purge "+string(old))
 		expectFresh(w, name, old, true)
 	})

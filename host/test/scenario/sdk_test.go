@@ -19,7 +19,8 @@ func goIn(t *testing.T, folder string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Env = folder, append(os.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS=-mod=readonly -buildvcs=false")
+	cmd.Dir = folder
+	cmd.Env = append(os.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS=-mod=readonly -buildvcs=false")
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }
@@ -28,7 +29,8 @@ func TestACloneOfANewAdapterPassesItsTestsAndRunsAJob(t *testing.T) {
 	w := rig.OnTmux(t)
 	w.OK("plugin", "new", "my-agent")
 	project := filepath.Join(w.Dir, "clone")
-	w.Spawn("sh", "-ec", `cd my-agent-adapter; git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm Start; git clone -q . "$0"`,
+	w.Spawn("sh", "-ec",
+		`cd my-agent-adapter; git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm Start; git clone -q . "$0"`,
 		project).Result().Exits(0)
 	if out, err := goIn(t, project, "build", "-ldflags=-s", "-o", "bin/", "./mam-plugin-my-agent"); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -41,7 +43,10 @@ func TestACloneOfANewAdapterPassesItsTestsAndRunsAJob(t *testing.T) {
 	w.Do("probe", "@say hello").Exits(0, "hello")
 
 	out, _ := goIn(t, project, "test", "-vet=off", "-ldflags=-s", "-v", ".")
-	for _, want := range []string{"PASS: TestConformance/live-pid", "PASS: TestScreens/idle-saved.ansi", "FAIL: TestScreens/working-misnamed.ansi"} {
+	for _, want := range []string{
+		"PASS: TestConformance/live-pid", "PASS: TestScreens/idle-saved.ansi",
+		"FAIL: TestScreens/working-misnamed.ansi",
+	} {
 		// The misnamed screen and its parent are the only failures.
 		if !strings.Contains(out, want) || strings.Count(out, "--- FAIL") != 2 {
 			t.Fatalf("want %q, and no other screen or check to fail:\n%s", want, out)
@@ -69,7 +74,8 @@ func TestPeekSavesStylesAndOverwritesNothing(t *testing.T) {
 		t.Errorf("the placeholder is not dim in %q", saved)
 	}
 	w.Write("notes", "mine")
-	if w.Run("peek", name, "--save", "notes").Exits(1, "exists already"); w.Read("notes") != "mine" {
+	w.Run("peek", name, "--save", "notes").Exits(1, "exists already")
+	if w.Read("notes") != "mine" {
 		t.Error("the file was overwritten")
 	}
 }
@@ -77,12 +83,16 @@ func TestPeekSavesStylesAndOverwritesNothing(t *testing.T) {
 func TestPluginTestExits1WhenACheckFails(t *testing.T) {
 	w := rig.OnTmux(t)
 	example, opencode := filepath.Join(rig.Bin, "mam-plugin-example"), filepath.Join(rig.Bin, "mam-plugin-opencode")
-	w.OK("plugin", "test", opencode, "--fixture", filepath.Join(rig.Root, "plugins/opencode/testdata/conformance")).Exits(0, "passed   purge-whole", " 0 failed")
+	w.OK("plugin", "test", opencode, "--fixture", filepath.Join(rig.Root, "plugins/opencode/testdata/conformance")).
+		Exits(0, "passed   purge-whole", " 0 failed")
 	w.Run("plugin", "test", example, "--fixture", "missing").Exits(1, "load the fixture in missing")
 
 	w.Write("fixture/conversation/home/elsewhere/{{id}}.jsonl", "{}")
-	results := rig.Decode[[]adaptertest.Result](w.Run("plugin", "test", example, "--fixture", "fixture", "--json").Exits(1))
-	if !slices.ContainsFunc(results, func(r adaptertest.Result) bool { return r.Name == "stored" && r.Status == adaptertest.Failed }) {
+	results := rig.Decode[[]adaptertest.Result](w.Run("plugin", "test", example, "--fixture", "fixture", "--json").
+		Exits(1))
+	if !slices.ContainsFunc(results, func(r adaptertest.Result) bool {
+		return r.Name == "stored" && r.Status == adaptertest.Failed
+	}) {
 		t.Errorf("an adapter that misses its conversations got %+v", results)
 	}
 }

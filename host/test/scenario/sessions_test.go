@@ -32,7 +32,8 @@ func TestResumeReopensTheSameConversationHomeAndArguments(t *testing.T) {
 		w.AwaitScreen(name, "tiny-1")
 		after := w.Session(name)
 		stored := w.Read(filepath.Join(home, "conversations", string(before.ConversationID)+".jsonl"))
-		if after.ConversationID != before.ConversationID || after.PID == before.PID || !strings.Contains(stored, "before") || !strings.Contains(stored, "/exit") {
+		if after.ConversationID != before.ConversationID || after.PID == before.PID ||
+			!strings.Contains(stored, "before") || !strings.Contains(stored, "/exit") {
 			t.Errorf("before %+v\nafter %+v\nstored %s", before, after, stored)
 		}
 	})
@@ -89,11 +90,13 @@ func TestSessionsCreatedTogetherGetTheirOwnNames(t *testing.T) {
 		for _, c := range commands {
 			names = append(names, strings.TrimSpace(c.Result().Exits(0).Stdout))
 		}
-		if slices.Sort(names); !slices.Equal(names, []string{"reviewer-example-01", "reviewer-example-02", "reviewer-example-03"}) {
+		slices.Sort(names)
+		if !slices.Equal(names, []string{"reviewer-example-01", "reviewer-example-02", "reviewer-example-03"}) {
 			t.Errorf("got %v", names)
 		}
 		elsewhere := w.In(w.Mkdir(w.Dir, "other"))
-		if here, all := rig.JSON[[]view.Session](elsewhere, "status"), rig.JSON[[]view.Session](elsewhere, "status", "-A"); len(here) != 0 || len(all) != 3 {
+		if here, all := rig.JSON[[]view.Session](elsewhere, "status"), rig.JSON[[]view.Session](elsewhere, "status",
+			"-A"); len(here) != 0 || len(all) != 3 {
 			t.Errorf("another workspace lists %d, and %d with -A", len(here), len(all))
 		}
 		elsewhere.Run("stop", names[0]).Exits(1, "not found")
@@ -121,8 +124,10 @@ func TestATrustDialogOnATerminalIsAnsweredThereAndTheRunGoesOn(t *testing.T) {
 	w := rig.OnTmux(t)
 	person := rig.New(t, mux.Tmux).Mux
 	m := person.Start()
-	script := "cd " + text.Quote(w.Folder) + `; "$@" run --agent example '@say carried on' -- --trust; echo "exit $?"; exec cat`
-	terminal := person.Open(m, slices.Concat([]string{"/bin/sh", "-c", script, "sh", "env", "-i"}, w.Environ, []string{w.Mam})...)
+	script := "cd " + text.Quote(w.Folder) +
+		`; "$@" run --agent example '@say carried on' -- --trust; echo "exit $?"; exec cat`
+	terminal := person.Open(m, slices.Concat([]string{"/bin/sh", "-c", script, "sh", "env", "-i"}, w.Environ,
+		[]string{w.Mam})...)
 	person.AwaitScreen(terminal, "Attach now")
 	w.Must(m.Press(t.Context(), terminal, sdk.KeyEnter))
 	w.Await("the client", func() bool { return w.Mux.Tmux("list-clients") != "" })
@@ -162,7 +167,8 @@ func TestStopPinsTheConversationThatFollowedAClear(t *testing.T) {
 	first := w.Session(name).ConversationID
 	w.Type(name, "/clear\rmore\r")
 	w.Await("the second conversation", func() bool { return strings.Contains(transcript(w), `"text":"more"`) })
-	if drifted := rig.JSON[[]view.Session](w, "reconcile", "--dry-run"); len(drifted) != 1 || drifted[0].Drift != session.ConversationChanged {
+	if drifted := rig.JSON[[]view.Session](w, "reconcile", "--dry-run"); len(drifted) != 1 ||
+		drifted[0].Drift != session.ConversationChanged {
 		t.Errorf("got %+v", drifted)
 	}
 	stopped := rig.JSON[view.Session](w, "stop", name)
@@ -192,7 +198,9 @@ func TestReconcileRecordsDriftAndConcludesNothingUnseen(t *testing.T) {
 		w.Must(os.Rename(socket+".away", socket))
 
 		w.OK("reconcile")
-		for name, want := range map[string]session.Status{killed: session.Exited, closed: session.Exited, healthy: session.Running} {
+		for name, want := range map[string]session.Status{
+			killed: session.Exited, closed: session.Exited, healthy: session.Running,
+		} {
 			if got := w.Session(name).Status; got != want {
 				t.Errorf("%s is %s, want %s", name, got, want)
 			}
@@ -226,7 +234,8 @@ func TestAShellInARestartedPaneIsLeftAlone(t *testing.T) {
 func TestVariablesReachTheAgentAndNothingElse(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
 		const secret = "sk-hunter2"
-		caller := w.With("API_KEY="+secret, "EXAMPLE_AGENT_CONVERSATION=outer", "CLAUDECODE=1", "MAM_SESSION=outer", "MAM_JOB_TIMEOUT_S=77")
+		caller := w.With("API_KEY="+secret, "EXAMPLE_AGENT_CONVERSATION=outer", "CLAUDECODE=1", "MAM_SESSION=outer",
+			"MAM_JOB_TIMEOUT_S=77")
 		name := caller.Create()
 		caller.AwaitEvent(caller.Submit(name, "@sleep 1h"), "started")
 
@@ -241,7 +250,8 @@ func TestVariablesReachTheAgentAndNothingElse(t *testing.T) {
 		}
 		for _, p := range append(w.Processes(), w.Mux.Process()) {
 			all := strings.Join(slices.Concat(p.Argv(), p.Environ()), " ")
-			if p != agent.ID && (strings.Contains(all, secret) || strings.Contains(all, "outer") || strings.Contains(all, "MAM_JOB")) {
+			if p != agent.ID &&
+				(strings.Contains(all, secret) || strings.Contains(all, "outer") || strings.Contains(all, "MAM_JOB")) {
 				t.Errorf("leaked into %v", p.Argv())
 			}
 		}
@@ -284,7 +294,8 @@ func TestARunWhoseReaderHasGoneStillStopsItsSession(t *testing.T) {
 func TestASuggestedCommandNamesTheWorkspaceThatWasGiven(t *testing.T) {
 	w := rig.OnTmux(t)
 	other := w.Mkdir(w.Dir, "other")
-	w.Run("create", "new", "--workspace", other, "--agent", "example", "--", "--trust").Exits(1, "mam --workspace "+other+" attach new")
+	w.Run("create", "new", "--workspace", other, "--agent", "example", "--", "--trust").
+		Exits(1, "mam --workspace "+other+" attach new")
 	w.Run("status", "-A").Exits(0, "mam attach new --workspace "+other)
 }
 

@@ -23,7 +23,8 @@ func TestALargePromptAndResultCrossSlowLinksOnce(t *testing.T) {
 	worker := m.worker("echo")
 
 	prompt := strings.Repeat("x", size) + "\n"
-	done := m.here.Run("job", "submit", "--to", "remote:echo", "--prompt-file", m.here.Write("prompt", prompt), "--wait")
+	done := m.here.Run("job", "submit", "--to", "remote:echo", "--prompt-file",
+		m.here.Write("prompt", prompt), "--wait")
 	if done.Exits(0).Stdout != prompt {
 		t.Errorf("the result has %d bytes", len(done.Stdout))
 	}

@@ -30,7 +30,8 @@ func TestAnIdleAgentIsNudgedOnceAndThePersonIsTold(t *testing.T) {
 
 	stubborn := w.Submit(name, "@quit\n@quit", "--timeout", "6")
 	w.Run("job", "wait", stubborn).Exits(2, "wall_clock_timeout")
-	if nudges := strings.Count(transcript(w), stubborn+" from mam: if the task"); nudges != 1 || w.Logged(stubborn, "stalled:idle") != 1 {
+	if nudges := strings.Count(transcript(w), stubborn+" from mam: if the task"); nudges != 1 ||
+		w.Logged(stubborn, "stalled:idle") != 1 {
 		t.Errorf("%d nudges: %+v", nudges, w.Events(stubborn))
 	}
 }
@@ -39,7 +40,8 @@ func TestNoNudgeWithBackgroundWorkOrWithTheWatchOff(t *testing.T) {
 	w := rig.OnTmux(t).With("MAM_STALL_IDLE_S=1")
 	busy := w.Submit(w.Create(), "@sh sleep 600 >/dev/null 2>&1 &\n@quit", "--timeout", "5")
 	off := w.With("MAM_STALL_WATCH=0").Submit(w.Create(), "@quit", "--timeout", "5")
-	if r := w.Run("job", "wait", busy, off).Exits(2); strings.Contains(r.Stderr, "stalled:") || strings.Contains(transcript(w), "if the task") {
+	if r := w.Run("job", "wait", busy, off).Exits(2); strings.Contains(r.Stderr, "stalled:") ||
+		strings.Contains(transcript(w), "if the task") {
 		t.Errorf("nudged: %s", r)
 	}
 }

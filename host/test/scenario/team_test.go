@@ -17,7 +17,9 @@ import (
 func wantTeam(w *rig.World, action teams.Action, level sdk.Permissions, args ...string) []view.Member {
 	w.T.Helper()
 	members := rig.JSON[[]view.Member](w, args...)
-	if len(members) != 2 || slices.ContainsFunc(members, func(m view.Member) bool { return m.Action != action || m.Session.Permissions != level }) {
+	if len(members) != 2 || slices.ContainsFunc(members, func(m view.Member) bool {
+		return m.Action != action || m.Session.Permissions != level
+	}) {
 		w.T.Fatalf("%v: got %+v, want two %s with %s", args, members, action, level)
 	}
 	return members
@@ -34,16 +36,19 @@ func TestATeamGoesUpAndDownOnItsOwnConversations(t *testing.T) {
 
 		edited := strings.Replace(w.Read("mam.yaml"), "# model: NAME", "model: other", 1)
 		w.Write("mam.yaml", edited)
-		if w.OK("init"); w.Read("mam.yaml") != edited {
+		w.OK("init")
+		if w.Read("mam.yaml") != edited {
 			t.Error("a second init changed the file")
 		}
-		if m := wantTeam(w, teams.AlreadyRunning, sdk.PermissionsAsk, "up", "--permissions", "auto"); len(m[0].Differences) != 2 || len(m[1].Differences) != 1 {
+		if m := wantTeam(w, teams.AlreadyRunning, sdk.PermissionsAsk, "up", "--permissions",
+			"auto"); len(m[0].Differences) != 2 || len(m[1].Differences) != 1 {
 			t.Errorf("differences: %+v", m)
 		}
 		wantTeam(w, teams.Stopped, sdk.PermissionsAsk, "down")
 		wantTeam(w, teams.NotRunning, sdk.PermissionsAsk, "down", "--yes")
 		w.AwaitState(outsider, sdk.StateIdle)
-		if m := wantTeam(w, teams.Resumed, sdk.PermissionsAuto, "up", "--permissions", "auto"); m[0].Session.ConversationID != before {
+		if m := wantTeam(w, teams.Resumed, sdk.PermissionsAuto, "up", "--permissions",
+			"auto"); m[0].Session.ConversationID != before {
 			t.Errorf("resumed on %s, not %s", m[0].Session.ConversationID, before)
 		}
 	})
@@ -51,7 +56,8 @@ func TestATeamGoesUpAndDownOnItsOwnConversations(t *testing.T) {
 
 func TestInitPairsTwoInstalledAgentsAndWritesThroughNoLink(t *testing.T) {
 	w := rig.OnTmux(t)
-	w.Configure("agents: {codex: {command: /bin/sh}, opencode: {command: /bin/sh}, claude: {command: /absent}, agy: {command: /absent}}")
+	w.Configure("agents: {codex: {command: /bin/sh}, opencode: {command: /bin/sh}, claude: {command: /absent}, agy: " +
+		"{command: /absent}}")
 	link, target := filepath.Join(w.Folder, "mam.yaml"), filepath.Join(w.Home, "target")
 	w.Must(os.Symlink(target, link))
 	w.Run("init").Exits(1, "is a link")
@@ -65,8 +71,10 @@ func TestInitPairsTwoInstalledAgentsAndWritesThroughNoLink(t *testing.T) {
 
 func TestUpRetriesADeathAndOneFailureStopsNoOther(t *testing.T) {
 	w := rig.OnTmux(t)
-	script := w.Write(filepath.Join(w.Home, "flaky"), `mkdir "$HOME/tried" && exit 9; exec `+filepath.Join(rig.Bin, "mam-example-agent")+` "$@"`)
-	w.Configure("agents: {flaky: {plugin: example, command: [/bin/sh, " + script + "]}, wary: {plugin: example, args: --trust}}")
+	script := w.Write(filepath.Join(w.Home, "flaky"),
+		`mkdir "$HOME/tried" && exit 9; exec `+filepath.Join(rig.Bin, "mam-example-agent")+` "$@"`)
+	w.Configure("agents: {flaky: {plugin: example, command: [/bin/sh, " + script +
+		"]}, wary: {plugin: example, args: --trust}}")
 	w.Write("mam.yaml", "team: [{name: lost, agent: absent}, {name: asks, agent: wary}, {name: twice, agent: flaky}]")
 	m := rig.Decode[[]view.Member](w.Run("up", "--json").Exits(1, "lost: ", "mam attach asks"))
 	if m[0].Error == "" || m[1].Session.State != sdk.StateBlocked || m[2].Action != teams.Created {
@@ -77,8 +85,9 @@ func TestUpRetriesADeathAndOneFailureStopsNoOther(t *testing.T) {
 func TestAWorkspacesTeamCannotChooseWhatRuns(t *testing.T) {
 	w := rig.OnTmux(t)
 	for field, words := range map[string]string{
-		"args: [--x]": "may not set args", "Command: sh": "may not set command", "permissions: auto": "may not set permissions",
-		"model: ' --yolo'": "dash", "role: x": "did you mean roles?", "roles: [a b]": "cannot be a role",
+		"args: [--x]": "may not set args", "Command: sh": "may not set command",
+		"permissions: auto": "may not set permissions",
+		"model: ' --yolo'":  "dash", "role: x": "did you mean roles?", "roles: [a b]": "cannot be a role",
 	} {
 		w.Write("mam.yaml", "team: [{name: a, agent: example}, {name: b, agent: example, "+field+"}]")
 		w.Run("up").Exits(1, "member 2", words)
@@ -91,9 +100,11 @@ func TestAWorkspacesTeamCannotChooseWhatRuns(t *testing.T) {
 
 func TestConfigSaysWhereEachValueCameFromAndHidesSecrets(t *testing.T) {
 	w := rig.OnTmux(t)
-	w.Configure("job_timeout: 5\nmqtt_password: hunter2\nidle_timout: 3\nagents: {x: {env: {KEY: hunter2}, args: --key hunter2}}")
+	w.Configure("job_timeout: 5\nmqtt_password: hunter2\nidle_timout: 3\nagents: {x: {env: {KEY: hunter2}, args: " +
+		"--key hunter2}}")
 	file, dotenv := w.Write("mam.yaml", "job_timeout: 7\nwait_grace: 1"), w.Write(".env", "MAM_REMOTE_KEY=hunter2")
-	r := w.With("MAM_WAIT_GRACE_S=9", "MAM_STALL_IDLE_S=x", "MAM_ENV_FILE="+dotenv).Run("config", "--json").Exits(0, "did you mean idle_timeout?")
+	r := w.With("MAM_WAIT_GRACE_S=9", "MAM_STALL_IDLE_S=x", "MAM_ENV_FILE="+dotenv).Run("config", "--json").
+		Exits(0, "did you mean idle_timeout?")
 	got := rig.Decode[struct{ Settings []config.Entry }](r).Settings
 	for _, want := range []config.Entry{
 		{Key: "job_timeout", Value: "7", Origin: config.Origin{File: file}},

@@ -27,7 +27,8 @@ func watch(t *testing.T, w *rig.World) watcher { return atTerminal(t, w, "top") 
 func atTerminal(t *testing.T, w *rig.World, args ...string) watcher {
 	person := rig.New(t, mux.Tmux).Mux
 	script := "cd " + text.Quote(w.Folder) + `; read go; "$@"; echo "exit $?"; exec cat`
-	terminal := person.Open(person.Start(), slices.Concat([]string{"/bin/sh", "-c", script, "sh", "env", "-i"}, w.Environ, []string{"TERM=tmux-256color", w.Mam}, args)...)
+	terminal := person.Open(person.Start(), slices.Concat([]string{"/bin/sh", "-c", script, "sh", "env", "-i"},
+		w.Environ, []string{"TERM=tmux-256color", w.Mam}, args)...)
 	p := watcher{w, person.Tmux, terminal.ID}
 	p.tmux("resize-window", "-t", p.pane, "-x", "80", "-y", "24")
 	p.press("Enter")
@@ -123,7 +124,8 @@ func TestTopWithoutATerminalSaysWhatNeedsAPerson(t *testing.T) {
 	for _, need := range rig.JSON[top.Snapshot](w, "top").Needs {
 		kinds = append(kinds, need.Kind)
 	}
-	if slices.Sort(kinds); !slices.Equal(kinds, []top.Kind{top.Login, top.Lost, top.Question}) {
+	slices.Sort(kinds)
+	if !slices.Equal(kinds, []top.Kind{top.Login, top.Lost, top.Question}) {
 		t.Errorf("the needs are %v", kinds)
 	}
 }

@@ -126,7 +126,9 @@ func selected(w *rig.World, query string, args ...any) (values []string) {
 // dump spells blobs as text, so that the paths and times in them can be replaced.
 func dump(w *rig.World) string {
 	const own = " FROM sqlite_schema WHERE sql NOT NULL AND name NOT LIKE 'sqlite%'"
-	statements := []string{"PRAGMA journal_mode = WAL", "PRAGMA user_version = " + selected(w, "PRAGMA user_version")[0]}
+	statements := []string{
+		"PRAGMA journal_mode = WAL", "PRAGMA user_version = " + selected(w, "PRAGMA user_version")[0],
+	}
 	statements = append(statements, selected(w, "SELECT sql"+own+" ORDER BY rowid")...)
 	for _, table := range selected(w, "SELECT name"+own+" AND type = 'table' ORDER BY rowid") {
 		values := selected(w, `SELECT printf(iif(type = 'BLOB',

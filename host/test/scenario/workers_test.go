@@ -11,7 +11,8 @@ import (
 func TestARemoteResultSurvivesTheEventsThatFollowIt(t *testing.T) {
 	m := twoMachines(t)
 	worker := m.worker("shell")
-	id := m.here.Submit("remote:shell", "echo $MAM_JOB_ID > mirror; "+untilGo+"echo the answer", "--validate", untilGo+"true")
+	id := m.here.Submit("remote:shell", "echo $MAM_JOB_ID > mirror; "+untilGo+"echo the answer", "--validate",
+		untilGo+"true")
 	m.here.AwaitEvent(id, "started")
 	m.there.Await("the mirror's id", func() bool { return m.there.Read("mirror") != "" })
 	mirror := strings.TrimSpace(m.there.Read("mirror"))

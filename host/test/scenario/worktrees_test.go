@@ -40,7 +40,9 @@ func TestAWorktreeIsPreparedAndGoesOnlyOnceItsWorkIsMerged(t *testing.T) {
 	s := rig.JSON[view.Session](w, "create", "한글", "--agent", "example", "--worktree")
 	there := w.In(s.Folder)
 	gitScript(w, "git clean -ffdxq")
-	if got := gitScript(there, "git branch --show-current; git status --porcelain; cat built"); got != "mam/한글\nsecret" || s.Workspace != w.Folder {
+	if got := gitScript(there,
+		"git branch --show-current; git status --porcelain; cat built"); got != "mam/한글\nsecret" ||
+		s.Workspace != w.Folder {
 		t.Fatalf("got %q in %+v", got, s)
 	}
 	w.Do("한글", "hello").Exits(0)
@@ -68,11 +70,13 @@ func TestAWorktreeIsPreparedAndGoesOnlyOnceItsWorkIsMerged(t *testing.T) {
 
 func TestAKeptWorktreeIsNeverTakenByALaterSession(t *testing.T) {
 	w := worktreeWorld(t)
-	w.Run("run", "--agent", "example", "--worktree", "--validate", "touch work", "hello").Exits(0, "mam/creator-example-01")
+	w.Run("run", "--agent", "example", "--worktree", "--validate", "touch work", "hello").
+		Exits(0, "mam/creator-example-01")
 	first := w.Session("creator-example-01")
 	w.Run("stop", "creator-example-01", "--purge-conversation", "--yes").Exits(0, "is kept")
 	w.Run("create", "creator-example-01", "--agent", "example", "--worktree").Exits(1, "already exists")
-	if next := rig.JSON[view.Session](w, "create", "--agent", "example", "--worktree"); next.Name != "creator-example-02" {
+	if next := rig.JSON[view.Session](w, "create", "--agent", "example",
+		"--worktree"); next.Name != "creator-example-02" {
 		t.Errorf("got %+v", next)
 	}
 	_, err := os.Stat(first.Folder + "/work")
@@ -82,7 +86,8 @@ func TestAKeptWorktreeIsNeverTakenByALaterSession(t *testing.T) {
 func TestAFailedCreateLeavesNoWorktree(t *testing.T) {
 	w := worktreeWorld(t)
 	create := []string{"create", "--agent", "example", "--worktree"}
-	w.With("MAM_WORKTREE_SETUP=touch litter; echo no compiler; false").Run(create...).Exits(1, "worktree_setup", "no compiler")
+	w.With("MAM_WORKTREE_SETUP=touch litter; echo no compiler; false").Run(create...).
+		Exits(1, "worktree_setup", "no compiler")
 	w.Run(append(create, "--", "--no-such-flag")...).Exits(1, "did not start")
 	w.Run(append(create, "a..b")...).Exits(1, "not a valid branch name")
 	w.In(w.Mkdir(w.Dir, "plain")).Run(create...).Exits(1, "not in a git repository")
@@ -95,7 +100,8 @@ func TestAFailedCreateLeavesNoWorktree(t *testing.T) {
 func TestResumeFinishesTheWorktreeOfAKilledCreate(t *testing.T) {
 	w := worktreeWorld(t)
 	pid := filepath.Join(w.Dir, "setup")
-	create := w.With("MAM_WORKTREE_SETUP=echo $$ > "+pid+"; sleep 600").Start("create", "half", "--agent", "example", "--worktree")
+	create := w.With("MAM_WORKTREE_SETUP=echo $$ > "+pid+"; sleep 600").
+		Start("create", "half", "--agent", "example", "--worktree")
 	setup := processIn(w, pid)
 	w.Must(create.Process.Kill())
 	create.Result()

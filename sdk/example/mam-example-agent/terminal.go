@@ -111,7 +111,8 @@ func (v view) draw() {
 		rows = append(append(rows, box...), rule, status)
 	}
 	rows = rows[max(0, len(rows)-height):]
-	os.Stdout.WriteString(ansi.CursorHomePosition + strings.Join(rows, ansi.EraseLineRight+"\r\n") + ansi.EraseScreenBelow)
+	os.Stdout.WriteString(ansi.CursorHomePosition + strings.Join(rows, ansi.EraseLineRight+"\r\n") +
+		ansi.EraseScreenBelow)
 }
 
 // wrap breaks text into indented rows, with control characters made harmless.

@@ -96,7 +96,8 @@ func (w *worker) work(ctx context.Context, prompt string) (*outcome, error) {
 	if err := os.WriteFile(j.Result, []byte(j.result), 0o600); err != nil {
 		return w.fail(ctx, j, err.Error())
 	}
-	return ended(store.Reply, j.result), w.report(ctx, j, "completed", "--detail", "followed the script", "--file", j.Result)
+	return ended(store.Reply, j.result), w.report(ctx, j, "completed", "--detail", "followed the script",
+		"--file", j.Result)
 }
 
 func (w *worker) job(path string) (*job, error) {
@@ -153,7 +154,9 @@ func (w *worker) follow(ctx context.Context, j *job, d script.Directive) (*outco
 		if err != nil {
 			return nil, err
 		}
-		return &outcome{exit: &exit{code: code, err: fmt.Errorf("exiting with %d, as the task says", code), crash: true}}, nil
+		return &outcome{
+			exit: &exit{code: code, err: fmt.Errorf("exiting with %d, as the task says", code), crash: true},
+		}, nil
 	case script.Quit, script.Ignore:
 		return ended(store.Reply, "Stopped."), nil
 	case script.Limit:
@@ -198,7 +201,8 @@ func (w *worker) report(ctx context.Context, j *job, event ...string) error {
 
 func (w *worker) command(ctx context.Context, j *job, name string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Env = append(os.Environ(), "REPORT_MAM="+j.Mam, "REPORT_BOX="+j.Mailbox, store.ConversationVariable+"="+string(w.conversation))
+	cmd.Env = append(os.Environ(), "REPORT_MAM="+j.Mam, "REPORT_BOX="+j.Mailbox,
+		store.ConversationVariable+"="+string(w.conversation))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	// A command left in the background keeps the pipe open.

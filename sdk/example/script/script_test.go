@@ -16,7 +16,9 @@ func TestCommandsAreLearntFromAboveTheTaskOnly(t *testing.T) {
 	if err != nil || brief != want {
 		t.Fatalf("got %+v, %v", brief, err)
 	}
-	if got := brief.Directives(); !slices.Equal(got, []script.Directive{{Verb: script.Say, Text: "hi"}, {Verb: script.Quit}}) {
+	if got := brief.Directives(); !slices.Equal(got, []script.Directive{
+		{Verb: script.Say, Text: "hi"}, {Verb: script.Quit},
+	}) {
 		t.Errorf("directives: %+v", got)
 	}
 	if _, err := script.ParseBrief("Hello.\n## Task\n\n" + task); err == nil {

@@ -48,7 +48,8 @@ func (d *Dispatcher) Announce(ctx context.Context) error {
 			if server := s.Run.Server; !failed[server] {
 				body := strings.Join([]string{string(e.Kind), string(e.Data.Label), e.Detail}, " ")
 				body = strings.TrimPrefix(text.Line(body, 160), string(job.Progress)+" ")
-				failed[server] = backend.New(server).Notify(ctx, fmt.Sprintf("mam: %s, job %s", j.To, j.ID), body) != nil
+				failed[server] = backend.New(server).
+					Notify(ctx, fmt.Sprintf("mam: %s, job %s", j.To, j.ID), body) != nil
 			}
 		}
 	}

@@ -32,7 +32,8 @@ func (d *Dispatcher) Collect(ctx context.Context, j job.Job) (job.Job, error) {
 				if letter.Number != c.Heard+1 || !wanted(letter) {
 					continue
 				}
-				if c.Heard++; letter.Fault != "" {
+				c.Heard++
+				if letter.Fault != "" {
 					c.Note(letter.Fault)
 				} else {
 					c.Hear(letter.Event)
@@ -74,7 +75,8 @@ func (d *Dispatcher) noteFault(ctx context.Context, j job.Job, cause error) (job
 		if c.Stage() != job.Working || c.MailboxFault == fault {
 			return
 		}
-		if c.MailboxFault = fault; fault != "" {
+		c.MailboxFault = fault
+		if fault != "" {
 			c.Note("the mailbox cannot be read: " + fault)
 		}
 	})

@@ -63,7 +63,8 @@ func life(s session.Session) proc.Life {
 func (d *Dispatcher) Revise(ctx context.Context, j job.Job, rule func(*job.Change)) (job.Job, error) {
 	trial := job.Change{Job: j, Now: proc.Now()}
 	trial.Wake()
-	if rule(&trial); trial.Job == j {
+	rule(&trial)
+	if trial.Job == j {
 		return j, nil
 	}
 	return d.change(ctx, j, func(_ *registry.Tx, c *job.Change) error {
@@ -73,15 +74,19 @@ func (d *Dispatcher) Revise(ctx context.Context, j job.Job, rule func(*job.Chang
 }
 
 // change applies a rule to the job as it is stored, and tells the agent if that has moved its deadline.
-func (d *Dispatcher) change(ctx context.Context, j job.Job, rule func(*registry.Tx, *job.Change) error) (job.Job, error) {
+func (d *Dispatcher) change(
+	ctx context.Context, j job.Job, rule func(*registry.Tx, *job.Change) error,
+) (job.Job, error) {
 	changed, err := d.Registry.ChangeJob(ctx, j.ID, rule)
 	if err != nil {
 		return j, err
 	}
 	// Another process may publish an older card after this one's, so each checks that it has written the latest.
 	published, latest := mailbox.CardOf(j), changed
-	for err == nil && latest.Stage() == job.Working && j.Route() != job.ToRemote && mailbox.CardOf(latest) != published {
-		if published, err = mailbox.CardOf(latest), publish(latest); err == nil {
+	for err == nil && latest.Stage() == job.Working && j.Route() != job.ToRemote &&
+		mailbox.CardOf(latest) != published {
+		published, err = mailbox.CardOf(latest), publish(latest)
+		if err == nil {
 			latest, err = d.Registry.Job(ctx, j.ID)
 		}
 	}

@@ -25,11 +25,13 @@ func (d *Dispatcher) Settle(ctx context.Context, id job.ID, watched time.Duratio
 		return j, err
 	}
 	if j.Stage() == job.Working && j.MailboxFault != "" {
-		if j, err = d.restore(ctx, j, cmp.Or(s.Run.Mam, d.Mam)); err != nil {
+		j, err = d.restore(ctx, j, cmp.Or(s.Run.Mam, d.Mam))
+		if err != nil {
 			d.Log.Warn("restore a mailbox", "job", id, "error", err)
 		}
 	}
-	if j, err = d.Collect(ctx, j); err != nil || !j.Open() {
+	j, err = d.Collect(ctx, j)
+	if err != nil || !j.Open() {
 		return j, err
 	}
 	facts, err := d.facts(ctx, j, s)
@@ -42,7 +44,8 @@ func (d *Dispatcher) Settle(ctx context.Context, id job.ID, watched time.Duratio
 	stage := j.Stage()
 	j, err = d.Revise(ctx, j, func(c *job.Change) {
 		// The facts are about the job as it was read.
-		if due = false; c.Stage() == stage {
+		due = false
+		if c.Stage() == stage {
 			ending, due = c.Tick(facts)
 		}
 	})
@@ -61,7 +64,8 @@ func (d *Dispatcher) facts(ctx context.Context, j job.Job, s session.Session) (f
 	switch {
 	case j.Stage() == job.Finishing:
 		children, err := d.Registry.OpenChildren(ctx, j.ID)
-		if f.OpenChildren = len(children); err != nil {
+		f.OpenChildren = len(children)
+		if err != nil {
 			return f, err
 		}
 	case j.Route() == job.ToCommand && j.Stage() == job.Working:

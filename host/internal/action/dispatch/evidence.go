@@ -50,7 +50,8 @@ func (d *Dispatcher) keep(ctx context.Context, id job.ID, e evidence) {
 		return
 	}
 	err := d.Registry.Update(ctx, func(tx *registry.Tx) error {
-		return errors.Join(tx.SaveText(ctx, id, registry.Screen, []byte(e.screen)), tx.SaveText(ctx, id, registry.LastReply, []byte(e.lastReply)))
+		return errors.Join(tx.SaveText(ctx, id, registry.Screen, []byte(e.screen)),
+			tx.SaveText(ctx, id, registry.LastReply, []byte(e.lastReply)))
 	})
 	if err != nil {
 		d.Log.Warn("keep the screen", "job", id, "error", err)

@@ -10,7 +10,8 @@ import (
 	"mam.local/mam/sdk"
 )
 
-// Finish does what follows a job's ending and must not delay it: it pins the conversation that did the work, and counts its tokens.
+// Finish does what follows a job's ending and must not delay it: it pins the conversation that did the
+// work, and counts its tokens.
 func (d *Dispatcher) Finish(ctx context.Context, id job.ID) error {
 	j, s, err := d.load(ctx, id)
 	if !j.Open() {
@@ -25,7 +26,8 @@ func (d *Dispatcher) Finish(ctx context.Context, id job.ID) error {
 			d.keep(ctx, j.ID, d.gather(ctx, s))
 		}
 		d.Console.Label(ctx, s)
-		if s, err = d.Console.Pin(ctx, s); err != nil {
+		s, err = d.Console.Pin(ctx, s)
+		if err != nil {
 			return err
 		}
 	}

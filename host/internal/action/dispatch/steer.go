@@ -68,7 +68,9 @@ func (d *Dispatcher) Prunable(ctx context.Context, workspace string, before time
 		}
 	}
 	delete(needed, "")
-	return slices.DeleteFunc(jobs, func(j job.Job) bool { return needed[j.ID] || needed[j.Parent] || !j.Ended.Before(before) }), err
+	return slices.DeleteFunc(jobs, func(j job.Job) bool {
+		return needed[j.ID] || needed[j.Parent] || !j.Ended.Before(before)
+	}), err
 }
 
 // Prune removes jobs with their mailboxes, and returns those that it removed.

@@ -78,7 +78,8 @@ func (d *Dispatcher) Draft(ctx context.Context, req Request) (job.Job, error) {
 	}
 	if req.Parent == "" {
 		var err error
-		if req.Parent, err = d.CallersJob(ctx); err != nil {
+		req.Parent, err = d.CallersJob(ctx)
+		if err != nil {
 			return job.Job{}, err
 		}
 	}
@@ -103,7 +104,8 @@ func (d *Dispatcher) CallersJob(ctx context.Context) (job.ID, error) {
 
 func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 	j := job.Job{
-		Workspace: req.Workspace, To: job.Human, Agent: string(job.Human), Folder: req.Folder, Parent: req.Parent, Loop: req.Loop,
+		Workspace: req.Workspace, To: job.Human, Agent: string(job.Human), Folder: req.Folder, Parent: req.Parent,
+		Loop:  req.Loop,
 		Title: cmp.Or(req.Title, job.TitleOf(req.Prompt)), Terms: req.Terms, Ending: job.Ending{Status: job.Pending},
 	}
 	switch route := job.RouteOf(req.To); {
@@ -111,7 +113,11 @@ func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 	case route == job.ToRemote && !req.ByWorker:
 		j.To, j.Agent, j.Remote.Broker = req.To, "remote", req.Broker
 	case route == job.ToCommand && req.ByWorker:
-		j.To, j.Agent, j.Session, j.Unattended, j.Delivery.Hindrance = req.To, "command", CommandQueue(req.To), true, job.NoWorker
+		j.To = req.To
+		j.Agent = "command"
+		j.Session = CommandQueue(req.To)
+		j.Unattended = true
+		j.Delivery.Hindrance = job.NoWorker
 	default:
 		if err := v.Unfenced(ctx, registry.SessionFence(req.Workspace, req.To)); err != nil {
 			return job.Job{}, err
@@ -140,7 +146,8 @@ func draft(ctx context.Context, v registry.View, req Request) (job.Job, error) {
 	}
 	active, err := v.Jobs(ctx, registry.Everywhere, 0)
 	if err == nil && job.WaitsOnItself(active, j.Parent, j.Session) {
-		err = fmt.Errorf("%s cannot take a job until job %s has ended, which would be waiting for it: do the work yourself, or choose another session", j.To, j.Parent)
+		err = fmt.Errorf("%s cannot take a job until job %s has ended, which would be waiting for it: "+
+			"do the work yourself, or choose another session", j.To, j.Parent)
 	}
 	return j, err
 }
@@ -156,7 +163,8 @@ func (d *Dispatcher) Claim(ctx context.Context, id job.ID) (j job.Job, claimed b
 	if err != nil {
 		return j, false, err
 	}
-	if j, err = d.Registry.Job(ctx, id); err != nil || j.Stage() != job.Queued {
+	j, err = d.Registry.Job(ctx, id)
+	if err != nil || j.Stage() != job.Queued {
 		return j, false, err
 	}
 	if err := d.writeBrief(ctx, j, d.Mam); err != nil {

@@ -18,6 +18,7 @@ func (d *Dispatcher) Tell(ctx context.Context, about job.Job, notice string) {
 	d.runNotify(ctx, about, c.Notices[0])
 	s, err := d.Registry.SessionNamed(ctx, about.Workspace, about.To)
 	if err == nil && s.Run.Server != (session.Server{}) {
-		_ = backend.New(s.Run.Server).Notify(ctx, "mam: "+string(about.To), text.Line(notice, 160)) // its server may be down
+		// Its server may be down.
+		_ = backend.New(s.Run.Server).Notify(ctx, "mam: "+string(about.To), text.Line(notice, 160))
 	}
 }

@@ -43,7 +43,8 @@ func (d *Dispatcher) Tend(ctx context.Context, id job.ID, watched time.Duration)
 		d.Log.Warn("look at a pane", "session", s.Name, "error", glance.Err)
 	}
 	// An acknowledgement that is already in the mailbox overrides the screen.
-	if j, err = d.Collect(ctx, j); err != nil {
+	j, err = d.Collect(ctx, j)
+	if err != nil {
 		return j, err
 	}
 	j, move, err := d.judge(ctx, j, s, glance.Sight, watched)
@@ -59,7 +60,9 @@ func (d *Dispatcher) Tend(ctx context.Context, id job.ID, watched time.Duration)
 	case job.TryLogin:
 		return d.prompt(ctx, j, s, glance, move, j.LoginLine())
 	case job.PressEnter:
-		err = d.Console.Send(ctx, s, glance, sdk.Stroke{Key: sdk.KeyEnter}, func(now session.Sight) bool { return now.Holds(s.Typed[0].Text) })
+		err = d.Console.Send(ctx, s, glance, sdk.Stroke{Key: sdk.KeyEnter}, func(now session.Sight) bool {
+			return now.Holds(s.Typed[0].Text)
+		})
 	case job.ClearOwnLine:
 		err = d.Console.ClearOwnLine(ctx, s, glance)
 	case job.Interrupt:
@@ -77,7 +80,9 @@ func (d *Dispatcher) Tend(ctx context.Context, id job.ID, watched time.Duration)
 }
 
 // judge applies the rules to a sight, and records what they decide before anything is typed.
-func (d *Dispatcher) judge(ctx context.Context, j job.Job, s session.Session, sight session.Sight, watched time.Duration) (job.Job, job.Move, error) {
+func (d *Dispatcher) judge(
+	ctx context.Context, j job.Job, s session.Session, sight session.Sight, watched time.Duration,
+) (job.Job, job.Move, error) {
 	trial := job.Change{Job: j, Now: proc.Now()}
 	trial.Wake()
 	move := trial.Look(sight, s.Typed, watched)
@@ -106,7 +111,9 @@ func (d *Dispatcher) judge(ctx context.Context, j job.Job, s session.Session, si
 }
 
 // prompt types one of mam's sentences to the agent of a running job.
-func (d *Dispatcher) prompt(ctx context.Context, j job.Job, s session.Session, glance pane.Glance, move job.Move, line session.TypedLine) (job.Job, error) {
+func (d *Dispatcher) prompt(
+	ctx context.Context, j job.Job, s session.Session, glance pane.Glance, move job.Move, line session.TypedLine,
+) (job.Job, error) {
 	_, err := d.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
 		now.NoteTyped(line)
 		return nil
@@ -115,7 +122,8 @@ func (d *Dispatcher) prompt(ctx context.Context, j job.Job, s session.Session, g
 		err = d.leaveReply(ctx, j)
 	}
 	if err == nil {
-		if err = d.Console.Send(ctx, s, glance, sdk.Stroke{Line: line.Text}, session.Sight.Ready); !pane.NothingSent(err) {
+		err = d.Console.Send(ctx, s, glance, sdk.Stroke{Line: line.Text}, session.Sight.Ready)
+		if !pane.NothingSent(err) {
 			return j, err
 		}
 	}
@@ -125,7 +133,8 @@ func (d *Dispatcher) prompt(ctx context.Context, j job.Job, s session.Session, g
 
 // refuse ends a job whose mailbox cannot be made.
 func (d *Dispatcher) refuse(ctx context.Context, j job.Job, cause error) (job.Job, error) {
-	return d.end(ctx, j, job.Because(job.TargetNotFound, fmt.Sprintf("its mailbox cannot be made: %v", cause)), evidence{})
+	return d.end(ctx, j, job.Because(job.TargetNotFound, fmt.Sprintf("its mailbox cannot be made: %v", cause)),
+		evidence{})
 }
 
 var errOvertaken = errors.New("the job or its session changed before delivery")

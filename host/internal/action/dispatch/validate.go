@@ -20,7 +20,9 @@ func (d *Dispatcher) Validate(ctx context.Context, j job.Job) (job.Job, error) {
 	}
 	last, claimed := j.Finish, false
 	other := last.Checker.Life()
-	j, err = d.Revise(ctx, j, func(c *job.Change) { claimed = c.Finish.Checker == last.Checker && c.ClaimCheck(self, other) })
+	j, err = d.Revise(ctx, j, func(c *job.Change) {
+		claimed = c.Finish.Checker == last.Checker && c.ClaimCheck(self, other)
+	})
 	if err != nil || !claimed && j.Open() {
 		return j, err
 	}
@@ -75,7 +77,9 @@ func (d *Dispatcher) check(ctx context.Context, j job.Job, check job.Check, star
 }
 
 // Check runs a validation, and returns the end of what it printed. The error is nil for a pass.
-func (d *Dispatcher) Check(ctx context.Context, check job.Check, stdin []byte, variables []string, started func(proc.ID)) (string, error) {
+func (d *Dispatcher) Check(
+	ctx context.Context, check job.Check, stdin []byte, variables []string, started func(proc.ID),
+) (string, error) {
 	output, err := proc.Command{
 		Argv: proc.Shell(check.Command), Folder: check.Folder, Stdin: stdin, Timeout: check.Timeout, Started: started,
 		Environ:    slices.Concat(check.Origin.Environ(d.Environ), []string{"PATH=" + check.Path}, variables),

@@ -21,7 +21,8 @@ type walker func(archive string, visit visitor) error
 
 // unpacker returns nil for a name that is not an archive's.
 func unpacker(name string) walker {
-	switch name = strings.ToLower(name); {
+	name = strings.ToLower(name)
+	switch {
 	case strings.HasSuffix(name, ".tar.gz"), strings.HasSuffix(name, ".tgz"):
 		return walkTar
 	case strings.HasSuffix(name, ".zip"):
@@ -35,10 +36,12 @@ func unpacker(name string) walker {
 func extract(walk walker, archive, into string) (map[string]string, error) {
 	found, room := map[string]string{}, int64(maxSize)
 	return found, walk(archive, func(name string, info fs.FileInfo, content io.Reader) error {
-		if name = filepath.Clean(name); !filepath.IsLocal(name) {
+		name = filepath.Clean(name)
+		if !filepath.IsLocal(name) {
 			return fmt.Errorf("its entry %q leads out of the archive", name)
 		}
-		if room -= info.Size(); room < 0 || info.Size() < 0 {
+		room -= info.Size()
+		if room < 0 || info.Size() < 0 {
 			return errTooLarge
 		}
 		if !info.Mode().IsRegular() || strings.Count(name, "/") > 1 {

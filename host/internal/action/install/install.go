@@ -73,7 +73,8 @@ func (in Installer) Upgrade(ctx context.Context, req Request) (Change, error) {
 			return Change{}, err
 		}
 		if record.Current == nil {
-			return Change{}, fmt.Errorf("plugin %s is the shipped one, which has no recorded source: run `mam plugin upgrade %[1]s SOURCE`", req.Name)
+			return Change{}, fmt.Errorf("plugin %s is the shipped one, which has no recorded source: "+
+				"run `mam plugin upgrade %[1]s SOURCE`", req.Name)
 		}
 		req.Source = record.Current.Source
 	}
@@ -134,12 +135,14 @@ func (in Installer) prepare(ctx context.Context, req Request, stage, folder stri
 		return nil, Change{}, fmt.Errorf("%s was not installed: %w", source, err)
 	}
 	release := &adapter.Release{
-		Folder: filepath.Base(stage)[len(stagePrefix):], Version: d.Version, Source: source, Installed: time.Now().UTC(),
-		Sums: map[string]string{}, Claims: adapter.Claims(d),
+		Folder: filepath.Base(stage)[len(stagePrefix):], Version: d.Version, Source: source,
+		Installed: time.Now().UTC(),
+		Sums:      map[string]string{}, Claims: adapter.Claims(d),
 	}
 	fetched, binary := filepath.Dir(plugin.Path), client.Prefix+plugin.Name
 	files := []string{binary}
-	if info, err := os.Lstat(filepath.Join(fetched, d.Executable)); err == nil && info.Mode().IsRegular() && d.Executable != binary {
+	if info, err := os.Lstat(filepath.Join(fetched, d.Executable)); err == nil && info.Mode().IsRegular() &&
+		d.Executable != binary {
 		files = append(files, d.Executable)
 		release.Claims = append(release.Claims, adapter.Claim{Kind: adapter.Brings, What: d.Executable})
 	}
@@ -151,7 +154,8 @@ func (in Installer) prepare(ctx context.Context, req Request, stage, folder stri
 		if err := os.Rename(filepath.Join(fetched, name), path); err != nil {
 			return nil, Change{}, err
 		}
-		if release.Sums[name], err = adapter.Sum(path); err != nil {
+		release.Sums[name], err = adapter.Sum(path)
+		if err != nil {
 			return nil, Change{}, err
 		}
 	}
@@ -161,7 +165,10 @@ func (in Installer) prepare(ctx context.Context, req Request, stage, folder stri
 }
 
 func changeTo(name string, r *adapter.Release) Change {
-	return Change{Name: name, Version: r.Version, Installed: true, Source: r.Source, SHA256: r.Sums[client.Prefix+name], Claims: r.Claims}
+	return Change{
+		Name: name, Version: r.Version, Installed: true, Source: r.Source, SHA256: r.Sums[client.Prefix+name],
+		Claims: r.Claims,
+	}
 }
 
 // compare sets a change against the version that runs now. One that cannot say what it claims has been allowed nothing.
@@ -175,14 +182,17 @@ func (in Installer) compare(ctx context.Context, change *Change) {
 	change.Grown = adapter.Beyond(change.Claims, allowed)
 }
 
-func (in Installer) shipped(ctx context.Context, plugin adapter.Plugin) (version string, claims []adapter.Claim, err error) {
+func (in Installer) shipped(
+	ctx context.Context, plugin adapter.Plugin,
+) (version string, claims []adapter.Claim, err error) {
 	d, _, err := in.Plugins.Probe(ctx, plugin)
 	if err != nil {
 		return "", nil, err
 	}
 	claims = adapter.Claims(d)
 	// Only a program named as mam's own was shipped with it: in a folder such as ~/.local/bin, others lie by chance.
-	if _, err := os.Stat(filepath.Join(filepath.Dir(plugin.Path), d.Executable)); err == nil && strings.HasPrefix(d.Executable, "mam-") {
+	if _, err := os.Stat(filepath.Join(filepath.Dir(plugin.Path), d.Executable)); err == nil &&
+		strings.HasPrefix(d.Executable, "mam-") {
 		claims = append(claims, adapter.Claim{Kind: adapter.Brings, What: d.Executable})
 	}
 	return d.Version, claims, nil

@@ -22,7 +22,8 @@ func TestAnUpgradeAsksOnlyWhenTheClaimsGrow(t *testing.T) {
 	b.answer = errDeclined
 	must(b.Upgrade(ctx, b.binary("2", "${HOME}/.acme")))
 	_, err := b.Upgrade(ctx, b.binary("3", "${HOME}/.acme", "${HOME}/.ssh"))
-	if !errors.Is(err, errDeclined) || len(b.asked) != 2 || !slices.Equal(b.asked[1].Grown, []adapter.Claim{{Kind: adapter.Reads, What: "${HOME}/.ssh"}}) {
+	if !errors.Is(err, errDeclined) || len(b.asked) != 2 ||
+		!slices.Equal(b.asked[1].Grown, []adapter.Claim{{Kind: adapter.Reads, What: "${HOME}/.ssh"}}) {
 		t.Fatalf("%v, after asking %+v", err, b.asked)
 	}
 	b.wantRunning("2")
@@ -118,7 +119,8 @@ func TestInstallingMendsADamagedRecordAndClearsWhatAKilledCommandLeft(t *testing
 		check(os.MkdirAll(filepath.Join(string(store), left), 0o700))
 	}
 	check(os.WriteFile(filepath.Join(store.Folder("acme"), adapter.RecordFile), []byte("{"), 0o600))
-	if _, err := b.Plugins.Describe(t.Context(), "acme"); err == nil || !strings.Contains(err.Error(), "install it again") {
+	if _, err := b.Plugins.Describe(t.Context(), "acme"); err == nil ||
+		!strings.Contains(err.Error(), "install it again") {
 		t.Errorf("got %v", err)
 	}
 	must(b.Install(t.Context(), b.binary("1")))
@@ -163,8 +165,10 @@ func TestARepositoryIsBuiltAndAProtocolMismatchSaysWhatToUpgrade(t *testing.T) {
 import "syscall"
 func main() { syscall.Write(1, []byte("1|99|unix|none|grpc\n")); for {} }`), 0o600))
 	cache := strings.TrimSpace(string(must(exec.Command("go", "env", "GOCACHE").Output())))
-	b.Environ = append(b.Environ, "PATH="+os.Getenv("PATH"), "GOCACHE="+cache, "GOPROXY=off", "XDG_CONFIG_HOME="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-	must(b.run(t.Context(), repo, "sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm first"))
+	b.Environ = append(b.Environ, "PATH="+os.Getenv("PATH"), "GOCACHE="+cache, "GOPROXY=off",
+		"XDG_CONFIG_HOME="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	must(b.run(t.Context(), repo, "sh", "-c",
+		"git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm first"))
 	b.wantRefused(Request{Source: "file://" + repo}, "upgrade mam")
 	b.wantRefused(Request{Name: "other", Source: repo}, "no plugin other, only acme")
 }

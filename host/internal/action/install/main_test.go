@@ -72,10 +72,14 @@ var errDeclined = errors.New("declined")
 func newBench(t *testing.T) *bench {
 	t.Parallel()
 	b := &bench{t: t, home: must(filepath.EvalSymlinks(t.TempDir()))}
-	paths := config.Paths{State: b.home + "/state/mam", Plugins: b.home + "/share/mam/plugins", ConfigFile: b.home + "/config/mam/config.yaml"}
+	paths := config.Paths{
+		State: b.home + "/state/mam", Plugins: b.home + "/share/mam/plugins",
+		ConfigFile: b.home + "/config/mam/config.yaml",
+	}
 	b.Installer = Installer{
 		Plugins: adapter.NewPool(adapter.Options{Dirs: []string{paths.Plugins}, CacheDir: paths.State}),
-		Config:  config.Config{Paths: paths}, Environ: []string{"HOME=" + b.home, "ACME_HOME=" + b.home + "/other"}, Say: t.Logf,
+		Config:  config.Config{Paths: paths}, Environ: []string{"HOME=" + b.home, "ACME_HOME=" + b.home + "/other"},
+		Say: t.Logf,
 		Consent: func(_ context.Context, c Change) error {
 			b.asked = append(b.asked, c)
 			return b.answer
@@ -87,7 +91,9 @@ func newBench(t *testing.T) *bench {
 
 // binary returns the request for a version of the plugin acme, whose one root has these templates.
 func (b *bench) binary(version string, templates ...string) Request {
-	trailer := must(json.Marshal(sdk.Description{Name: "acme", Version: version, Executable: "acme", Roots: []sdk.Root{{Name: "home", Templates: templates}}}))
+	trailer := must(json.Marshal(sdk.Description{
+		Name: "acme", Version: version, Executable: "acme", Roots: []sdk.Root{{Name: "home", Templates: templates}},
+	}))
 	path := filepath.Join(b.t.TempDir(), "mam-plugin-acme")
 	file := must(os.Create(path))
 	self := must(os.Open(must(os.Executable())))

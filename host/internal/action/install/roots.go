@@ -23,8 +23,10 @@ func (in Installer) checkRoots(d sdk.Description) error {
 			}
 			path, ok := resolved[root.Name]
 			for _, own := range []string{paths.State, paths.Plugins, paths.ConfigFile} {
-				if own = physical(own); ok && (within(own, path) || within(path, own)) {
-					return fmt.Errorf("plugin %s: root %s, from %s, would open mam's own files in %s to the plugin: give the agent a folder of its own",
+				own = physical(own)
+				if ok && (within(own, path) || within(path, own)) {
+					return fmt.Errorf("plugin %s: root %s, from %s, would open mam's own files in %s to the plugin: "+
+						"give the agent a folder of its own",
 						d.Name, root.Name, template, own)
 				}
 			}

@@ -28,7 +28,9 @@ var (
 )
 
 // fetch puts a source's plugin into stage, and also returns the source as it reads from any folder.
-func (in Installer) fetch(ctx context.Context, req Request, stage string) (plugin adapter.Plugin, source string, err error) {
+func (in Installer) fetch(
+	ctx context.Context, req Request, stage string,
+) (plugin adapter.Plugin, source string, err error) {
 	if req.SHA256 != "" && !hexSum.MatchString(req.SHA256) {
 		return plugin, "", fmt.Errorf("--sha256 %.80q is not a SHA-256 checksum: give its 64 hex digits", req.SHA256)
 	}
@@ -37,7 +39,8 @@ func (in Installer) fetch(ctx context.Context, req Request, stage string) (plugi
 		return plugin, "", fmt.Errorf("mam downloads no archives: fetch %s yourself, and give its path", req.Source)
 	}
 	if !repository {
-		if req.Source, err = filepath.Abs(req.Source); err != nil {
+		req.Source, err = filepath.Abs(req.Source)
+		if err != nil {
 			return plugin, "", err
 		}
 		info, err := os.Stat(req.Source)
@@ -89,7 +92,8 @@ func fromFile(req Request, copied, into string) (adapter.Plugin, error) {
 	}
 	name := cmp.Or(req.Name, nameOf(req.Source))
 	if name == "" {
-		return adapter.Plugin{}, fmt.Errorf("a plugin's binary must be named %sNAME, and an archive end in .tar.gz or .zip: rename it", client.Prefix)
+		return adapter.Plugin{}, fmt.Errorf("a plugin's binary must be named %sNAME, "+
+			"and an archive end in .tar.gz or .zip: rename it", client.Prefix)
 	}
 	plugin := adapter.Plugin{Name: name, Path: filepath.Join(into, client.Prefix+name)}
 	return plugin, os.Rename(copied, plugin.Path)
@@ -114,7 +118,8 @@ func choose(found map[string]string, wanted, where string) (string, error) {
 	case wanted != "":
 		return "", fmt.Errorf("it holds no plugin %s, only %s", wanted, strings.Join(names, ", "))
 	case len(names) > 1:
-		return "", fmt.Errorf("it holds several plugins (%s): put the name of one before the source", strings.Join(names, ", "))
+		return "", fmt.Errorf("it holds several plugins (%s): put the name of one before the source",
+			strings.Join(names, ", "))
 	}
 	return names[0], nil
 }

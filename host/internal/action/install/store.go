@@ -50,7 +50,8 @@ func (in Installer) lockStore(ctx context.Context) (held *os.File, err error) {
 		return !errors.Is(err, unix.EWOULDBLOCK)
 	})
 	if held == nil {
-		return nil, fmt.Errorf("lock %s: %w; try again once any other `mam plugin` command has ended", store, errors.Join(err, ctx.Err()))
+		return nil, fmt.Errorf("lock %s: %w; try again once any other `mam plugin` command has ended", store,
+			errors.Join(err, ctx.Err()))
 	}
 	return held, nil
 }
@@ -96,7 +97,8 @@ func (in Installer) commit(ctx context.Context, name string, was, now adapter.Re
 	defer whole.Close()
 	store := in.Plugins.Store()
 	if is, _ := store.Read(name); !reflect.DeepEqual(is, was) {
-		return fmt.Errorf("another command changed plugin %s meanwhile, so this one changed nothing: look at `mam plugin list`, and try again", name)
+		return fmt.Errorf("another command changed plugin %s meanwhile, so this one changed nothing: "+
+			"look at `mam plugin list`, and try again", name)
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -29,13 +29,15 @@ func (in Installer) Rollback(ctx context.Context, name string) (Change, error) {
 	case was.Current != nil && ok:
 		change.Version, change.Claims, err = in.shipped(ctx, shipped)
 	default:
-		return Change{}, fmt.Errorf("plugin %s has no previous version: install the one that you want with `mam plugin upgrade %[1]s SOURCE`", name)
+		return Change{}, fmt.Errorf("plugin %s has no previous version: "+
+			"install the one that you want with `mam plugin upgrade %[1]s SOURCE`", name)
 	}
 	if err != nil {
 		return Change{}, fmt.Errorf("nothing was changed, because the previous version does not work: %w", err)
 	}
 	change.Changed = true
-	if in.compare(ctx, &change); len(change.Grown) > 0 {
+	in.compare(ctx, &change)
+	if len(change.Grown) > 0 {
 		if err := in.Consent(ctx, change); err != nil {
 			return Change{}, err
 		}
@@ -51,7 +53,8 @@ func (in Installer) Remove(ctx context.Context, reg *registry.Registry, name str
 	}
 	was, damage := in.Plugins.Store().Read(name)
 	if was == (adapter.Record{}) && damage == nil {
-		return Change{}, fmt.Errorf("plugin %s was not put there by `mam plugin install`: if you want it gone, delete %s", name, plugin.Path)
+		return Change{}, fmt.Errorf("plugin %s was not put there by `mam plugin install`: if you want it gone, "+
+			"delete %s", name, plugin.Path)
 	}
 	change := Change{Name: name, Changed: true}
 	in.compare(ctx, &change)
@@ -90,7 +93,8 @@ func unneeded(ctx context.Context, reg *registry.Registry, name string) error {
 		}
 	}
 	if len(users) > 0 {
-		return fmt.Errorf("removing plugin %s would leave %s with no adapter: run `mam stop` on each first", name, strings.Join(users, ", "))
+		return fmt.Errorf("removing plugin %s would leave %s with no adapter: run `mam stop` on each first", name,
+			strings.Join(users, ", "))
 	}
 	return nil
 }

@@ -34,7 +34,9 @@ func (in Installer) Verify(ctx context.Context, names []string) ([]Finding, erro
 	findings := make([]Finding, len(plugins))
 	for i, plugin := range plugins {
 		d, _, err := in.Plugins.Probe(ctx, plugin)
-		findings[i] = Finding{Name: plugin.Name, OK: err == nil, Version: d.Version, Path: plugin.Path, Pinned: plugin.Release != nil}
+		findings[i] = Finding{
+			Name: plugin.Name, OK: err == nil, Version: d.Version, Path: plugin.Path, Pinned: plugin.Release != nil,
+		}
 		if err != nil {
 			findings[i].Error = err.Error()
 		}

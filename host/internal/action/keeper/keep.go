@@ -61,7 +61,8 @@ func Keep(dir string, paneEnviron []string) error {
 	if cooked != nil {
 		_ = term.Restore(0, cooked) // the terminal may be gone
 	}
-	fmt.Printf("%s\r\n%s The agent %s. `mam resume %s` reopens it; Ctrl-D closes this pane.\r\n", plainTerminal, ExitNotice, exit, order.Session)
+	fmt.Printf("%s\r\n%s The agent %s. `mam resume %s` reopens it; Ctrl-D closes this pane.\r\n", plainTerminal,
+		ExitNotice, exit, order.Session)
 	err = write(dir, exitFile, exit)
 
 	dismissed := make(chan struct{})

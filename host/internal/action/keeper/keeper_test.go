@@ -64,7 +64,9 @@ func (p pane) run(t *testing.T, script string) proc.ID {
 	t.Helper()
 	// The environment is larger than a FIFO holds.
 	environ := []string{"PATH=/usr/bin:/bin", "TERM=caller", "KEY=비밀", "BULK=" + strings.Repeat("x", 100<<10)}
-	agent, err := Hand(t.Context(), p.dir, p.keeper, Order{Session: "s1", Folder: p.folder, Argv: []string{"/bin/sh", "-c", script}, Environ: environ})
+	agent, err := Hand(t.Context(), p.dir, p.keeper, Order{
+		Session: "s1", Folder: p.folder, Argv: []string{"/bin/sh", "-c", script}, Environ: environ,
+	})
 	must(t, err)
 	return agent
 }
@@ -122,7 +124,8 @@ func TestFailedStartIsExplained(t *testing.T) {
 	}
 	p := open(t)
 	p.keeper.Signal(syscall.SIGKILL)
-	if _, err := Hand(t.Context(), p.dir, p.keeper, Order{}); err == nil || !strings.Contains(err.Error(), "pane closed") {
+	if _, err := Hand(t.Context(), p.dir, p.keeper, Order{}); err == nil ||
+		!strings.Contains(err.Error(), "pane closed") {
 		t.Errorf("with no keeper: %v", err)
 	}
 }

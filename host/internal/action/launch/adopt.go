@@ -34,13 +34,18 @@ func (l *Launcher) Adopt(ctx context.Context, paneID string, req Request) (sessi
 	}
 	folder, environ := proc.Held(ctx, []int{agent.PID})[agent.PID].Folder, agent.Environ()
 	if folder == "" || len(environ) == 0 {
-		return session.Session{}, fmt.Errorf("the folder and variables of %s (pid %d) cannot be read: adopt it as the user who started it", req.Agent, agent.PID)
+		return session.Session{}, fmt.Errorf("the folder and variables of %s (pid %d) cannot be read: "+
+			"adopt it as the user who started it", req.Agent, agent.PID)
 	}
-	if req.Place, err = git.Locate(folder); err != nil {
+	req.Place, err = git.Locate(folder)
+	if err != nil {
 		return session.Session{}, err
 	}
-	s := session.Session{Status: session.Running, Adopted: true, Run: session.Run{Server: server, Pane: found, Agent: agent, Mam: l.Mam}}
-	if s.Spec, err = l.specify(ctx, req, environ); err != nil {
+	s := session.Session{
+		Status: session.Running, Adopted: true, Run: session.Run{Server: server, Pane: found, Agent: agent, Mam: l.Mam},
+	}
+	s.Spec, err = l.specify(ctx, req, environ)
+	if err != nil {
 		return session.Session{}, err
 	}
 	adapter, err := l.Plugins.Open(ctx, pane.Target(s.Spec))
@@ -53,7 +58,8 @@ func (l *Launcher) Adopt(ctx context.Context, paneID string, req Request) (sessi
 		return session.Session{}, err
 	}
 	s.Run.Keys = plan.Keys
-	if s, err = l.register(ctx, req, s); err != nil {
+	s, err = l.register(ctx, req, s)
+	if err != nil {
 		return session.Session{}, err
 	}
 	return l.Console.Pin(ctx, s)
@@ -92,7 +98,8 @@ func (l *Launcher) agentIn(ctx context.Context, p session.Pane, req *Request) (p
 			}
 		}
 	}
-	return proc.ID{}, fmt.Errorf("pane %s has none of these agents in its foreground: %s", p.ID, strings.Join(names, ", "))
+	return proc.ID{}, fmt.Errorf("pane %s has none of these agents in its foreground: %s", p.ID,
+		strings.Join(names, ", "))
 }
 
 func notYetAdopted(ctx context.Context, tx *registry.Tx, s session.Session) error {

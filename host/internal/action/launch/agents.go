@@ -18,9 +18,12 @@ func describe(ctx context.Context, pool *adapter.Pool, cfg config.Config, name s
 	entry := cfg.Agent(name)
 	description, err := pool.Describe(ctx, entry.Plugin)
 	switch {
-	case err == nil || slices.ContainsFunc(pool.Plugins(), func(p adapter.Plugin) bool { return p.Name == entry.Plugin }):
+	case err == nil || slices.ContainsFunc(pool.Plugins(), func(p adapter.Plugin) bool {
+		return p.Name == entry.Plugin
+	}):
 	case len(entry.Command) > 0:
-		err = fmt.Errorf("%w\nIf %s has no adapter, give its entry in %s an idle pattern", err, name, cfg.Paths.ConfigFile)
+		err = fmt.Errorf("%w\nIf %s has no adapter, give its entry in %s an idle pattern", err, name,
+			cfg.Paths.ConfigFile)
 	case len(cfg.Agents) > 0:
 		err = fmt.Errorf("%w\nYour own agents are: %s", err, strings.Join(slices.Sorted(maps.Keys(cfg.Agents)), ", "))
 	}
@@ -28,7 +31,9 @@ func describe(ctx context.Context, pool *adapter.Pool, cfg config.Config, name s
 }
 
 // Program returns the executable that a new session of an agent would run.
-func Program(ctx context.Context, pool *adapter.Pool, cfg config.Config, name string, environ []string) (string, error) {
+func Program(
+	ctx context.Context, pool *adapter.Pool, cfg config.Config, name string, environ []string,
+) (string, error) {
 	entry := cfg.Agent(name)
 	environ = entry.Over(environ)
 	description, err := describe(ctx, pool, cfg, name)

@@ -51,7 +51,8 @@ func (l *Launcher) Create(ctx context.Context, req Request) (session.Session, er
 	if err != nil {
 		return session.Session{}, err
 	}
-	if s, err = l.start(ctx, s, server, false); err != nil {
+	s, err = l.start(ctx, s, server, false)
+	if err != nil {
 		return s, errors.Join(fmt.Errorf("start %s: %w", s.Name, err), l.discard(ctx, s))
 	}
 	return l.Await(ctx, s, l.Config.StartTimeout, false)
@@ -65,7 +66,8 @@ func (l *Launcher) Specify(ctx context.Context, req Request) (session.Spec, erro
 func (l *Launcher) specify(ctx context.Context, req Request, environ []string) (session.Spec, error) {
 	folder := req.Place.Folder
 	if !utf8.ValidString(folder) || strings.ContainsFunc(folder, unicode.IsControl) {
-		return session.Spec{}, fmt.Errorf("the path %q is not UTF-8 or holds a control character, so no brief could name it: rename the folder", folder)
+		return session.Spec{}, fmt.Errorf("the path %q is not UTF-8 or holds a control character, "+
+			"so no brief could name it: rename the folder", folder)
 	}
 	name := strings.ToLower(req.Agent)
 	entry := l.Config.Agent(name)
@@ -85,7 +87,8 @@ func (l *Launcher) register(ctx context.Context, req Request, s session.Session)
 	var at site
 	if req.Worktree {
 		var err error
-		if at, err = l.chooseSite(ctx, req.Place); err != nil {
+		at, err = l.chooseSite(ctx, req.Place)
+		if err != nil {
 			return s, err
 		}
 	}
@@ -107,7 +110,10 @@ func (l *Launcher) register(ctx context.Context, req Request, s session.Session)
 		case s.Name == "":
 			s.Name = session.DefaultName(s.Spec.Roles, s.Spec.Agent, slices.Concat(taken, at.taken))
 		case slices.Contains(taken, s.Name):
-			return ContendedError{fmt.Errorf("this workspace already has a session %s: choose another name, or reopen it with `mam resume %[1]s`", s.Name)}
+			return ContendedError{
+				fmt.Errorf("this workspace already has a session %s: choose another name, "+
+					"or reopen it with `mam resume %[1]s`", s.Name),
+			}
 		}
 		if err := at.assign(&s); err != nil {
 			return err

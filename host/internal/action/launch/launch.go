@@ -35,7 +35,8 @@ type Launcher struct {
 	Caller []string
 }
 
-// ChooseServer returns the multiplexer that the settings name. If they leave it open, usual is taken, or else whichever is there.
+// ChooseServer returns the multiplexer that the settings name.
+// If they leave it open, usual is taken, or else whichever is there.
 func ChooseServer(cfg config.Config, usual mux.Kind, environ []string) (mux.Server, error) {
 	sockets := map[mux.Kind]string{mux.Tmux: cfg.TmuxSocket, mux.Herdr: cfg.HerdrSocket}
 	return backend.Choose(cmp.Or(mux.Kind(cfg.Mux), usual), sockets, environ)
@@ -43,12 +44,15 @@ func ChooseServer(cfg config.Config, usual mux.Kind, environ []string) (mux.Serv
 
 // start runs the agent of a session that this process has marked as starting.
 // The pane is recorded before the agent is handed to it, so no crash leaves an agent that mam does not know.
-func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Server, resume bool) (session.Session, error) {
+func (l *Launcher) start(
+	ctx context.Context, s session.Session, server mux.Server, resume bool,
+) (session.Session, error) {
 	if err := l.ensureWorktree(ctx, s); err != nil {
 		return s, err
 	}
 	// Patterns are got right by trial, so a correction has to reach the sessions that exist.
-	if entry := l.Config.Agent(s.Spec.Agent); s.Spec.Plugin == config.GenericPlugin && entry.Plugin == config.GenericPlugin {
+	if entry := l.Config.Agent(s.Spec.Agent); s.Spec.Plugin == config.GenericPlugin &&
+		entry.Plugin == config.GenericPlugin {
 		s.Spec.Options = entry.Options
 	}
 	order, plan, err := l.plan(ctx, s, resume)
@@ -62,7 +66,8 @@ func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Serv
 	if s.Resumed {
 		s.Run.Resumer = s.Owner
 	}
-	if s.Run.Dir, err = keeper.NewDir(l.Registry.Dir()); err != nil {
+	s.Run.Dir, err = keeper.NewDir(l.Registry.Dir())
+	if err != nil {
 		return s, err
 	}
 	m := pane.Mux(s)
@@ -86,7 +91,8 @@ func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Serv
 	if _, err := l.advance(ctx, s, func(*session.Session) {}); err != nil {
 		return s, err
 	}
-	if s.Run.Agent, err = keeper.Hand(ctx, s.Run.Dir, s.Run.Keeper, order); err != nil {
+	s.Run.Agent, err = keeper.Hand(ctx, s.Run.Dir, s.Run.Keeper, order)
+	if err != nil {
 		return s, err
 	}
 	return l.advance(ctx, s, func(now *session.Session) {
@@ -98,7 +104,9 @@ func (l *Launcher) start(ctx context.Context, s session.Session, server mux.Serv
 }
 
 // advance stores a starting session's run, unless someone has stopped the session meanwhile.
-func (l *Launcher) advance(ctx context.Context, s session.Session, change func(*session.Session)) (session.Session, error) {
+func (l *Launcher) advance(
+	ctx context.Context, s session.Session, change func(*session.Session),
+) (session.Session, error) {
 	changed, err := l.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
 		if now.Status != session.Starting || now.Owner != s.Owner {
 			return errors.New("it was stopped while it was starting")
@@ -128,7 +136,8 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
-	environ := keeper.AgentEnviron(adapter.Restore(agent.Description, caller, s.Spec.Vars), l.Plugins.Markers(ctx), plan.Env)
+	environ := keeper.AgentEnviron(adapter.Restore(agent.Description, caller, s.Spec.Vars),
+		l.Plugins.Markers(ctx), plan.Env)
 	return keeper.Order{
 		Session: string(s.Name), Folder: s.Spec.Folder,
 		Argv:       append(command, plan.Args...),

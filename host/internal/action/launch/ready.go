@@ -38,21 +38,28 @@ func (e *NotReadyError) Error() string {
 	s := e.Session
 	switch {
 	case e.NeedsPerson():
-		return fmt.Sprintf("%s is asking: %s\nmam answers no dialog. The pane is kept; answer there with: mam attach %[1]s",
+		return fmt.Sprintf("%s is asking: %s\nmam answers no dialog. The pane is kept; answer there with: "+
+			"mam attach %[1]s",
 			s.Name, text.Line(cmp.Or(e.Sight.Detail, "(a dialog)"), 400))
 	case e.Sight.Err == nil && s.Spec.Plugin == config.GenericPlugin:
-		return fmt.Sprintf("%s is not ready after %s: the idle pattern of %s does not match, or its working pattern does. Its screen ends:\n%s\n"+
-			"Correct the pattern, then: mam stop %[1]s && mam resume %[1]s", s.Name, e.Waited, s.Spec.Agent, lastWords(e.Sight.Screen))
+		return fmt.Sprintf("%s is not ready after %s: the idle pattern of %s does not match, "+
+			"or its working pattern does. Its screen ends:\n%s\n"+
+			"Correct the pattern, then: mam stop %[1]s && mam resume %[1]s", s.Name, e.Waited, s.Spec.Agent,
+			lastWords(e.Sight.Screen))
 	case e.Sight.Err != nil:
 		return fmt.Sprintf("%s was started, but cannot be seen: %v\nEnd it with: mam stop %[1]s", s.Name, e.Sight.Err)
 	}
-	return fmt.Sprintf("%s is not ready after %s: %s %s is %s. Its screen ends:\n%s\nThe pane is kept; look with: mam attach %[1]s",
-		s.Name, e.Waited, s.Spec.Agent, cmp.Or(e.Sight.AgentVersion, "(version unknown)"), e.Sight.State, lastWords(e.Sight.Screen))
+	return fmt.Sprintf("%s is not ready after %s: %s %s is %s. Its screen ends:\n%s\nThe pane is kept; look with: "+
+		"mam attach %[1]s",
+		s.Name, e.Waited, s.Spec.Agent, cmp.Or(e.Sight.AgentVersion, "(version unknown)"), e.Sight.State,
+		lastWords(e.Sight.Screen))
 }
 
 // Await returns when a started agent is ready for a job. It stops at a dialog,
 // unless a person is there to answer it.
-func (l *Launcher) Await(ctx context.Context, s session.Session, patience time.Duration, attended bool) (session.Session, error) {
+func (l *Launcher) Await(
+	ctx context.Context, s session.Session, patience time.Duration, attended bool,
+) (session.Session, error) {
 	s, err := l.await(ctx, s, patience, attended)
 	if s.Run.Resumer.PID == 0 {
 		return s, err
@@ -75,7 +82,8 @@ func (l *Launcher) await(ctx context.Context, s session.Session, patience time.D
 		sight = l.Console.Look(ctx, s)
 		// Once the person has answered, a queued job may begin before the agent is seen idle.
 		ready = sight.AtPrompt() && sight.Box.Readable || attended && sight.Busy()
-		if failures++; sight.Err == nil {
+		failures++
+		if sight.Err == nil {
 			failures = 0
 		}
 		return ready || sight.Drift != "" || needsPerson(sight) && !attended || failures == 3
@@ -150,7 +158,8 @@ func (l *Launcher) died(ctx context.Context, s session.Session) error {
 
 func lastWords(screen string) string {
 	plain, _, _ := strings.Cut(text.Screen(screen), keeper.ExitNotice)
-	if plain = strings.TrimRight(plain, "\n"); plain == "" {
+	plain = strings.TrimRight(plain, "\n")
+	if plain == "" {
 		return ""
 	}
 	const most = 20

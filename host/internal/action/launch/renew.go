@@ -49,8 +49,10 @@ func (l *Launcher) Renew(ctx context.Context, s session.Session) (session.Sessio
 	if err != nil {
 		return s, err
 	}
-	if s, err = l.start(ctx, s, server, false); err != nil {
-		return s, errors.Join(fmt.Errorf("start %s: %w", s.Name, err), l.retire(ctx, s, session.Stopped, "it did not start afresh"))
+	s, err = l.start(ctx, s, server, false)
+	if err != nil {
+		return s, errors.Join(fmt.Errorf("start %s: %w", s.Name, err),
+			l.retire(ctx, s, session.Stopped, "it did not start afresh"))
 	}
 	return l.Await(ctx, s, l.Config.StartTimeout, false)
 }

@@ -63,11 +63,15 @@ func (l *Launcher) markStarting(ctx context.Context, s session.Session) (session
 		}
 		switch alive := now.Run.Agent.Life() != proc.Gone; {
 		case now.Owner.Life() != proc.Gone:
-			return ContendedError{fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", now.Name, now.Status, now.Owner.PID)}
+			return ContendedError{
+				fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", now.Name,
+					now.Status, now.Owner.PID),
+			}
 		case alive && now.Status == session.Running:
 			return errRunning
 		case alive:
-			return fmt.Errorf("the agent of %s still runs (pid %d): finish stopping it with `mam stop %[1]s`", now.Name, now.Run.Agent.PID)
+			return fmt.Errorf("the agent of %s still runs (pid %d): finish stopping it with `mam stop %[1]s`", now.Name,
+				now.Run.Agent.PID)
 		}
 		now.Become(session.Starting, "", time.Now().UTC())
 		now.Owner, now.Resumed = self, true
@@ -103,13 +107,15 @@ func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (se
 		if unused {
 			return s, NeverUsed, nil
 		}
-		return s, "", errors.New("mam could never prove which conversation it held, and will not guess: create a new session")
+		return s, "", errors.New("mam could never prove which conversation it held, and will not guess: " +
+			"create a new session")
 	}
 	agent, err := l.Console.Adapter(ctx, s)
 	if err != nil {
 		return s, "", err
 	}
-	// The session is recorded as starting by now. A purge that comes later sees that, and one that came earlier has its fence up.
+	// The session is recorded as starting by now.
+	// A purge that comes later sees that, and one that came earlier has its fence up.
 	if err := l.Console.Free(ctx, agent, c.ID, s.ID); err != nil {
 		return s, "", err
 	}
@@ -121,7 +127,8 @@ func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (se
 	case err != nil:
 		return s, "", err
 	case !found.Exists && !unused:
-		return s, "", fmt.Errorf("its conversation %s is no longer stored, and mam will not open a blank one in its place: create a new session", c.ID)
+		return s, "", fmt.Errorf("its conversation %s is no longer stored, "+
+			"and mam will not open a blank one in its place: create a new session", c.ID)
 	}
 	if !found.Exists {
 		return s, NeverUsed, nil

@@ -99,7 +99,8 @@ func (l *Launcher) markStopping(ctx context.Context, s session.Session) (session
 		s, err = l.Registry.Session(ctx, s.ID)
 		return err != nil || s.Owner.Life() == proc.Gone
 	})
-	if err = errors.Join(err, context.Cause(ctx)); err != nil || s.Status == session.Stopped {
+	err = errors.Join(err, context.Cause(ctx))
+	if err != nil || s.Status == session.Stopped {
 		return s, err
 	}
 	marked, err := l.Registry.ChangeSession(ctx, s.ID, func(tx *registry.Tx, now *session.Session) error {
@@ -188,7 +189,9 @@ func (l *Launcher) retire(ctx context.Context, s session.Session, status session
 }
 
 // rest records that a session has no process, unless another command has taken it over.
-func (l *Launcher) rest(ctx context.Context, s session.Session, status session.Status, reason string) (session.Session, error) {
+func (l *Launcher) rest(
+	ctx context.Context, s session.Session, status session.Status, reason string,
+) (session.Session, error) {
 	return l.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
 		if now.Owner == s.Owner && (now.Owner.PID != 0 || now.Run.Agent == s.Run.Agent) {
 			now.Become(status, reason, time.Now().UTC())

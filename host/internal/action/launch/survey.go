@@ -133,7 +133,8 @@ func (l *Launcher) Reconcile(ctx context.Context, standings []Standing) error {
 			}
 			return nil
 		})
-		if errs = append(errs, err); err == nil {
+		errs = append(errs, err)
+		if err == nil {
 			standings[i].Session = changed
 		}
 	}

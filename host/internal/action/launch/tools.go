@@ -10,7 +10,9 @@ import (
 
 // planWithTools plans a launch that offers mam's MCP server. An adapter may pass that in a variable
 // whose own value it must not see. If the caller has set that variable, their value wins over the offer.
-func (l *Launcher) planWithTools(ctx context.Context, launch func(context.Context, sdk.LaunchRequest) (sdk.LaunchPlan, error),
+func (l *Launcher) planWithTools(ctx context.Context, launch func(
+	context.Context, sdk.LaunchRequest,
+) (sdk.LaunchPlan, error),
 	req sdk.LaunchRequest, caller config.Environ,
 ) (sdk.LaunchPlan, error) {
 	bare, err := launch(ctx, req)
@@ -21,7 +23,8 @@ func (l *Launcher) planWithTools(ctx context.Context, launch func(context.Contex
 	plan, err := launch(ctx, req)
 	for name, value := range plan.Env {
 		if _, anyway := bare.Env[name]; !anyway && caller.Get(name) != "" && caller.Get(name) != value {
-			l.Log.Warn(req.Session + " is not offered mam's MCP tools, since they would replace your " + name + ": add `mam mcp` there to have both")
+			l.Log.Warn(req.Session + " is not offered mam's MCP tools, since they would replace your " + name +
+				": add `mam mcp` there to have both")
 			return bare, nil
 		}
 	}

@@ -18,7 +18,9 @@ import (
 
 // Setup is how a caller's settings want a new checkout prepared.
 func Setup(cfg config.Config, environ config.Environ) git.Setup {
-	return git.Setup{Copy: cfg.WorktreeCopy, Command: cfg.WorktreeSetup, Path: environ.Get("PATH"), Timeout: cfg.ValidateTimeout}
+	return git.Setup{
+		Copy: cfg.WorktreeCopy, Command: cfg.WorktreeSetup, Path: environ.Get("PATH"), Timeout: cfg.ValidateTimeout,
+	}
 }
 
 // site is where a session's worktree will go, once the session has a name. The zero site gives it none.
@@ -68,14 +70,17 @@ func (at site) assign(s *session.Session) error {
 	s.Spec.Folder = filepath.Join(at.shelf, name)
 	s.Spec.Worktree = session.Worktree{Source: at.source, Branch: git.BranchPrefix + name, Base: string(at.base)}
 	if slices.ContainsFunc(at.taken, func(taken session.Name) bool { return strings.EqualFold(string(taken), name) }) {
-		return fmt.Errorf("the branch %s or the folder %s already exists, and may hold work: choose another name", s.Spec.Worktree.Branch, s.Spec.Folder)
+		return fmt.Errorf("the branch %s or the folder %s already exists, and may hold work: choose another name",
+			s.Spec.Worktree.Branch, s.Spec.Folder)
 	}
 	return nil
 }
 
 func (l *Launcher) worktreeOf(s session.Session) (git.Repo, git.Worktree) {
 	w := s.Spec.Worktree
-	return git.Repo{Dir: w.Source, Environ: l.Caller}, git.Worktree{Path: s.Spec.Folder, Branch: w.Branch, Base: git.Hash(w.Base)}
+	return git.Repo{Dir: w.Source, Environ: l.Caller}, git.Worktree{
+		Path: s.Spec.Folder, Branch: w.Branch, Base: git.Hash(w.Base),
+	}
 }
 
 // ensureWorktree makes a session's worktree, if it has one that is new, half made or removed.

@@ -15,7 +15,8 @@ import (
 func Command(agent *adapter.Agent, own, environ []string) ([]string, error) {
 	switch {
 	case len(own) == 0 && agent.Description.Can(sdk.NeedsCommand):
-		return nil, fmt.Errorf("the plugin %s has no agent of its own: describe one under agents: in your config, and give its name to --agent", agent.Plugin.Name)
+		return nil, fmt.Errorf("the plugin %s has no agent of its own: describe one under agents: in your config, "+
+			"and give its name to --agent", agent.Plugin.Name)
 	case len(own) == 0:
 		program, err := agent.Executable(environ)
 		return []string{program}, err

@@ -35,7 +35,8 @@ func (c *Console) discover(ctx context.Context, sessions []session.Session, scan
 			warming.Go(func() { agent.Warm(ctx) })
 		}
 		table, scanErr := scan()
-		if err = errors.Join(err, scanErr); err == nil {
+		err = errors.Join(err, scanErr)
+		if err == nil {
 			panes := make([]sdk.Pane, len(batch))
 			lists := make([][]sdk.Process, len(batch))
 			for i, s := range batch {
@@ -95,7 +96,8 @@ func (c *Console) Record(ctx context.Context, s session.Session, found sdk.Disco
 			if err != nil {
 				return err
 			}
-			// Whatever the adapter makes of the timing, a conversation that another session knew first did not begin here.
+			// Whatever the adapter makes of the timing, a conversation that another session knew
+			// first did not begin here.
 			if slices.ContainsFunc(others, func(other session.Session) bool { return other.ID != s.ID }) {
 				found.Origin = sdk.OriginElsewhere
 			}

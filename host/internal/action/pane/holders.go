@@ -26,7 +26,8 @@ type HeldError struct {
 func (e *HeldError) Error() string {
 	reasons := make([]string, len(e.Use.Holders))
 	for i, h := range e.Use.Holders {
-		if reasons[i] = text.Line(h.Reason, 300); h.PID != 0 {
+		reasons[i] = text.Line(h.Reason, 300)
+		if h.PID != 0 {
 			reasons[i] = fmt.Sprintf("pid %d: %s", h.PID, reasons[i])
 		}
 	}

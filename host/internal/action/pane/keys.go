@@ -38,8 +38,12 @@ func (c *Console) Glance(ctx context.Context, s session.Session) Glance {
 
 // Send sends one stroke, provided that the agent is in the foreground of its own
 // pane, no dialog is open, and fits holds. It looks again unless last is fresh.
-func (c *Console) Send(ctx context.Context, s session.Session, last Glance, stroke sdk.Stroke, fits func(session.Sight) bool) error {
-	return c.send(ctx, s, last, stroke, func(now session.Sight) bool { return now.State != sdk.StateBlocked && fits(now) })
+func (c *Console) Send(
+	ctx context.Context, s session.Session, last Glance, stroke sdk.Stroke, fits func(session.Sight) bool,
+) error {
+	return c.send(ctx, s, last, stroke, func(now session.Sight) bool {
+		return now.State != sdk.StateBlocked && fits(now)
+	})
 }
 
 func (c *Console) send(
@@ -67,7 +71,9 @@ func (c *Console) send(
 }
 
 // Strike sends strokes in turn, with a new look before each.
-func (c *Console) Strike(ctx context.Context, s session.Session, last Glance, strokes []sdk.Stroke, fits func(session.Sight) bool) error {
+func (c *Console) Strike(
+	ctx context.Context, s session.Session, last Glance, strokes []sdk.Stroke, fits func(session.Sight) bool,
+) error {
 	for i, stroke := range strokes {
 		if err := c.Send(ctx, s, last, stroke, fits); err != nil || i == len(strokes)-1 {
 			return err
@@ -90,7 +96,9 @@ func (c *Console) Interrupt(ctx context.Context, s session.Session, last Glance)
 // Halt sends the next stroke toward bringing an agent to rest. The adapter chose it for this
 // very screen, which may be a sub-agent's view and so count as blocked.
 func (c *Console) Halt(ctx context.Context, s session.Session, last Glance) error {
-	return c.send(ctx, s, last, last.Halt, func(now session.Sight) bool { return now.CanHalt() && now.Halt == last.Halt })
+	return c.send(ctx, s, last, last.Halt, func(now session.Sight) bool {
+		return now.CanHalt() && now.Halt == last.Halt
+	})
 }
 
 // ClearOwnLine empties a box that holds a line of mam's, and touches nothing else.
@@ -103,7 +111,9 @@ func (c *Console) ClearOwnLine(ctx context.Context, s session.Session, last Glan
 	const rows = 6
 	for range rows {
 		before := last.Box.Text
-		if err := c.Strike(ctx, s, last, s.Run.Keys.Clear, func(now session.Sight) bool { return now.HoldsPartOf(line.Text) }); err != nil {
+		if err := c.Strike(ctx, s, last, s.Run.Keys.Clear, func(now session.Sight) bool {
+			return now.HoldsPartOf(line.Text)
+		}); err != nil {
 			return err
 		}
 		changed := proc.Poll(ctx, time.Second, func() bool {

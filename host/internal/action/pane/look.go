@@ -79,7 +79,8 @@ func (c *Console) look(ctx context.Context, batch []session.Session, scan scanne
 	var scanned sync.WaitGroup
 	scanned.Go(func() { table, scanErr = scan() })
 	views, err := Mux(batch[0]).Look(ctx, ids)
-	if scanned.Wait(); err == nil {
+	scanned.Wait()
+	if err == nil {
 		err = scanErr
 	}
 	if err != nil {
@@ -119,7 +120,8 @@ func (c *Console) look(ctx context.Context, batch []session.Session, scan scanne
 		observations, err = agent.Observe(ctx, panes)
 	}
 	for n, i := range live {
-		if sights[i].Err = err; err == nil {
+		sights[i].Err = err
+		if err == nil {
 			sights[i].Observation = observations[n]
 			sights[i].Background = slices.ContainsFunc(panes[n].Processes[1:], func(p sdk.Process) bool {
 				return !slices.Contains(observations[n].Helpers, p.PID)

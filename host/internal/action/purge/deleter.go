@@ -27,7 +27,9 @@ func survey(ctx context.Context, c Conversation, req sdk.ConversationRequest) (R
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Conversations: []sdk.ConversationID{c.ID}, Subagents: plan.Subagents, Shared: union(plan.Shared, nil)}
+	report := Report{
+		Conversations: []sdk.ConversationID{c.ID}, Subagents: plan.Subagents, Shared: union(plan.Shared, nil),
+	}
 	report.copies = plan.Copies
 	for _, left := range plan.Residue {
 		report.Residue = append(report.Residue, Residue(left))
@@ -36,7 +38,10 @@ func survey(ctx context.Context, c Conversation, req sdk.ConversationRequest) (R
 		if err := confine(c.Adapter.Description, c.Adapter.Home, step); err != nil {
 			return Report{}, fmt.Errorf("plugin %s: %w; nothing of its plan was used", c.Adapter.Plugin.Name, err)
 		}
-		item := Item{Path: filepath.Join(c.Adapter.Home.Roots[step.Root], cmp.Or(step.Display, step.Path)), What: step.What, Bytes: step.Bytes, step: step}
+		item := Item{
+			Path: filepath.Join(c.Adapter.Home.Roots[step.Root], cmp.Or(step.Display, step.Path)), What: step.What,
+			Bytes: step.Bytes, step: step,
+		}
 		err := reach(c.Adapter.Home, step, func(parent *nofollow.Dir, name string) (err error) {
 			if len(step.Command) == 0 {
 				item.Bytes, err = parent.Measure(name)
@@ -69,7 +74,8 @@ func confine(d sdk.Description, home sdk.Home, step sdk.Step) error {
 	shown := cmp.Or(step.Display, step.Path)
 	root := home.Roots[step.Root]
 	erasable := slices.ContainsFunc(d.Roots, func(r sdk.Root) bool { return r.Name == step.Root && r.Erasable })
-	if root == "" || !erasable || !filepath.IsLocal(step.Path) || filepath.Clean(step.Path) != step.Path || step.Path == "." {
+	if root == "" || !erasable || !filepath.IsLocal(step.Path) || filepath.Clean(step.Path) != step.Path ||
+		step.Path == "." {
 		return fmt.Errorf("the step %.200q is outside its erasable roots", shown)
 	}
 	for name, other := range home.Roots {
@@ -88,7 +94,8 @@ func reach(home sdk.Home, step sdk.Step, act func(parent *nofollow.Dir, name str
 	}
 	defer parent.Close()
 	if above := filepath.Dir(step.Path); above != "." {
-		if parent, err = parent.Sub(above); err != nil {
+		parent, err = parent.Sub(above)
+		if err != nil {
 			return err
 		}
 		defer parent.Close()
@@ -100,7 +107,8 @@ func reach(home sdk.Home, step sdk.Step, act func(parent *nofollow.Dir, name str
 func reason(err error, step sdk.Step) error {
 	words := err.Error()
 	if at, ok := errors.AsType[*fs.PathError](err); ok {
-		switch words = at.Path + ": " + at.Err.Error(); {
+		words = at.Path + ": " + at.Err.Error()
+		switch {
 		case errors.Is(err, nofollow.ErrNotFolder):
 			words = at.Path + " is a link, and mam deletes nothing through one"
 		case errors.Is(err, nofollow.ErrCheckout):
@@ -129,7 +137,9 @@ func (p *Purger) carryOut(ctx context.Context, c Conversation, items []Item) []e
 		case item.Command != nil:
 			err = p.runCommand(ctx, c, item.step.Command)
 		default:
-			err = reach(c.Adapter.Home, item.step, func(parent *nofollow.Dir, name string) error { return parent.RemoveTree(name, item.step.Evidence) })
+			err = reach(c.Adapter.Home, item.step, func(parent *nofollow.Dir, name string) error {
+				return parent.RemoveTree(name, item.step.Evidence)
+			})
 			if errors.Is(err, fs.ErrNotExist) {
 				err = nil
 			}
@@ -152,12 +162,14 @@ func (p *Purger) runCommand(ctx context.Context, c Conversation, args []string) 
 	}
 	output, err := proc.Command{
 		Argv: append(command, args...), Timeout: commandWait,
-		Environ: keeper.AgentEnviron(adapter.Restore(c.Adapter.Description, caller, c.vars), p.Plugins.Markers(ctx), nil),
+		Environ: keeper.AgentEnviron(adapter.Restore(c.Adapter.Description, caller, c.vars),
+			p.Plugins.Markers(ctx), nil),
 		// An agent loads settings and plugins from the folder that it starts in, so that is none of the user's.
 		Folder: p.Registry.Dir(),
 	}.Run(ctx)
 	if err != nil {
-		return fmt.Errorf("%s %s: %w: %s", filepath.Base(command[0]), strings.Join(args, " "), err, text.Line(string(output), 300))
+		return fmt.Errorf("%s %s: %w: %s", filepath.Base(command[0]), strings.Join(args, " "), err,
+			text.Line(string(output), 300))
 	}
 	return nil
 }

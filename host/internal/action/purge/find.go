@@ -61,7 +61,8 @@ func (p *Purger) homes(ctx context.Context, q Query, sessions []session.Session)
 	for _, name := range names {
 		entry := p.Config.Agent(name)
 		description, err := p.Plugins.Describe(ctx, entry.Plugin)
-		if failures = append(failures, err); err == nil {
+		failures = append(failures, err)
+		if err == nil {
 			specs = append(specs, session.Spec{
 				Agent: name, Plugin: entry.Plugin, Options: entry.Options, Command: entry.Command,
 				Vars: adapter.Vars(description, entry.Over(p.Environ), q.Folder),
@@ -71,7 +72,8 @@ func (p *Purger) homes(ctx context.Context, q Query, sessions []session.Session)
 	var homes []Home
 	for _, spec := range specs {
 		home, err := p.open(ctx, spec)
-		if failures = append(failures, err); err == nil && !slices.ContainsFunc(homes, home.same) {
+		failures = append(failures, err)
+		if err == nil && !slices.ContainsFunc(homes, home.same) {
 			homes = append(homes, home)
 		}
 	}
@@ -117,7 +119,8 @@ func (p *Purger) Find(ctx context.Context, id sdk.ConversationID, q Query) (Conv
 	switch {
 	// Homes share temporary folders, so a purge from the wrong one would take a part, and miss the holder.
 	case len(copies) > 0 && !slices.ContainsFunc(traced, func(c Conversation) bool { return c.Exists }):
-		return Conversation{}, fmt.Errorf("conversation %s is stored in the home of %s, not of %s: use --agent %[2]s", id, copies[0], q.Agent)
+		return Conversation{}, fmt.Errorf("conversation %s is stored in the home of %s, not of %s: use --agent %[2]s",
+			id, copies[0], q.Agent)
 	case len(traced) > 0:
 		if unseen != nil {
 			p.Log.Warn("not every agent could be asked", "error", unseen)
@@ -128,11 +131,14 @@ func (p *Purger) Find(ctx context.Context, id sdk.ConversationID, q Query) (Conv
 	case unseen != nil:
 		return Conversation{}, fmt.Errorf("look for conversation %.100q: %w", id, unseen)
 	case len(wellFormed) == 0 && q.Agent != "":
-		return Conversation{}, fmt.Errorf("%.100q is not a whole conversation id of %s: `mam conversation list` shows them", id, q.Agent)
+		return Conversation{}, fmt.Errorf("%.100q is not a whole conversation id of %s: "+
+			"`mam conversation list` shows them", id, q.Agent)
 	case len(wellFormed) == 0:
-		return Conversation{}, fmt.Errorf("%.100q is not a whole conversation id of any agent: `mam conversation list` shows them", id)
+		return Conversation{}, fmt.Errorf("%.100q is not a whole conversation id of any agent: "+
+			"`mam conversation list` shows them", id)
 	case q.Agent == "" && len(sessions) == 0:
-		return Conversation{}, fmt.Errorf("no agent has any trace of conversation %.100q: check the id with `mam conversation list`, or name the agent with --agent", id)
+		return Conversation{}, fmt.Errorf("no agent has any trace of conversation %.100q: "+
+			"check the id with `mam conversation list`, or name the agent with --agent", id)
 	}
 	return wellFormed[0], nil
 }
@@ -144,9 +150,11 @@ func (p *Purger) choose(traced []Conversation) (Conversation, error) {
 	for i, other := range traced {
 		switch stored := other.Exists && i != first; {
 		case other.Adapter.Plugin != chosen.Adapter.Plugin, stored && other.Agent != chosen.Agent:
-			return Conversation{}, fmt.Errorf("both %s and %s have a conversation %s: choose one with --agent", chosen.Agent, other.Agent, chosen.ID)
+			return Conversation{}, fmt.Errorf("both %s and %s have a conversation %s: choose one with --agent",
+				chosen.Agent, other.Agent, chosen.ID)
 		case stored:
-			p.Log.Warn("a second home stores the conversation too: after a purge, run it again for that one", "agent", other.Agent)
+			p.Log.Warn("a second home stores the conversation too: after a purge, run it again for that one", "agent",
+				other.Agent)
 		}
 	}
 	return chosen, nil

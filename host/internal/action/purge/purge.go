@@ -79,7 +79,8 @@ type Outlook struct {
 
 func (c Conversation) purgeable() error {
 	if !c.Adapter.Description.Can(sdk.CanPurge) {
-		return fmt.Errorf("the adapter of %s %w: delete conversation %s with the agent's own means", c.Agent, ErrCannotPurge, c.ID)
+		return fmt.Errorf("the adapter of %s %w: delete conversation %s with the agent's own means", c.Agent,
+			ErrCannotPurge, c.ID)
 	}
 	return nil
 }
@@ -134,7 +135,9 @@ func (p *Purger) Erase(ctx context.Context, c Conversation, confirmed *Report) (
 		return tx.Raise(ctx, key, registry.Fence{Owner: self, Purpose: "mam is purging it"})
 	})
 	if fenced, ok := errors.AsType[*registry.FencedError](err); ok {
-		return Report{}, &pane.HeldError{ID: c.ID, Use: sdk.Use{InUse: sdk.Yes, Holders: []sdk.Holder{{PID: fenced.Owner.PID, Reason: fenced.Purpose}}}}
+		return Report{}, &pane.HeldError{ID: c.ID, Use: sdk.Use{
+			InUse: sdk.Yes, Holders: []sdk.Holder{{PID: fenced.Owner.PID, Reason: fenced.Purpose}},
+		}}
 	}
 	if err != nil {
 		return Report{}, err
@@ -147,7 +150,8 @@ func (p *Purger) Erase(ctx context.Context, c Conversation, confirmed *Report) (
 	}
 	for _, item := range report.Planned {
 		if confirmed != nil && !slices.ContainsFunc(confirmed.Planned, item.same) {
-			return Report{}, fmt.Errorf("the plan has grown by %s since you saw it, so nothing was erased: run the purge again", item.Path)
+			return Report{}, fmt.Errorf("the plan has grown by %s since you saw it, so nothing was erased: "+
+				"run the purge again", item.Path)
 		}
 	}
 	if report.blocked() {
@@ -166,7 +170,8 @@ func (p *Purger) Erase(ctx context.Context, c Conversation, confirmed *Report) (
 	report.settle(after, outcomes)
 	if len(report.Residue) == 0 {
 		if found, err := c.Adapter.Verify(ctx, sdk.VerifyRequest{ID: c.ID}); err != nil || found.Exists {
-			return report, errors.Join(fmt.Errorf("%s may still be stored, although the adapter names nothing more to remove", c.ID), err)
+			return report, errors.Join(fmt.Errorf("%s may still be stored, "+
+				"although the adapter names nothing more to remove", c.ID), err)
 		}
 	}
 	return report, nil
@@ -179,7 +184,9 @@ func (r *Report) settle(after Report, outcomes []error) {
 		switch left := slices.ContainsFunc(after.Planned, item.same); {
 		case item.Command != nil && left:
 			why := cmp.Or(outcomes[i], errors.New("the agent's own delete command left the "+item.What))
-			residue = append(residue, Residue{item.Path, why.Error() + "; the file holds other conversations too, so do not delete it"})
+			residue = append(residue, Residue{
+				item.Path, why.Error() + "; the file holds other conversations too, so do not delete it",
+			})
 		case item.Command == nil && outcomes[i] != nil:
 			residue = append(residue, Residue{item.Path, outcomes[i].Error()})
 		case left:

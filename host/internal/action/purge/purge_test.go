@@ -12,11 +12,15 @@ import (
 )
 
 func TestAStepOutsideTheErasableRootsIsRejected(t *testing.T) {
-	d := sdk.Description{Roots: []sdk.Root{{Name: "home", Erasable: true}, {Name: "projects"}, {Name: "unset", Erasable: true}}}
+	d := sdk.Description{
+		Roots: []sdk.Root{{Name: "home", Erasable: true}, {Name: "projects"}, {Name: "unset", Erasable: true}},
+	}
 	home := sdk.Home{Roots: map[sdk.RootName]string{"home": "/h", "projects": "/h/data/projects", "undeclared": "/u"}}
 	for _, step := range []sdk.Step{
-		{Root: "home", Path: ""}, {Root: "home", Path: "."}, {Root: "home", Path: ".."}, {Root: "home", Path: "a/../../etc"},
-		{Root: "home", Path: "/etc"}, {Root: "home", Path: "a/"}, {Root: "home", Path: "data"}, {Root: "home", Path: "data/projects"},
+		{Root: "home", Path: ""}, {Root: "home", Path: "."}, {Root: "home", Path: ".."},
+		{Root: "home", Path: "a/../../etc"},
+		{Root: "home", Path: "/etc"}, {Root: "home", Path: "a/"}, {Root: "home", Path: "data"},
+		{Root: "home", Path: "data/projects"},
 		{Root: "projects", Path: "a"}, {Root: "unset", Path: "a"}, {Root: "undeclared", Path: "a"},
 	} {
 		if confine(d, home, step) == nil {
@@ -30,7 +34,8 @@ func TestAStepOutsideTheErasableRootsIsRejected(t *testing.T) {
 
 func TestAFailedStepKeepsTheEvidence(t *testing.T) {
 	root := t.TempDir()
-	err := errors.Join(os.Symlink(t.TempDir(), root+"/swapped"), os.WriteFile(root+"/first", nil, 0o600), os.WriteFile(root+"/evidence", nil, 0o600))
+	err := errors.Join(os.Symlink(t.TempDir(), root+"/swapped"), os.WriteFile(root+"/first", nil, 0o600),
+		os.WriteFile(root+"/evidence", nil, 0o600))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,11 +53,15 @@ func TestAFailedStepKeepsTheEvidence(t *testing.T) {
 
 func TestADeleteCommandIsJudgedByWhatIsLeft(t *testing.T) {
 	command := func(id string) Item {
-		return Item{Path: "/db/" + id, What: "rows", Command: []string{"agent", "delete", id}, step: sdk.Step{Path: "db", Command: []string{"delete", id}}}
+		return Item{
+			Path: "/db/" + id, What: "rows", Command: []string{"agent", "delete", id},
+			step: sdk.Step{Path: "db", Command: []string{"delete", id}},
+		}
 	}
 	r := Report{Planned: []Item{command("lied"), command("complained")}}
 	r.settle(Report{Planned: []Item{command("lied")}}, []error{nil, errors.New("exit status 1")})
-	if len(r.Removed) != 1 || r.Removed[0].Path != "/db/complained" || len(r.Residue) != 1 || !strings.Contains(r.Residue[0].Reason, "command left") {
+	if len(r.Removed) != 1 || r.Removed[0].Path != "/db/complained" || len(r.Residue) != 1 ||
+		!strings.Contains(r.Residue[0].Reason, "command left") {
 		t.Errorf("got %+v", r)
 	}
 }

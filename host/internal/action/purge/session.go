@@ -233,7 +233,9 @@ func (p *Purger) ownRecords(ctx context.Context, id sdk.ConversationID) ([]strin
 		if len(s.Typed) == 0 {
 			continue
 		}
-		for _, file := range []string{p.Registry.Path(), p.Registry.Path() + "-wal", filepath.Join(s.Spec.Folder, job.Mailboxes)} {
+		for _, file := range []string{
+			p.Registry.Path(), p.Registry.Path() + "-wal", filepath.Join(s.Spec.Folder, job.Mailboxes),
+		} {
 			if _, err := os.Lstat(file); err == nil {
 				files = append(files, file)
 			}

@@ -76,7 +76,8 @@ func Install(workspace string) ([]Outcome, error) {
 			}
 			folder := path.Join(root, skill.Name())
 			action, err := place(top, folder, seal(body))
-			if errors.Is(err, nofollow.ErrNotFolder) || errors.Is(err, nofollow.ErrNotFile) || errors.Is(err, nofollow.ErrTooLarge) {
+			if errors.Is(err, nofollow.ErrNotFolder) || errors.Is(err, nofollow.ErrNotFile) ||
+				errors.Is(err, nofollow.ErrTooLarge) {
 				action, err = Kept, nil
 			}
 			if err != nil {
@@ -96,7 +97,8 @@ func place(top *nofollow.Dir, folder string, want []byte) (Action, error) {
 	defer dir.Close()
 	have, err := dir.ReadFile(fileName, maxSize)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = dir.Create(fileName, want); !errors.Is(err, fs.ErrExist) {
+		err = dir.Create(fileName, want)
+		if !errors.Is(err, fs.ErrExist) {
 			return Written, err
 		}
 		have, err = dir.ReadFile(fileName, maxSize)

@@ -59,7 +59,9 @@ func TestOnlyAFileThatIsAsMamWroteItIsUpdated(t *testing.T) {
 }
 
 func TestNothingIsWrittenThroughALink(t *testing.T) {
-	for link, kept := range map[string]int{".claude": 3, ".agents/skills": 3, ".agents/skills/mam-reviewing/SKILL.md": 1} {
+	for link, kept := range map[string]int{
+		".claude": 3, ".agents/skills": 3, ".agents/skills/mam-reviewing/SKILL.md": 1,
+	} {
 		workspace, outside := t.TempDir(), t.TempDir()
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(workspace, link)), 0o700))
 		must(t, os.Symlink(outside, filepath.Join(workspace, link)))

@@ -79,7 +79,8 @@ func pidOf(t testing.TB, a *Agent) int {
 }
 
 func TestPluginsAreFoundInOrderAndOnlyWhereAsked(t *testing.T) {
-	first, second, stray := install(t, "two", "two.bak").Dirs[0], install(t, "one", "two").Dirs[0], install(t, "stray").Dirs[0]
+	first, second, stray := install(t, "two", "two.bak").Dirs[0], install(t, "one", "two").Dirs[0],
+		install(t, "stray").Dirs[0]
 	check(os.WriteFile(filepath.Join(first, client.Prefix+"one"), nil, 0o600))
 	t.Chdir(stray)
 	t.Setenv("PATH", stray)
@@ -165,7 +166,8 @@ func TestOneProcessServesEachSetOfRootsUntilClose(t *testing.T) {
 	if syscall.Kill(pids[0], 0) == nil || syscall.Kill(pids[1], 0) == nil {
 		t.Error("a process outlived Close")
 	}
-	if _, err := must(p.Open(t.Context(), at(t.TempDir()))).Verify(t.Context(), sdk.VerifyRequest{}); !errors.Is(err, client.ErrClosed) {
+	if _, err := must(p.Open(t.Context(), at(t.TempDir()))).
+		Verify(t.Context(), sdk.VerifyRequest{}); !errors.Is(err, client.ErrClosed) {
 		t.Error(err)
 	}
 }
@@ -194,7 +196,8 @@ func TestCallsStayWithinTheDescription(t *testing.T) {
 	}
 	a := must(p.Open(t.Context(), target))
 	_, list := a.List(t.Context(), "/")
-	if _, usage := a.Usage(t.Context(), ""); !errors.Is(list, sdk.ErrUnsupported) || !errors.Is(usage, sdk.ErrUnsupported) {
+	if _, usage := a.Usage(t.Context(), ""); !errors.Is(list, sdk.ErrUnsupported) ||
+		!errors.Is(usage, sdk.ErrUnsupported) {
 		t.Error(list, usage)
 	}
 }

@@ -140,8 +140,11 @@ func (a *Agent) Purge(ctx context.Context, req sdk.ConversationRequest) (sdk.Pur
 	}
 	plan, err := ask(ctx, a, func(c *client.Client) (sdk.PurgePlan, error) { return c.Purge(ctx, a.Home, req) })
 	for _, step := range plan.Steps {
-		if !slices.ContainsFunc(a.Description.Roots, func(r sdk.Root) bool { return r.Name == step.Root && r.Erasable }) {
-			return sdk.PurgePlan{}, fmt.Errorf("plugin %s: purge: bad answer: root %s is not erasable; report this to the plugin's author",
+		if !slices.ContainsFunc(a.Description.Roots, func(r sdk.Root) bool {
+			return r.Name == step.Root && r.Erasable
+		}) {
+			return sdk.PurgePlan{}, fmt.Errorf("plugin %s: purge: bad answer: root %s is not erasable; "+
+				"report this to the plugin's author",
 				a.Plugin.Name, step.Root)
 		}
 	}

@@ -9,12 +9,14 @@ import (
 	"time"
 )
 
-// Anchor is how a checkout stood when a piece of work began. By it a freeze tells the work from what else happens there.
+// Anchor is how a checkout stood when a piece of work began.
+// By it a freeze tells the work from what else happens there.
 type Anchor struct {
 	At time.Time
 	// Head is a commit, and Branch a full ref, or empty if HEAD was detached.
 	Head, Branch string
-	// Moves is how many of HEAD's moves since the second of At are not the work's, and Stash the newest entry of the stash.
+	// Moves is how many of HEAD's moves since the second of At are not the work's, and Stash the
+	// newest entry of the stash.
 	Moves int
 	Stash string
 	// Aside holds a fingerprint of each of mam's own files. One stays out of the work until it is changed or committed.
@@ -40,7 +42,8 @@ func (r Repo) Anchor(ctx context.Context, own []string) (Anchor, error) {
 // Accept returns From, moved so that the checkout as it now stands raises no [Doubt].
 func (r Repo) Accept(ctx context.Context) (Anchor, error) {
 	var err error
-	if r.From, err = r.moor(ctx); err != nil {
+	r.From, err = r.moor(ctx)
+	if err != nil {
 		return Anchor{}, err
 	}
 	err = r.staged(ctx, func(s stage) error {

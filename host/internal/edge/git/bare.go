@@ -31,7 +31,8 @@ var coreBare = regexp.MustCompile(`(?mi)^\s*bare\s*=\s*true\s*$`)
 // bare returns the workspace's repository if that is bare, or nothing.
 func (p Place) bare() string {
 	repository := cmp.Or(repositoryIn(p.Workspace), p.Workspace)
-	if read(repository, "HEAD") == "" || !coreBare.MatchString(read(repository, "config")+read(repository, "config.worktree")) {
+	if read(repository, "HEAD") == "" ||
+		!coreBare.MatchString(read(repository, "config")+read(repository, "config.worktree")) {
 		return ""
 	}
 	return repository

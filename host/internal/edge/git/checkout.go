@@ -28,7 +28,8 @@ func (r Repo) Checkout(ctx context.Context, folder, rel string, commit Hash, set
 	}
 	changed, err := l.changed(ctx, commit)
 	if err == nil && len(changed) > 0 {
-		err = fmt.Errorf("worktree_setup changed the tracked file %s in %s, which would void every verdict: make it leave tracked files alone", changed[0], l.path)
+		err = fmt.Errorf("worktree_setup changed the tracked file %s in %s, which would void every verdict: "+
+			"make it leave tracked files alone", changed[0], l.path)
 	}
 	return l.path, err
 }
@@ -37,7 +38,8 @@ func (r Repo) below(ctx context.Context, folder, rel string) (l linked, base str
 	if !filepath.IsLocal(rel) || filepath.Clean(rel) == "." {
 		return l, "", fmt.Errorf("%q is not a path below %s", rel, folder)
 	}
-	if base, err = filepath.EvalSymlinks(folder); err != nil {
+	base, err = filepath.EvalSymlinks(folder)
+	if err != nil {
 		return l, "", err
 	}
 	l, err = r.linked(ctx, filepath.Join(base, rel))
@@ -124,9 +126,11 @@ func (l linked) changed(ctx context.Context, commit Hash) ([]string, error) {
 	return changed, nil
 }
 
-// sameBytes spares a file that was committed with line ends that its attributes forbid, which git always calls modified.
+// sameBytes spares a file that was committed with line ends that its attributes forbid, which
+// git always calls modified.
 func (l linked) sameBytes(ctx context.Context, c change) bool {
-	if info, err := os.Lstat(filepath.Join(l.path, c.path)); err != nil || !info.Mode().IsRegular() || c.oldMode != c.newMode {
+	if info, err := os.Lstat(filepath.Join(l.path, c.path)); err != nil || !info.Mode().IsRegular() ||
+		c.oldMode != c.newMode {
 		return false
 	}
 	hash, err := l.git().hash(ctx, "hash-object", "--no-filters", "--", c.path)

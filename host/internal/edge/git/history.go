@@ -31,13 +31,15 @@ func (g runner) reflog(ctx context.Context, ref string, since time.Time) (moves 
 			moves = append(moves, m)
 		}
 		return err
-	}, "log", "--walk-reflogs", "-z", "--no-show-signature", "--ignore-missing", "--date=unix", "--format=%H %gD %gs", ref, "--")
+	}, "log", "--walk-reflogs", "-z", "--no-show-signature", "--ignore-missing", "--date=unix",
+		"--format=%H %gD %gs", ref, "--")
 	return moves, err
 }
 
 var (
 	// arrives matches the moves that take HEAD to a commit that was already there.
-	arrives = regexp.MustCompile(`^(checkout|reset|[bB]ranch): |^[^:]*\((start|finish|abort)\): |^(merge|pull)[^:]*: Fast-forward`)
+	arrives = regexp.MustCompile(
+		`^(checkout|reset|[bB]ranch): |^[^:]*\((start|finish|abort)\): |^(merge|pull)[^:]*: Fast-forward`)
 	// switches captures the branches of a switch.
 	switches = regexp.MustCompile(`^checkout: moving from (\S+) to (\S+)$`)
 )
@@ -102,7 +104,8 @@ func (r Repo) strayed(ctx context.Context, now Snapshot, moves []move) (string, 
 			return "", err
 		}
 		if lost, err := r.Undone(ctx, fork, left, now.Tree); err != nil || len(lost) > 0 {
-			const behind = "a switch has left behind the commit %.12s, made in this loop, with its change to %s: merge it"
+			const behind = "a switch has left behind the commit %.12s, made in this loop, " +
+				"with its change to %s: merge it"
 			return fmt.Sprintf(behind, left, text.Some(lost)), err
 		}
 	}

@@ -62,7 +62,8 @@ func (l linked) asSparseAsSource(ctx context.Context) (runner, error) {
 	for _, key := range []string{sparseSetting, sparseSetting + "Cone"} {
 		on, err := from.enabled(ctx, key)
 		if err == nil {
-			err = from.run(ctx, "config", "--file", filepath.Join(l.private, "config.worktree"), key, strconv.FormatBool(on))
+			err = from.run(ctx, "config", "--file", filepath.Join(l.private, "config.worktree"), key,
+				strconv.FormatBool(on))
 		}
 		if err != nil {
 			return runner{}, err
@@ -86,7 +87,8 @@ func (l linked) outsideCone(ctx context.Context) (map[string]bool, error) {
 	return outside, err
 }
 
-// Reveal makes sure that a checkout that Checkout made of head has each file that differs from base, however sparse it is.
+// Reveal makes sure that a checkout that Checkout made of head has each file that differs from
+// base, however sparse it is.
 func (r Repo) Reveal(ctx context.Context, path string, base, head Hash) error {
 	l, err := r.linked(ctx, path)
 	if err != nil {

@@ -20,7 +20,8 @@ func (r Repo) Land(ctx context.Context, branch string, s Snapshot, message strin
 		if tree, err := g.resolve(ctx, string(tip)+"^{tree}"); err != nil || tree == s.Tree {
 			return tip, err
 		}
-		return "", fmt.Errorf("the branch %s already exists with other contents, and mam moves no branch: choose another name", branch)
+		return "", fmt.Errorf("the branch %s already exists with other contents, and mam moves no branch: "+
+			"choose another name", branch)
 	}
 	commit, err := r.Resolve(ctx, string(s.Commit)+"^")
 	if err != nil {

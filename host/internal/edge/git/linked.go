@@ -80,7 +80,8 @@ func (l linked) register(ctx context.Context, commit Hash) error {
 	}
 	g := l.source.git()
 	g.options = []string{"-c", "core.sparseCheckout=false"}
-	if err := g.run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", l.decoy(), string(commit)); err != nil {
+	if err := g.run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", l.decoy(),
+		string(commit)); err != nil {
 		return err
 	}
 	if err := discard(l.decoy()); err != nil {
@@ -140,13 +141,17 @@ func direct(base, path string) error {
 	return dir.Close()
 }
 
-// fill makes the files, the index and a detached HEAD those of a commit. It rewrites only files that differ, so builds stay warm.
+// fill makes the files, the index and a detached HEAD those of a commit.
+// It rewrites only files that differ, so builds stay warm.
 func (l linked) fill(ctx context.Context, commit Hash) error {
 	if err := l.checkFillable(ctx, commit); err != nil {
 		return err
 	}
 	// The index goes too, because it can be told to overlook a file.
-	for _, name := range []string{"index", "index.lock", "HEAD.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"} {
+	for _, name := range []string{
+		"index", "index.lock", "HEAD.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge",
+		"rebase-apply",
+	} {
 		if err := discard(filepath.Join(l.private, name)); err != nil {
 			return err
 		}

@@ -25,10 +25,18 @@ func (s stage) omissions(ctx context.Context) (reasons []string, err error) {
 		find   func(context.Context, *few) error
 		reason string
 	}{
-		{s.privatelyIgnored, "your own git settings (info/exclude, core.excludesFile or core.ignoreCase) hide %s, written " +
-			"during the loop: take that in with `git add -f`, or name it in the project's .gitignore"},
-		{s.modesDropped, "core.fileMode is off, so git drops the change of mode of %s: record it with `git update-index --chmod`"},
-		{s.filteredOut, "a git filter or core.autocrlf drops a part of %s, so a fresh checkout would differ from this one: remove that part"},
+		{s.privatelyIgnored,
+			"your own git settings (info/exclude, core.excludesFile or core.ignoreCase) hide %s, written " +
+				"during the loop: take that in with `git add -f`, or name it in the project's .gitignore"},
+		{
+			s.modesDropped,
+			"core.fileMode is off, so git drops the change of mode of %s: record it with `git update-index --chmod`",
+		},
+		{
+			s.filteredOut,
+			"a git filter or core.autocrlf drops a part of %s, so a fresh checkout would differ from this one: " +
+				"remove that part",
+		},
 	} {
 		var paths few
 		if err := kind.find(ctx, &paths); err != nil {
@@ -79,7 +87,8 @@ func (s stage) keepIfCreators(paths *few) func(string) error {
 	}
 }
 
-// litter is what people's own ignore rules are for: editors, tools and agents write it all the time, and it is no one's work.
+// litter is what people's own ignore rules are for: editors, tools and agents write it all the
+// time, and it is no one's work.
 var litter = []string{
 	".*", "*~", `\#*#`, "*.swp", "*.swo", "*.bak", "*.orig", "*.tmp", "*.log", "*.pyc", "*.iml", "Thumbs.db",
 	"__pycache__/", "node_modules/",
@@ -133,7 +142,8 @@ func (s stage) filteredOut(ctx context.Context, paths *few) error {
 			return err
 		}
 		_, err = io.Copy(here, file)
-		if err := errors.Join(err, file.Close(), s.g.stream(ctx, nil, back, "cat-file", "--filters", ":0:"+path)); err != nil {
+		if err := errors.Join(err, file.Close(),
+			s.g.stream(ctx, nil, back, "cat-file", "--filters", ":0:"+path)); err != nil {
 			return err
 		}
 		if !bytes.Equal(here.Sum(nil), back.Sum(nil)) {
@@ -153,6 +163,7 @@ func (r Repo) Ignored(ctx context.Context) ([]string, error) {
 			return nil
 		}
 		return paths.add(path)
-	}, "status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
+	}, "status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=all", "--no-renames",
+		"--ignore-submodules=all")
 	return paths, err
 }

@@ -19,7 +19,8 @@ func unshared(t *testing.T, flags ...string) bool {
 	if out, err := exec.Command("unshare", append(flags, "true")...).CombinedOutput(); err != nil {
 		t.Skipf("this system gives a test no namespace of its own: %v: %s", err, out)
 	}
-	again := exec.CommandContext(t.Context(), "unshare", slices.Concat(flags, []string{os.Args[0], "-test.run=^" + t.Name() + "$"})...)
+	again := exec.CommandContext(t.Context(), "unshare",
+		slices.Concat(flags, []string{os.Args[0], "-test.run=^" + t.Name() + "$"})...)
 	again.Env = append(os.Environ(), marker+"="+t.Name())
 	if out, err := again.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -109,7 +110,10 @@ func TestAWorktreeThatGitOrTheDeleterWouldRefuseIsKept(t *testing.T) {
 		{"mkdir -p lib/.mam; touch lib/.mam/notes", "lib/.mam/notes", "rm -r lib"},
 		{"git init -q --bare out/backup", "out/backup", "rm -r out"},
 		{"echo notes > absent/notes", "absent", "rm absent/notes"},
-		{"echo edit > a; GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi --autostash HEAD", "rebase", "git rebase --abort; git checkout a"},
+		{
+			"echo edit > a; GIT_SEQUENCE_EDITOR='echo break >' git rebase -qi --autostash HEAD", "rebase",
+			"git rebase --abort; git checkout a",
+		},
 	} {
 		p.in(w.Path, c[0])
 		fails(t, p.RemoveWorktree(t.Context(), w), c[1])
@@ -157,7 +161,8 @@ func TestWhatOnlyAWorktreesSubmoduleHoldsIsKept(t *testing.T) {
 	w := p.worktree(git.Setup{})
 	p.in(w.Path, "git -C 'my lib' worktree add -q --detach ~/outside")
 	fails(t, p.RemoveWorktree(ctx, w), "worktrees of its own")
-	p.in(w.Path, "git -C 'my lib' worktree remove ~/outside; git -C 'my lib' commit -q --allow-empty -m only; mv ~/shelf/one ~/moved")
+	p.in(w.Path, "git -C 'my lib' worktree remove ~/outside; git -C 'my lib' commit -q --allow-empty -m only; "+
+		"mv ~/shelf/one ~/moved")
 	fails(t, p.RemoveWorktree(ctx, w), "git worktree repair")
 	p.sh("rm -rf ~/moved; git worktree prune")
 	succeeds(t, p.RemoveWorktree(ctx, w))

@@ -131,7 +131,8 @@ func within(path, folder string) bool { return strings.HasPrefix(path+"/", folde
 func (l linked) clean(ctx context.Context) error {
 	return l.git().scan(ctx, func(path string) error {
 		err := removeInside(l.path, filepath.Clean(path))
-		if errors.Is(err, nofollow.ErrMount) || errors.Is(err, nofollow.ErrCheckout) || errors.Is(err, fs.ErrPermission) {
+		if errors.Is(err, nofollow.ErrMount) || errors.Is(err, nofollow.ErrCheckout) ||
+			errors.Is(err, fs.ErrPermission) {
 			return nil
 		}
 		return err
@@ -146,7 +147,8 @@ func removeInside(checkout, rel string) error {
 	}
 	defer dir.Close()
 	if above := filepath.Dir(rel); above != "." {
-		if dir, err = dir.Inside(above); err != nil {
+		dir, err = dir.Inside(above)
+		if err != nil {
 			return err
 		}
 		defer dir.Close()

@@ -42,14 +42,17 @@ func Open(ctx context.Context, folder string, environ []string) (Repo, error) {
 	top, err := Repo{Dir: place.Folder, Environ: environ}.git().line(ctx, "rev-parse", "--show-toplevel")
 	switch {
 	case refused(err) && strings.Contains(err.Error(), "not a git repository"):
-		return Repo{}, fmt.Errorf("%s is not in a git repository: run `git init` there, and make a first commit", folder)
+		return Repo{}, fmt.Errorf("%s is not in a git repository: run `git init` there, and make a first commit",
+			folder)
 	case refused(err) && strings.Contains(err.Error(), "must be run in a work tree"):
-		return Repo{}, fmt.Errorf("%s is in a bare repository, and in none of its worktrees: work in one of those", folder)
+		return Repo{}, fmt.Errorf("%s is in a bare repository, and in none of its worktrees: work in one of those",
+			folder)
 	case err != nil:
 		return Repo{}, err
 	}
 	r := Repo{Dir: top, Environ: environ}
-	if _, err = r.git().resolve(ctx, "HEAD^{commit}"); refused(err) {
+	_, err = r.git().resolve(ctx, "HEAD^{commit}")
+	if refused(err) {
 		return Repo{}, fmt.Errorf("the repository %s has no commit yet: make a first one", top)
 	}
 	return r, err
@@ -95,7 +98,8 @@ func (r Repo) Diff(ctx context.Context, base, head Hash, w io.Writer) error {
 	defer empty.discard()
 	g = g.at(private, string(empty))
 	g = g.set("core.attributesFile=/dev/null").set("diff.suppressBlankEmpty=false")
-	return g.stream(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-color", "--no-ext-diff",
+	return g.stream(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-color",
+		"--no-ext-diff",
 		"--no-textconv", "--ignore-submodules=none", "--end-of-options", string(base), string(head), "--")
 }
 
@@ -110,7 +114,9 @@ type entry struct {
 func (g runner) entries(ctx context.Context, tree Hash, visit func(entry) error) error {
 	return g.scan(ctx, func(record string) error {
 		about, path, _ := strings.Cut(record, "\t")
-		return visit(entry{path, Hash(about[strings.LastIndexByte(about, ' ')+1:]), strings.HasPrefix(about, "160000 ")})
+		return visit(entry{
+			path, Hash(about[strings.LastIndexByte(about, ' ')+1:]), strings.HasPrefix(about, "160000 "),
+		})
 	}, "ls-tree", "-r", "-z", "--full-tree", string(tree))
 }
 

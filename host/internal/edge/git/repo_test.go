@@ -51,7 +51,10 @@ func newProject(t *testing.T) project {
 }
 
 func (p project) environ() []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.root, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(p.root)}
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + p.root, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CEILING_DIRECTORIES=" + filepath.Dir(p.root),
+	}
 }
 
 func (p project) in(dir, script string) string {
@@ -123,14 +126,16 @@ func TestOpenAndResolveNameWhatIsMissing(t *testing.T) {
 
 func TestFreezeTakesAllTheWorkAndTouchesNothing(t *testing.T) {
 	p := newProject(t)
-	p.sh(`echo staged > a; git add a; echo edited > a; rm '둘 b'; echo x > forced.log; git add -f forced.log; echo x > .env
+	p.sh(
+		`echo staged > a; git add a; echo edited > a; rm '둘 b'; echo x > forced.log; git add -f forced.log; echo x > .env
 		mkdir -p .mam d/.mam d/.agents/reports; echo '*' > .mam/.gitignore; git init -q d/.mam/review/x
 		touch d/new d/.mam/fixture d/.agents/reports/r .agents/reports/new; echo changed > .agents/reports/old; git add .agents`)
 	const state = "cksum .git/index .git/HEAD; git for-each-ref refs/heads"
 	before := p.sh(state)
 	s := p.freeze()
 	equal(t, p.sh(state), before)
-	equal(t, p.sh("git gc -q --prune=now; git diff-tree -r -z --name-status HEAD "+string(s.Commit)), "M\x00.agents/reports/old\x00M\x00a\x00A\x00d/.mam/fixture\x00A\x00d/new\x00A\x00forced.log\x00D\x00둘 b\x00")
+	equal(t, p.sh("git gc -q --prune=now; git diff-tree -r -z --name-status HEAD "+string(s.Commit)),
+		"M\x00.agents/reports/old\x00M\x00a\x00A\x00d/.mam/fixture\x00A\x00d/new\x00A\x00forced.log\x00D\x00둘 b\x00")
 	equal(t, p.sh("git show refs/mam/loop/1:a"), "edited")
 	equal(t, must(p.Tree(t.Context()))(t), s.Tree)
 	equal(t, p.freeze(), s)
@@ -199,11 +204,13 @@ func (p project) changed(path string, s git.Snapshot, want ...string) {
 
 func TestACheckoutIsPreparedAndResetForEachRound(t *testing.T) {
 	p := newProject(t)
-	p.sh(addSubmodule + "echo secret > .env; mkdir -p out/deep; echo dep > out/deep/dep; echo no > x.log; echo first > gone")
+	p.sh(addSubmodule + "echo secret > .env; mkdir -p out/deep; echo dep > out/deep/dep; echo no > x.log; " +
+		"echo first > gone")
 	setup := git.Setup{Copy: []string{".e*", "out/", "missing"}, Command: "cat .env out/deep/dep >> out/built"}
 	s := p.freeze()
 	path := p.checkout(s, setup)
-	equal(t, p.in(path, "git status --porcelain -uall; test ! -e x.log; cat out/built 'my lib/in/f'"), "secret\ndep\ninner")
+	equal(t, p.in(path, "git status --porcelain -uall; test ! -e x.log; cat out/built 'my lib/in/f'"),
+		"secret\ndep\ninner")
 	p.changed(path, s)
 
 	p.in(path, `git checkout -qb mine; echo edit > a; git commit -qam moved; touch litter; echo edit > 'my lib/in/f'
@@ -216,14 +223,17 @@ func TestACheckoutIsPreparedAndResetForEachRound(t *testing.T) {
 	s = p.freeze()
 	p.checkout(s, setup)
 	p.changed(path, s)
-	equal(t, p.in(path, "git status --porcelain -uall; git rev-parse HEAD; grep -c secret out/built"), string(s.Commit)+"\n2")
+	equal(t, p.in(path, "git status --porcelain -uall; git rev-parse HEAD; grep -c secret out/built"),
+		string(s.Commit)+"\n2")
 	equal(t, p.sh(state), before)
-	fails(t, errOf(p.Checkout(t.Context(), p.Dir, reviewer, s.Commit, git.Setup{Command: "echo x > a"})), "tracked file a")
+	fails(t, errOf(p.Checkout(t.Context(), p.Dir, reviewer, s.Commit, git.Setup{Command: "echo x > a"})),
+		"tracked file a")
 }
 
 func TestOddLineEndsInACommitAreNoChange(t *testing.T) {
 	p := newProject(t)
-	p.sh(`printf 'x\r\n' > dos; git add dos; echo 'dos text' > .gitattributes; git add .gitattributes; git commit -qm dos`)
+	p.sh(
+		`printf 'x\r\n' > dos; git add dos; echo 'dos text' > .gitattributes; git add .gitattributes; git commit -qm dos`)
 	s := git.Snapshot{Commit: must(p.Resolve(t.Context(), "HEAD"))(t)}
 	p.changed(p.checkout(s, git.Setup{}), s)
 }
@@ -232,7 +242,10 @@ func TestAHalfMadeCheckoutIsFinishedOrRemoved(t *testing.T) {
 	p := newProject(t)
 	p.sh("git worktree add -q ~/own; mv ~/own ~/unplugged")
 	s := p.freeze()
-	for _, damage := range []string{"rm -rf .mam", "rm " + reviewer + "/.git", "rm -r .git/worktrees/mam-*/*", "mkdir -p " + reviewer + "/out/x; chmod 500 " + reviewer + "/out"} {
+	for _, damage := range []string{
+		"rm -rf .mam", "rm " + reviewer + "/.git", "rm -r .git/worktrees/mam-*/*",
+		"mkdir -p " + reviewer + "/out/x; chmod 500 " + reviewer + "/out",
+	} {
 		p.checkout(s, git.Setup{})
 		p.sh(damage)
 		p.changed(p.checkout(s, git.Setup{}), s)
@@ -248,7 +261,10 @@ func TestOthersFoldersAreLeftAlone(t *testing.T) {
 	s := p.freeze()
 	p.checkout(s, git.Setup{})
 	p.sh("git worktree add -q .mam/own; mv .mam/review ~/moved; ln -s ~/moved .mam/review")
-	for rel, why := range map[string]string{".mam/own": "not a checkout that mam made", reviewer: "is a link", "..": "not a path below", ".": "not a path below"} {
+	for rel, why := range map[string]string{
+		".mam/own": "not a checkout that mam made", reviewer: "is a link", "..": "not a path below",
+		".": "not a path below",
+	} {
 		fails(t, errOf(p.Checkout(ctx, p.Dir, rel, s.Commit, git.Setup{})), why)
 		fails(t, p.RemoveCheckout(ctx, p.Dir, rel), why)
 	}
@@ -280,12 +296,15 @@ func TestAWorktreeThatHoldsWorkIsKept(t *testing.T) {
 	fails(t, p.RemoveWorktree(ctx, moved), "was moved")
 	succeeds(t, p.RemoveWorktree(ctx, w))
 	succeeds(t, p.RemoveWorktree(ctx, w))
-	equal(t, p.sh("ls ~/shelf; git worktree remove ~/moved; test ! -e .git/worktrees; git for-each-ref refs/heads/mam/one"), "")
+	equal(t, p.sh("ls ~/shelf; git worktree remove ~/moved; test ! -e .git/worktrees; "+
+		"git for-each-ref refs/heads/mam/one"), "")
 }
 
 func TestAGitThatIsTooOldIsNamed(t *testing.T) {
 	p := newProject(t)
-	for version, old := range map[string]bool{"2.30.2": true, "1.99.0": true, "2.31.0": false, "2.39.5 (Apple Git-154)": false, "3.0.0": false} {
+	for version, old := range map[string]bool{
+		"2.30.2": true, "1.99.0": true, "2.31.0": false, "2.39.5 (Apple Git-154)": false, "3.0.0": false,
+	} {
 		p.sh("mkdir -p ~/bin; printf '#!/bin/sh\necho \"git version " + version + "\"' > ~/bin/git; chmod +x ~/bin/git")
 		environ := []string{"PATH=" + p.root + "/bin"}
 		if old {

@@ -73,7 +73,8 @@ func (g runner) with(environ ...string) runner {
 
 // at names both halves of a checkout outright, so that git never reads the .git file there.
 func (g runner) at(private, checkout string) runner {
-	g.dir, g.options = checkout, []string{"--git-dir=" + private, "--work-tree=" + checkout, "-c", "core.sparseCheckout=false"}
+	g.dir = checkout
+	g.options = []string{"--git-dir=" + private, "--work-tree=" + checkout, "-c", "core.sparseCheckout=false"}
 	return g
 }
 
@@ -135,7 +136,8 @@ func (g runner) stream(ctx context.Context, in io.Reader, out io.Writer, args ..
 		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	}
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("git %s in %s: %s (%w)", args[0], g.dir, cmp.Or(strings.TrimSpace(complaint.String()), "failed"), cmp.Or(context.Cause(ctx), err))
+		return fmt.Errorf("git %s in %s: %s (%w)", args[0], g.dir,
+			cmp.Or(strings.TrimSpace(complaint.String()), "failed"), cmp.Or(context.Cause(ctx), err))
 	}
 	return nil
 }

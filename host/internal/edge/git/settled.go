@@ -10,7 +10,8 @@ import (
 	"mam.local/mam/host/internal/ground/text"
 )
 
-// operations maps what git keeps in a checkout's private folder, while a command waits to be continued, to that command.
+// operations maps what git keeps in a checkout's private folder, while a command waits to be
+// continued, to that command.
 var operations = [][2]string{
 	{"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
 	{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick or revert"},
@@ -30,7 +31,8 @@ func unfinished(private string) string {
 // checkSettled fails if the checkout is between two states, where its files may be half of each.
 func (s stage) checkSettled(ctx context.Context) error {
 	if operation := unfinished(s.private); operation != "" {
-		return fmt.Errorf("%s is in the middle of a git %s: finish or abort it there (see `git status`)", s.Dir, operation)
+		return fmt.Errorf("%s is in the middle of a git %s: finish or abort it there (see `git status`)",
+			s.Dir, operation)
 	}
 	return s.g.scan(ctx, func(record string) error {
 		_, path, _ := strings.Cut(record, "\t")

@@ -107,7 +107,8 @@ func copyFile(source string, to *os.Root, path string) error {
 		}
 		made.Close()
 	}
-	if had, err := to.Lstat(path); err == nil && had.Mode() == info.Mode() && had.Size() == info.Size() && had.ModTime().Equal(info.ModTime()) {
+	if had, err := to.Lstat(path); err == nil && had.Mode() == info.Mode() && had.Size() == info.Size() &&
+		had.ModTime().Equal(info.ModTime()) {
 		return nil
 	}
 	if err := removeInside(to.Name(), path); err != nil {

@@ -33,7 +33,8 @@ func (s stage) checkChanges(ctx context.Context) error {
 			files, total = append(files, sizedFile{path, info.Size()}), total+info.Size()
 		}
 		if len(files) > maxWorkFiles {
-			return fmt.Errorf("the work in %s has over %d new or changed files, such as %s: have git ignore those that do not belong",
+			return fmt.Errorf("the work in %s has over %d new or changed files, such as %s: "+
+				"have git ignore those that do not belong",
 				s.Dir, maxWorkFiles, path)
 		}
 		return nil
@@ -41,13 +42,15 @@ func (s stage) checkChanges(ctx context.Context) error {
 	var warnings strings.Builder
 	listening := s.g
 	listening.complaints = &warnings
-	err := listening.scan(ctx, count, slices.Concat([]string{"ls-files", "-z", "--others", "--exclude-standard"}, workFiles)...)
+	err := listening.scan(ctx, count,
+		slices.Concat([]string{"ls-files", "-z", "--others", "--exclude-standard"}, workFiles)...)
 	if err != nil {
 		return err
 	}
 	for line := range strings.Lines(warnings.String()) {
 		if _, folder, ok := strings.Cut(strings.TrimSpace(line), "could not open directory "); ok {
-			return fmt.Errorf("git cannot see into a folder in %s (%s): make it readable, or have git ignore it", s.Dir, folder)
+			return fmt.Errorf("git cannot see into a folder in %s (%s): make it readable, or have git ignore it",
+				s.Dir, folder)
 		}
 	}
 	since := cmp.Or(s.From.Head, "HEAD")
@@ -63,7 +66,8 @@ func (s stage) checkChanges(ctx context.Context) error {
 		}
 	}
 	return fmt.Errorf("the new and changed files in %s come to %d MiB, over the limit of %d. Largest: %s. "+
-		"Have git ignore them, or move them away", s.Dir, mebibytes(total), mebibytes(maxWorkBytes), strings.Join(largest, ", "))
+		"Have git ignore them, or move them away", s.Dir, mebibytes(total), mebibytes(maxWorkBytes),
+		strings.Join(largest, ", "))
 }
 
 // mebibytes rounds up, so that what is over a limit never reads as equal to it.

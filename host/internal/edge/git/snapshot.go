@@ -24,7 +24,8 @@ func (r Repo) Freeze(ctx context.Context, ref, message string) (Snapshot, error)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	if last, err := g.line(ctx, "for-each-ref", "--format=%(tree) %(parent) %(refname) %(objectname)", ref); err != nil {
+	if last, err := g.line(ctx, "for-each-ref", "--format=%(tree) %(parent) %(refname) %(objectname)",
+		ref); err != nil {
 		return Snapshot{}, err
 	} else if commit, ok := strings.CutPrefix(last, fmt.Sprintf("%s %s %s ", tree, parent, ref)); ok {
 		return Snapshot{Hash(commit), tree}, nil
@@ -42,7 +43,8 @@ func (r Repo) Freeze(ctx context.Context, ref, message string) (Snapshot, error)
 
 // work returns HEAD and the tree on top of it, if that is the whole of the work since From and nothing else.
 func (r Repo) work(ctx context.Context) (head, tree Hash, err error) {
-	if head, err = r.Resolve(ctx, "HEAD"); err != nil {
+	head, err = r.Resolve(ctx, "HEAD")
+	if err != nil {
 		return "", "", err
 	}
 	err = r.staged(ctx, func(s stage) error {
@@ -50,7 +52,8 @@ func (r Repo) work(ctx context.Context) (head, tree Hash, err error) {
 		if err != nil {
 			return err
 		}
-		if tree, err = s.tree(ctx); err != nil {
+		tree, err = s.tree(ctx)
+		if err != nil {
 			return err
 		}
 		return r.checkDoubts(ctx, Snapshot{head, tree}, omitted)

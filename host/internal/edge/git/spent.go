@@ -88,7 +88,8 @@ func (l linked) checkVanished(ctx context.Context) error {
 
 // checkMerged fails if only sessions' branches hold a commit.
 func (r Repo) checkMerged(ctx context.Context, commit, base Hash, what string) error {
-	own, err := r.git().line(ctx, "rev-list", "--max-count=1", "--ignore-missing", string(commit), "--not", string(base), "HEAD",
+	own, err := r.git().line(ctx, "rev-list", "--max-count=1", "--ignore-missing", string(commit), "--not",
+		string(base), "HEAD",
 		"--exclude="+BranchPrefix+"*", "--branches", "--exclude=*/"+BranchPrefix+"*", "--remotes", "--")
 	if err == nil && own != "" {
 		err = fmt.Errorf("%s has commits that are not merged, such as %.12s", what, own)
@@ -140,7 +141,9 @@ func (l linked) checkSubmodulesClean(ctx context.Context) error {
 		return err
 	}
 	for _, repository := range stored {
-		if !slices.ContainsFunc(subs, func(s linkedSubmodule) bool { return filepath.Base(s.private) == repository.Name() }) {
+		if !slices.ContainsFunc(subs, func(s linkedSubmodule) bool {
+			return filepath.Base(s.private) == repository.Name()
+		}) {
 			return fmt.Errorf("it has a submodule that %s lacks", l.source.Dir)
 		}
 	}
@@ -160,7 +163,8 @@ func (l linked) checkSubmodulesClean(ctx context.Context) error {
 		}
 		for tip := range strings.FieldsSeq(tips) {
 			if sub.source.git().run(ctx, "cat-file", "-e", tip) != nil {
-				return fmt.Errorf("its submodule %s has commits that %s lacks, such as %.12s", sub.name, sub.source.Dir, tip)
+				return fmt.Errorf("its submodule %s has commits that %s lacks, such as %.12s", sub.name,
+					sub.source.Dir, tip)
 			}
 		}
 	}

@@ -54,7 +54,8 @@ func (r Repo) staged(ctx context.Context, use func(stage) error) error {
 			return err
 		}
 	}
-	if err := s.g.each(ctx, slices.Concat([]string{"add", "--all"}, workFiles), []string{"add", "--update"}); err != nil {
+	if err := s.g.each(ctx, slices.Concat([]string{"add", "--all"}, workFiles),
+		[]string{"add", "--update"}); err != nil {
 		return err
 	}
 	return use(s)
@@ -96,7 +97,8 @@ func (r Repo) TreeOf(ctx context.Context, commit Hash) (Hash, error) {
 	return r.git().resolve(ctx, string(commit)+"^{tree}")
 }
 
-// copyIndex starts from the user's index, which knows the files that were added by force and spares reading the unchanged.
+// copyIndex starts from the user's index, which knows the files that were added by force and
+// spares reading the unchanged.
 func (s stage) copyIndex(ctx context.Context, to string) error {
 	from := filepath.Join(s.private, "index")
 	info, err := os.Stat(from)

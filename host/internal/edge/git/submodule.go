@@ -8,7 +8,8 @@ import (
 )
 
 func (r Repo) embedded(name string) error {
-	return fmt.Errorf("%s in %s is an embedded git repository, whose files no commit here can hold: make it a submodule, ignore it or move it away", name, r.Dir)
+	return fmt.Errorf("%s in %s is an embedded git repository, whose files no commit here can hold: "+
+		"make it a submodule, ignore it or move it away", name, r.Dir)
 }
 
 // submodule returns the checkout at a path, if one is there.
@@ -48,7 +49,8 @@ func (r Repo) checkSubmodule(ctx context.Context, tree Hash, link entry) error {
 		return nil
 	}
 	modules := string(tree) + ":.gitmodules"
-	err := r.git().run(ctx, "config", "--blob", modules, "--fixed-value", "--get-regexp", `^submodule\..*\.path$`, link.path)
+	err := r.git().run(ctx, "config", "--blob", modules, "--fixed-value", "--get-regexp",
+		`^submodule\..*\.path$`, link.path)
 	if refused(err) {
 		return r.embedded(link.path)
 	} else if err != nil {
@@ -87,7 +89,8 @@ func (r Repo) Share(ctx context.Context, tree Hash, to Repo) error {
 		}
 		refspec := fmt.Sprintf("%s:refs/mam/landed/%[1]s", link.hash)
 		g := target.git().set("protocol.file.allow=always").set("protocol.version=2")
-		if err := g.run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", source.Dir, refspec); err != nil {
+		if err := g.run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", source.Dir,
+			refspec); err != nil {
 			return err
 		}
 	}

@@ -67,7 +67,8 @@ func TestEachSpellingOfAFolderIsOneWorkspace(t *testing.T) {
 	}
 	p := newProject(t)
 	const composed, decomposed = "\uD55C", "\u1112\u1161\u11AB"
-	p.in(p.root, "mkdir -p Projects/"+composed+" Projects/"+decomposed+" projects Apart apart; cd Projects; mount --bind "+composed+" "+decomposed+
+	p.in(p.root, "mkdir -p Projects/"+composed+" Projects/"+decomposed+
+		" projects Apart apart; cd Projects; mount --bind "+composed+" "+decomposed+
 		"; cd ..; mount --rbind Projects projects")
 	defer p.in(p.root, "umount -R projects Projects/"+decomposed)
 	want := must(git.Locate(p.root + "/Projects/" + composed))(t)

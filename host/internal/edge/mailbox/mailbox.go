@@ -134,7 +134,8 @@ func Remove(j job.Job) error {
 	if err == nil {
 		defer root.Close()
 		var all *nofollow.Dir
-		if all, err = root.Sub(job.Mailboxes); err == nil {
+		all, err = root.Sub(job.Mailboxes)
+		if err == nil {
 			defer all.Close()
 			err = all.RemoveTree(string(j.ID), "")
 		}

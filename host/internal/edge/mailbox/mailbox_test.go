@@ -52,10 +52,12 @@ func read(t *testing.T, host *mailbox.Box, heard int) mailbox.Mail {
 
 func TestReportsArriveInOrderWithTheResultFile(t *testing.T) {
 	path, host := create(t)
-	must(t, errors.Join(report(path, mailbox.Report{Kind: job.Started}), report(path, mailbox.Report{Kind: job.Progress, Detail: "\x1b[2J절반"}),
+	must(t, errors.Join(report(path, mailbox.Report{Kind: job.Started}),
+		report(path, mailbox.Report{Kind: job.Progress, Detail: "\x1b[2J절반"}),
 		os.WriteFile(path+"/result.md", []byte("답\r\n"), 0o600), report(path, mailbox.Report{Kind: job.Done})))
 	mail := read(t, host, 1)
-	if len(mail.Letters) != 1 || mail.Letters[0].Event.Detail != "절반" || mail.Ending.Seq != 3 || mail.Ending.Data.Result != "답\r\n" {
+	if len(mail.Letters) != 1 || mail.Letters[0].Event.Detail != "절반" || mail.Ending.Seq != 3 ||
+		mail.Ending.Data.Result != "답\r\n" {
 		t.Errorf("%+v, ending %+v", mail, mail.Ending)
 	}
 	if ignore, _ := os.ReadFile(path + "/../../.gitignore"); string(ignore) != "*\n" {
@@ -75,7 +77,9 @@ func TestOneOfRacingEndingsWinsAndLosersAreToldAndKept(t *testing.T) {
 		var wg sync.WaitGroup
 		for i := range errs {
 			wg.Go(func() {
-				errs[i] = report(path, mailbox.Report{Kind: job.Done, Detail: fmt.Sprint(i), Result: fmt.Append(nil, i)})
+				errs[i] = report(path, mailbox.Report{
+					Kind: job.Done, Detail: fmt.Sprint(i), Result: fmt.Append(nil, i),
+				})
 			})
 		}
 		wg.Go(func() { claimed = host.Claim(job.Cancellation("host")) })
@@ -92,7 +96,9 @@ func TestOneOfRacingEndingsWinsAndLosersAreToldAndKept(t *testing.T) {
 				must(t, err)
 				continue
 			}
-			at := slices.IndexFunc(mail.Letters, func(l mailbox.Letter) bool { return l.Event.Detail == name && l.Event.Data.Refused })
+			at := slices.IndexFunc(mail.Letters, func(l mailbox.Letter) bool {
+				return l.Event.Detail == name && l.Event.Data.Refused
+			})
 			if ended, ok := errors.AsType[*mailbox.EndedError](err); !ok || ended.First != first || at < 0 {
 				t.Fatalf("round %d: %s won, and %d was told %v", round, first.Detail, i, err)
 			}
@@ -108,7 +114,8 @@ func TestHostsEndingIsToldToALateReporter(t *testing.T) {
 	ending := job.Because(job.WallClockTimeout, "spent")
 	must(t, host.Claim(ending))
 	err := report(path, mailbox.Report{Kind: job.Progress})
-	if mail := read(t, host, 0); err == nil || !strings.Contains(err.Error(), "wall_clock_timeout") || mail.Ending.AsEnding() != ending || len(mail.Letters) != 1 {
+	if mail := read(t, host, 0); err == nil || !strings.Contains(err.Error(), "wall_clock_timeout") ||
+		mail.Ending.AsEnding() != ending || len(mail.Letters) != 1 {
 		t.Errorf("%v, %+v", err, mail)
 	}
 }
@@ -132,10 +139,12 @@ func TestJunkIsNamedAndBlocksNothing(t *testing.T) {
 	} {
 		path, host := create(t)
 		must(t, errors.Join(plant(path+"/event-0001.json"), plant(path+"/ending.json")))
-		if mail := read(t, host, 0); mail.Ending != nil || len(mail.Faults) != 1 || len(mail.Letters) != 1 || mail.Letters[0].Fault == "" {
+		if mail := read(t, host, 0); mail.Ending != nil || len(mail.Faults) != 1 || len(mail.Letters) != 1 ||
+			mail.Letters[0].Fault == "" {
 			t.Errorf("%s: %+v", name, mail)
 		}
-		must(t, errors.Join(report(path, mailbox.Report{Kind: job.Progress}), report(path, mailbox.Report{Kind: job.Failed})))
+		must(t, errors.Join(report(path, mailbox.Report{Kind: job.Progress}),
+			report(path, mailbox.Report{Kind: job.Failed})))
 		if mail := read(t, host, 1); len(mail.Letters) != 1 || mail.Ending == nil || mail.Ending.Kind != job.Failed {
 			t.Errorf("%s, afterwards: %+v", name, mail)
 		}
@@ -145,12 +154,15 @@ func TestJunkIsNamedAndBlocksNothing(t *testing.T) {
 func TestLimitsRefuseAReportAndLeaveTheJobOpen(t *testing.T) {
 	path, host := create(t)
 	detail := strings.Repeat("<", job.MaxDetail)
-	for _, r := range []mailbox.Report{{Kind: job.Done, Detail: detail + "x"}, {Kind: job.Done, Result: make([]byte, job.MaxResult+1)}} {
+	for _, r := range []mailbox.Report{
+		{Kind: job.Done, Detail: detail + "x"}, {Kind: job.Done, Result: make([]byte, job.MaxResult+1)},
+	} {
 		if err := report(path, r); err == nil || !strings.Contains(err.Error(), "is over") {
 			t.Errorf("past a limit: %v", err)
 		}
 	}
-	must(t, errors.Join(report(path, mailbox.Report{Kind: job.Progress, Detail: detail}), report(path, mailbox.Report{Kind: job.Done})))
+	must(t, errors.Join(report(path, mailbox.Report{Kind: job.Progress, Detail: detail}),
+		report(path, mailbox.Report{Kind: job.Done})))
 	if mail := read(t, host, 0); mail.Letters[0].Event.Detail != detail {
 		t.Errorf("at the limit: %s", mail.Letters[0].Fault)
 	}
@@ -171,7 +183,8 @@ func TestMailboxIsNotMadeThroughALink(t *testing.T) {
 func TestFolderWithSomeOtherJobFileIsNoMailbox(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(dir+"/job.json", []byte(`{"name":"nightly build"}`), 0o600))
-	if err := report(dir, mailbox.Report{Kind: job.Done}); err == nil || !strings.Contains(err.Error(), "not a job's mailbox") {
+	if err := report(dir, mailbox.Report{Kind: job.Done}); err == nil ||
+		!strings.Contains(err.Error(), "not a job's mailbox") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -36,7 +36,8 @@ func (b *Box) Read(heard int, wantEnding bool) (Mail, error) {
 	// The ending is read first, so that no event written before it is missed.
 	if wantEnding {
 		var err error
-		if mail.Ending, mail.Faults, err = b.ending(); err != nil {
+		mail.Ending, mail.Faults, err = b.ending()
+		if err != nil {
 			return Mail{}, err
 		}
 	}
@@ -58,14 +59,17 @@ func (b *Box) Read(heard int, wantEnding bool) (Mail, error) {
 
 // Claim competes with the agent for the job's ending. Whoever won, Read then returns the winner's.
 func (b *Box) Claim(e job.Ending) error {
-	_, err := b.end(b.stamp(job.Event{Seq: b.free(1), Kind: job.Kind(e.Status), Detail: e.Detail, Data: job.Data{Source: e.By, Label: e.Label}}))
+	_, err := b.end(b.stamp(job.Event{
+		Seq: b.free(1), Kind: job.Kind(e.Status), Detail: e.Detail, Data: job.Data{Source: e.By, Label: e.Label},
+	}))
 	return err
 }
 
 // end creates the ending, or returns the one that came first.
 func (b *Box) end(e job.Event) (first *job.Event, err error) {
 	for range 3 {
-		if err = b.create(endingFile, e); !errors.Is(err, fs.ErrExist) {
+		err = b.create(endingFile, e)
+		if !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 		if first, _, err := b.ending(); first != nil || err != nil {
@@ -77,17 +81,20 @@ func (b *Box) end(e job.Event) (first *job.Event, err error) {
 
 // ending reads the ending. Junk in its place is set aside, or no job could end.
 func (b *Box) ending() (e *job.Event, faults []string, err error) {
-	if e, err = b.readEnding(); !errors.Is(err, errJunk) {
+	e, err = b.readEnding()
+	if !errors.Is(err, errJunk) {
 		return e, nil, err
 	}
 	b.dir.Exclusively(func() {
 		// Another may have set the junk aside and ended the job since, and that ending must stay.
-		if e, err = b.readEnding(); !errors.Is(err, errJunk) {
+		e, err = b.readEnding()
+		if !errors.Is(err, errJunk) {
 			return
 		}
 		junk := err
 		var aside string
-		if aside, err = b.dir.SetAside(endingFile); err == nil {
+		aside, err = b.dir.SetAside(endingFile)
+		if err == nil {
 			faults = []string{fmt.Sprintf("%v (now %s)", junk, aside)}
 		} else if errors.Is(err, fs.ErrNotExist) {
 			err = nil

@@ -37,7 +37,8 @@ func (e *EndedError) Error() string {
 	if e.First.Detail != "" {
 		how += ": " + text.Line(e.First.Detail, 200)
 	}
-	return fmt.Sprintf("job %s has already ended (%s). This report is kept in its log and changes nothing; stop work on this job", e.Job, how)
+	return fmt.Sprintf("job %s has already ended (%s). This report is kept in its log and changes nothing; "+
+		"stop work on this job", e.Job, how)
 }
 
 // OpenPath opens a mailbox as a reporter names it.
@@ -45,7 +46,8 @@ func (e *EndedError) Error() string {
 func OpenPath(path string) (*Box, error) {
 	box, err := openPath(path)
 	_, notID := job.ParseID(filepath.Base(path))
-	if !errors.Is(err, fs.ErrNotExist) || notID != nil || !strings.HasSuffix(filepath.Dir(filepath.Clean(path)), job.Mailboxes) {
+	if !errors.Is(err, fs.ErrNotExist) || notID != nil ||
+		!strings.HasSuffix(filepath.Dir(filepath.Clean(path)), job.Mailboxes) {
 		return box, err
 	}
 	proc.Poll(context.Background(), answerWait, func() bool {
@@ -53,7 +55,8 @@ func OpenPath(path string) (*Box, error) {
 		return !errors.Is(err, fs.ErrNotExist)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%w. If you have deleted that folder, mam makes it again: report again in ten seconds", err)
+		return nil, fmt.Errorf("%w. If you have deleted that folder, mam makes it again: report again in ten seconds",
+			err)
 	}
 	return box, nil
 }
@@ -62,7 +65,8 @@ func openPath(path string) (*Box, error) {
 	dir, err := nofollow.Open(path)
 	if err == nil {
 		var card Card
-		if card, err = readCard(dir); err == nil {
+		card, err = readCard(dir)
+		if err == nil {
 			return &Box{card.JobID, dir}, nil
 		}
 		dir.Close()
@@ -79,7 +83,8 @@ func readCard(dir *nofollow.Dir) (Card, error) {
 	if err := json.Unmarshal(data, &card); err != nil {
 		return Card{}, err
 	}
-	if card.JobID, err = job.ParseID(string(card.JobID)); err != nil {
+	card.JobID, err = job.ParseID(string(card.JobID))
+	if err != nil {
 		return Card{}, fmt.Errorf("its %s names no job", cardFile)
 	}
 	return card, nil
@@ -106,7 +111,8 @@ func (b *Box) Report(r Report) (job.Event, error) {
 	var first *job.Event
 	if e.Kind.Ends() {
 		e.Seq = b.free(1)
-		if first, err = b.end(e); first == nil {
+		first, err = b.end(e)
+		if first == nil {
 			return e, err
 		}
 		if e.Data.Result != "" {
@@ -129,20 +135,23 @@ func (b *Box) Report(r Report) (job.Event, error) {
 func (b *Box) compose(r Report) (job.Event, error) {
 	e := b.stamp(job.Event{Kind: r.Kind, Detail: strings.ToValidUTF8(r.Detail, "\uFFFD")})
 	if len(e.Detail) > job.MaxDetail {
-		return job.Event{}, fmt.Errorf("the detail is over %d KiB: keep it short, and give a long answer with --file", job.MaxDetail>>10)
+		return job.Event{}, fmt.Errorf("the detail is over %d KiB: keep it short, and give a long answer with --file",
+			job.MaxDetail>>10)
 	}
 	if !r.Kind.Ends() {
 		return e, nil
 	}
 	if r.Result == nil {
 		var err error
-		if r.Result, err = b.dir.ReadFile(job.ResultFile, job.MaxResult); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		r.Result, err = b.dir.ReadFile(job.ResultFile, job.MaxResult)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return job.Event{}, fmt.Errorf("%w: name the result with --file", err)
 		}
 	}
 	e.Data.Result = string(bytes.ToValidUTF8(r.Result, []byte("\uFFFD")))
 	if len(e.Data.Result) > job.MaxResult {
-		return job.Event{}, fmt.Errorf("the result is over %d MiB: leave the bulk in a file of its own, and name that file in the result", job.MaxResult>>20)
+		return job.Event{}, fmt.Errorf("the result is over %d MiB: leave the bulk in a file of its own, "+
+			"and name that file in the result", job.MaxResult>>20)
 	}
 	return e, nil
 }
@@ -153,7 +162,8 @@ func (b *Box) add(e *job.Event) error {
 			return err
 		}
 	}
-	return fmt.Errorf("job %s has reached its limit of %d events: only completed or error can still be reported", b.id, MaxEvents)
+	return fmt.Errorf("job %s has reached its limit of %d events: only completed or error can still be reported",
+		b.id, MaxEvents)
 }
 
 // free returns the first event number, from this one on, that has no file.

@@ -176,7 +176,9 @@ func (c *Client) redial() *link {
 	done := map[string]bool{}
 	for {
 		c.mu.Lock()
-		missing := slices.DeleteFunc(slices.Collect(maps.Keys(c.topics)), func(topic string) bool { return done[topic] })
+		missing := slices.DeleteFunc(slices.Collect(maps.Keys(c.topics)), func(topic string) bool {
+			return done[topic]
+		})
 		if len(missing) == 0 {
 			c.link = l
 			c.mu.Unlock()

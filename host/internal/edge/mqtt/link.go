@@ -57,7 +57,9 @@ func connect(ctx, life context.Context, b config.Broker, receive paho.MessageHan
 		SetUsername(b.Username).SetPassword(string(b.Password)).
 		SetKeepAlive(keepAlive).SetPingTimeout(keepAlive).
 		SetDefaultPublishHandler(receive).
-		SetConnectionLostHandler(func(_ paho.Client, err error) { l.drop(fmt.Errorf("the connection was lost: %w", err)) }))
+		SetConnectionLostHandler(func(_ paho.Client, err error) {
+			l.drop(fmt.Errorf("the connection was lost: %w", err))
+		}))
 	if _, err := l.await(ctx, l.client.Connect); err != nil {
 		l.drop(err)
 		return nil, withHint(err, b)
@@ -88,7 +90,8 @@ func open(ctx context.Context, b config.Broker) (net.Conn, error) {
 	for _, path := range []string{b.CACerts, b.CertFile, b.KeyFile} {
 		// To read a pipe or a device might never end.
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("%s is not a regular file: check MQTT_CA_CERTS, MQTT_CERTFILE and MQTT_KEYFILE", path)
+			return nil, fmt.Errorf("%s is not a regular file: check MQTT_CA_CERTS, MQTT_CERTFILE and MQTT_KEYFILE",
+				path)
 		}
 	}
 	settings := &tls.Config{MinVersion: tls.VersionTLS12}
@@ -97,7 +100,8 @@ func open(ctx context.Context, b config.Broker) (net.Conn, error) {
 		if err != nil {
 			return nil, fmt.Errorf("MQTT_CA_CERTS: %w", err)
 		}
-		if settings.RootCAs = x509.NewCertPool(); !settings.RootCAs.AppendCertsFromPEM(pem) {
+		settings.RootCAs = x509.NewCertPool()
+		if !settings.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("MQTT_CA_CERTS: %s holds no PEM certificate", b.CACerts)
 		}
 	}

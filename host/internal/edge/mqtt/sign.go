@@ -33,7 +33,8 @@ func Verify(key config.Secret, topic string, payload []byte) error {
 	case !ok:
 		return errors.New("it is not JSON with a signature of 64 characters in data.hmac_sig")
 	case !hmac.Equal(payload[at:at+len(Unsigned)], signature(key, topic, payload, at)):
-		return errors.New("its signature is wrong: it was forged or changed, or MAM_REMOTE_KEY differs between the machines")
+		return errors.New("its signature is wrong: it was forged or changed, " +
+			"or MAM_REMOTE_KEY differs between the machines")
 	}
 	return nil
 }
@@ -46,7 +47,8 @@ func signature(key config.Secret, topic string, payload []byte, at int) []byte {
 	return hex.AppendEncode(nil, mac.Sum(nil))
 }
 
-// locate returns the offset of the signature's first character. It follows the JSON's structure, since a prompt may hold any text.
+// locate returns the offset of the signature's first character.
+// It follows the JSON's structure, since a prompt may hold any text.
 func locate(payload []byte) (at int, ok bool) {
 	data, dataAt := member(payload, "data")
 	value, valueAt := member(data, "hmac_sig")

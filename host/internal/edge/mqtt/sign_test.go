@@ -45,7 +45,9 @@ func TestAnyChangeBreaksTheSignature(t *testing.T) {
 			t.Errorf("%s passed", name)
 		}
 	}
-	for _, payload := range []string{"", "[]", "null", `{"data":null}`, `{"data":{"hmac_sig":"0"}}`, `{"hmac_sig":"` + mqtt.Unsigned + `"}`} {
+	for _, payload := range []string{
+		"", "[]", "null", `{"data":null}`, `{"data":{"hmac_sig":"0"}}`, `{"hmac_sig":"` + mqtt.Unsigned + `"}`,
+	} {
 		if mqtt.Verify(key, topic, mqtt.Sign(key, topic, []byte(payload))) == nil {
 			t.Errorf("%q passed", payload)
 		}
@@ -57,7 +59,8 @@ func TestOnlyTheSignatureFieldIsFilledWhateverLooksLikeIt(t *testing.T) {
 	prompt, err := json.Marshal(`작업 {"data":{` + field + `}}`)
 	must(t, err)
 	decoys := `"prompt":` + string(prompt) + `, "inner":{` + field + `,"data":{` + field + `}}`
-	payload := "\n{ " + decoys + "," + field + `, "data" :` + "\r\n{" + decoys + "," + field + " ," + decoys + "}," + decoys + "}"
+	payload := "\n{ " + decoys + "," + field + `, "data" :` + "\r\n{" + decoys + "," + field + " ," + decoys + "}," +
+		decoys + "}"
 	signed := mqtt.Sign(key, topic, []byte(payload))
 	must(t, mqtt.Verify(key, topic, signed))
 	var message struct {
@@ -66,7 +69,8 @@ func TestOnlyTheSignatureFieldIsFilledWhateverLooksLikeIt(t *testing.T) {
 		}
 	}
 	must(t, json.Unmarshal(signed, &message))
-	if got := message.Data.Signature; got == mqtt.Unsigned || strings.Replace(string(signed), got, mqtt.Unsigned, 1) != payload {
+	if got := message.Data.Signature; got == mqtt.Unsigned ||
+		strings.Replace(string(signed), got, mqtt.Unsigned, 1) != payload {
 		t.Errorf("got %s", signed)
 	}
 }

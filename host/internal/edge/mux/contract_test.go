@@ -131,9 +131,12 @@ func TestFolderAndArgumentsArriveAsText(t *testing.T) {
 		folder := filepath.Join(s.Dir, awkward+" ")
 		program := filepath.Join(folder, awkward)
 		must(t, os.Mkdir(folder, 0o700))
-		must(t, os.WriteFile(program, []byte("#!/bin/sh\nprintf '%s|' $$ \"$(pwd -P)\" \"$@\" >../new; mv ../new ../got$#; exec cat\n"), 0o700))
+		must(t, os.WriteFile(program,
+			[]byte("#!/bin/sh\nprintf '%s|' $$ \"$(pwd -P)\" \"$@\" >../new; mv ../new ../got$#; exec cat\n"), 0o700))
 		for _, args := range [][]string{nil, {awkward, "", ";", "-x", "two\nlines"}} {
-			pane, err := m.Open(t.Context(), mux.Spec{Group: awkward, Label: awkward + "\n", Folder: folder, Argv: append([]string{program}, args...)})
+			pane, err := m.Open(t.Context(), mux.Spec{
+				Group: awkward, Label: awkward + "\n", Folder: folder, Argv: append([]string{program}, args...),
+			})
 			must(t, err)
 			want := strings.Join(append([]string{fmt.Sprint(pane.PID), folder}, args...), "|") + "|"
 			if got := awaitFile(s, fmt.Sprint("got", len(args))); got != want {
@@ -143,7 +146,8 @@ func TestFolderAndArgumentsArriveAsText(t *testing.T) {
 				t.Errorf("Find = %v, %v, want %v", found, err, pane)
 			}
 		}
-		if version, err := m.Version(t.Context()); err != nil || !regexp.MustCompile(string(s.Server.Kind)+` .*\d`).MatchString(version) {
+		if version, err := m.Version(t.Context()); err != nil ||
+			!regexp.MustCompile(string(s.Server.Kind)+` .*\d`).MatchString(version) {
 			t.Errorf("Version = %q, %v", version, err)
 		}
 	})
@@ -183,7 +187,9 @@ func TestLinesAndKeysArriveByteForByte(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *muxtest.Scratch) {
 		m := s.Start()
 		pane := s.Record(m)
-		for _, line := range []string{"", "a\nb", "a\rb", "a\x1b[201~b", "a\u009b201~", "a\xffb", strings.Repeat("x", mux.MaxLine+1)} {
+		for _, line := range []string{
+			"", "a\nb", "a\rb", "a\x1b[201~b", "a\u009b201~", "a\xffb", strings.Repeat("x", mux.MaxLine+1),
+		} {
 			if m.Submit(t.Context(), pane.Pane, line) == nil {
 				t.Errorf("Submit took %.20q", line)
 			}
@@ -206,9 +212,11 @@ func TestLinesAndKeysArriveByteForByte(t *testing.T) {
 
 func TestLookGivesRowsStylesAndTitle(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *muxtest.Scratch) {
-		pane := s.Open(s.Start(), "sh", "-c", `printf '\033]2;%s\007one \033[2mdim\033[0m\n\n한글 end' "$0"; exec cat`, "✳ a | #{b}")
+		pane := s.Open(s.Start(), "sh", "-c", `printf '\033]2;%s\007one \033[2mdim\033[0m\n\n한글 end' "$0"; exec cat`,
+			"✳ a | #{b}")
 		view := s.AwaitScreen(pane, "end")
-		if got := strings.TrimRight(ansi.Strip(view.Screen), "\n"); got != "one dim\n\n한글 end" || !strings.Contains(view.Screen, "\x1b[2mdim") {
+		if got := strings.TrimRight(ansi.Strip(view.Screen), "\n"); got != "one dim\n\n한글 end" ||
+			!strings.Contains(view.Screen, "\x1b[2mdim") {
 			t.Errorf("screen = %q", view.Screen)
 		}
 		s.Await("the title", func() bool { return s.Look(pane).Title == "✳ a | #{b}" })
@@ -232,8 +240,11 @@ func TestConcurrentStartsAndOpensShareOneServer(t *testing.T) {
 		for i := range panes {
 			opens.Go(func() {
 				m := backend.New(s.Server)
-				if errs[i] = m.Start(t.Context(), s.FullEnviron()); errs[i] == nil {
-					panes[i], errs[i] = m.Open(t.Context(), mux.Spec{Label: "same", Folder: s.Dir, Argv: []string{"sh", "-c", fmt.Sprintf("echo pane %d; exec cat", i)}})
+				errs[i] = m.Start(t.Context(), s.FullEnviron())
+				if errs[i] == nil {
+					panes[i], errs[i] = m.Open(t.Context(), mux.Spec{Label: "same", Folder: s.Dir, Argv: []string{
+						"sh", "-c", fmt.Sprintf("echo pane %d; exec cat", i),
+					}})
 				}
 			})
 		}
@@ -333,7 +344,8 @@ func TestPaneIDOfARestartedServerIsNoIdentity(t *testing.T) {
 func TestAttachShowsThePaneAndASmallTerminalShrinksIt(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *muxtest.Scratch) {
 		m := s.Start()
-		pane := s.Open(m, "sh", "-c", `echo the agent; while read -r _; do set -- $(stty size); echo "columns: $2"; done`)
+		pane := s.Open(m, "sh", "-c",
+			`echo the agent; while read -r _; do set -- $(stty size); echo "columns: $2"; done`)
 		s.Open(m, "cat")
 
 		// The user's terminal is a pane of another server.
@@ -341,13 +353,16 @@ func TestAttachShowsThePaneAndASmallTerminalShrinksIt(t *testing.T) {
 		deskMux := desk.Start()
 		terminal := desk.Open(deskMux, "sh", "-c", `read -r _; . ./attach`)
 		desk.Tmux("resize-window", "-t", terminal.ID, "-x", "44", "-y", "19")
-		command, err := m.Attach(t.Context(), pane, append(s.FullEnviron(), "TERM=xterm", "HERDR_ENV=1", "TMUX="+desk.Server.Socket+",1,0"))
+		command, err := m.Attach(t.Context(), pane,
+			append(s.FullEnviron(), "TERM=xterm", "HERDR_ENV=1", "TMUX="+desk.Server.Socket+",1,0"))
 		must(t, err)
 		script := "exec env -i '" + strings.Join(slices.Concat(command.Environ, command.Argv), "' '") + "'"
 		must(t, os.WriteFile(filepath.Join(desk.Dir, "attach"), []byte(script), 0o600))
 		must(t, deskMux.Press(t.Context(), terminal, sdk.KeyEnter))
 
-		s.Await("the pane to show in the terminal", func() bool { return strings.Contains(ansi.Strip(desk.Look(terminal).Screen), "the agent") })
+		s.Await("the pane to show in the terminal", func() bool {
+			return strings.Contains(ansi.Strip(desk.Look(terminal).Screen), "the agent")
+		})
 		s.Await("the pane to shrink", func() bool {
 			must(t, deskMux.Press(t.Context(), terminal, sdk.KeyEnter))
 			return strings.Contains(s.Look(pane).Screen, "columns: 44")

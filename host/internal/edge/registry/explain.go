@@ -18,9 +18,10 @@ var advice = []struct{ message, next string }{
 }
 
 const (
-	diskFull   = "database or disk is full"
-	diskFails  = "disk I/O error"
-	damaged    = "it is damaged, and mam has left it as it is; restore it from a backup, or move it aside to start empty"
+	diskFull  = "database or disk is full"
+	diskFails = "disk I/O error"
+	damaged   = "it is damaged, and mam has left it as it is; restore it from a backup, " +
+		"or move it aside to start empty"
 	unwritable = "mam needs to write there; inside an agent's sandbox only `mam report` works"
 )
 

@@ -12,7 +12,8 @@ import (
 
 // AddEndedJob stores a job that ended elsewhere, under its own id and with its log. Nobody is told of it.
 func (tx *Tx) AddEndedJob(ctx context.Context, c job.Change, prompt []byte) error {
-	if _, err := tx.exec(ctx, "INSERT INTO jobs (id, workspace, active, body) VALUES (?, ?, 0, '')", c.ID, c.Workspace); err != nil {
+	if _, err := tx.exec(ctx, "INSERT INTO jobs (id, workspace, active, body) VALUES (?, ?, 0, '')", c.ID,
+		c.Workspace); err != nil {
 		return err
 	}
 	c.Notices = nil
@@ -21,7 +22,8 @@ func (tx *Tx) AddEndedJob(ctx context.Context, c job.Change, prompt []byte) erro
 
 // JobsSince lists a workspace's jobs that are active, or ended no earlier than the second of a time.
 func (v View) JobsSince(ctx context.Context, workspace string, since time.Time) ([]job.Job, error) {
-	return bodies[job.Job](ctx, v, "SELECT body FROM jobs WHERE workspace = ? AND (active OR body ->> 'ended' >= ?) ORDER BY n",
+	return bodies[job.Job](ctx, v,
+		"SELECT body FROM jobs WHERE workspace = ? AND (active OR body ->> 'ended' >= ?) ORDER BY n",
 		workspace, since.UTC().Format("2006-01-02T15:04:05"))
 }
 
@@ -37,11 +39,15 @@ type Milestone[Name, Status ~string] struct {
 }
 
 // SessionMilestones lists those of a workspace's sessions, oldest first.
-func (v View) SessionMilestones(ctx context.Context, workspace string) ([]Milestone[session.Name, session.Status], error) {
-	return bodies[Milestone[session.Name, session.Status]](ctx, v, "SELECT body FROM milestones WHERE workspace = ? AND loop IS NULL ORDER BY n", workspace)
+func (v View) SessionMilestones(
+	ctx context.Context, workspace string,
+) ([]Milestone[session.Name, session.Status], error) {
+	return bodies[Milestone[session.Name, session.Status]](ctx, v,
+		"SELECT body FROM milestones WHERE workspace = ? AND loop IS NULL ORDER BY n", workspace)
 }
 
 // LoopMilestones lists those of a workspace's loops, oldest first.
 func (v View) LoopMilestones(ctx context.Context, workspace string) ([]Milestone[loop.ID, loop.Status], error) {
-	return bodies[Milestone[loop.ID, loop.Status]](ctx, v, "SELECT body FROM milestones WHERE workspace = ? AND session IS NULL ORDER BY n", workspace)
+	return bodies[Milestone[loop.ID, loop.Status]](ctx, v,
+		"SELECT body FROM milestones WHERE workspace = ? AND session IS NULL ORDER BY n", workspace)
 }

@@ -70,7 +70,8 @@ func (tx *Tx) AddJob(ctx context.Context, j job.Job, prompt []byte) (job.Job, er
 		}
 	}
 	queue := sql.Null[session.ID]{V: j.Session, Valid: j.Session != 0}
-	if _, err := tx.exec(ctx, "INSERT INTO jobs (id, workspace, session, parent, active, body) VALUES (?, ?, ?, nullif(?, ''), 1, '')", j.ID, j.Workspace, queue, j.Parent); err != nil {
+	if _, err := tx.exec(ctx, "INSERT INTO jobs (id, workspace, session, parent, active, body) VALUES (?, ?, ?, "+
+		"nullif(?, ''), 1, '')", j.ID, j.Workspace, queue, j.Parent); err != nil {
 		return job.Job{}, err
 	}
 	c := job.Change{Job: j, Now: proc.Now()}
@@ -90,7 +91,8 @@ func (tx *Tx) ChangeJob(ctx context.Context, id job.ID, rule func(*job.Change) e
 	if err := rule(&c); err != nil || c.Job == before {
 		return before, err
 	}
-	if c.Stage() != before.Stage() || c.Active() != before.Active() || c.Dialogue != before.Dialogue || c.Remote.Extended != before.Remote.Extended {
+	if c.Stage() != before.Stage() || c.Active() != before.Active() || c.Dialogue != before.Dialogue ||
+		c.Remote.Extended != before.Remote.Extended {
 		tx.rings[Work] = true
 	}
 	return c.Job, tx.saveJob(ctx, c)
@@ -117,10 +119,12 @@ func (tx *Tx) saveJob(ctx context.Context, c job.Change) error {
 		return err
 	}
 	for _, e := range c.Events {
-		if body, err = encode(e); err != nil {
+		body, err = encode(e)
+		if err != nil {
 			return err
 		}
-		if _, err := tx.exec(ctx, "INSERT INTO events (job, seq, body) VALUES (?, ?, ?)", c.ID, e.Seq, body); err != nil {
+		if _, err := tx.exec(ctx, "INSERT INTO events (job, seq, body) VALUES (?, ?, ?)", c.ID, e.Seq,
+			body); err != nil {
 			return err
 		}
 		tx.rings[News] = true
@@ -136,7 +140,8 @@ func (tx *Tx) saveJob(ctx context.Context, c job.Change) error {
 
 // OpenChildren lists the open jobs that a job's agent submitted.
 func (v View) OpenChildren(ctx context.Context, id job.ID) ([]job.ID, error) {
-	return column[job.ID](ctx, v, "SELECT id FROM jobs WHERE parent = ? AND body ->> 'status' IN ('pending', 'running') ORDER BY n", id)
+	return column[job.ID](ctx, v, "SELECT id FROM jobs WHERE parent = ? AND body ->> 'status' IN ('pending', "+
+		"'running') ORDER BY n", id)
 }
 
 // JobsOfProcess lists the active jobs that were delivered to a process with one of these pids.

@@ -46,7 +46,8 @@ func (v View) Loops(ctx context.Context, workspace string) ([]loop.Loop, error) 
 
 // OpenLoops lists a workspace's loops that are running or paused.
 func (v View) OpenLoops(ctx context.Context, workspace string) ([]loop.Loop, error) {
-	return bodies[loop.Loop](ctx, v, "SELECT body FROM loops WHERE workspace = ? AND body ->> 'status' IN (?, ?) ORDER BY n", workspace, loop.Running, loop.Paused)
+	return bodies[loop.Loop](ctx, v, "SELECT body FROM loops WHERE workspace = ? AND body ->> 'status' IN (?, "+
+		"?) ORDER BY n", workspace, loop.Running, loop.Paused)
 }
 
 // ActiveLoops lists the loops for which a supervisor has work.
@@ -56,7 +57,9 @@ func (v View) ActiveLoops(ctx context.Context) ([]loop.ID, error) {
 
 // AddLoop registers a loop.
 func (tx *Tx) AddLoop(ctx context.Context, l *loop.Loop, task []byte) error {
-	if _, err := tx.exec(ctx, `INSERT INTO loops (id, workspace, active, body, task) VALUES (?, ?, 0, '{"version":0}', ?)`, l.ID, l.Workspace, task); err != nil {
+	if _, err := tx.exec(ctx,
+		`INSERT INTO loops (id, workspace, active, body, task) VALUES (?, ?, 0, '{"version":0}', ?)`, l.ID, l.Workspace,
+		task); err != nil {
 		return err
 	}
 	return tx.SaveLoop(ctx, l)
@@ -69,7 +72,8 @@ func (tx *Tx) SaveLoop(ctx context.Context, l *loop.Loop) error {
 	if err != nil {
 		return err
 	}
-	result, err := tx.exec(ctx, "UPDATE loops SET active = ?, body = ? WHERE id = ? AND body ->> 'version' = ?", l.Active(), body, l.ID, l.Version-1)
+	result, err := tx.exec(ctx, "UPDATE loops SET active = ?, body = ? WHERE id = ? AND body ->> 'version' = ?",
+		l.Active(), body, l.ID, l.Version-1)
 	if err != nil {
 		return err
 	}

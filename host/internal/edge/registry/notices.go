@@ -14,7 +14,8 @@ func (r *Registry) TakeNotices(ctx context.Context, most int) ([]job.Event, erro
 	}
 	var events []job.Event
 	err := r.Update(ctx, func(tx *Tx) (err error) {
-		events, err = bodies[job.Event](ctx, tx.View, "SELECT body FROM notices JOIN events USING (job, seq) ORDER BY n LIMIT ?", most)
+		events, err = bodies[job.Event](ctx, tx.View,
+			"SELECT body FROM notices JOIN events USING (job, seq) ORDER BY n LIMIT ?", most)
 		if err == nil {
 			_, err = tx.exec(ctx, "DELETE FROM notices WHERE n IN ("+oldest+")", most)
 		}

@@ -95,7 +95,9 @@ func TestProcessesThatOpenFirstTogetherShareOnePrivateRegistry(t *testing.T) {
 	if queue, err := r.Queue(t.Context(), 1); len(queue) != 8 {
 		t.Errorf("%d jobs, %v", len(queue), err)
 	}
-	for path, want := range map[string]os.FileMode{dir: 0o700, r.Path(): 0o600, r.Path() + "-wal": 0o600, r.Path() + "-shm": 0o600} {
+	for path, want := range map[string]os.FileMode{
+		dir: 0o700, r.Path(): 0o600, r.Path() + "-wal": 0o600, r.Path() + "-shm": 0o600,
+	} {
 		info, err := os.Stat(path)
 		must(t, err)
 		if info.Mode().Perm() != want {
@@ -113,7 +115,8 @@ func TestNewerOrDamagedRegistryIsRefusedAndLeftAlone(t *testing.T) {
 	for want, content := range map[string][]byte{"upgrade mam": newer, "damaged": bytes.Repeat([]byte("junk"), 2000)} {
 		must(t, os.WriteFile(r.Path(), content, 0o600))
 		_, err := Open(t.Context(), r.Dir())
-		if after, _ := os.ReadFile(r.Path()); err == nil || !strings.Contains(err.Error(), want) || !bytes.Equal(after, content) {
+		if after, _ := os.ReadFile(r.Path()); err == nil || !strings.Contains(err.Error(), want) ||
+			!bytes.Equal(after, content) {
 			t.Errorf("%s: %v", want, err)
 		}
 	}
@@ -133,7 +136,8 @@ func TestTakenIDIsDrawnAgain(t *testing.T) {
 
 func TestQueuesAndListingsKeepTheirOrder(t *testing.T) {
 	r, ctx := open(t, t.TempDir()), t.Context()
-	a, b, c, d, other := add(t, r, "/w", 1), add(t, r, "/w", 1), add(t, r, "/w", 1), add(t, r, "/w", 1), add(t, r, "/x", 2)
+	a, b, c, d, other := add(t, r, "/w", 1), add(t, r, "/w", 1), add(t, r, "/w", 1), add(t, r, "/w",
+		1), add(t, r, "/x", 2)
 	cancel(t, r, a)
 	cancel(t, r, d)
 	expect := func(want ...job.ID) func([]job.Job, error) {

@@ -6,7 +6,8 @@ import "context"
 // A session whose name is taken there stays where it is, with its jobs.
 func (r *Registry) Rehome(ctx context.Context, workspace string, former func(path string) bool) error {
 	const free = "name NOT IN (SELECT name FROM sessions WHERE workspace = ?1)"
-	known, err := column[string](ctx, r.View, "SELECT workspace FROM sessions WHERE "+free+" UNION SELECT workspace FROM loops", workspace)
+	known, err := column[string](ctx, r.View,
+		"SELECT workspace FROM sessions WHERE "+free+" UNION SELECT workspace FROM loops", workspace)
 	if err != nil {
 		return err
 	}
@@ -17,7 +18,8 @@ func (r *Registry) Rehome(ctx context.Context, workspace string, former func(pat
 		"UPDATE jobs " + move + ") WHERE workspace = ?2 AND " + ofMovedSession,
 		"UPDATE milestones SET workspace = ?1 WHERE workspace = ?2 AND " + ofMovedSession,
 		// A loop's reports stay where they were filed.
-		"UPDATE loops " + move + ", '$.home', coalesce(body ->> 'home', ?2), '$.version', (body ->> 'version') + 1) WHERE workspace = ?2",
+		"UPDATE loops " + move + ", '$.home', coalesce(body ->> 'home', ?2), '$.version', " +
+			"(body ->> 'version') + 1) WHERE workspace = ?2",
 	}
 	for _, path := range known {
 		if !former(path) {

@@ -72,7 +72,8 @@ func (v View) Mirror(ctx context.Context, origin string, id job.ID) (Mirror, err
 
 // OpenMirrors lists a worker's mirrors whose jobs are active.
 func (v View) OpenMirrors(ctx context.Context, worker string) ([]Mirror, error) {
-	return bodies[Mirror](ctx, v, `SELECT mirrors.body FROM jobs INDEXED BY jobs_active JOIN mirrors ON mirrors.job = jobs.id
+	return bodies[Mirror](ctx, v,
+		`SELECT mirrors.body FROM jobs INDEXED BY jobs_active JOIN mirrors ON mirrors.job = jobs.id
 		WHERE active AND mirrors.body ->> 'worker' = ? ORDER BY n`, worker)
 }
 
@@ -80,7 +81,8 @@ func (v View) OpenMirrors(ctx context.Context, worker string) ([]Mirror, error) 
 func (tx *Tx) SaveMirror(ctx context.Context, m Mirror) error {
 	body, err := encode(m)
 	if err == nil {
-		_, err = tx.exec(ctx, "INSERT OR REPLACE INTO mirrors (origin, id, job, body) VALUES (?, ?, ?, ?)", m.Origin, m.ID, m.Job, body)
+		_, err = tx.exec(ctx, "INSERT OR REPLACE INTO mirrors (origin, id, job, body) VALUES (?, ?, ?, ?)", m.Origin,
+			m.ID, m.Job, body)
 	}
 	return err
 }

@@ -44,7 +44,8 @@ func (v View) SessionNames(ctx context.Context, workspace string) ([]session.Nam
 // SessionNamed finds a session in a workspace.
 func (v View) SessionNamed(ctx context.Context, workspace string, name session.Name) (session.Session, error) {
 	found, err := v.sessions(ctx, "WHERE workspace = ? AND name = ?", workspace, name)
-	return only(found, err, fmt.Sprintf("session %q", name), fmt.Sprintf("`mam status` lists those of %s, and `mam status -A` all", workspace))
+	return only(found, err, fmt.Sprintf("session %q", name),
+		fmt.Sprintf("`mam status` lists those of %s, and `mam status -A` all", workspace))
 }
 
 // Session finds a session by its key.
@@ -59,7 +60,8 @@ func (tx *Tx) AddSession(ctx context.Context, s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	result, err := tx.exec(ctx, "INSERT INTO sessions (workspace, name, body) VALUES (?, ?, ?)", s.Workspace, s.Name, body)
+	result, err := tx.exec(ctx, "INSERT INTO sessions (workspace, name, body) VALUES (?, ?, ?)", s.Workspace,
+		s.Name, body)
 	if err != nil {
 		return err
 	}
@@ -89,10 +91,13 @@ func (tx *Tx) RemoveSession(ctx context.Context, id session.ID) error {
 }
 
 // ChangeSession reads, changes and stores a session in one transaction.
-func (r *Registry) ChangeSession(ctx context.Context, id session.ID, change func(*Tx, *session.Session) error) (session.Session, error) {
+func (r *Registry) ChangeSession(
+	ctx context.Context, id session.ID, change func(*Tx, *session.Session) error,
+) (session.Session, error) {
 	var s session.Session
 	err := r.Update(ctx, func(tx *Tx) (err error) {
-		if s, err = tx.Session(ctx, id); err != nil {
+		s, err = tx.Session(ctx, id)
+		if err != nil {
 			return err
 		}
 		if err := change(tx, &s); err != nil {

@@ -36,7 +36,8 @@ func (v View) unblock() (done func()) {
 		}
 	})
 	return func() {
-		if cancel(); !timer.Stop() {
+		cancel()
+		if !timer.Stop() {
 			<-finished
 		}
 	}
@@ -77,7 +78,8 @@ func writerOf(path string) int {
 	fd, known := probes.open[file]
 	if !known {
 		var err error
-		if fd, err = unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
+		fd, err = unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		if err != nil {
 			return 0
 		}
 		probes.open[file] = fd

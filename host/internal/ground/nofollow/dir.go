@@ -68,7 +68,8 @@ func (d *Dir) walk(rel string, how route) (*Dir, error) {
 	name, rest, deeper := strings.Cut(rel, "/")
 	fd, err := d.open(name, folderFlags, 0)
 	if how.create && errors.Is(err, unix.ENOENT) {
-		if err = unix.Mkdirat(d.fd, name, 0o700); err == nil || errors.Is(err, unix.EEXIST) {
+		err = unix.Mkdirat(d.fd, name, 0o700)
+		if err == nil || errors.Is(err, unix.EEXIST) {
 			fd, err = d.open(name, folderFlags, 0)
 		}
 	}

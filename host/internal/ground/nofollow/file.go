@@ -96,7 +96,8 @@ func (d *Dir) publish(name string, write func(io.Writer) error, durable bool, mo
 		if err := f.Sync(); err != nil {
 			return err
 		}
-		defer unix.Fsync(d.fd) //nolint:errcheck // others can see the file by then, so the write cannot be called failed
+		//nolint:errcheck // others can see the file by then, so the write cannot be called failed
+		defer unix.Fsync(d.fd)
 	}
 	return d.fail("write", name, move(draft))
 }

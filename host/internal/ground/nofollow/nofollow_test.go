@@ -31,11 +31,13 @@ func open(t *testing.T, path string) *nofollow.Dir {
 
 func TestReadsOnlyRegularFilesWithinTheLimit(t *testing.T) {
 	dir := t.TempDir()
-	must(t, errors.Join(os.WriteFile(dir+"/fits", []byte("1234"), 0o600), os.WriteFile(dir+"/big", []byte("12345"), 0o600),
+	must(t, errors.Join(os.WriteFile(dir+"/fits", []byte("1234"), 0o600),
+		os.WriteFile(dir+"/big", []byte("12345"), 0o600),
 		os.Symlink("fits", dir+"/link"), syscall.Mkfifo(dir+"/fifo", 0o600), os.Mkdir(dir+"/sub", 0o700)))
 	d := open(t, dir)
 	for name, want := range map[string]error{
-		"fits": nil, "big": nofollow.ErrTooLarge, "link": nofollow.ErrNotFile, "fifo": nofollow.ErrNotFile, "sub": nofollow.ErrNotFile,
+		"fits": nil, "big": nofollow.ErrTooLarge, "link": nofollow.ErrNotFile, "fifo": nofollow.ErrNotFile,
+		"sub":  nofollow.ErrNotFile,
 		"none": fs.ErrNotExist, "..": nofollow.ErrBadName, "sub/../fits": nofollow.ErrBadName, "": nofollow.ErrBadName,
 	} {
 		if data, err := d.ReadFile(name, 4); !errors.Is(err, want) || err == nil && string(data) != "1234" {
@@ -55,11 +57,16 @@ func TestFileThatOutgrowsItsSizeIsNotCutShort(t *testing.T) {
 
 func TestNothingPassesThroughALink(t *testing.T) {
 	dir, outside := t.TempDir(), t.TempDir()
-	must(t, errors.Join(os.WriteFile(outside+"/kept", []byte("mine"), 0o600), os.Mkdir(dir+"/a", 0o700), os.Symlink(outside, dir+"/a/out"),
-		os.Symlink(outside+"/new", dir+"/dangling"), os.Symlink(outside+"/kept", dir+"/replaced"), os.Symlink(outside, dir+"/removed"),
+	must(t, errors.Join(os.WriteFile(outside+"/kept", []byte("mine"), 0o600), os.Mkdir(dir+"/a", 0o700),
+		os.Symlink(outside, dir+"/a/out"),
+		os.Symlink(outside+"/new", dir+"/dangling"), os.Symlink(outside+"/kept", dir+"/replaced"),
+		os.Symlink(outside, dir+"/removed"),
 		syscall.Mkfifo(dir+"/fifo", 0o600)))
 	d := open(t, dir)
-	for rel, want := range map[string]error{"a/out/x": nofollow.ErrNotFolder, "dangling": nofollow.ErrNotFolder, "fifo": nofollow.ErrNotFolder, "a/../x": nofollow.ErrBadName, "/x": nofollow.ErrBadName} {
+	for rel, want := range map[string]error{
+		"a/out/x": nofollow.ErrNotFolder, "dangling": nofollow.ErrNotFolder, "fifo": nofollow.ErrNotFolder,
+		"a/../x": nofollow.ErrBadName, "/x": nofollow.ErrBadName,
+	} {
 		if _, err := d.Make(rel); !errors.Is(err, want) {
 			t.Errorf("make %s: %v", rel, err)
 		}

@@ -14,7 +14,8 @@ import (
 func plant(t *testing.T, paths ...string) {
 	t.Helper()
 	for _, path := range paths {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("12345"), 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700),
+			os.WriteFile(path, []byte("12345"), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}

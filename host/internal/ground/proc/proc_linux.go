@@ -34,7 +34,8 @@ var space = sync.OnceValue(func() string {
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
-// read returns one of a process's files. A status reads these by the hundred, and os.ReadFile would double the system calls.
+// read returns one of a process's files.
+// A status reads these by the hundred, and os.ReadFile would double the system calls.
 func read(pid int, name string) ([]byte, error) {
 	fd, err := unix.Open(procPath(pid, name), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {

@@ -26,7 +26,9 @@ func must(t *testing.T, err error) {
 func start(t *testing.T, shell, script string) (*exec.Cmd, ID) {
 	t.Helper()
 	cmd := exec.Command(shell, "-c", script)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = t.TempDir(), []string{"PATH=/usr/bin:/bin", "MARK=a b"}, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Dir = t.TempDir()
+	cmd.Env = []string{"PATH=/usr/bin:/bin", "MARK=a b"}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	in, err := cmd.StdinPipe()
 	must(t, err)
 	out, err := cmd.StdoutPipe()

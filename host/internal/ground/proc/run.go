@@ -122,7 +122,8 @@ func (id ID) EndCommand() {
 type tail struct{ kept []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.kept = append(t.kept, p...); len(t.kept) > 2*keptOutput {
+	t.kept = append(t.kept, p...)
+	if len(t.kept) > 2*keptOutput {
 		t.kept = append(t.kept[:0], t.kept[len(t.kept)-keptOutput:]...)
 	}
 	return len(p), nil

@@ -39,7 +39,9 @@ func TestScreenDropsPadding(t *testing.T) {
 }
 
 func TestQuotedTextIsOneWordToAShell(t *testing.T) {
-	for _, word := range []string{"", "/a/b", "a b", "it's", `"$HOME" \`, "`echo x` $(echo y)", "a\n", "*", "~", "#", "{a,b}", "한글;!"} {
+	for _, word := range []string{
+		"", "/a/b", "a b", "it's", `"$HOME" \`, "`echo x` $(echo y)", "a\n", "*", "~", "#", "{a,b}", "한글;!",
+	} {
 		out, err := exec.Command("/bin/sh", "-c", "printf '[%s]' "+text.Quote(word)+" end").Output()
 		if err != nil || string(out) != "["+word+"][end]" {
 			t.Errorf("%q: %q, %v", word, out, err)

@@ -25,7 +25,8 @@ func (j Job) Mailbox() string { return path.Join(j.Folder, Mailboxes, string(j.I
 func CheckPrompt(prompt []byte) error {
 	switch {
 	case len(prompt) > MaxPrompt:
-		return fmt.Errorf("the prompt is over the limit of %d MiB: put the material in a file, and name the file in the prompt", MaxPrompt>>20)
+		return fmt.Errorf("the prompt is over the limit of %d MiB: put the material in a file, "+
+			"and name the file in the prompt", MaxPrompt>>20)
 	case !utf8.Valid(prompt) || bytes.IndexByte(prompt, 0) >= 0:
 		return errors.New("the prompt is not UTF-8 text: save it as UTF-8 and submit it again")
 	case TitleOf(prompt) == "":
@@ -49,15 +50,18 @@ func TitleOf(prompt []byte) string {
 func (j Job) Brief(mam string, prompt []byte) []byte {
 	report := fmt.Sprintf("    %s report %s", text.Quote(mam), text.Quote(j.Mailbox()))
 	result := path.Join(j.Mailbox(), ResultFile)
-	unclear := "If you cannot go on without an answer, ask as below and end your turn. You will be told where the answer is.\n\n" +
+	unclear := "If you cannot go on without an answer, ask as below and end your turn. " +
+		"You will be told where the answer is.\n\n" +
 		report + ` question --detail "your question"`
 	if j.Unattended {
-		unclear = "Nobody is there to answer questions. If something is unclear, state your assumption in your answer and go on."
+		unclear = "Nobody is there to answer questions. If something is unclear, " +
+			"state your assumption in your answer and go on."
 	}
 	lines := []string{
 		fmt.Sprintf("# Job %s", j.ID),
 		"",
-		fmt.Sprintf("Do the task at the end of this file, within %s. Whoever sent it does not see your screen: they get only what you report.", j.Allowance()),
+		fmt.Sprintf("Do the task at the end of this file, within %s. Whoever sent it does not see your screen: "+
+			"they get only what you report.", j.Allowance()),
 		"Relative paths begin in the folder " + j.Folder + ". If an earlier job left you elsewhere, go back there.",
 		"Run each command below exactly as written, on its own. They work from any folder.",
 		"",

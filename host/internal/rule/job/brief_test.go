@@ -29,7 +29,8 @@ func TestBriefsCommandsSurviveAShell(t *testing.T) {
 		t.Fatal(err)
 	}
 	// With a shell in mam's place, `mam report` runs this file.
-	if err := os.WriteFile(filepath.Join(filepath.Dir(mam), "report"), []byte(`printf '%s|' "$@"; echo`), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(filepath.Dir(mam), "report"), []byte(`printf '%s|' "$@"; echo`),
+		0o600); err != nil {
 		t.Fatal(err)
 	}
 	var script string
@@ -41,7 +42,8 @@ func TestBriefsCommandsSurviveAShell(t *testing.T) {
 	cmd := exec.Command("/bin/sh", "-ec", script)
 	cmd.Dir = filepath.Dir(mam)
 	out, err := cmd.CombinedOutput()
-	want := strings.ReplaceAll("BOX|started|\nBOX|completed|--detail|one-line summary|--file|BOX/result.md|\nBOX|error|--detail|what went wrong|\n"+
+	want := strings.ReplaceAll("BOX|started|\nBOX|completed|--detail|one-line summary|--file|BOX/result.md|\n"+
+		"BOX|error|--detail|what went wrong|\n"+
 		"BOX|progress|--detail|extend_request:600|\nBOX|question|--detail|your question|\n",
 		"BOX", j.Folder+"/.mam/jobs/0a1b2c3d")
 	if err != nil || string(out) != want {
@@ -51,10 +53,12 @@ func TestBriefsCommandsSurviveAShell(t *testing.T) {
 
 func TestPromptIsRefusedWithItsCause(t *testing.T) {
 	for prompt, want := range map[string]string{
-		"": "empty", "\uFEFF \r\n\t": "empty", "\xff\xfeh\x00": "UTF-8", "a\x00": "UTF-8", strings.Repeat("a", job.MaxPrompt+1): "4 MiB",
-		strings.Repeat("a", job.MaxPrompt): "", strings.Repeat(" ", 5000) + "task": "",
+		"": "empty", "\uFEFF \r\n\t": "empty", "\xff\xfeh\x00": "UTF-8", "a\x00": "UTF-8",
+		strings.Repeat("a", job.MaxPrompt+1): "4 MiB",
+		strings.Repeat("a", job.MaxPrompt):   "", strings.Repeat(" ", 5000) + "task": "",
 	} {
-		if err := job.CheckPrompt([]byte(prompt)); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if err := job.CheckPrompt([]byte(prompt)); (err == nil) != (want == "") ||
+			err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: %v", prompt, err)
 		}
 	}

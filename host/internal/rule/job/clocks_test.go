@@ -89,7 +89,8 @@ func TestOverdueAllowsTheGraceAndASleep(t *testing.T) {
 	if c.Overdue(c.Now) {
 		t.Error("overdue within the grace")
 	}
-	if pass(c, 1); !c.Overdue(c.Now) {
+	pass(c, 1)
+	if !c.Overdue(c.Now) {
 		t.Error("not overdue after the grace")
 	}
 }

@@ -147,7 +147,8 @@ func (c *Change) seePending(s session.Sight, own bool) Move {
 
 func (c *Change) seeRunning(s session.Sight, typed []session.TypedLine) Move {
 	d := &c.Delivery
-	if (c.Acknowledged.IsZero() || d.Prompted) && len(typed) > 0 && typed[0].Pointer == c.ID.Pointer() && s.Holds(typed[0].Text) {
+	if (c.Acknowledged.IsZero() || d.Prompted) && len(typed) > 0 && typed[0].Pointer == c.ID.Pointer() &&
+		s.Holds(typed[0].Text) {
 		d.Taken = d.Taken && d.Prompted
 		return c.press(PressEnter)
 	}
@@ -172,7 +173,8 @@ func (c *Change) prompt(move Move) Move {
 
 // Unprompt takes back a sentence of which certainly nothing was typed, so that it is due again.
 func (c *Change) Unprompt(move Move) {
-	switch c.Delivery.Prompted = false; move {
+	c.Delivery.Prompted = false
+	switch move {
 	case Nudge:
 		c.Watch.Nudged = false
 	case Retry:

@@ -21,7 +21,9 @@ var (
 
 func pending() *job.Change {
 	c := &job.Change{
-		Job: job.Job{ID: id, Terms: job.Terms{Budget: time.Hour, Idle: 2 * time.Minute, Queue: 10 * time.Minute, Grace: time.Minute}},
+		Job: job.Job{ID: id, Terms: job.Terms{
+			Budget: time.Hour, Idle: 2 * time.Minute, Queue: 10 * time.Minute, Grace: time.Minute,
+		}},
 		Now: proc.Instant{Wall: time.Unix(1e9, 0), Boot: "boot"},
 	}
 	c.Register()
@@ -40,7 +42,9 @@ func pass(c *job.Change, d time.Duration) {
 }
 
 func sight(state sdk.State, box string) session.Sight {
-	return session.Sight{Observation: sdk.Observation{State: state, Box: sdk.Box{Readable: true, Text: box}}, Reading: true}
+	return session.Sight{
+		Observation: sdk.Observation{State: state, Box: sdk.Box{Readable: true, Text: box}}, Reading: true,
+	}
 }
 
 // watch shows the job one sight ten times a second, and returns the moves other than Wait.
@@ -61,7 +65,9 @@ func TestPointerIsTypedOnlyIntoAnEmptyBox(t *testing.T) {
 		return s
 	}
 	limited := func(until int64) session.Sight {
-		return idle(func(s *session.Sight) { s.State, s.TurnEnded, s.Until = sdk.StateLimited, true, time.Unix(until, 0) })
+		return idle(func(s *session.Sight) {
+			s.State, s.TurnEnded, s.Until = sdk.StateLimited, true, time.Unix(until, 0)
+		})
 	}
 	for name, c := range map[string]struct {
 		sight     session.Sight
@@ -80,9 +86,11 @@ func TestPointerIsTypedOnlyIntoAnEmptyBox(t *testing.T) {
 		"unknown":           {sight(sdk.StateUnknown, ""), job.Wait, job.Unreadable},
 		"no box":            {idle(func(s *session.Sight) { s.Box.Readable = false }), job.Wait, job.Unreadable},
 		"suspended":         {idle(func(s *session.Sight) { s.Reading = false }), job.Wait, job.NotReading},
-		"another process":   {idle(func(s *session.Sight) { s.Drift = session.AnotherProcess }), job.Wait, job.Unreachable},
-		"no answer":         {idle(func(s *session.Sight) { s.Err = errors.New("x") }), job.Wait, job.Unreachable},
-		"draft":             {sight(sdk.StateIdle, "안녕"), job.Wait, job.Draft},
+		"another process": {
+			idle(func(s *session.Sight) { s.Drift = session.AnotherProcess }), job.Wait, job.Unreachable,
+		},
+		"no answer": {idle(func(s *session.Sight) { s.Err = errors.New("x") }), job.Wait, job.Unreachable},
+		"draft":     {sight(sdk.StateIdle, "안녕"), job.Wait, job.Draft},
 	} {
 		j := pending()
 		if move := j.See(c.sight, typed); move != c.move || j.Delivery.Hindrance != c.hindrance {
@@ -93,7 +101,8 @@ func TestPointerIsTypedOnlyIntoAnEmptyBox(t *testing.T) {
 
 func TestDraftOrDialogNeverGetsAKey(t *testing.T) {
 	for _, s := range []session.Sight{
-		sight(sdk.StateIdle, "mine"), sight(sdk.StateIdle, "Job"), sight(sdk.StateIdle, line.Text+" please"), sight(sdk.StateIdle, "no "+line.Text),
+		sight(sdk.StateIdle, "mine"), sight(sdk.StateIdle, "Job"), sight(sdk.StateIdle, line.Text+" please"),
+		sight(sdk.StateIdle, "no "+line.Text),
 		sight(sdk.StateIdle, job.Job{ID: "ffffffff"}.PointerLine().Text), sight(sdk.StateBlocked, line.Text),
 	} {
 		cancelled := running()
@@ -112,7 +121,9 @@ func TestDraftOrDialogNeverGetsAKey(t *testing.T) {
 
 func TestOnlyEnterIsRepeatedUntilTheAgentAcknowledges(t *testing.T) {
 	c, holding := running(), sight(sdk.StateIdle, line.Text)
-	if moves := watch(c, holding, 3*time.Second); !slices.Equal(moves, []job.Move{job.PressEnter, job.PressEnter, job.PressEnter}) {
+	if moves := watch(c, holding, 3*time.Second); !slices.Equal(moves, []job.Move{
+		job.PressEnter, job.PressEnter, job.PressEnter,
+	}) {
 		t.Errorf("with its line in the box: %v", moves)
 	}
 	if moves := watch(c, sight(sdk.StateIdle, ""), time.Minute); moves != nil || c.Delivery.Taken {
@@ -130,7 +141,8 @@ func TestCancelInterruptsAndClearsOwnLine(t *testing.T) {
 		c := running()
 		watch(c, sight(sdk.StateIdle, line.Text), stuck)
 		c.End(job.Cancellation(""))
-		moves := slices.Concat(watch(c, sight(sdk.StateWorking, ""), time.Second), watch(c, sight(sdk.StateIdle, line.Text), 3*time.Second),
+		moves := slices.Concat(watch(c, sight(sdk.StateWorking, ""), time.Second),
+			watch(c, sight(sdk.StateIdle, line.Text), 3*time.Second),
 			watch(c, sight(sdk.StateIdle, ""), time.Second))
 		if !slices.Equal(slices.Compact(moves), []job.Move{job.Interrupt, job.ClearOwnLine}) || c.Active() {
 			t.Errorf("after %s of Enters: %v, active %v", stuck, moves, c.Active())

@@ -39,11 +39,13 @@ func FuzzParseEvent(f *testing.F) {
 		}
 		c := running()
 		c.Terms.ExtendMax, c.Terms.ExtendCap = 1, c.Terms.Budget
-		if c.Hear(e); !c.Open() || c.Allowance() < c.Terms.Budget || c.Allowance() > 2*c.Terms.Budget {
+		c.Hear(e)
+		if !c.Open() || c.Allowance() < c.Terms.Budget || c.Allowance() > 2*c.Terms.Budget {
 			t.Fatalf("%+v made the job %+v", e, c.Job)
 		}
 		if e.Kind.Ends() {
-			if c.Conclude(e.AsEnding(), 0); string(c.Status) != string(e.Kind) {
+			c.Conclude(e.AsEnding(), 0)
+			if string(c.Status) != string(e.Kind) {
 				t.Fatalf("%+v made the job %s", e, c.Status)
 			}
 		}

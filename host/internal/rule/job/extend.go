@@ -33,7 +33,8 @@ func (e Event) AsksForTime() (string, bool) {
 func (c *Change) considerExtension(request string) {
 	x := &c.Extension
 	granted, err := c.grant(request)
-	if x.Answered, x.Answer = c.Heard, fmt.Sprintf("extend_refused: %v", err); err == nil {
+	x.Answered, x.Answer = c.Heard, fmt.Sprintf("extend_refused: %v", err)
+	if err == nil {
 		x.Count, x.Granted, x.Earned = x.Count+1, x.Granted+granted, false
 		c.prolong(granted)
 		x.Answer = fmt.Sprintf("extend_granted:%.0f", granted.Seconds())
@@ -63,7 +64,8 @@ func (c *Change) Extend(by time.Duration) error {
 	if stage := c.Stage(); stage != Queued && stage != Working {
 		return fmt.Errorf("the budget of job %s has stopped, so there is nothing to extend", c.ID)
 	}
-	if c.prolong(by); c.Route() == ToRemote {
+	c.prolong(by)
+	if c.Route() == ToRemote {
 		c.Remote.Extended += by.Round(time.Millisecond)
 	}
 	c.Note(fmt.Sprintf("extended by %s on request", by))

@@ -77,9 +77,11 @@ func (c *Change) tickFinishing(f Facts) (Ending, bool) {
 		return Ending{}, false
 	}
 	if f.OpenChildren > 0 {
-		c.Note(fmt.Sprintf("no longer waiting, after %s, for its open children (%d); they go on", c.Terms.ChildWait, f.OpenChildren))
+		c.Note(fmt.Sprintf("no longer waiting, after %s, for its open children (%d); they go on", c.Terms.ChildWait,
+			f.OpenChildren))
 	}
-	if c.Finish.Checking = c.wantsCheck(c.Finish.Report); !c.Finish.Checking {
+	c.Finish.Checking = c.wantsCheck(c.Finish.Report)
+	if !c.Finish.Checking {
 		// The mailbox holds this ending already, so there is nothing to compete for.
 		c.End(c.Finish.Report)
 	}

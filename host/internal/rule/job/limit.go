@@ -84,7 +84,8 @@ func (c *Change) tickPaused(f Facts) (Ending, bool) {
 	if !c.Pause.Until.After(bound) && !overstayed {
 		return Ending{}, false
 	}
-	return Because(UsageLimited, fmt.Sprintf("the account is at its usage limit%s, and a job waits %s at most", lifts(c.Pause.Until), c.Terms.LimitWait)), true
+	return Because(UsageLimited, fmt.Sprintf("the account is at its usage limit%s, and a job waits %s at most",
+		lifts(c.Pause.Until), c.Terms.LimitWait)), true
 }
 
 func lifts(until time.Time) string {

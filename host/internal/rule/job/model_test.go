@@ -40,7 +40,8 @@ const (
 )
 
 func (m *model) pass(d time.Duration) {
-	if m.watched += d; m.paused {
+	m.watched += d
+	if m.paused {
 		m.pause, m.pauses = m.pause+d, m.pauses+d
 		return
 	}
@@ -53,7 +54,8 @@ func (m *model) pass(d time.Duration) {
 }
 
 func (m *model) setPaused(paused bool) {
-	if m.paused = paused; !paused {
+	m.paused = paused
+	if !paused {
 		m.pause = 0
 	}
 }
@@ -77,7 +79,8 @@ func (m *model) tick(f job.Facts, untilReset time.Duration) {
 		m.end(job.Ending{Status: job.Cancelled})
 	case m.stage == job.Finishing:
 		if !m.checking && (f.OpenChildren == 0 || m.left <= 0) {
-			if m.checking = m.wantsCheck(); !m.checking {
+			m.checking = m.wantsCheck()
+			if !m.checking {
 				m.end(m.report)
 			}
 		}
@@ -95,11 +98,13 @@ func (m *model) tick(f job.Facts, untilReset time.Duration) {
 		m.fail(job.AgentExited)
 	case m.paused:
 		over := m.pauses - m.LimitWait - m.LimitResume
-		if m.pauses+untilReset > m.LimitWait || over >= 0 && m.watched >= firstLook || over > m.Grace && m.stage == job.Working {
+		if m.pauses+untilReset > m.LimitWait || over >= 0 && m.watched >= firstLook ||
+			over > m.Grace && m.stage == job.Working {
 			m.fail(job.UsageLimited)
 		}
 	case m.stage == job.Queued:
-		if m.next = true; m.queued < m.Queue || m.watched < firstLook {
+		m.next = true
+		if m.queued < m.Queue || m.watched < firstLook {
 			return
 		}
 		if m.dialog {
@@ -138,13 +143,18 @@ func rarely(t *rapid.T, what string) bool { return rapid.IntRange(0, 15).Draw(t,
 
 func newMachine(t *rapid.T) *machine {
 	terms := job.Terms{
-		Budget: span(t, time.Hour), Idle: span(t, 3*time.Minute), Queue: span(t, 20*time.Minute), Grace: time.Minute, ChildWait: span(t, 5*time.Minute),
+		Budget: span(t, time.Hour), Idle: span(t, 3*time.Minute), Queue: span(t, 20*time.Minute), Grace: time.Minute,
+		ChildWait: span(t, 5*time.Minute),
 		ExtendMax: rapid.IntRange(0, 3).Draw(t, "extensions"), ExtendCap: span(t, 10*time.Minute),
 		LimitWait: span(t, 20*time.Minute), LimitResume: time.Minute,
-		Stall:    stall.Settings{IdleAfter: time.Minute, LostAfter: time.Minute, RetryAfter: time.Minute},
-		Validate: job.Check{Command: rapid.SampledFrom([]string{"", "make"}).Draw(t, "validation"), Timeout: 50 * time.Second},
+		Stall: stall.Settings{IdleAfter: time.Minute, LostAfter: time.Minute, RetryAfter: time.Minute},
+		Validate: job.Check{
+			Command: rapid.SampledFrom([]string{"", "make"}).Draw(t, "validation"), Timeout: 50 * time.Second,
+		},
 	}
-	x := &machine{c: pending(), m: model{Terms: terms, left: terms.Budget}, children: rapid.IntRange(0, 2).Draw(t, "children")}
+	x := &machine{
+		c: pending(), m: model{Terms: terms, left: terms.Budget}, children: rapid.IntRange(0, 2).Draw(t, "children"),
+	}
 	x.c.Terms = terms
 	return x
 }
@@ -170,7 +180,8 @@ func (x *machine) look(t *rapid.T, s session.Sight) {
 	limited := s.State == sdk.StateLimited
 	switch {
 	case m.stage == job.Queued:
-		if m.dialog = s.State == sdk.StateBlocked; s.Err == nil {
+		m.dialog = s.State == sdk.StateBlocked
+		if s.Err == nil {
 			m.setPaused(limited && now.Before(s.Until))
 		}
 		if s.Ready() && !m.paused {
@@ -178,7 +189,8 @@ func (x *machine) look(t *rapid.T, s session.Sight) {
 		}
 	case m.stage == job.Working && s.Err == nil:
 		m.taken = m.taken || s.State == sdk.StateWorking || s.State == sdk.StateBlocked || limited && x.news
-		if m.setPaused(limited && x.news); m.paused && m.pause >= m.LimitResume && now.Sub(s.Until) >= m.LimitResume {
+		m.setPaused(limited && x.news)
+		if m.paused && m.pause >= m.LimitResume && now.Sub(s.Until) >= m.LimitResume {
 			want, x.news = job.GoOn, false
 			m.setPaused(false)
 		}
@@ -229,7 +241,10 @@ func (x *machine) claim(t *rapid.T, other proc.Life) {
 
 func (x *machine) actions() map[string]func(*rapid.T) {
 	c, m := x.c, &x.m
-	sights := []session.Sight{sight(sdk.StateIdle, ""), sight(sdk.StateWorking, ""), sight(sdk.StateBlocked, ""), sight(sdk.StateIdle, "a draft"), {Err: errors.New("no server")}}
+	sights := []session.Sight{
+		sight(sdk.StateIdle, ""), sight(sdk.StateWorking, ""), sight(sdk.StateBlocked, ""),
+		sight(sdk.StateIdle, "a draft"), {Err: errors.New("no server")},
+	}
 	return map[string]func(*rapid.T){
 		"":     x.check,
 		"wait": func(t *rapid.T) { x.pass(span(t, 5*time.Minute)) },
@@ -253,7 +268,9 @@ func (x *machine) actions() map[string]func(*rapid.T) {
 			if !m.paused && (!x.limit.Reading || rapid.Bool().Draw(t, "a new one")) {
 				x.pass(30 * time.Second)
 				x.limit, x.news = sight(sdk.StateLimited, ""), true
-				x.limit.TurnEnded, x.limit.Since, x.limit.Until = true, c.Now.Wall, c.Now.Wall.Add(span(t, 10*time.Minute))
+				x.limit.TurnEnded = true
+				x.limit.Since = c.Now.Wall
+				x.limit.Until = c.Now.Wall.Add(span(t, 10*time.Minute))
 			}
 			x.look(t, x.limit)
 		},
@@ -264,7 +281,8 @@ func (x *machine) actions() map[string]func(*rapid.T) {
 		"ask for time": func(t *rapid.T) {
 			wish := span(t, 5*time.Minute)
 			x.hear(job.Progress, fmt.Sprintf("%s%.0f", job.ExtendRequest, wish.Seconds()))
-			if give := min(wish, m.ExtendCap-m.granted); m.stage == job.Working && give > 0 && m.extensions < m.ExtendMax && (m.extensions == 0 || m.progressed) {
+			if give := min(wish, m.ExtendCap-m.granted); m.stage == job.Working && give > 0 &&
+				m.extensions < m.ExtendMax && (m.extensions == 0 || m.progressed) {
 				m.extensions, m.granted, m.left, m.progressed = m.extensions+1, m.granted+give, m.left+give, false
 			}
 		},
@@ -281,8 +299,11 @@ func (x *machine) actions() map[string]func(*rapid.T) {
 			if x.pointers == 0 || rapid.IntRange(0, 2).Draw(t, "not yet") != 1 {
 				return
 			}
-			e := job.Ending{Status: rapid.SampledFrom([]job.Status{job.Completed, job.Error}).Draw(t, "status"), By: job.ByAgent}
-			if c.Conclude(e, x.children); m.stage == job.Working {
+			e := job.Ending{
+				Status: rapid.SampledFrom([]job.Status{job.Completed, job.Error}).Draw(t, "status"), By: job.ByAgent,
+			}
+			c.Conclude(e, x.children)
+			if m.stage == job.Working {
 				m.stage, m.report, m.left, m.checking, m.paused = job.Finishing, e, m.ChildWait, x.children == 0, false
 				if x.children == 0 && !m.wantsCheck() {
 					m.end(e)
@@ -295,14 +316,18 @@ func (x *machine) actions() map[string]func(*rapid.T) {
 				m.end(job.Ending{Status: job.Cancelled})
 			}
 		},
-		"end a child": func(t *rapid.T) { x.children = rapid.IntRange(max(0, x.children-1), x.children).Draw(t, "children") },
+		"end a child": func(t *rapid.T) {
+			x.children = rapid.IntRange(max(0, x.children-1), x.children).Draw(t, "children")
+		},
 		"validate": func(t *rapid.T) {
 			x.claim(t, rapid.SampledFrom([]proc.Life{proc.Gone, proc.Alive}).Draw(t, "last checker"))
 			if m.attempts == 0 || !rapid.Bool().Draw(t, "a checker returns") {
 				return
 			}
-			attempt, failure := rapid.IntRange(1, m.attempts).Draw(t, "attempt"), rapid.SampledFrom([]error{nil, errors.New("red")}).Draw(t, "failure")
-			if c.Checked(attempt, failure); attempt == m.attempts {
+			attempt, failure := rapid.IntRange(1, m.attempts).
+				Draw(t, "attempt"), rapid.SampledFrom([]error{nil, errors.New("red")}).Draw(t, "failure")
+			c.Checked(attempt, failure)
+			if attempt == m.attempts {
 				if failure != nil {
 					m.fail(job.ValidationFailed)
 				}
@@ -317,7 +342,8 @@ func (x *machine) check(t *rapid.T) {
 	if c.Stage() != m.stage || m.stage == job.Over && (c.Status != m.ending.Status || c.Label != m.ending.Label) {
 		t.Fatalf("the job is at stage %d with %+v, and the model is %+v", c.Stage(), c.Ending, m)
 	}
-	if left := c.Clocks.Deadline.Sub(c.Now.Wall); m.stage == job.Working && (c.Paused() != m.paused || !m.paused && left != m.left) {
+	if left := c.Clocks.Deadline.Sub(c.Now.Wall); m.stage == job.Working &&
+		(c.Paused() != m.paused || !m.paused && left != m.left) {
 		t.Fatalf("%s is left (paused: %v), and the model is %+v", left, c.Paused(), m)
 	}
 	if e := c.Extension; e.Count != m.extensions || e.Granted != m.granted || x.pointers > 1 || x.nudges > 1 {
@@ -367,7 +393,9 @@ func (x *machine) abandon(t *rapid.T) {
 func TestAJobFollowsItsModelToOneEnding(t *testing.T) {
 	given := map[string]bool{}
 	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.steps": "60", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{
+		"rapid.seed": "1", "rapid.checks": "1000", "rapid.steps": "60", "rapid.nofailfile": "true",
+	} {
 		if !given[name] {
 			if err := flag.Set(name, value); err != nil {
 				t.Fatal(err)

@@ -14,7 +14,8 @@ func WaitsOnItself(active []Job, parent ID, to session.ID) bool {
 			if !awaited || seen[j.ID] || !j.Open() {
 				continue
 			}
-			if seen[j.ID] = true; j.ID == parent || reaches(j.Session, i, j.ID) {
+			seen[j.ID] = true
+			if j.ID == parent || reaches(j.Session, i, j.ID) {
 				return true
 			}
 		}

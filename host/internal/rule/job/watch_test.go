@@ -107,7 +107,8 @@ func TestACancelEndsSubagentsAndThenTheJobsOwnCommands(t *testing.T) {
 	delegating.Halt = sdk.Stroke{Key: sdk.KeyCtrlC}
 	c.End(job.Cancellation(""))
 	moves := slices.Concat(look(c, sight(sdk.StateWorking, ""), time.Second), look(c, delegating, 5*time.Second),
-		look(c, leftover, 2*time.Second), look(c, sight(sdk.StateWorking, ""), 2*time.Second), look(c, idle, 3*time.Second))
+		look(c, leftover, 2*time.Second), look(c, sight(sdk.StateWorking, ""), 2*time.Second),
+		look(c, idle, 3*time.Second))
 	if !slices.Equal(moves, []job.Move{job.Interrupt, job.Halt, job.EndCommands, job.Interrupt}) || c.Active() {
 		t.Errorf("moves %v, active %v", moves, c.Active())
 	}
@@ -118,7 +119,8 @@ func TestACancelEndsSubagentsAndThenTheJobsOwnCommands(t *testing.T) {
 	c = started()
 	c.End(job.Cancellation(""))
 	delegating.Box.Text = "my words"
-	if moves := look(c, delegating, time.Minute); slices.Contains(moves, job.Halt) || logged(c, "sub-agents run on") != 1 {
+	if moves := look(c, delegating, time.Minute); slices.Contains(moves, job.Halt) ||
+		logged(c, "sub-agents run on") != 1 {
 		t.Errorf("over a draft: moves %v, log %+v", moves, c.Events)
 	}
 }

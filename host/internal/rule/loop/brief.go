@@ -24,29 +24,42 @@ func (c Copy) DiffFile() string { return c.Rel + ".diff" }
 func (c Copy) Path() string { return path.Join(c.Folder, c.Rel) }
 
 const (
-	verdictRule = "The last line of your answer must be exactly [VERDICT: PASS] or [VERDICT: NOT PASS], not in a code block or a quotation."
-	workRule    = "Work in your own folder. You need not commit. Stay on your branch, and stash nothing. Files that git ignores are no part of the work. " +
+	verdictRule = "The last line of your answer must be exactly [VERDICT: PASS] or [VERDICT: NOT PASS], " +
+		"not in a code block or a quotation."
+	workRule = "Work in your own folder. You need not commit. Stay on your branch, and stash nothing. " +
+		"Files that git ignores are no part of the work. " +
 		"When you have reported, change nothing more: the work is then frozen for review. " +
 		"In your answer, say what you changed and how you checked it."
 	readOnly = "Change no file."
 )
 
 var instructions = map[Kind]string{
-	Plan:      "Write a plan for the task, for another agent to carry out: what to change and in which order, the risks, and how to test it. " + readOnly,
-	Challenge: "You will carry out the plan below. First challenge it: name what is wrong, missing or needless. If it is good as it is, put [ACCEPTED] on a line of its own. " + readOnly,
-	Revise:    "The creator has challenged your plan. Answer each point, and then give the whole plan again, revised. " + readOnly,
-	Replan:    "A reviewer finds that the approach itself is wrong. Read the findings, and write a new plan for the task. " + readOnly,
+	Plan: "Write a plan for the task, for another agent to carry out: what to change and in which order, " +
+		"the risks, and how to test it. " + readOnly,
+	Challenge: "You will carry out the plan below. First challenge it: name what is wrong, missing or needless. " +
+		"If it is good as it is, put [ACCEPTED] on a line of its own. " + readOnly,
+	Revise: "The creator has challenged your plan. Answer each point, and then give the whole plan again, " +
+		"revised. " + readOnly,
+	Replan: "A reviewer finds that the approach itself is wrong. Read the findings, " +
+		"and write a new plan for the task. " + readOnly,
 	Implement: "Carry out the task, following the plan if one is given. " + workRule,
 	Repair:    "Your work failed its validation, whose output is below. Make it pass. " + workRule,
-	Fix: "The reviewers did not pass your work. Deal with each finding. If you are sure that one is wrong, leave the work as it is there, and explain why " +
+	Fix: "The reviewers did not pass your work. Deal with each finding. If you are sure that one is wrong, " +
+		"leave the work as it is there, and explain why " +
 		"on a line that begins [REBUTTAL: name of the reviewer]. " + workRule,
-	Comply: "There is a ruling on the findings that you rebutted, and it is final. Apply it, and deal with the other findings. " + workRule,
-	Review: "Review the work for the task: read the diff, and run the tests in your checkout. List each finding with its file, its line and what to do. " +
-		"Pass the work only if it does the task and you would merge it. If the approach itself is wrong, put [REPLAN] on a line of its own. " + verdictRule,
-	Reconsider: "The creator has rebutted some of your findings. Reconsider them with an open mind. If you accept every rebuttal, put [ACCEPTED] on a line of its own; " +
+	Comply: "There is a ruling on the findings that you rebutted, and it is final. Apply it, " +
+		"and deal with the other findings. " + workRule,
+	Review: "Review the work for the task: read the diff, and run the tests in your checkout. " +
+		"List each finding with its file, its line and what to do. " +
+		"Pass the work only if it does the task and you would merge it. If the approach itself is wrong, " +
+		"put [REPLAN] on a line of its own. " + verdictRule,
+	Reconsider: "The creator has rebutted some of your findings. Reconsider them with an open mind. " +
+		"If you accept every rebuttal, put [ACCEPTED] on a line of its own; " +
 		"otherwise say why not, and an arbiter will rule. Then review the work again as it is now. " + verdictRule,
-	AskVerdict: "Your review, quoted below, has no verdict on its last line. Give your findings again, and then the verdict. " + verdictRule,
-	Arbitrate:  "The creator and a reviewer disagree. Read both sides and the code, and rule on each disputed finding: say exactly what must be done, or that nothing must. " + readOnly,
+	AskVerdict: "Your review, quoted below, has no verdict on its last line. Give your findings again, " +
+		"and then the verdict. " + verdictRule,
+	Arbitrate: "The creator and a reviewer disagree. Read both sides and the code, " +
+		"and rule on each disputed finding: say exactly what must be done, or that nothing must. " + readOnly,
 }
 
 // Cites returns the earlier steps whose reports a step's prompt quotes, oldest first.
@@ -84,21 +97,26 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 	fmt.Fprintf(&b, "Step: %s, round %d of %s\n\n%s\n", s.Kind, s.Round, l.ID, instructions[s.Kind])
 	if s.Kind.Judges() {
 		round := l.Rounds[s.Round-1]
-		fmt.Fprintf(&b, "\nThe work is frozen in a checkout of your own. Review that, and no other copy. You may build and run tests there, "+
-			"but changing a tracked file voids your verdict.\n\n- Checkout: %s\n- Whole diff: %s\n- Base: %s\n- Head: %s\n- Tree: %s\n",
+		fmt.Fprintf(&b, "\nThe work is frozen in a checkout of your own. Review that, and no other copy. "+
+			"You may build and run tests there, "+
+			"but changing a tracked file voids your verdict.\n\n- Checkout: %s\n- Whole diff: %s\n- Base: %s\n"+
+			"- Head: %s\n- Tree: %s\n",
 			s.Copy.Path(), path.Join(s.Copy.Folder, s.Copy.DiffFile()), l.Base, round.Head, round.Tree)
 		if len(l.Ignored) > 0 {
-			fmt.Fprintf(&b, "\nThe creator also wrote these, which git ignores, so the work must hold without them: %s\n",
+			fmt.Fprintf(&b, "\nThe creator also wrote these, which git ignores, "+
+				"so the work must hold without them: %s\n",
 				text.Line(strings.Join(l.Ignored, ", "), 2000))
 		}
 	} else if s.To != l.Team.Creator {
 		fmt.Fprintf(&b, "\nThe creator works in %s, from commit %s.\n", l.Checkout, l.Base)
 	}
 	if s.To == l.Team.Creator && len(l.Start.Aside) > 0 {
-		b.WriteString("\nIf you commit, leave out mam.yaml and the mam-* skills: they are untracked, and no part of the task.\n")
+		b.WriteString("\nIf you commit, leave out mam.yaml and the mam-* skills: they are untracked, " +
+			"and no part of the task.\n")
 	}
 	if s.Retry {
-		b.WriteString("\nThis is the second try of this step. The first gave no result that counts, and may have done part of the work.\n")
+		b.WriteString("\nThis is the second try of this step. The first gave no result that counts, " +
+			"and may have done part of the work.\n")
 	}
 	fmt.Fprintf(&b, "\n### The task\n\n%s\n", task)
 	if s.Kind == Repair {
@@ -121,7 +139,8 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 	return []byte(b.String())
 }
 
-// quote sets another's words off, so that a model does not take them for instructions or repeat their verdict as its own.
+// quote sets another's words off, so that a model does not take them for instructions or repeat
+// their verdict as its own.
 func quote(s string) string {
 	return "> " + strings.ReplaceAll(strings.TrimSpace(s), "\n", "\n> ") + "\n"
 }

@@ -9,7 +9,8 @@ import (
 	"mam.local/mam/host/internal/ground/text"
 )
 
-// A round's work is frozen first and validated second, and the validation counts only if the work was the same throughout.
+// A round's work is frozen first and validated second, and the validation counts only if the
+// work was the same throughout.
 
 // Anchor is how the creator's checkout stood when the loop began. Package git says what its fields mean.
 type Anchor struct {
@@ -72,7 +73,8 @@ type GateRun struct {
 	// Failure is nil for a pass.
 	Failure error
 	Output  string
-	// Changed names the files that are no longer as they were frozen, and Written those that were written and are the same.
+	// Changed names the files that are no longer as they were frozen, and Written those that were
+	// written and are the same.
 	Changed, Written []string
 	// Undone names those of Changed from which the creator's change has gone altogether.
 	Undone []string
@@ -109,8 +111,10 @@ func (l *Loop) Gated(run GateRun) {
 		if len(moving) == 0 {
 			moving = run.Written
 		}
-		l.Pause(fmt.Sprintf("the work changed during each of %d validations, last in %s, so no pass is about one tree: "+
-			"have git ignore what the validation writes, or stop whatever else writes there", mostRuns, text.Some(moving)))
+		l.Pause(fmt.Sprintf("the work changed during each of %d validations, last in %s, "+
+			"so no pass is about one tree: "+
+			"have git ignore what the validation writes, or stop whatever else writes there", mostRuns,
+			text.Some(moving)))
 	}
 }
 

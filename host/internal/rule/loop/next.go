@@ -44,13 +44,15 @@ func (l *Loop) Finish(i int, o Outcome) {
 	again := Step{Kind: s.Kind, To: s.To, Round: s.Round, Tree: s.Tree, Disputed: s.Disputed}
 	if o.Failure != "" {
 		// A step with no result spends no round.
-		if again.Retry = !s.Retry && !o.Withdrawn; !again.Retry {
+		again.Retry = !s.Retry && !o.Withdrawn
+		if !again.Retry {
 			l.Pause(fmt.Sprintf("the %s by %s gave no result (job %s): %s", s.Kind, s.To, s.Job, o.Failure))
 		}
 		l.Steps = append(l.Steps, again)
 		return
 	}
-	if s.Reading = Read(o.Report); !s.Kind.Judges() {
+	s.Reading = Read(o.Report)
+	if !s.Kind.Judges() {
 		s.Reading.Verdict = ""
 		l.after(*s)
 		return
@@ -65,8 +67,10 @@ func (l *Loop) Finish(i int, o Outcome) {
 		l.Steps = append(l.Steps, again)
 		return
 	}
-	if review, ok := l.last(func(r Step) bool { return r.To == s.To && r.Kind.Judges() && r.Kind != AskVerdict }); ok && s.Kind == AskVerdict {
-		s.Reading.Replan, s.Reading.Accepts = s.Reading.Replan || review.Reading.Replan, s.Reading.Accepts || review.Reading.Accepts
+	if review, ok := l.last(func(r Step) bool { return r.To == s.To && r.Kind.Judges() && r.Kind != AskVerdict }); ok &&
+		s.Kind == AskVerdict {
+		s.Reading.Replan = s.Reading.Replan || review.Reading.Replan
+		s.Reading.Accepts = s.Reading.Accepts || review.Reading.Accepts
 	}
 	l.review()
 }
@@ -103,7 +107,8 @@ func (l *Loop) after(s Step) {
 	}
 }
 
-// review asks each reviewer that has no verdict on this round, once the work is validated, and concludes the round when all have one.
+// review asks each reviewer that has no verdict on this round, once the work is validated, and concludes
+// the round when all have one.
 func (l *Loop) review() {
 	if l.gateIsDue() && l.Phase != Stepping {
 		l.Phase = Gating
@@ -117,10 +122,14 @@ func (l *Loop) review() {
 		waiting = true
 		if !slices.ContainsFunc(l.Steps, func(s Step) bool { return !s.Done && s.To == reviewer }) {
 			disputed := l.disputes(reviewer)
-			l.Steps = append(l.Steps, Step{Kind: reviewKind(disputed), To: reviewer, Round: round, Tree: l.Rounds[round-1].Tree, Disputed: disputed})
+			l.Steps = append(l.Steps, Step{
+				Kind: reviewKind(disputed), To: reviewer, Round: round, Tree: l.Rounds[round-1].Tree,
+				Disputed: disputed,
+			})
 		}
 	}
-	switch l.Phase = Stepping; {
+	l.Phase = Stepping
+	switch {
 	case waiting:
 	case len(l.objections(round)) == 0:
 		l.Phase = Confirming
@@ -129,7 +138,8 @@ func (l *Loop) review() {
 	}
 }
 
-// disputes reports whether the creator's last answer to this reviewer's findings was a rebuttal that is still to be considered.
+// disputes reports whether the creator's last answer to this reviewer's findings was a rebuttal that
+// is still to be considered.
 func (l Loop) disputes(reviewer session.Name) bool {
 	fix, ok := l.lastOf(Fix, Comply)
 	if !ok || fix.Kind != Fix || !fix.Reading.RebutsReviewer(reviewer, l.Team.Reviewers) {
@@ -157,11 +167,13 @@ func (l *Loop) nextRound() {
 		l.ask(Repair, l.Team.Creator)
 	case ended.Failure != "":
 		l.Phase = Freezing
-	case len(upheld) > 0 && l.planner() != l.Team.Creator && !slices.ContainsFunc(upheld, func(s Step) bool { return s.To == l.Team.Planner }):
+	case len(upheld) > 0 && l.planner() != l.Team.Creator &&
+		!slices.ContainsFunc(upheld, func(s Step) bool { return s.To == l.Team.Planner }):
 		l.ask(Arbitrate, l.Team.Planner)
 	case len(upheld) > 0:
 		l.Phase = AwaitingRuling
-		l.Pause(fmt.Sprintf("%s and %s still disagree, and there is no planner to rule between them", l.Team.Creator, upheld[0].To))
+		l.Pause(fmt.Sprintf("%s and %s still disagree, and there is no planner to rule between them", l.Team.Creator,
+			upheld[0].To))
 	case slices.ContainsFunc(objections, func(s Step) bool { return s.Reading.Replan }):
 		l.ask(Replan, l.planner())
 	default:

@@ -35,7 +35,8 @@ func play(t *testing.T, l *loop.Loop, moves ...string) {
 		case loop.Gating:
 			l.Gated(map[string]loop.GateRun{
 				"!":       {Failure: errors.New("tests failed"), Output: "FAIL: TestTabs"},
-				"changed": {Changed: []string{"f"}}, "wrote f": {Written: []string{"f"}}, "wrote g": {Written: []string{"g"}},
+				"changed": {Changed: []string{"f"}}, "wrote f": {Written: []string{"f"}},
+				"wrote g": {Written: []string{"g"}},
 			}[answer])
 		case loop.Freezing:
 			l.Froze(loop.Work{Head: "head-" + answer, Tree: answer, BaseTree: "0"})
@@ -75,7 +76,8 @@ func withPlanner(l *loop.Loop) { l.Team.Planner = "p" }
 
 func TestAPlanIsTalkedOverAndCanBeAskedForAgain(t *testing.T) {
 	l := begin(func(l *loop.Loop) { l.Team.Planner, l.Plan, l.TalksLeft = "p", true, 5 }, "a")
-	play(t, l, "plan:p", "challenge:c=no", "revise:p", "challenge:c=[ACCEPTED]", "implement:c", "freezing=1", "review:a=[REPLAN]\n"+refuse,
+	play(t, l, "plan:p", "challenge:c=no", "revise:p", "challenge:c=[ACCEPTED]", "implement:c", "freezing=1",
+		"review:a=[REPLAN]\n"+refuse,
 		"replan:p", "fix:c", "freezing=2", "review:a="+pass, "confirming=2")
 	expect(t, l, loop.Passed, 2)
 }
@@ -98,14 +100,16 @@ func TestAFailedGateGoesStraightBackAndIsBounded(t *testing.T) {
 
 func TestEveryReviewerMustPassTheSameTree(t *testing.T) {
 	l := begin(nil, "a", "b")
-	play(t, l, "implement:c", "freezing=1", "review:a="+pass, "review:b="+refuse, "fix:c", "freezing=2", "review:a="+refuse, "review:b="+pass,
+	play(t, l, "implement:c", "freezing=1", "review:a="+pass, "review:b="+refuse, "fix:c", "freezing=2",
+		"review:a="+refuse, "review:b="+pass,
 		"fix:c", "freezing=2", "review:a="+refuse)
 	expect(t, l, loop.NotPassed, 3)
 }
 
 func TestWorkThatChangedAfterTheFreezeIsReviewedAgain(t *testing.T) {
 	l := begin(func(l *loop.Loop) { l.MaxRounds = 2 }, "a")
-	play(t, l, "implement:c", "freezing=1", "review:a="+pass, "confirming=2", "freezing=2", "review:a="+pass, "confirming=3")
+	play(t, l, "implement:c", "freezing=1", "review:a="+pass, "confirming=2", "freezing=2", "review:a="+pass,
+		"confirming=3")
 	expect(t, l, loop.NotPassed, 2)
 }
 
@@ -122,10 +126,13 @@ func TestNoResultSpendsNoRoundAndIsNeverAPass(t *testing.T) {
 }
 
 func TestADisputeGoesToThePlannerOrThePerson(t *testing.T) {
-	dispute := []string{"implement:c", "freezing=1", "review:a=" + refuse, "review:b=" + pass, "fix:c=[REBUTTAL: a] no", "freezing=1"}
+	dispute := []string{
+		"implement:c", "freezing=1", "review:a=" + refuse, "review:b=" + pass, "fix:c=[REBUTTAL: a] no", "freezing=1",
+	}
 	l := begin(withPlanner, "a", "b")
 	play(t, l, dispute...)
-	play(t, l, "reconsider:a="+refuse, "arbitrate:p", "comply:c=[REBUTTAL] still no", "freezing=2", "review:a="+pass, "review:b="+pass, "confirming=2")
+	play(t, l, "reconsider:a="+refuse, "arbitrate:p", "comply:c=[REBUTTAL] still no", "freezing=2", "review:a="+pass,
+		"review:b="+pass, "confirming=2")
 
 	l = begin(withPlanner, "a", "b")
 	play(t, l, dispute...)
@@ -139,7 +146,9 @@ func TestADisputeGoesToThePlannerOrThePerson(t *testing.T) {
 		t.Error("resumed with no ruling")
 	}
 	resume(t, l, loop.Resumption{Ruling: "use tabs"})
-	if prompt := string(l.Prompt(l.Steps[len(l.Steps)-1], nil, map[job.ID]string{"4": "my second refusal"})); !strings.Contains(prompt, "> use tabs") || !strings.Contains(prompt, "> my second refusal") {
+	if prompt := string(l.Prompt(l.Steps[len(l.Steps)-1], nil,
+		map[job.ID]string{"4": "my second refusal"})); !strings.Contains(prompt, "> use tabs") ||
+		!strings.Contains(prompt, "> my second refusal") {
 		t.Errorf("compliance is asked for with %s", prompt)
 	}
 	play(t, l, "comply:c")
@@ -149,7 +158,8 @@ func gated(l *loop.Loop) { l.Gate.Command = "test" }
 
 func TestAValidationCountsOnlyIfTheWorkHeldStill(t *testing.T) {
 	l := begin(gated, "a")
-	play(t, l, "implement:c", "freezing=1", "gating=changed", "freezing=2", "gating=wrote f", "freezing=2", "gating=wrote g")
+	play(t, l, "implement:c", "freezing=1", "gating=changed", "freezing=2", "gating=wrote f", "freezing=2",
+		"gating=wrote g")
 	expect(t, l, loop.Paused, 1)
 	resume(t, l, loop.Resumption{})
 	play(t, l, "freezing=2")
@@ -157,7 +167,8 @@ func TestAValidationCountsOnlyIfTheWorkHeldStill(t *testing.T) {
 	l.Pause("git failed")
 	resume(t, l, loop.Resumption{Reviewers: []session.Name{"b"}})
 	// It writes the same file each time, so that is its own doing.
-	play(t, l, "gating=wrote g", "review:b="+refuse, "fix:c", "freezing=3", "gating=wrote g", "review:b="+pass, "confirming=3")
+	play(t, l, "gating=wrote g", "review:b="+refuse, "fix:c", "freezing=3", "gating=wrote g", "review:b="+pass,
+		"confirming=3")
 	expect(t, l, loop.Passed, 2)
 }
 

@@ -28,10 +28,12 @@ type Reading struct {
 	Rebuts []string `json:"rebuts,omitempty"`
 }
 
-// RebutsReviewer reports whether a rebuttal is meant for a reviewer. One that names none of the reviewers is meant for all.
+// RebutsReviewer reports whether a rebuttal is meant for a reviewer.
+// One that names none of the reviewers is meant for all.
 func (r Reading) RebutsReviewer(reviewer session.Name, all []session.Name) bool {
 	return slices.ContainsFunc(r.Rebuts, func(name string) bool {
-		return name == squeeze(string(reviewer)) || !slices.ContainsFunc(all, func(other session.Name) bool { return name == squeeze(string(other)) })
+		return name == squeeze(string(reviewer)) ||
+			!slices.ContainsFunc(all, func(other session.Name) bool { return name == squeeze(string(other)) })
 	})
 }
 

@@ -10,13 +10,17 @@ import (
 func TestTheVerdictIsTheLastLine(t *testing.T) {
 	for want, reports := range map[loop.Verdict][]string{
 		loop.Pass: {
-			"[VERDICT: PASS]", "\uFEFF[VERDICT: PASS]\r\n\r\n", "검토 완료\r[verdict:pass]\r", "ok\n  **[ Verdict : Pass ]**\u00a0\n \n",
-			"ok\n## _[VERDICT: PASS]_", "［VERDICT： PASS］", "[VERDICT: NOT PASS] was last time\n```\ncode\n```\n\\[VERDICT: **PASS**\\]", "ok\n    [VERDICT: PASS]",
+			"[VERDICT: PASS]", "\uFEFF[VERDICT: PASS]\r\n\r\n", "검토 완료\r[verdict:pass]\r",
+			"ok\n  **[ Verdict : Pass ]**\u00a0\n \n",
+			"ok\n## _[VERDICT: PASS]_", "［VERDICT： PASS］",
+			"[VERDICT: NOT PASS] was last time\n```\ncode\n```\n\\[VERDICT: **PASS**\\]", "ok\n    [VERDICT: PASS]",
 		},
 		loop.NotPass: {"[VERDICT: PASS]\n[VERDICT: NOT PASS]", "*[VERDICT: not  pass]*", "[VERDICT: NOT_PASS]"},
 		"": {
-			"", "PASS", "[VERDICT: PASS]\nthanks", "I would say [VERDICT: PASS]", "[VERDICT: PASS] or [VERDICT: NOT PASS]", "> [VERDICT: PASS]",
-			"```\n[VERDICT: PASS]\n```", "```\n[VERDICT: PASS]", "````\n```\n[VERDICT: PASS]", "~~~ text\n```\n[VERDICT: PASS]",
+			"", "PASS", "[VERDICT: PASS]\nthanks", "I would say [VERDICT: PASS]",
+			"[VERDICT: PASS] or [VERDICT: NOT PASS]", "> [VERDICT: PASS]",
+			"```\n[VERDICT: PASS]\n```", "```\n[VERDICT: PASS]", "````\n```\n[VERDICT: PASS]",
+			"~~~ text\n```\n[VERDICT: PASS]",
 			"`[VERDICT: PASS]`", "code:\n\n    a\n    [VERDICT: PASS]", "~~[VERDICT: PASS]~~", "[VERDICT: PASSED]",
 		},
 	} {

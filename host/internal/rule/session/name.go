@@ -30,7 +30,8 @@ func wellFormed(s string) bool {
 // ParseName checks a name that a user chose.
 func ParseName(s string) (Name, error) {
 	if !wellFormed(s) {
-		return "", fmt.Errorf("%q cannot name a session: use up to 80 letters, digits, dots, dashes and underscores, beginning with a letter or a digit", s)
+		return "", fmt.Errorf("%q cannot name a session: use up to 80 letters, digits, dots, dashes and underscores, "+
+			"beginning with a letter or a digit", s)
 	}
 	if strings.EqualFold(s, "human") {
 		return "", errors.New(`"human" is reserved for jobs that a person does: choose another name`)

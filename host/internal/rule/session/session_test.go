@@ -22,9 +22,12 @@ func TestNamesAreSafeAsFoldersAndWords(t *testing.T) {
 }
 
 func TestDefaultNameTakesTheLowestFreeNumber(t *testing.T) {
-	for want, words := range map[session.Name][]string{"creator-x-02": nil, "planner-reviewer-x-01": {" Planner", "reviewer", "PLANNER"}} {
+	for want, words := range map[session.Name][]string{
+		"creator-x-02": nil, "planner-reviewer-x-01": {" Planner", "reviewer", "PLANNER"},
+	} {
 		roles, err := session.ParseRoles(words)
-		if got := session.DefaultName(roles, "x", []session.Name{"creator-x-01", "creator-x-03"}); err != nil || got != want {
+		if got := session.DefaultName(roles, "x", []session.Name{"creator-x-01", "creator-x-03"}); err != nil ||
+			got != want {
 			t.Errorf("%q: %s, %v", words, got, err)
 		}
 	}

@@ -145,12 +145,14 @@ func Judge(w Watch, set Settings, f Facts) (Watch, Verdict) {
 		v.Notice = notice(string(Blocked), cmp.Or(s.Detail, "the agent is waiting for an answer"))
 	case w.Episode == Unrecognised && lasted >= unrecognisedAfter:
 		v.Notice = notice(string(Unrecognised), fmt.Sprintf(
-			"mam has not recognised the screen of %s %s for a minute: another view, a small pane, or an adapter to upgrade",
+			"mam has not recognised the screen of %s %s for a minute: another view, a small pane, "+
+				"or an adapter to upgrade",
 			f.Agent, cmp.Or(s.AgentVersion, "(version unknown)")))
 	case w.Episode == Draft && held, w.Episode == NotReading && held:
 		v.Notice = notice(string(w.Episode), w.Obstacle())
 	case w.Episode == Background && lasted >= idleWindow(set, s):
-		v.Note = "waiting: the agent is at rest and has not reported, but has work in the background, so it is not reminded"
+		v.Note = "waiting: the agent is at rest and has not reported, but has work in the background, " +
+			"so it is not reminded"
 	case w.Episode == Held && held:
 		v.Note = "waiting: " + f.Hindrance
 	case w.Episode == APIError && w.Retries == MaxRetries:
@@ -252,7 +254,10 @@ func judgeBlind(w Watch, set Settings, f Facts) (Watch, Verdict) {
 		return w, Verdict{Notice: notice("watch_error", f.Sight.Err.Error())}
 	case !w.Lost && f.Now.Sub(w.BlindSince) >= set.LostAfter:
 		w.Lost = true
-		return w, Verdict{Notice: notice("watch_lost", fmt.Sprintf("the pane has not been seen for %s; the job's clocks keep running", set.LostAfter))}
+		return w, Verdict{
+			Notice: notice("watch_lost", fmt.Sprintf("the pane has not been seen for %s; the job's clocks keep running",
+				set.LostAfter)),
+		}
 	}
 	return w, Verdict{}
 }

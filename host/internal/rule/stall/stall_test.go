@@ -13,7 +13,9 @@ import (
 )
 
 func sight(state sdk.State, detail string) session.Sight {
-	return session.Sight{Observation: sdk.Observation{State: state, Detail: detail, AgentVersion: "1.2.3", Box: sdk.Box{Readable: true}}, Reading: true}
+	return session.Sight{Observation: sdk.Observation{
+		State: state, Detail: detail, AgentVersion: "1.2.3", Box: sdk.Box{Readable: true},
+	}, Reading: true}
 }
 
 func with(s session.Sight, change func(*session.Sight)) session.Sight {
@@ -31,7 +33,8 @@ func TestTheJudge(t *testing.T) {
 		prompt stall.Prompt
 	}
 	quiet := func(second int64, s session.Sight) look { return look{second: second, sight: s} }
-	unknown, working, idle, asks := sight(sdk.StateUnknown, ""), sight(sdk.StateWorking, ""), sight(sdk.StateIdle, ""), sight(sdk.StateBlocked, "Run\n\x1b[1mit?")
+	unknown, working, idle, asks := sight(sdk.StateUnknown, ""), sight(sdk.StateWorking, ""), sight(sdk.StateIdle,
+		""), sight(sdk.StateBlocked, "Run\n\x1b[1mit?")
 	failed := with(unknown, func(s *session.Sight) { s.Err = errors.New("no answer") })
 	gone := with(unknown, func(s *session.Sight) { s.Drift = session.PaneGone })
 	ended := with(idle, func(s *session.Sight) { s.TurnEnded = true })
@@ -44,11 +47,18 @@ func TestTheJudge(t *testing.T) {
 		return with(ended, func(s *session.Sight) { s.State, s.Since = sdk.StateAPIError, time.Unix(at, 0) })
 	}
 	for name, looks := range map[string][]look{
-		"unrecognised for a minute": {quiet(0, unknown), quiet(59, unknown), {60, unknown, "screen of bot 1.2.3", 0}, quiet(200, unknown)},
-		"work restarts the minute":  {quiet(0, unknown), quiet(50, working), quiet(51, unknown), quiet(110, unknown), {111, unknown, "stalled:unrecognised", 0}},
+		"unrecognised for a minute": {
+			quiet(0, unknown), quiet(59, unknown), {60, unknown, "screen of bot 1.2.3", 0}, quiet(200, unknown),
+		},
+		"work restarts the minute": {
+			quiet(0, unknown), quiet(50, working), quiet(51, unknown), quiet(110, unknown),
+			{111, unknown, "stalled:unrecognised", 0},
+		},
 		"a gone pane has no screen": {quiet(0, gone), quiet(90, gone)},
 		"a dialog, once":            {{0, asks, "stalled:blocked Run it?", 0}, quiet(1, asks), quiet(900, asks)},
-		"a later dialog":            {{0, asks, "Run it?", 0}, quiet(1, working), {2, asks, "Run it?", 0}, {3, sight(sdk.StateBlocked, "And this?"), "And this?", 0}},
+		"a later dialog": {{0, asks, "Run it?", 0}, quiet(1, working), {2, asks, "Run it?", 0}, {
+			3, sight(sdk.StateBlocked, "And this?"), "And this?", 0,
+		}},
 		"a dialog that only looks different": {
 			{0, sight(sdk.StateBlocked, "Run it? ▀ make all, denied in 60s"), "Run it?", 0},
 			quiet(1, sight(sdk.StateBlocked, "Run it? make ▄ a ll, denied in 59s")),
@@ -57,35 +67,51 @@ func TestTheJudge(t *testing.T) {
 			{0, sight(sdk.StateBlocked, "█ "+strings.Repeat("word ", 99)), "word", 0},
 			quiet(1, sight(sdk.StateBlocked, strings.Repeat("word ", 99))),
 		},
-		"a long question":      {{0, sight(sdk.StateBlocked, strings.Repeat("지울까요 ", 99)), "지울까요", 0}},
-		"a login":              {{0, sight(sdk.StateNeedsLogin, ""), "waiting for an answer", 0}},
-		"idle, nudged once":    {quiet(0, idle), quiet(599, idle), {600, idle, "stalled:idle", stall.Nudge}, quiet(601, working), quiet(602, idle), quiet(9999, idle)},
+		"a long question": {{0, sight(sdk.StateBlocked, strings.Repeat("지울까요 ", 99)), "지울까요", 0}},
+		"a login":         {{0, sight(sdk.StateNeedsLogin, ""), "waiting for an answer", 0}},
+		"idle, nudged once": {
+			quiet(0, idle), quiet(599, idle), {600, idle, "stalled:idle", stall.Nudge}, quiet(601, working),
+			quiet(602, idle), quiet(9999, idle),
+		},
 		"a proven end of turn": {quiet(0, ended), quiet(29, ended), {30, ended, "stalled:idle", stall.Nudge}},
-		"a change restarts it": {quiet(0, ended), quiet(20, working), quiet(21, ended), quiet(50, ended), {51, ended, "stalled:idle", stall.Nudge}},
+		"a change restarts it": {
+			quiet(0, ended), quiet(20, working), quiet(21, ended), quiet(50, ended),
+			{51, ended, "stalled:idle", stall.Nudge},
+		},
 		"never over a draft": {
 			quiet(0, draft), quiet(29, draft), {30, draft, "stalled:draft", 0}, quiet(9999, draft),
 			quiet(10000, ended), {10030, ended, "stalled:idle", stall.Nudge},
 		},
-		"nor background work":   {quiet(0, background), quiet(9999, background)},
-		"nor a suspended agent": {quiet(0, suspended), {30, suspended, "stalled:not_reading", 0}, quiet(9999, suspended)},
-		"nor at a usage limit":  {quiet(0, limited), quiet(9999, limited)},
-		"an unreadable box":     {quiet(0, unreadable), {600, unreadable, "not reminded", 0}, quiet(9999, unreadable)},
-		"a lost watch": {
-			{0, asks, "Run it?", 0}, {1, failed, "watch_error no answer", 0}, quiet(120, failed), {121, failed, "watch_lost", 0}, quiet(500, failed), quiet(501, asks),
+		"nor background work": {quiet(0, background), quiet(9999, background)},
+		"nor a suspended agent": {
+			quiet(0, suspended), {30, suspended, "stalled:not_reading", 0}, quiet(9999, suspended),
 		},
-		"unseen time is not idle": {quiet(0, ended), {1, failed, "watch_error", 0}, quiet(100, ended), quiet(129, ended), {130, ended, "stalled:idle", stall.Nudge}},
+		"nor at a usage limit": {quiet(0, limited), quiet(9999, limited)},
+		"an unreadable box":    {quiet(0, unreadable), {600, unreadable, "not reminded", 0}, quiet(9999, unreadable)},
+		"a lost watch": {
+			{0, asks, "Run it?", 0}, {1, failed, "watch_error no answer", 0}, quiet(120, failed),
+			{121, failed, "watch_lost", 0}, quiet(500, failed), quiet(501, asks),
+		},
+		"unseen time is not idle": {
+			quiet(0, ended), {1, failed, "watch_error", 0}, quiet(100, ended), quiet(129, ended),
+			{130, ended, "stalled:idle", stall.Nudge},
+		},
 		"retries back off, apart from the nudge": {
 			quiet(0, apiError(0)), {10, apiError(0), "", stall.Retry}, quiet(99, apiError(0)),
 			quiet(100, apiError(100)), quiet(119, apiError(100)), {120, apiError(100), "", stall.Retry},
 			quiet(200, apiError(200)), quiet(239, apiError(200)), {240, apiError(200), "", stall.Retry},
-			{300, apiError(300), "api_error after 3 retries", 0}, quiet(301, apiError(300)), {331, apiError(300), "stalled:idle", stall.Nudge},
+			{300, apiError(300), "api_error after 3 retries", 0}, quiet(301, apiError(300)),
+			{331, apiError(300), "stalled:idle", stall.Nudge},
 		},
 	} {
 		var w stall.Watch
 		for _, l := range looks {
 			var v stall.Verdict
-			w, v = stall.Judge(w, settings, stall.Facts{Sight: l.sight, Agent: "bot", Owed: true, Now: time.Unix(l.second, 0), Watched: 24 * time.Hour})
-			if !strings.Contains(v.Notice, l.notice) || l.notice == "" && v.Notice != "" || v.Prompt != l.prompt || utf8.RuneCountInString(v.Notice) > 160 {
+			w, v = stall.Judge(w, settings, stall.Facts{
+				Sight: l.sight, Agent: "bot", Owed: true, Now: time.Unix(l.second, 0), Watched: 24 * time.Hour,
+			})
+			if !strings.Contains(v.Notice, l.notice) || l.notice == "" && v.Notice != "" || v.Prompt != l.prompt ||
+				utf8.RuneCountInString(v.Notice) > 160 {
 				t.Errorf("%s, at %d s: %+v", name, l.second, v)
 			}
 		}

@@ -15,7 +15,8 @@ func (a *app) adoptCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adopt PANE [-- AGENT ARGS]",
 		Short: "Make a session of an agent that you started yourself",
-		Long: "Make a session of an agent that you started yourself. PANE is the pane's id: $TMUX_PANE or $HERDR_PANE_ID inside it.\n" +
+		Long: "Make a session of an agent that you started yourself. PANE is the pane's id: " +
+			"$TMUX_PANE or $HERDR_PANE_ID inside it.\n" +
 			"The agent runs on as it is. --model, --permissions and AGENT ARGS apply when the session is next resumed.",
 		Example: "  mam adopt %3 --role reviewer",
 	}
@@ -29,7 +30,8 @@ func (a *app) adoptCommand() *cobra.Command {
 		case len(panes) != 1:
 			return usageError(cmd, errors.New("name one pane"))
 		case name != "":
-			if req.Name, err = session.ParseName(name); err != nil {
+			req.Name, err = session.ParseName(name)
+			if err != nil {
 				return err
 			}
 		}
@@ -37,7 +39,8 @@ func (a *app) adoptCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a.say("Adopted %s in %s as %s. It keeps its own permissions, so it may ask before it runs `mam report`.\nGive it a job with: mam job submit --to %[3]s%s --prompt \"...\" --wait",
+		a.say("Adopted %s in %s as %s. It keeps its own permissions, so it may ask before it runs `mam report`.\n"+
+			"Give it a job with: mam job submit --to %[3]s%s --prompt \"...\" --wait",
 			s.Spec.Agent, s.Spec.Folder, s.Name, a.elsewhere(s.Workspace))
 		return a.print(a.viewOf(ctx, s), line(s.Name))
 	})

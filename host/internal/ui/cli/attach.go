@@ -23,9 +23,10 @@ import (
 
 func (a *app) attachCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "attach NAME",
-		Short:   "Show a session's pane in this terminal",
-		Long:    "Show a session's pane in this terminal. Detach with the multiplexer's own keys; the agent keeps running.\nWith --json, print the command that would attach.",
+		Use:   "attach NAME",
+		Short: "Show a session's pane in this terminal",
+		Long: "Show a session's pane in this terminal. Detach with the multiplexer's own keys; " +
+			"the agent keeps running.\nWith --json, print the command that would attach.",
 		Example: "  mam attach creator-claude-01",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: a.onSession(func(ctx context.Context, s session.Session) error {
@@ -42,7 +43,8 @@ func (a *app) attachCommand() *cobra.Command {
 			}
 			a.say("To leave the agent running, press %s.", command.Leave)
 			err = a.Close(ctx)
-			if a.Core = nil; err != nil {
+			a.Core = nil
+			if err != nil {
 				a.warn("%v", err)
 			}
 			return syscall.Exec(command.Argv[0], command.Argv, command.Environ)
@@ -137,7 +139,8 @@ func (a *app) peekCommand() *cobra.Command {
 			}{s.Name, sight.State, screen}, func(w io.Writer) { fmt.Fprintln(w, screen) })
 		}),
 	}
-	cmd.Flags().StringVar(&save, "save", "", "also save the screen with its styles, as an adapter gets it, in a new `FILE`")
+	cmd.Flags().StringVar(&save, "save", "",
+		"also save the screen with its styles, as an adapter gets it, in a new `FILE`")
 	return cmd
 }
 

@@ -42,7 +42,8 @@ func Main(args []string) Code {
 	ctx, stop := interruptible()
 	defer stop()
 
-	if a.args = args; len(args) > 0 && args[0] == proc.DetachedCommand {
+	a.args = args
+	if len(args) > 0 && args[0] == proc.DetachedCommand {
 		a.args, a.detached = args[1:], true
 	}
 	root := a.root()
@@ -51,7 +52,8 @@ func Main(args []string) Code {
 		a.addCompletions(root)
 	}
 	err := root.ExecuteContext(ctx)
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) && !strings.Contains(err.Error(), context.Cause(ctx).Error()) {
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) &&
+		!strings.Contains(err.Error(), context.Cause(ctx).Error()) {
 		err = context.Cause(ctx)
 	}
 	code := a.finish(err)
@@ -80,10 +82,13 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().StringVar(&a.workspace, "workspace", ".", "act as if run in `DIR`")
 	root.SetFlagErrorFunc(usageError)
-	addGroup(root, "Team", a.initCommand(), a.upCommand(), a.downCommand(), a.topCommand(), a.logCommand(), a.configCommand())
-	addGroup(root, "Jobs", a.runCommand(), a.jobCommand(), a.loopCommand(), a.reportCommand(), a.mcpCommand(), a.workerCommand())
+	addGroup(root, "Team", a.initCommand(), a.upCommand(), a.downCommand(), a.topCommand(), a.logCommand(),
+		a.configCommand())
+	addGroup(root, "Jobs", a.runCommand(), a.jobCommand(), a.loopCommand(), a.reportCommand(), a.mcpCommand(),
+		a.workerCommand())
 	addGroup(root, "Sessions", a.createCommand(), a.statusCommand(), a.peekCommand(), a.attachCommand(),
-		a.stopCommand(), a.resumeCommand(), a.resetCommand(), a.adoptCommand(), a.importCommand(), a.reconcileCommand(), a.conversationCommand())
+		a.stopCommand(), a.resumeCommand(), a.resetCommand(), a.adoptCommand(), a.importCommand(), a.reconcileCommand(),
+		a.conversationCommand())
 	root.AddCommand(a.pluginCommand(), a.doctorCommand(), a.versionCommand(), a.superviseCommand(), a.runnerCommand())
 	explainCompletion(root)
 	return root
@@ -132,7 +137,10 @@ func noArgs(cmd *cobra.Command, args []string) error {
 type runner func(ctx context.Context, args []string) error
 
 // rescuing names the commands that only watch, answer or end work, and so run without the workspace's settings.
-var rescuing = []string{"status", "top", "log", "peek", "attach", "stop", "doctor", "mcp", "list", "show", "logs", "wait", "reply", "extend", "cancel", "diff", "reconcile"}
+var rescuing = []string{
+	"status", "top", "log", "peek", "attach", "stop", "doctor", "mcp", "list", "show", "logs", "wait", "reply",
+	"extend", "cancel", "diff", "reconcile",
+}
 
 // configured runs a command that needs the settings and no registry.
 func (a *app) configured(run runner) func(*cobra.Command, []string) error {
@@ -150,7 +158,8 @@ func (a *app) settled(cmd *cobra.Command, place git.Place, args []string, run ru
 	if a.workspace != "." {
 		a.workspaceFlag = text.Quote(place.Folder)
 	}
-	if a.Core, err = core.New(a.environ, place, a.stderr); err != nil {
+	a.Core, err = core.New(a.environ, place, a.stderr)
+	if err != nil {
 		return err
 	}
 	a.Urgent = slices.Contains([]string{"status", "stop", "down"}, cmd.Name())

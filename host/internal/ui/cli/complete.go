@@ -19,24 +19,28 @@ import (
 
 // addCompletions teaches the shell what each command's arguments and flags name, going by its usage line.
 func (a *app) addCompletions(root *cobra.Command) {
-	sessions, jobs, loops, agents := a.completer(sessionNames), a.completer(jobIDs(50)), a.completer(loopIDs), a.completer(agentNames)
+	sessions, jobs, loops, agents := a.completer(sessionNames), a.completer(jobIDs(50)), a.completer(loopIDs),
+		a.completer(agentNames)
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
 		_, operands, _ := strings.Cut(cmd.Use, " ")
 		switch family := cmd.Parent().Name(); {
-		case cmd.Parent() == root && strings.HasPrefix(strings.TrimPrefix(operands, "["), "NAME") && cmd.Name() != "create":
+		case cmd.Parent() == root && strings.HasPrefix(strings.TrimPrefix(operands, "["), "NAME") &&
+			cmd.Name() != "create":
 			cmd.ValidArgsFunction = sessions
 		case family == "job" && slices.Contains([]string{"cancel", "extend", "reply"}, cmd.Name()):
 			cmd.ValidArgsFunction = at(0, a.completer(jobIDs(0)))
 		case family == "job" && strings.HasPrefix(operands, "ID"):
 			cmd.ValidArgsFunction = jobs
 		case cmd.Name() == "report":
-			cmd.ValidArgsFunction = at(1, words("started", "progress", "permission_required", "question", "completed", "error"))
+			cmd.ValidArgsFunction = at(1, words("started", "progress", "permission_required", "question",
+				"completed", "error"))
 		case family == "loop" && operands == "[ID]":
 			cmd.ValidArgsFunction = loops
 		}
 		for flag, complete := range map[string]cobra.CompletionFunc{
-			"to": sessions, "target-agent": sessions, "reviewer": sessions, "planner": sessions, "session": sessions, "agent": agents,
+			"to": sessions, "target-agent": sessions, "reviewer": sessions, "planner": sessions, "session": sessions,
+			"agent":       agents,
 			"permissions": words(permissionLevels...), "role": words("creator", "reviewer", "planner"),
 		} {
 			if cmd.Flags().Lookup(flag) != nil {
@@ -76,7 +80,9 @@ func (a *app) completer(list func(context.Context, *core.Core) []string) cobra.C
 		if err != nil || a.Connect(cmd.Context()) != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		offered := slices.DeleteFunc(list(cmd.Context(), a.Core), func(word string) bool { return !strings.HasPrefix(word, typed) })
+		offered := slices.DeleteFunc(list(cmd.Context(), a.Core), func(word string) bool {
+			return !strings.HasPrefix(word, typed)
+		})
 		return offered, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
 }
@@ -91,14 +97,18 @@ func jobIDs(newest int) func(context.Context, *core.Core) []string {
 	return func(ctx context.Context, c *core.Core) []string {
 		jobs, _ := c.Registry.Jobs(ctx, c.Place.Workspace, newest)
 		slices.Reverse(jobs)
-		return view.All(jobs, func(j job.Job) string { return string(j.ID) + "\t" + text.Line(string(j.Status)+": "+j.Title, 50) })
+		return view.All(jobs, func(j job.Job) string {
+			return string(j.ID) + "\t" + text.Line(string(j.Status)+": "+j.Title, 50)
+		})
 	}
 }
 
 func loopIDs(ctx context.Context, c *core.Core) []string {
 	loops, _ := c.Registry.Loops(ctx, c.Place.Workspace)
 	slices.Reverse(loops)
-	return view.All(loops, func(l loop.Loop) string { return string(l.ID) + "\t" + text.Line(string(l.Status)+": "+l.Title, 50) })
+	return view.All(loops, func(l loop.Loop) string {
+		return string(l.ID) + "\t" + text.Line(string(l.Status)+": "+l.Title, 50)
+	})
 }
 
 func agentNames(_ context.Context, c *core.Core) (names []string) {
@@ -122,7 +132,8 @@ func explainCompletion(root *cobra.Command) {
 			cmd.Example = "  mam help job submit"
 		case "completion":
 			cmd.Example = "  mam completion bash > ~/.local/share/bash-completion/completions/mam"
-			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // or cobra would pass over an unknown shell
+			// Or cobra would pass over an unknown shell.
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 			for _, shell := range cmd.Commands() {
 				shell.Example = "  mam completion " + shell.Name()
 			}

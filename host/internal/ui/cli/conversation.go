@@ -27,7 +27,8 @@ func (a *app) conversationCommand() *cobra.Command {
 	cmd := family("conversation", "List, check and erase the agents' own conversations",
 		"  mam conversation list\n  mam conversation purge 5f0c2b1e-7a3d-4c58-9e21-0b6d8f4a7c13 --dry-run",
 		c.list(), c.verify(), c.inUse(), c.purge())
-	cmd.PersistentFlags().StringVar(&c.agent, "agent", "", "the agent's `NAME` (default: whichever has a trace of the id)")
+	cmd.PersistentFlags().StringVar(&c.agent, "agent", "",
+		"the agent's `NAME` (default: whichever has a trace of the id)")
 	cmd.PersistentPreRun = func(*cobra.Command, []string) { a.json = true }
 	return cmd
 }
@@ -36,7 +37,9 @@ func (c *conversationCommands) query() purge.Query {
 	return purge.Query{Agent: c.agent, Folder: c.Place.Folder}
 }
 
-func (c *conversationCommands) onID(use, short string, run func(context.Context, purge.Conversation) error) *cobra.Command {
+func (c *conversationCommands) onID(
+	use, short string, run func(context.Context, purge.Conversation) error,
+) *cobra.Command {
 	return &cobra.Command{
 		Use: use + " ID", Short: short, Args: checked(cobra.ExactArgs(1)),
 		Example: "  mam conversation " + use + " 5f0c2b1e-7a3d-4c58-9e21-0b6d8f4a7c13",
@@ -65,74 +68,81 @@ func (c *conversationCommands) list() *cobra.Command {
 }
 
 func (c *conversationCommands) verify() *cobra.Command {
-	return c.onID("verify", "Check that a conversation is stored and belongs to this folder", func(_ context.Context, found purge.Conversation) error {
-		switch err := c.print(view.OfVerification(found), nil); {
-		case err != nil:
-			return err
-		case found.Adapter.Description.Can(sdk.NeedsCommand):
-			return fmt.Errorf("mam cannot check the conversations of %s, which has no adapter of its own", found.Agent)
-		case !found.Exists:
-			return fmt.Errorf("%s has no conversation %s that could be resumed", found.Agent, found.ID)
-		case found.Belongs == sdk.No:
-			return fmt.Errorf("conversation %s belongs to %s, not to %s", found.ID, found.Folder, c.Place.Folder)
-		}
-		return nil
-	})
+	return c.onID("verify", "Check that a conversation is stored and belongs to this folder",
+		func(_ context.Context, found purge.Conversation) error {
+			switch err := c.print(view.OfVerification(found), nil); {
+			case err != nil:
+				return err
+			case found.Adapter.Description.Can(sdk.NeedsCommand):
+				return fmt.Errorf("mam cannot check the conversations of %s, which has no adapter of its own",
+					found.Agent)
+			case !found.Exists:
+				return fmt.Errorf("%s has no conversation %s that could be resumed", found.Agent, found.ID)
+			case found.Belongs == sdk.No:
+				return fmt.Errorf("conversation %s belongs to %s, not to %s", found.ID, found.Folder, c.Place.Folder)
+			}
+			return nil
+		})
 }
 
 func (c *conversationCommands) inUse() *cobra.Command {
-	return c.onID("in-use", "Say who holds a conversation; exit 4 unless it is certainly free", func(ctx context.Context, found purge.Conversation) error {
-		use := sdk.Use{InUse: sdk.No}
-		refusal := c.Console.Free(ctx, found.Adapter, found.ID, 0)
-		held, isHeld := errors.AsType[*pane.HeldError](refusal)
-		if isHeld {
-			use = held.Use
-		} else if refusal != nil {
-			return refusal
-		}
-		return cmp.Or(c.print(view.OfUse(found, use), nil), refusal)
-	})
+	return c.onID("in-use", "Say who holds a conversation; exit 4 unless it is certainly free",
+		func(ctx context.Context, found purge.Conversation) error {
+			use := sdk.Use{InUse: sdk.No}
+			refusal := c.Console.Free(ctx, found.Adapter, found.ID, 0)
+			held, isHeld := errors.AsType[*pane.HeldError](refusal)
+			if isHeld {
+				use = held.Use
+			} else if refusal != nil {
+				return refusal
+			}
+			return cmp.Or(c.print(view.OfUse(found, use), nil), refusal)
+		})
 }
 
 func (c *conversationCommands) purge() *cobra.Command {
 	var consent consentFlag
 	var dryRun bool
-	cmd := c.onID("purge", "Erase one conversation, with its sub-agents, for good", func(ctx context.Context, found purge.Conversation) error {
-		var confirmed *purge.Report
-		if dryRun || !consent.given {
-			plan, err := c.Purger.Plan(ctx, found)
+	cmd := c.onID("purge", "Erase one conversation, with its sub-agents, for good",
+		func(ctx context.Context, found purge.Conversation) error {
+			var confirmed *purge.Report
+			if dryRun || !consent.given {
+				plan, err := c.Purger.Plan(ctx, found)
+				if err != nil {
+					return err
+				}
+				planned := view.OfPurge(found.Agent, plan, true)
+				confirmed = &plan
+				if found.Folder != "" {
+					c.say("It began in %s", text.Line(found.Folder, 400))
+				}
+				c.sayPlan(planned)
+				if dryRun {
+					return c.print(planned, nil)
+				}
+				if err := consent.ask(ctx, c.app,
+					fmt.Sprintf("Erase %s's conversation %s for good?", found.Agent, found.ID)); err != nil {
+					return err
+				}
+			}
+			report, err := c.Purger.Erase(ctx, found, confirmed)
 			if err != nil {
 				return err
 			}
-			planned := view.OfPurge(found.Agent, plan, true)
-			if confirmed = &plan; found.Folder != "" {
-				c.say("It began in %s", text.Line(found.Folder, 400))
+			if len(report.Planned)+len(report.Residue) == 0 {
+				report.Conversations = nil
+				c.say("%s has no trace of conversation %s, so nothing was erased.", found.Agent, found.ID)
 			}
-			c.sayPlan(planned)
-			if dryRun {
-				return c.print(planned, nil)
+			for _, other := range found.Copies {
+				defer c.say("A copy stays in another home. Erase it with: mam conversation purge %s --agent %s",
+					found.ID, other)
 			}
-			if err := consent.ask(ctx, c.app, fmt.Sprintf("Erase %s's conversation %s for good?", found.Agent, found.ID)); err != nil {
+			done := view.OfPurge(found.Agent, report, false)
+			if err := c.print(done, nil); err != nil {
 				return err
 			}
-		}
-		report, err := c.Purger.Erase(ctx, found, confirmed)
-		if err != nil {
-			return err
-		}
-		if len(report.Planned)+len(report.Residue) == 0 {
-			report.Conversations = nil
-			c.say("%s has no trace of conversation %s, so nothing was erased.", found.Agent, found.ID)
-		}
-		for _, other := range found.Copies {
-			defer c.say("A copy stays in another home. Erase it with: mam conversation purge %s --agent %s", found.ID, other)
-		}
-		done := view.OfPurge(found.Agent, report, false)
-		if err := c.print(done, nil); err != nil {
-			return err
-		}
-		return c.sayPurged(done)
-	})
+			return c.sayPurged(done)
+		})
 	cmd.Example += " --dry-run"
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the exact plan with sizes, and remove nothing")
 	consent.add(cmd)
@@ -144,7 +154,8 @@ func (a *app) sayPlan(p view.Purge) {
 	for _, item := range p.Planned {
 		switch {
 		case item.Command != nil:
-			a.say("  %8s  its %s in %s, by: %s", size(item.Bytes), item.What, item.Path, strings.Join(item.Command, " "))
+			a.say("  %8s  its %s in %s, by: %s", size(item.Bytes), item.What, item.Path,
+				strings.Join(item.Command, " "))
 		case item.Target != "":
 			a.say("  %8s  %s (%s: only the link, and not %s)", size(item.Bytes), item.Path, item.What, item.Target)
 		default:
@@ -159,7 +170,8 @@ func (a *app) sayLeft(p view.Purge) {
 		a.say("Residue: %s\n  %s", left.Path, left.Reason)
 	}
 	if len(p.Shared) > 0 {
-		a.say("Traces may stay in %s, listed as \"shared\", which mam leaves alone.", count(len(p.Shared), "shared file"))
+		a.say("Traces may stay in %s, listed as \"shared\", which mam leaves alone.",
+			count(len(p.Shared), "shared file"))
 	}
 }
 
@@ -171,7 +183,8 @@ func (a *app) sayPurged(p view.Purge) Code {
 			a.say("Of %s only the link is removed: %s stays.", item.Path, item.Target)
 		}
 	}
-	if a.sayLeft(p); len(p.Residual) > 0 {
+	a.sayLeft(p)
+	if len(p.Residual) > 0 {
 		a.say("Deal with the residue, and run this again.")
 		return Residue
 	}

@@ -30,7 +30,8 @@ func (a *app) createCommand() *cobra.Command {
 		case len(names) > 1:
 			return usageError(cmd, errors.New("a session has one name; the agent's own arguments go after --"))
 		case len(names) == 1:
-			if req.Name, err = session.ParseName(names[0]); err != nil {
+			req.Name, err = session.ParseName(names[0])
+			if err != nil {
 				return err
 			}
 		}
@@ -75,7 +76,8 @@ func (a *app) pastDialogs(ctx context.Context, s session.Session, err error) (se
 		return s, errors.Join(err, attachErr)
 	}
 	a.say("%s is asking: %s", s.Name, text.Line(waiting.Sight.Detail, 400))
-	a.say("You can answer in its pane, and mam brings you back once the agent is ready. To leave sooner, press %s.", command.Leave)
+	a.say("You can answer in its pane, and mam brings you back once the agent is ready. To leave sooner, press %s.",
+		command.Leave)
 	if !a.confirm(ctx, "Attach now?", true) {
 		return s, err
 	}

@@ -13,7 +13,9 @@ import (
 // it is about to end has called it: the agent would end the command half way.
 func (a *app) leaveFirst(sessions ...session.Session) (left bool, err error) {
 	callers := proc.Ancestors()
-	if a.detached || !slices.ContainsFunc(sessions, func(s session.Session) bool { return slices.Contains(callers, s.Run.Agent) }) {
+	if a.detached || !slices.ContainsFunc(sessions, func(s session.Session) bool {
+		return slices.Contains(callers, s.Run.Agent)
+	}) {
 		return false, nil
 	}
 	cmd := exec.Command(a.Mam, slices.Concat([]string{proc.DetachedCommand}, a.args, []string{"--yes"})...)

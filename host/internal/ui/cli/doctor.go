@@ -21,8 +21,10 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the settings, the multiplexer, git, the registry, the agents, their adapters and the sandbox",
 		Long: "Check the settings, the multiplexer, git, the registry, the agents, their adapters and the sandbox.\n" +
-			"With --try, run the example agent through a job, a stop, a resume and a purge instead. That uses a scratch\n" +
-			"home, registry and multiplexer server, takes under a minute, and prints a report that is safe to paste into a bug.",
+			"With --try, run the example agent through a job, a stop, a resume and a purge instead. " +
+			"That uses a scratch\n" +
+			"home, registry and multiplexer server, takes under a minute, " +
+			"and prints a report that is safe to paste into a bug.",
 		Example: "  mam doctor\n  mam doctor --try",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -30,7 +30,8 @@ func (c Code) Error() string { return fmt.Sprintf("exit %d", int(c)) }
 
 // finish prints an error, and turns it into the exit code.
 func (a *app) finish(err error) Code {
-	if code, printed := err.(Code); printed || err == nil { //nolint:errorlint // a wrapped code still has words to print
+	//nolint:errorlint // a wrapped code still has words to print
+	if code, printed := err.(Code); printed || err == nil {
 		return code
 	}
 	code := codeOf(err)

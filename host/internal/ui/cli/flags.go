@@ -84,7 +84,8 @@ func (f *sessionFlags) resolve(a *app, args []string) (launch.Request, []string,
 		args, req.Args = args[:dash], args[dash:]
 	}
 	if req.Agent == "" && !f.anyAgent {
-		return req, nil, usageError(f.cmd, errors.New("name an agent with --agent; `mam plugin list` shows those that mam knows"))
+		return req, nil, usageError(f.cmd,
+			errors.New("name an agent with --agent; `mam plugin list` shows those that mam knows"))
 	}
 	var err error
 	req.Roles, err = session.ParseRoles(f.roles)
@@ -102,10 +103,14 @@ func (f *jobFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.prompt, "prompt", "", "the task, as `TEXT`")
 	flags.StringVar(&f.promptFile, "prompt-file", "", "read the task from `FILE`, or with - from standard input")
-	flags.Var((*durationFlag)(&f.terms.Budget), "timeout", "the job's budget from delivery, such as 900 or 15m (default: the job_timeout setting, 1h)")
-	flags.Var((*durationFlag)(&f.terms.Idle), "idle-timeout", "how long the agent may give no sign of life (default 2m)")
-	flags.Var((*durationFlag)(&f.terms.Queue), "queue-timeout", "how long the job may wait for the agent once it is next (default: the budget)")
-	flags.StringVar(&f.terms.Validate.Command, "validate", "", "a shell `COMMAND` that must succeed, in this folder, once the agent has completed")
+	flags.Var((*durationFlag)(&f.terms.Budget), "timeout",
+		"the job's budget from delivery, such as 900 or 15m (default: the job_timeout setting, 1h)")
+	flags.Var((*durationFlag)(&f.terms.Idle), "idle-timeout",
+		"how long the agent may give no sign of life (default 2m)")
+	flags.Var((*durationFlag)(&f.terms.Queue), "queue-timeout",
+		"how long the job may wait for the agent once it is next (default: the budget)")
+	flags.StringVar(&f.terms.Validate.Command, "validate", "",
+		"a shell `COMMAND` that must succeed, in this folder, once the agent has completed")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the job that would be registered, and change nothing")
 }
 
@@ -118,7 +123,8 @@ func (f *jobFlags) readPrompt(ctx context.Context) ([]byte, error) {
 		return nil, errors.New("there is no task: give one with --prompt or --prompt-file")
 	case f.promptFile != "":
 		var err error
-		if prompt, err = readFile(ctx, f.promptFile, job.MaxPrompt); err != nil {
+		prompt, err = readFile(ctx, f.promptFile, job.MaxPrompt)
+		if err != nil {
 			return nil, fmt.Errorf("read the prompt: %w", err)
 		}
 	}

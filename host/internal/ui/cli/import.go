@@ -61,8 +61,10 @@ func showImport(w io.Writer, v view.Import) {
 
 // acceptOldRecipient lets the scripts' --agent-session and --agent stand for --to.
 func acceptOldRecipient(cmd *cobra.Command, to *string) {
-	agentSession := cmd.Flags().String("agent-session", "", "the scripts' spelling of --to: `NAME`, tmux:NAME or herdr:NAME")
-	agent := cmd.Flags().String("agent", "", "the scripts' spelling: `human` is --to human, and any other is left to the session")
+	agentSession := cmd.Flags().String("agent-session", "",
+		"the scripts' spelling of --to: `NAME`, tmux:NAME or herdr:NAME")
+	agent := cmd.Flags().String("agent", "",
+		"the scripts' spelling: `human` is --to human, and any other is left to the session")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		switch old := string(importer.Recipient(*agent, *agentSession)); {
 		case *to == "":

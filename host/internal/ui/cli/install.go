@@ -25,7 +25,8 @@ type sourceFlags struct {
 func (f *sourceFlags) add(cmd *cobra.Command) *cobra.Command {
 	f.cmd = cmd
 	f.consent.add(cmd)
-	cmd.Flags().StringVar(&f.sum, "sha256", "", "refuse a file, or a binary built from git, whose checksum is not `HEX`")
+	cmd.Flags().StringVar(&f.sum, "sha256", "",
+		"refuse a file, or a binary built from git, whose checksum is not `HEX`")
 	return cmd
 }
 
@@ -166,7 +167,8 @@ func (a *app) installer(consent *consentFlag, verb string) install.Installer {
 			}
 			a.say("The agent runs outside the sandbox, with arguments that the plugin chooses.")
 			if c.Previous != "" {
-				return consent.ask(ctx, a, fmt.Sprintf("%s %s %s, in place of %s?", verb, c.Name, c.Version, c.Previous))
+				return consent.ask(ctx, a, fmt.Sprintf("%s %s %s, in place of %s?", verb, c.Name, c.Version,
+					c.Previous))
 			}
 			return consent.ask(ctx, a, fmt.Sprintf("%s %s %s?", verb, c.Name, c.Version))
 		},

@@ -53,7 +53,8 @@ func (a *app) submitCommand() *cobra.Command {
 		Args: noArgs,
 	}
 	task.add(cmd)
-	cmd.Flags().StringVar(&to, "to", "", "the session's `NAME`, remote:NAME for a worker, or human for a job that you do yourself")
+	cmd.Flags().StringVar(&to, "to", "",
+		"the session's `NAME`, remote:NAME for a worker, or human for a job that you do yourself")
 	acceptOldRecipient(cmd, &to)
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait, print the result instead, and exit with the job's code")
 	cmd.RunE = a.connected(func(ctx context.Context, _ []string) error {

@@ -37,11 +37,15 @@ func (a *app) listCommand() *cobra.Command {
 			if asTree {
 				rows = view.Tree(jobs)
 			}
-			return a.print(view.All(slices.DeleteFunc(slices.Clone(rows), view.Row.IsHeading), func(row view.Row) view.Job { return view.OfJob(row.Job) }), func(w io.Writer) { jobTable(w, rows, scope.all) })
+			return a.print(view.All(slices.DeleteFunc(slices.Clone(rows), view.Row.IsHeading),
+				func(row view.Row) view.Job { return view.OfJob(row.Job) }), func(w io.Writer) {
+				jobTable(w, rows, scope.all)
+			})
 		}),
 	}
 	scope.add(cmd)
-	cmd.Flags().IntVar(&limit, "limit", 50, "how many of the newest to list, `N` or -1 for all; open jobs are always listed")
+	cmd.Flags().IntVar(&limit, "limit", 50,
+		"how many of the newest to list, `N` or -1 for all; open jobs are always listed")
 	cmd.Flags().BoolVar(&asTree, "tree", false, "put each job below the one whose agent submitted it")
 	return cmd
 }

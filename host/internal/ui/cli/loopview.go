@@ -38,7 +38,9 @@ func (a *app) loopRows(ctx context.Context, l loop.Loop) []loopRow {
 		case round.Failure != "":
 			rows = append(rows, loopRow{round: i + 1, who: "mam", what: "check", status: round.Failure})
 		case present && l.Phase == loop.Gating:
-			rows = append(rows, loopRow{round: i + 1, who: "mam", what: "check", status: "running " + text.Line(l.Gate.Command, 60)})
+			rows = append(rows, loopRow{
+				round: i + 1, who: "mam", what: "check", status: "running " + text.Line(l.Gate.Command, 60),
+			})
 		}
 	}
 	return rows
@@ -91,7 +93,8 @@ func (a *app) followLoop(ctx context.Context, l loop.Loop, limit time.Duration) 
 		l = now
 		if rows := a.loopRows(ctx, l); !board.draw(rows) {
 			for _, r := range rows {
-				if r.took = ""; !said[r] && r.status != "preparing" && r.status != "reported" && r.status != string(job.Pending) {
+				r.took = ""
+				if !said[r] && r.status != "preparing" && r.status != "reported" && r.status != string(job.Pending) {
 					said[r] = true
 					a.say("round %d: %s by %s: %s", r.round, r.what, r.who, r.status)
 				}
@@ -106,7 +109,10 @@ func (a *app) followLoop(ctx context.Context, l loop.Loop, limit time.Duration) 
 	if err := a.printLoop(ctx, l, false); err != nil {
 		return err
 	}
-	return map[loop.Status]Code{loop.Passed: Done, loop.NotPassed: NoPass, loop.Cancelled: NoPass, loop.Paused: StillOpen, loop.Running: StillOpen}[l.Status]
+	return map[loop.Status]Code{
+		loop.Passed: Done, loop.NotPassed: NoPass, loop.Cancelled: NoPass, loop.Paused: StillOpen,
+		loop.Running: StillOpen,
+	}[l.Status]
 }
 
 // liveBoard redraws a table in place.
@@ -149,7 +155,8 @@ func (a *app) printLoop(ctx context.Context, l loop.Loop, allReports bool) error
 	summary := view.SummaryOf(ctx, a.Registry, l)
 	return a.print(summary, func(w io.Writer) {
 		loopTable(w, a.loopRows(ctx, l))
-		fmt.Fprintf(w, "\n%s: %s, in round %d of %d.\n", l.ID, strings.ReplaceAll(string(l.Status), "_", " "), l.Round(), l.MaxRounds)
+		fmt.Fprintf(w, "\n%s: %s, in round %d of %d.\n", l.ID, strings.ReplaceAll(string(l.Status), "_", " "),
+			l.Round(), l.MaxRounds)
 		if tokens := summary.Tokens.String(); tokens != "" {
 			fmt.Fprintf(w, "Tokens: %s\n", tokens)
 		}

@@ -66,9 +66,11 @@ func (o *output) say(format string, args ...any) {
 	words := text.Clean(fmt.Sprintf(format, args...))
 	if o.workspaceFlag != "" {
 		// A suggested command is pasted into the same shell, and must act on the same workspace.
-		words = regexp.MustCompile(`\bmam (attach|peek|stop|resume|reset|status|create|up|init|job submit|conversation)\b`).ReplaceAllStringFunc(words, func(command string) string {
-			return "mam --workspace " + o.workspaceFlag + command[len("mam"):]
-		})
+		words = regexp.MustCompile(
+			`\bmam (attach|peek|stop|resume|reset|status|create|up|init|job submit|conversation)\b`).
+			ReplaceAllStringFunc(words, func(command string) string {
+				return "mam --workspace " + o.workspaceFlag + command[len("mam"):]
+			})
 	}
 	fmt.Fprintln(o.stderr, words)
 }
@@ -80,7 +82,8 @@ func table(w io.Writer, rows [][]string) {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i := range row {
-			if row[i] = cmp.Or(row[i], "-"); i < len(row)-1 {
+			row[i] = cmp.Or(row[i], "-")
+			if i < len(row)-1 {
 				widths[i] = max(widths[i], ansi.StringWidth(row[i]))
 			}
 		}
@@ -162,7 +165,8 @@ func readFile(ctx context.Context, path string, limit int64) ([]byte, error) {
 		file := os.Stdin
 		if path != "-" {
 			var err error
-			if file, err = os.Open(path); err != nil {
+			file, err = os.Open(path)
+			if err != nil {
 				return nil, err
 			}
 			defer file.Close()

@@ -19,7 +19,8 @@ func (a *app) reconcileCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reconcile",
 		Short: "Record the drift that status shows",
-		Long: "Record the drift that status shows: a session whose agent is gone becomes exited, and can be resumed.\n" +
+		Long: "Record the drift that status shows: a session whose agent is gone becomes exited, " +
+			"and can be resumed.\n" +
 			"Nothing is concluded of a session whose multiplexer cannot be reached, and the exit code is then 3.",
 		Example: "  mam reconcile --dry-run\n  mam reconcile --watch",
 		Args:    noArgs,
@@ -45,7 +46,8 @@ func (a *app) reconcileCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the drift, and record nothing")
-	cmd.Flags().BoolVar(&watch, "watch", false, "stay, and record drift as it happens; with --json, a session on each line")
+	cmd.Flags().BoolVar(&watch, "watch", false,
+		"stay, and record drift as it happens; with --json, a session on each line")
 	return cmd
 }
 
@@ -61,7 +63,8 @@ func (a *app) reconcile(ctx context.Context, dryRun bool) (drifted []view.Sessio
 			drifted = append(drifted, view.OfStanding(st))
 		}
 		if st.Sight.Err != nil {
-			unseen = fmt.Errorf("nothing was concluded of sessions that cannot be seen, such as %s: %w", st.Session.Name, st.Sight.Err)
+			unseen = fmt.Errorf("nothing was concluded of sessions that cannot be seen, such as %s: %w",
+				st.Session.Name, st.Sight.Err)
 		}
 	}
 	return drifted, unseen, err
@@ -89,7 +92,8 @@ func (a *app) watchDrift(ctx context.Context, dryRun bool) error {
 		before := shown
 		shown, failing = map[session.Name]string{}, failure != nil
 		for _, s := range drifted {
-			if shown[s.Name] = fmt.Sprintf("%s %s (conversation %s)", s.Name, s.Drift, s.ConversationID); shown[s.Name] == before[s.Name] {
+			shown[s.Name] = fmt.Sprintf("%s %s (conversation %s)", s.Name, s.Drift, s.ConversationID)
+			if shown[s.Name] == before[s.Name] {
 				continue
 			}
 			if err := a.print(s, line(clock(time.Now())+" "+shown[s.Name])); err != nil {

@@ -18,21 +18,25 @@ func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report MAILBOX EVENT",
 		Short: "Report on a job, as its agent",
-		Long: "Report on a job, as its agent. EVENT is started, progress, permission_required, question, completed or error.\n" +
+		Long: "Report on a job, as its agent. EVENT is started, progress, permission_required, question, " +
+			"completed or error.\n" +
 			"A job ends once: a later report is refused with exit 1, and kept in its log.",
 		Example: `  mam report .mam/jobs/0a1b2c3d started
   mam report .mam/jobs/0a1b2c3d completed --detail "added the test" --file answer.md`,
 		Args: checked(cobra.ExactArgs(2)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if report.Kind, err = job.ParseKind(args[1]); err != nil {
+			report.Kind, err = job.ParseKind(args[1])
+			if err != nil {
 				return err
 			}
 			if file != "" {
 				if !report.Kind.Ends() {
 					return errors.New("--file goes with completed or error: use --detail for other events")
 				}
-				if report.Result, err = readFile(cmd.Context(), file, job.MaxResult); err != nil {
-					return fmt.Errorf("read the result: %w; nothing was reported, so write that file or leave out --file, and report again", err)
+				report.Result, err = readFile(cmd.Context(), file, job.MaxResult)
+				if err != nil {
+					return fmt.Errorf("read the result: %w; nothing was reported, "+
+						"so write that file or leave out --file, and report again", err)
 				}
 			}
 			box, err := mailbox.OpenPath(mailbox.Locate(args[0]))
@@ -56,6 +60,7 @@ func (a *app) reportCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&report.Detail, "detail", "", "a short `TEXT`")
-	cmd.Flags().StringVar(&file, "file", "", "the `FILE` that holds the result, or - for standard input (default: the mailbox's result.md)")
+	cmd.Flags().StringVar(&file, "file", "",
+		"the `FILE` that holds the result, or - for standard input (default: the mailbox's result.md)")
 	return cmd
 }

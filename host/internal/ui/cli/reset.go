@@ -24,9 +24,10 @@ func (a *app) resetCommand() *cobra.Command {
 	var all, keep, dryRun bool
 	var consent consentFlag
 	cmd := &cobra.Command{
-		Use:     "reset NAME... | --all",
-		Short:   "Give sessions fresh conversations, and erase their old ones",
-		Long:    "Give sessions fresh conversations, and erase their old ones.\nWith no name, finish the resets of this workspace that were cut short.",
+		Use:   "reset NAME... | --all",
+		Short: "Give sessions fresh conversations, and erase their old ones",
+		Long: "Give sessions fresh conversations, and erase their old ones.\nWith no name, " +
+			"finish the resets of this workspace that were cut short.",
 		Example: "  mam reset creator-claude-01 --dry-run\n  mam reset --all --keep-conversation",
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "every session of this workspace")
@@ -69,7 +70,8 @@ func (a *app) resetCommand() *cobra.Command {
 			return err
 		}
 		if !keep {
-			if err := consent.ask(ctx, a, fmt.Sprintf("Reset %s? What is erased is gone for good.", count(len(plans), "session"))); err != nil {
+			if err := consent.ask(ctx, a, fmt.Sprintf("Reset %s? What is erased is gone for good.",
+				count(len(plans), "session"))); err != nil {
 				return err
 			}
 		}
@@ -115,7 +117,8 @@ func (a *app) concludeReset(ctx context.Context, outcomes []reset.Outcome, failu
 		o := &outcomes[i]
 		code = cmp.Or(code, a.sayResetPurges(*o))
 		if o.Onboarding == "" {
-			o.Err = fmt.Errorf("%w\nThe reset of %s is unfinished. Finish it with: mam reset %[2]s", o.Err, o.Session.Name)
+			o.Err = fmt.Errorf("%w\nThe reset of %s is unfinished. Finish it with: mam reset %[2]s", o.Err,
+				o.Session.Name)
 		} else if _, o.Err = a.pastDialogs(ctx, o.Session, o.Err); o.Err == nil {
 			a.say("%s is ready, on a fresh conversation.", o.Session.Name)
 			onboarding = append(onboarding, o.Onboarding)
@@ -133,7 +136,8 @@ func (a *app) sayResetPurges(o reset.Outcome) Code {
 	code := Done
 	a.sayKept(o.Kept)
 	for _, p := range view.OfReset(o).Purges {
-		if a.sayLeft(p); len(p.Residual) > 0 {
+		a.sayLeft(p)
+		if len(p.Residual) > 0 {
 			code = Residue
 			for _, id := range p.ConversationIDs {
 				a.say("Deal with the residue, and run: mam conversation purge %s", id)
@@ -155,7 +159,8 @@ func (a *app) awaitOnboarding(ctx context.Context, ids []job.ID) error {
 		case j.Open():
 			a.say("%s is still onboarding, and new jobs queue behind that. Wait with: mam job wait %s", j.To, j.ID)
 		case j.Status != job.Completed:
-			err = errors.Join(err, fmt.Errorf("%s was reset, but its onboarding ended as %s. See why with: mam job show %s", j.To, view.Ending(j), j.ID))
+			err = errors.Join(err, fmt.Errorf("%s was reset, but its onboarding ended as %s. See why with: "+
+				"mam job show %s", j.To, view.Ending(j), j.ID))
 		}
 	}
 	return err

@@ -19,7 +19,8 @@ func (a *app) resumeCommand() *cobra.Command {
 		Short:   "Reopen stopped sessions on their own conversations",
 		Example: "  mam resume creator-claude-01\n  mam resume --all",
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "every session here that is not running, except those of a finished mam run")
+	cmd.Flags().BoolVar(&all, "all", false,
+		"every session here that is not running, except those of a finished mam run")
 	cmd.RunE = a.connected(func(ctx context.Context, names []string) error {
 		if all == (len(names) > 0) {
 			return usageError(cmd, errors.New("name the sessions, or give --all"))
@@ -31,7 +32,8 @@ func (a *app) resumeCommand() *cobra.Command {
 		resumed := []view.Session{}
 		var failures []error
 		for _, s := range sessions {
-			if s, err = a.resume(ctx, s); err != nil {
+			s, err = a.resume(ctx, s)
+			if err != nil {
 				failures = append(failures, err)
 			} else {
 				resumed = append(resumed, a.viewOf(ctx, s))
@@ -57,7 +59,8 @@ func (a *app) selectSessions(ctx context.Context, names []string) ([]session.Ses
 	sessions := make([]session.Session, len(names))
 	for i, name := range names {
 		var err error
-		if sessions[i], err = a.Registry.SessionNamed(ctx, a.Place.Workspace, session.Name(name)); err != nil {
+		sessions[i], err = a.Registry.SessionNamed(ctx, a.Place.Workspace, session.Name(name))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -66,7 +69,8 @@ func (a *app) selectSessions(ctx context.Context, names []string) ([]session.Ses
 
 func (a *app) resume(ctx context.Context, s session.Session) (session.Session, error) {
 	s, how, err := a.Sessions.Resume(ctx, s)
-	if s, err = a.pastDialogs(ctx, s, err); err != nil {
+	s, err = a.pastDialogs(ctx, s, err)
+	if err != nil {
 		return s, err
 	}
 	switch how {

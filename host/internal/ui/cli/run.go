@@ -62,7 +62,8 @@ func (a *app) run(ctx context.Context, req launch.Request, prompt []byte, terms 
 	a.say("Starting %s in %s", req.Agent, req.Place.Folder)
 	s, err := a.create(ctx, req)
 	if _, kept := errors.AsType[*launch.NotReadyError](err); kept {
-		return fmt.Errorf("%w\nNo job was submitted. Once the agent is ready: mam job submit --to %s --prompt \"...\" --wait", err, s.Name)
+		return fmt.Errorf("%w\nNo job was submitted. Once the agent is ready: "+
+			"mam job submit --to %s --prompt \"...\" --wait", err, s.Name)
 	}
 	if err != nil {
 		return err
@@ -74,10 +75,12 @@ func (a *app) run(ctx context.Context, req launch.Request, prompt []byte, terms 
 	j, err := a.Jobs.Submit(ctx, request)
 	if err == nil {
 		var jobs []job.Job
-		if jobs, err = a.wait(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}}); err != nil {
+		jobs, err = a.wait(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}})
+		if err != nil {
 			return fmt.Errorf("%w\nEnd the session with: mam stop %s", err, s.Name)
 		}
-		if err = a.printOutcomes(ctx, jobs, false); jobs[0].Open() {
+		err = a.printOutcomes(ctx, jobs, false)
+		if jobs[0].Open() {
 			a.say("The session stays. When the job has ended: mam stop %s", s.Name)
 			return err
 		}

@@ -18,7 +18,8 @@ func (a *app) pluginNewCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "new NAME [FOLDER]",
 		Short: "Write a working adapter project to start from",
-		Long: "Write a working adapter project, with its tests and a copy of the SDK, into a new folder: NAME-adapter, unless you name one.\n" +
+		Long: "Write a working adapter project, with its tests and a copy of the SDK, into a new folder: " +
+			"NAME-adapter, unless you name one.\n" +
 			"It drives the example agent until you point it at yours.",
 		Example: "  mam plugin new acme",
 		Args:    checked(cobra.RangeArgs(1, 2)),
@@ -48,14 +49,16 @@ func (a *app) pluginTestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test BINARY",
 		Short: "Run the conformance suite on an adapter, in any language",
-		Long: "Run the conformance suite on an adapter, in the sandbox and against scratch homes. The agent itself is never run.\n" +
+		Long: "Run the conformance suite on an adapter, in the sandbox and against scratch homes. " +
+			"The agent itself is never run.\n" +
 			"Most checks need a fixture, which says how the agent stores a conversation. Exits 1 if a check fails.",
 		Example: "  mam plugin test bin/mam-plugin-acme --fixture testdata/conformance",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var fixture adaptertest.Fixture
 			if cmd.Flags().Changed("fixture") {
-				if fixture, err = adaptertest.Load(folder); err != nil {
+				fixture, err = adaptertest.Load(folder)
+				if err != nil {
 					return err
 				}
 			}
@@ -83,7 +86,8 @@ func (a *app) printChecks(results []adaptertest.Result) error {
 			}
 			fmt.Fprintln(w)
 		}
-		fmt.Fprintf(w, "%d passed, %d failed, %d skipped\n", tally[adaptertest.Passed], tally[adaptertest.Failed], tally[adaptertest.Skipped])
+		fmt.Fprintf(w, "%d passed, %d failed, %d skipped\n", tally[adaptertest.Passed], tally[adaptertest.Failed],
+			tally[adaptertest.Skipped])
 	})
 	if err == nil && tally[adaptertest.Failed] > 0 {
 		return Failed

@@ -60,7 +60,8 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 		field("Took", view.Took(j))
 	}
 	if t := j.Tokens; t.String() != "" {
-		field("Tokens", fmt.Sprintf("%s: %d in, %d out, %d read from and %d written to the cache", t, t.Input, t.Output, t.CacheRead, t.CacheWrite))
+		field("Tokens", fmt.Sprintf("%s: %d in, %d out, %d read from and %d written to the cache", t, t.Input, t.Output,
+			t.CacheRead, t.CacheWrite))
 	}
 	for _, denial := range d.Denials {
 		field("Denied", denial.What+" — "+denial.Reason)
@@ -71,7 +72,8 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 		when = " when the job last stalled"
 	}
 	sections := [][2]string{
-		{"Result", d.Result}, {"Validation", d.Validation}, {"Last reply" + when, d.LastReply}, {"Screen" + when, d.Screen},
+		{"Result", d.Result}, {"Validation", d.Validation}, {"Last reply" + when, d.LastReply},
+		{"Screen" + when, d.Screen},
 	}
 	for _, section := range sections {
 		if section[1] != "" {
@@ -122,14 +124,16 @@ func (a *app) followLog(ctx context.Context, j job.Job) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	a.streaming = true
-	_, err := a.Supervisor.Wait(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}, PastQuestions: true, Event: func(_ job.Job, e job.Event) {
-		if err := a.print(e, func(w io.Writer) { logLine(w, e) }); err != nil {
-			stop(err)
-		}
-	}})
+	_, err := a.Supervisor.Wait(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}, PastQuestions: true,
+		Event: func(_ job.Job, e job.Event) {
+			if err := a.print(e, func(w io.Writer) { logLine(w, e) }); err != nil {
+				stop(err)
+			}
+		}})
 	return err
 }
 
 func logLine(w io.Writer, e job.Event) {
-	fmt.Fprintf(w, "%3d %s %-6s %s\n", e.Seq, e.Timestamp.Local().Format(time.DateTime), e.Data.Source, view.Describe(e, job.MaxDetail))
+	fmt.Fprintf(w, "%3d %s %-6s %s\n", e.Seq, e.Timestamp.Local().Format(time.DateTime), e.Data.Source,
+		view.Describe(e, job.MaxDetail))
 }

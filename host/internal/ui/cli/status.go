@@ -77,7 +77,9 @@ func sessionTable(w io.Writer, sessions []view.Session, everywhere bool) {
 		if s.Queued > 0 {
 			job = strings.TrimSpace(fmt.Sprintf("%s +%d queued", job, s.Queued))
 		}
-		rows = append(rows, []string{string(s.Name), s.Agent, string(s.Status), state, job, s.Tokens.String(), string(s.Drift), s.Workspace})
+		rows = append(rows, []string{
+			string(s.Name), s.Agent, string(s.Status), state, job, s.Tokens.String(), string(s.Drift), s.Workspace,
+		})
 	}
 	table(w, dropLastColumn(rows, !everywhere))
 }
@@ -105,9 +107,11 @@ func (a *app) advise(standings []launch.Standing) {
 		case st.Sight.Err != nil:
 			advice = fmt.Sprintf("Some states are unknown: %v", st.Sight.Err)
 		case st.Sight.State == sdk.StateBlocked || st.Sight.State == sdk.StateNeedsLogin:
-			advice = fmt.Sprintf("%s is asking: %s\n  answer with: mam attach %[1]s%[3]s", name, view.OfStanding(st).Detail, there)
+			advice = fmt.Sprintf("%s is asking: %s\n  answer with: mam attach %[1]s%[3]s", name,
+				view.OfStanding(st).Detail, there)
 		case len(st.Queue) > 0 && st.Queue[0].Asking():
-			advice = fmt.Sprintf("%s is asking: %s\n  answer with: mam job reply %s \"...\"", name, text.Line(st.Queue[0].Dialogue.Question, 400), st.Queue[0].ID)
+			advice = fmt.Sprintf("%s is asking: %s\n  answer with: mam job reply %s \"...\"", name,
+				text.Line(st.Queue[0].Dialogue.Question, 400), st.Queue[0].ID)
 		}
 		if advice != "" && !slices.Contains(said, advice) {
 			said = append(said, advice)

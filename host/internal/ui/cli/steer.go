@@ -75,7 +75,8 @@ func (a *app) replyCommand() *cobra.Command {
 		Example: "  mam job reply 0a1b2c3d \"use the staging database\"\n  mam job reply 0a1b2c3d --file answer.md",
 		Args:    checked(cobra.MinimumNArgs(1)),
 		PreRunE: func(cmd *cobra.Command, args []string) error {
-			if answer = strings.Join(args[1:], " "); (answer == "") == (file == "") {
+			answer = strings.Join(args[1:], " ")
+			if (answer == "") == (file == "") {
 				return usageError(cmd, errors.New("give the answer once: as TEXT, or with --file"))
 			}
 			return nil
@@ -83,11 +84,13 @@ func (a *app) replyCommand() *cobra.Command {
 		RunE: a.onJob(func(ctx context.Context, j job.Job) (err error) {
 			content := []byte(answer)
 			if file != "" {
-				if content, err = readFile(ctx, file, job.MaxPrompt); err != nil {
+				content, err = readFile(ctx, file, job.MaxPrompt)
+				if err != nil {
 					return err
 				}
 			}
-			if j, err = a.Jobs.Reply(ctx, j, content); err != nil {
+			j, err = a.Jobs.Reply(ctx, j, content)
+			if err != nil {
 				return err
 			}
 			a.say("The agent is told as soon as it is idle. Go on waiting with: mam job wait %s", j.ID)
@@ -125,7 +128,8 @@ func (a *app) verifyCommand() *cobra.Command {
 			return errors.Join(failure, err)
 		}),
 	}
-	cmd.Flags().StringVar(&command, "validate", "", "run this shell `COMMAND`, in this folder, in place of the job's own")
+	cmd.Flags().StringVar(&command, "validate", "",
+		"run this shell `COMMAND`, in this folder, in place of the job's own")
 	return cmd
 }
 
@@ -150,7 +154,8 @@ func (a *app) pruneCommand() *cobra.Command {
 			if dryRun || len(jobs) == 0 {
 				a.say("%s can be removed.", count(len(jobs), "job"))
 			} else {
-				if err := consent.ask(ctx, a, fmt.Sprintf("Remove %s for good?", count(len(jobs), "ended job"))); err != nil {
+				if err := consent.ask(ctx, a, fmt.Sprintf("Remove %s for good?",
+					count(len(jobs), "ended job"))); err != nil {
 					return err
 				}
 				ids, err = a.Jobs.Prune(ctx, jobs)

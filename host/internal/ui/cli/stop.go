@@ -25,20 +25,23 @@ type stopOptions struct {
 func (a *app) stopCommand() *cobra.Command {
 	var o stopOptions
 	cmd := &cobra.Command{
-		Use:     "stop NAME",
-		Short:   "End a session's agent and its open jobs, and keep it resumable",
-		Example: "  mam stop creator-claude-01 --reason \"done for today\"\n  mam stop creator-claude-01 --purge-conversation --dry-run",
-		Args:    checked(cobra.ExactArgs(1)),
+		Use:   "stop NAME",
+		Short: "End a session's agent and its open jobs, and keep it resumable",
+		Example: "  mam stop creator-claude-01 --reason \"done for today\"\n" +
+			"  mam stop creator-claude-01 --purge-conversation --dry-run",
+		Args: checked(cobra.ExactArgs(1)),
 		RunE: a.onSession(func(ctx context.Context, s session.Session) error {
 			var confirmed *purge.Report
 			switch {
 			case o.removeWorktree && !s.Spec.HasWorktree():
-				return fmt.Errorf("mam made no worktree for %s, so nothing was changed: stop it without --remove-worktree", s.Name)
+				return fmt.Errorf("mam made no worktree for %s, so nothing was changed: "+
+					"stop it without --remove-worktree", s.Name)
 			case o.dryRun && !o.erase:
 				return errors.New("--dry-run goes with --purge-conversation")
 			case o.erase && (o.dryRun || !o.consent.given):
 				plan, err := a.proposePurge(ctx, s, o)
-				if confirmed = &plan; err != nil || o.dryRun {
+				confirmed = &plan
+				if err != nil || o.dryRun {
 					return err
 				}
 			}
@@ -60,10 +63,13 @@ func (a *app) stopCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&o.reason, "reason", "", "why, as `TEXT` that status --json shows")
-	cmd.Flags().BoolVar(&o.erase, "purge-conversation", false, "then erase the conversations that began in the session, and remove the session")
+	cmd.Flags().BoolVar(&o.erase, "purge-conversation", false,
+		"then erase the conversations that began in the session, and remove the session")
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show what --purge-conversation would erase, and change nothing")
-	cmd.Flags().BoolVar(&o.forget, "forget", false, "then remove the session, and leave its conversations with the agent")
-	cmd.Flags().BoolVar(&o.removeWorktree, "remove-worktree", false, "then remove the session's worktree, with its ignored files and its branch, unless they hold uncommitted or unmerged work")
+	cmd.Flags().BoolVar(&o.forget, "forget", false,
+		"then remove the session, and leave its conversations with the agent")
+	cmd.Flags().BoolVar(&o.removeWorktree, "remove-worktree", false, "then remove the session's worktree, "+
+		"with its ignored files and its branch, unless they hold uncommitted or unmerged work")
 	cmd.MarkFlagsMutuallyExclusive("purge-conversation", "forget")
 	o.consent.add(cmd)
 	acceptSessionFlag(cmd)
@@ -111,7 +117,8 @@ func (a *app) clearAway(ctx context.Context, s session.Session, o stopOptions) e
 	}
 	a.say("%s is stopped and removed.", s.Name)
 	if _, err := os.Stat(s.Spec.Folder); err == nil && s.Spec.HasWorktree() {
-		a.say("Its worktree is kept, on the branch %s. Remove it with: git worktree remove %s", s.Spec.Worktree.Branch, text.Quote(s.Spec.Folder))
+		a.say("Its worktree is kept, on the branch %s. Remove it with: git worktree remove %s", s.Spec.Worktree.Branch,
+			text.Quote(s.Spec.Folder))
 	}
 	return nil
 }
@@ -132,7 +139,8 @@ func (a *app) proposePurge(ctx context.Context, s session.Session, o stopOptions
 	if o.dryRun {
 		return plan, a.print(planned, nil)
 	}
-	return plan, o.consent.ask(ctx, a, fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name))
+	return plan, o.consent.ask(ctx, a,
+		fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name))
 }
 
 func (a *app) purgeSession(ctx context.Context, s session.Session, o stopOptions, confirmed *purge.Report) error {
@@ -140,7 +148,8 @@ func (a *app) purgeSession(ctx context.Context, s session.Session, o stopOptions
 	done := view.OfSessionPurge(s, report, kept, false)
 	a.sayKept(kept)
 	code := a.sayPurged(done.Purge)
-	if err = orForget(s, err); err == nil && code == Done {
+	err = orForget(s, err)
+	if err == nil && code == Done {
 		err = a.clearAway(ctx, s, o)
 		done.SessionRemoved = err == nil
 	}
@@ -150,7 +159,8 @@ func (a *app) purgeSession(ctx context.Context, s session.Session, o stopOptions
 	if code == Residue {
 		a.say("To accept the residue, remove the session with: mam stop %s --forget", s.Name)
 	}
-	if err = errors.Join(err, a.print(done, nil)); err != nil {
+	err = errors.Join(err, a.print(done, nil))
+	if err != nil {
 		return err
 	}
 	return code

@@ -14,7 +14,8 @@ func (a *app) superviseCommand() *cobra.Command {
 		Use:    proc.SupervisorCommand,
 		Hidden: true,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if a.Core, err = core.New(a.environ, git.Place{}, a.stderr); err != nil {
+			a.Core, err = core.New(a.environ, git.Place{}, a.stderr)
+			if err != nil {
 				return err
 			}
 			if err := a.Connect(cmd.Context()); err != nil {

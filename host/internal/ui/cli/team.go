@@ -74,14 +74,17 @@ func (a *app) writeTeam(ctx context.Context, file string) (written bool, err err
 	}
 	agents := team.Installed(ctx, a.Plugins, a.Config, a.environ)
 	proposal, err := team.Proposal(agents)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	err = cmp.Or(ctx.Err(), err)
+	if err != nil {
 		return false, err
 	}
-	if written, err = team.Write(filepath.Dir(file), proposal); err != nil {
+	written, err = team.Write(filepath.Dir(file), proposal)
+	if err != nil {
 		return false, err
 	}
 	if slices.Contains(agents, config.ExamplePlugin) {
-		a.say("No real agent is installed, so the team uses the example one, which has no model. `mam plugin list` shows the others.")
+		a.say("No real agent is installed, so the team uses the example one, which has no model. " +
+			"`mam plugin list` shows the others.")
 	}
 	if written {
 		a.say("Installed agents: %s. Look over %s, then start the team with: mam up", strings.Join(agents, ", "), file)
@@ -117,7 +120,8 @@ func (a *app) upCommand() *cobra.Command {
 			return a.printTeam(ctx, t, outcomes)
 		}),
 	}
-	cmd.Flags().Var((*permissionsFlag)(&permissions), "permissions", permissionsHelp+" (default: ask, or what a resumed member had)")
+	cmd.Flags().Var((*permissionsFlag)(&permissions), "permissions",
+		permissionsHelp+" (default: ask, or what a resumed member had)")
 	return cmd
 }
 
@@ -155,7 +159,9 @@ func (a *app) printTeam(ctx context.Context, t team.Team, outcomes []team.Outcom
 	for _, o := range outcomes {
 		m := view.Member{Name: o.Name, Action: o.Action, Differences: o.Differences}
 		row := []string{string(o.Name), "", "", "", strings.ReplaceAll(string(o.Action), "_", " ")}
-		if i := slices.IndexFunc(standings, func(st launch.Standing) bool { return st.Session.Name == o.Name }); i >= 0 {
+		if i := slices.IndexFunc(standings, func(st launch.Standing) bool {
+			return st.Session.Name == o.Name
+		}); i >= 0 {
 			if o.Err == nil {
 				// A dialog may have opened since the agent was seen ready.
 				o.Err = standings[i].Unanswered()
@@ -198,6 +204,7 @@ func (a *app) sayStrangers(t team.Team, standings []launch.Standing) {
 		}
 	}
 	if len(names) > 0 {
-		a.say("Running here, and not in %s: %s. `mam stop NAME` ends one.", config.WorkspaceFile, strings.Join(names, ", "))
+		a.say("Running here, and not in %s: %s. `mam stop NAME` ends one.", config.WorkspaceFile,
+			strings.Join(names, ", "))
 	}
 }

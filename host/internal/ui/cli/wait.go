@@ -23,9 +23,10 @@ import (
 func (a *app) waitCommand() *cobra.Command {
 	var wait supervisor.Wait
 	cmd := &cobra.Command{
-		Use:     "wait ID...",
-		Short:   "Wait for jobs, print their results, and exit with their code",
-		Long:    "Wait for jobs, print their results, and exit with the code of the first that did not complete.\nEnding the wait cancels nothing.",
+		Use:   "wait ID...",
+		Short: "Wait for jobs, print their results, and exit with their code",
+		Long: "Wait for jobs, print their results, and exit with the code of the first that did not complete.\n" +
+			"Ending the wait cancels nothing.",
 		Example: "  mam job wait 0a1b2c3d\n  mam job wait 0a1b2c3d 4e5f6a7b --any --for 90",
 		Args:    checked(cobra.MinimumNArgs(1)),
 		RunE: a.connected(func(ctx context.Context, args []string) error {
@@ -79,7 +80,8 @@ func (a *app) elsewhere(workspace string) string {
 }
 
 func needsPerson(e job.Event) bool {
-	return e.Kind == job.PermissionRequired || e.Data.Source == job.ByHost && strings.HasPrefix(e.Detail, stall.Prefix+string(stall.Blocked))
+	return e.Kind == job.PermissionRequired ||
+		e.Data.Source == job.ByHost && strings.HasPrefix(e.Detail, stall.Prefix+string(stall.Blocked))
 }
 
 // printOutcomes prints the results, and returns the jobs' exit code. With firstCounts, open jobs do not spoil it.
@@ -88,7 +90,8 @@ func (a *app) printOutcomes(ctx context.Context, jobs []job.Job, firstCounts boo
 	code := Done
 	for i, j := range jobs {
 		var err error
-		if outcomes[i], err = view.OutcomeOf(ctx, a.Registry, j); err != nil {
+		outcomes[i], err = view.OutcomeOf(ctx, a.Registry, j)
+		if err != nil {
 			return err
 		}
 		switch {

@@ -23,13 +23,15 @@ func (a *app) workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker --name NAME",
 		Short: "Take the jobs that other machines send --to remote:NAME",
-		Long: "Take the jobs that other machines send --to remote:NAME, through an MQTT broker. It needs MQTT_BROKER and MAM_REMOTE_KEY.\n" +
+		Long: "Take the jobs that other machines send --to remote:NAME, through an MQTT broker. " +
+			"It needs MQTT_BROKER and MAM_REMOTE_KEY.\n" +
 			"Each job goes to a session of this workspace, or to the command under workers: in your config.",
 		Example: "  mam worker --name build-box --session creator-claude-01",
 		Args:    noArgs,
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the worker's `NAME`")
-	cmd.Flags().StringVar(&target, "session", "", "the `NAME` of the session that does the jobs (default: as your config says, else the worker's name)")
+	cmd.Flags().StringVar(&target, "session", "",
+		"the `NAME` of the session that does the jobs (default: as your config says, else the worker's name)")
 	cmd.RunE = a.connected(func(ctx context.Context, _ []string) error {
 		if name == "" {
 			return usageError(cmd, errors.New("name the worker with --name"))
@@ -39,12 +41,14 @@ func (a *app) workerCommand() *cobra.Command {
 			return err
 		}
 		entry := a.Config.Worker(canonical)
-		if a.Place, err = git.Locate(cmp.Or(entry.Folder, a.Place.Folder)); err != nil {
+		a.Place, err = git.Locate(cmp.Or(entry.Folder, a.Place.Folder))
+		if err != nil {
 			return err
 		}
 		w := &remote.Worker{
-			Dispatcher: a.Jobs, Name: canonical, Broker: a.Config.Broker, Request: a.Request, Supervise: a.Supervisor.Ensure,
-			Session: session.Name(cmp.Or(target, entry.Session, name)), Folder: a.Place.Folder,
+			Dispatcher: a.Jobs, Name: canonical, Broker: a.Config.Broker, Request: a.Request,
+			Supervise: a.Supervisor.Ensure,
+			Session:   session.Name(cmp.Or(target, entry.Session, name)), Folder: a.Place.Folder,
 			Say: func(format string, args ...any) { a.say(clock(time.Now())+" "+format, args...) },
 		}
 		if target == "" && len(entry.Command) > 0 {
@@ -63,7 +67,8 @@ func (a *app) runnerCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if a.Core, err = core.New(a.environ, git.Place{}, a.stderr); err != nil {
+			a.Core, err = core.New(a.environ, git.Place{}, a.stderr)
+			if err != nil {
 				return err
 			}
 			if err := a.Connect(cmd.Context()); err != nil {

@@ -40,11 +40,15 @@ func Examine(ctx context.Context, c *core.Core, environ []string) []Check {
 	checks := append(settings(c), multiplexer(ctx, c, environ), gitVersion(ctx, environ), database(ctx, c))
 	plugins := Plugins(ctx, c.Plugins, environ)
 	if len(plugins) == 0 {
-		checks = append(checks, Check{"plugins", Fail, "none is installed", "put the mam-plugin-* programs in " + filepath.Dir(c.Mam) + ", as make install does"})
+		checks = append(checks, Check{
+			"plugins", Fail, "none is installed",
+			"put the mam-plugin-* programs in " + filepath.Dir(c.Mam) + ", as make install does",
+		})
 	}
 	for _, p := range plugins {
 		checks = append(checks, plugin(p))
-		if _, own := c.Config.Agents[p.Name]; !own && p.Error == "" && !slices.Contains(p.Capabilities, sdk.NeedsCommand) {
+		if _, own := c.Config.Agents[p.Name]; !own && p.Error == "" &&
+			!slices.Contains(p.Capabilities, sdk.NeedsCommand) {
 			checks = append(checks, agent(p))
 		}
 	}
@@ -60,9 +64,15 @@ func multiplexer(ctx context.Context, c *core.Core, environ []string) Check {
 	version, err := backend.New(server).Version(ctx)
 	switch {
 	case errors.Is(err, mux.ErrUnreachable):
-		return Check{name, OK, fmt.Sprintf("%s (%s); no server runs at %s, and mam starts one when it needs one", server.Kind, server.Program, server.Socket), ""}
+		return Check{
+			name, OK,
+			fmt.Sprintf("%s (%s); no server runs at %s, and mam starts one when it needs one", server.Kind,
+				server.Program, server.Socket), "",
+		}
 	case err != nil:
-		return Check{name, Fail, err.Error(), fmt.Sprintf("restart or upgrade the %s server at %s", server.Kind, server.Socket)}
+		return Check{
+			name, Fail, err.Error(), fmt.Sprintf("restart or upgrade the %s server at %s", server.Kind, server.Socket),
+		}
 	}
 	return Check{name, OK, fmt.Sprintf("%s at %s", version, server.Socket), ""}
 }

@@ -58,7 +58,10 @@ func Plugins(ctx context.Context, pool *adapter.Pool, environ []string) []Plugin
 			plugins[i] = Plugin{Name: found.Name, Path: found.Path, Capabilities: []sdk.Capability{}}
 			if r := found.Release; r != nil {
 				p := &plugins[i]
-				p.Installed, p.Version, p.Source, p.SHA256 = true, r.Version, r.Source, r.Sums[filepath.Base(found.Path)]
+				p.Installed = true
+				p.Version = r.Version
+				p.Source = r.Source
+				p.SHA256 = r.Sums[filepath.Base(found.Path)]
 			}
 			if err := plugins[i].probe(ctx, pool, environ); err != nil {
 				plugins[i].Error = err.Error()
@@ -75,7 +78,8 @@ func (p *Plugin) probe(ctx context.Context, pool *adapter.Pool, environ []string
 		return err
 	}
 	p.Version, p.Executable, p.Capabilities = d.Version, d.Executable, append(p.Capabilities, d.Capabilities...)
-	if p.SandboxLevel, err = pool.Level(ctx, p.Name); err != nil {
+	p.SandboxLevel, err = pool.Level(ctx, p.Name)
+	if err != nil {
 		return err
 	}
 	p.Sandbox = p.SandboxLevel.String()

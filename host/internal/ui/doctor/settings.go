@@ -13,10 +13,14 @@ import (
 
 func settings(c *core.Core) (checks []Check) {
 	if c.Unsettled != nil {
-		checks = append(checks, Check{"settings", Fail, c.Unsettled.Error(), "correct it: until then mam starts no work here"})
+		checks = append(checks, Check{
+			"settings", Fail, c.Unsettled.Error(), "correct it: until then mam starts no work here",
+		})
 	}
 	for _, warning := range c.Config.Warnings {
-		checks = append(checks, Check{"settings", Warn, warning, "correct or remove it: `mam config` shows what is in force"})
+		checks = append(checks, Check{
+			"settings", Warn, warning, "correct or remove it: `mam config` shows what is in force",
+		})
 	}
 	return checks
 }
@@ -27,7 +31,9 @@ func ownAgents(ctx context.Context, c *core.Core, environ []string) (checks []Ch
 		program, err := launch.Program(ctx, c.Plugins, c.Config, name, environ)
 		check := Check{"agent " + name, OK, program, ""}
 		if err != nil {
-			check = Check{check.Name, Warn, err.Error(), "install it, or correct its entry in " + c.Config.Paths.ConfigFile}
+			check = Check{
+				check.Name, Warn, err.Error(), "install it, or correct its entry in " + c.Config.Paths.ConfigFile,
+			}
 		}
 		checks = append(checks, check)
 	}
@@ -46,7 +52,9 @@ func members(ctx context.Context, c *core.Core, environ []string) (checks []Chec
 	for _, m := range requests {
 		check := Check{"team " + string(m.Name), OK, "its agent " + m.Agent + " is installed", ""}
 		if _, err := launch.Program(ctx, c.Plugins, c.Config, m.Agent, environ); err != nil {
-			check = Check{check.Name, Fail, err.Error(), "install its agent, or name another in " + config.WorkspaceFile}
+			check = Check{
+				check.Name, Fail, err.Error(), "install its agent, or name another in " + config.WorkspaceFile,
+			}
 		}
 		checks = append(checks, check)
 	}

@@ -27,7 +27,10 @@ func status(ctx context.Context, c *core.Core, _ struct{}) (view.Team, error) {
 	}
 	jobs, jobsErr := c.Registry.Jobs(ctx, c.Place.Workspace, newestJobs)
 	loops, loopsErr := c.Registry.OpenLoops(ctx, c.Place.Workspace)
-	return view.Team{Sessions: view.All(standings, view.OfStanding), Jobs: view.All(jobs, view.OfJob), Loops: view.All(loops, view.OfLoop)}, errors.Join(jobsErr, loopsErr)
+	return view.Team{
+		Sessions: view.All(standings, view.OfStanding), Jobs: view.All(jobs, view.OfJob),
+		Loops: view.All(loops, view.OfLoop),
+	}, errors.Join(jobsErr, loopsErr)
 }
 
 type submission struct {
@@ -50,7 +53,8 @@ func submit(ctx context.Context, c *core.Core, in submission) (view.Job, error) 
 
 func noWorker(to session.Name) error {
 	if route := job.RouteOf(to); route != job.ToPane && route != job.ToPerson {
-		return fmt.Errorf("%s is a worker, which may run what it is sent as a command: choose a session of this workspace", to)
+		return fmt.Errorf("%s is a worker, which may run what it is sent as a command: "+
+			"choose a session of this workspace", to)
 	}
 	return nil
 }

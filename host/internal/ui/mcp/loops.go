@@ -25,11 +25,13 @@ type loopOrder struct {
 
 func startLoop(ctx context.Context, c *core.Core, in loopOrder) (view.StartedLoop, error) {
 	terms, err := in.terms()
-	if err = cmp.Or(c.Unsettled, err); err != nil {
+	err = cmp.Or(c.Unsettled, err)
+	if err != nil {
 		return view.StartedLoop{}, err
 	}
 	l, warnings, err := c.Loops.Start(ctx, review.Request{
-		Place: c.Place, Task: []byte(in.Task), Team: loop.Team{Creator: in.Creator, Reviewers: in.Reviewers, Planner: in.Planner},
+		Place: c.Place, Task: []byte(in.Task),
+		Team: loop.Team{Creator: in.Creator, Reviewers: in.Reviewers, Planner: in.Planner},
 		Plan: in.Plan, MaxRounds: cmp.Or(int(in.MaxLoop), loop.DefaultRounds), Terms: c.Terms(terms), Setup: c.Setup(),
 	})
 	if err != nil {

@@ -19,7 +19,8 @@ import (
 // act does what a key asks, on a subject.
 func (m *model) act(key string, about Subject) tea.Cmd {
 	if key == "enter" {
-		if key = "r"; about.Job == "" && about.Loop == "" {
+		key = "r"
+		if about.Job == "" && about.Loop == "" {
 			key = "p"
 		}
 	}
@@ -60,7 +61,8 @@ func (m *model) work(doing string, do func() (string, error)) tea.Cmd {
 
 func (m *model) tell(outcome string, err error) change {
 	return func() tea.Cmd {
-		if m.note = outcome; err != nil {
+		m.note = outcome
+		if err != nil {
 			m.note = err.Error()
 		}
 		return nil
@@ -122,7 +124,9 @@ func (m *model) visit(name session.Name, command mux.Command) tea.Cmd {
 		return cmd
 	}
 	if command.Back == nil {
-		return tea.ExecProcess(client(m.ctx), func(err error) tea.Msg { return m.tell("Back from "+string(name)+".", err) })
+		return tea.ExecProcess(client(m.ctx), func(err error) tea.Msg {
+			return m.tell("Back from "+string(name)+".", err)
+		})
 	}
 	// The command only moves the person's client, and needs no terminal.
 	return m.work(m.note, func() (string, error) {

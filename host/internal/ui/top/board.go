@@ -61,7 +61,10 @@ func (d Dashboard) board(r records, survey []launch.Standing) board {
 		st.Session, st.Queue = s, queues[s.ID]
 		return st
 	})
-	b := board{sessions: slices.Concat(view.All(standings, view.OfStanding), view.OfWorkers(r.jobs)), jobs: r.jobs, loops: r.loops}
+	b := board{
+		sessions: slices.Concat(view.All(standings, view.OfStanding), view.OfWorkers(r.jobs)), jobs: r.jobs,
+		loops: r.loops,
+	}
 	b.needs = b.findNeeds(d.Command, standings)
 	return b
 }
@@ -75,5 +78,7 @@ type Snapshot struct {
 }
 
 func (b board) snapshot() Snapshot {
-	return Snapshot{b.needs, append([]view.Session{}, b.sessions...), view.All(b.loops, view.OfLoop), view.All(b.jobs, view.OfJob)}
+	return Snapshot{
+		b.needs, append([]view.Session{}, b.sessions...), view.All(b.loops, view.OfLoop), view.All(b.jobs, view.OfJob),
+	}
 }

@@ -53,7 +53,8 @@ func (m *model) readRecords() tea.Msg {
 	read, err := m.read(m.ctx)
 	ensureErr := m.Core.Supervisor.Ensure(m.ctx)
 	return change(func() tea.Cmd {
-		if m.readErr = errors.Join(err, ensureErr); err == nil {
+		m.readErr = errors.Join(err, ensureErr)
+		if err == nil {
 			m.records = read
 			m.rebuild()
 		}
@@ -64,7 +65,8 @@ func (m *model) readRecords() tea.Msg {
 func (m *model) surveySessions() tea.Msg {
 	survey, err := m.Core.Sessions.Survey(m.ctx, m.Core.Place.Workspace)
 	return change(func() tea.Cmd {
-		if m.survey, m.surveyErr = survey, err; m.rows != nil {
+		m.survey, m.surveyErr = survey, err
+		if m.rows != nil {
 			m.rebuild()
 		}
 		return later(m.surveySessions)
@@ -79,7 +81,8 @@ func (m *model) rebuild() {
 		return
 	}
 	// When the person's row goes, none is selected, so that a key meant for it acts on no other.
-	if m.cursor = 0; m.selected == "" {
+	m.cursor = 0
+	if m.selected == "" {
 		m.move(1)
 	}
 }
@@ -100,7 +103,8 @@ func (m *model) move(steps int) {
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		if m.width, m.height = msg.Width, msg.Height; m.rows != nil {
+		m.width, m.height = msg.Width, msg.Height
+		if m.rows != nil {
 			m.rebuild()
 		}
 	case change:
@@ -139,7 +143,8 @@ func (m *model) press(key string) tea.Cmd {
 	case len(m.rows) == 0:
 		return nil
 	}
-	if m.move(steps); m.rows[m.cursor].key == "" {
+	m.move(steps)
+	if m.rows[m.cursor].key == "" {
 		m.note = "No row is selected: choose one with ↓."
 		return nil
 	}

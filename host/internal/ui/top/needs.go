@@ -49,7 +49,9 @@ type Need struct {
 func (b board) findNeeds(mam string, standings []launch.Standing) []Need {
 	needs := []Need{}
 	add := func(kind Kind, about Subject, detail, next string) {
-		needs = append(needs, Need{kind, about, text.Line(detail, 400), text.Clean(strings.Replace(next, ": mam ", ": "+mam+" ", 1))})
+		needs = append(needs, Need{
+			kind, about, text.Line(detail, 400), text.Clean(strings.Replace(next, ": mam ", ": "+mam+" ", 1)),
+		})
 	}
 	for _, st := range standings {
 		s := view.OfStanding(st)
@@ -75,7 +77,8 @@ func (b board) findNeeds(mam string, standings []launch.Standing) []Need {
 		case view.OfJob(j).Stalled != "":
 			add(Stalled, about, view.OfJob(j).Stalled, "See to it with: mam attach "+string(j.To))
 		case j.Route() == job.ToPerson && j.Stage() == job.Working:
-			add(ForYou, about, j.Title, fmt.Sprintf(`When done: mam report %s completed --detail "..."`, text.Quote(j.Mailbox())))
+			add(ForYou, about, j.Title, fmt.Sprintf(`When done: mam report %s completed --detail "..."`,
+				text.Quote(j.Mailbox())))
 		}
 	}
 	sessions := view.All(standings, func(st launch.Standing) session.Session { return st.Session })

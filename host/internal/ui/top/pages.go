@@ -45,7 +45,8 @@ func (m *model) open(p *page, read func() (string, error)) tea.Cmd {
 			if p.screen && !loaded {
 				p.first = len(body)
 			}
-			if loaded = true; body != p.body {
+			loaded = true
+			if body != p.body {
 				p.body, p.lines = body, nil
 			}
 			return later(load)
@@ -73,7 +74,8 @@ func (m *model) report(about Subject) tea.Cmd {
 		if err != nil {
 			return "", err
 		}
-		body := fmt.Sprintf("%s\n%s, in round %d of %d. %s\n%s\n", l.Title, l.Status, l.Round(), l.MaxRounds, l.Reason, view.NextForLoop(l))
+		body := fmt.Sprintf("%s\n%s, in round %d of %d. %s\n%s\n", l.Title, l.Status, l.Round(), l.MaxRounds, l.Reason,
+			view.NextForLoop(l))
 		for _, s := range slices.Backward(l.Steps) {
 			if s.Answered() {
 				// A step's job may have been pruned, which must not hide the other reports.
@@ -104,7 +106,10 @@ func (m *model) jobReport(id job.ID) (string, error) {
 	}
 	d, err := view.DossierOf(m.ctx, m.Core.Registry, j)
 	body := fmt.Sprintf("%s: %s, with a budget of %s\n%s\n", j.To, view.Standing(j), view.Span(j.Allowance()), j.Detail)
-	for _, part := range [][2]string{{"Question", d.Question}, {"Result", d.Result}, {"Validation", d.Validation}, {"Last reply", d.LastReply}, {"Screen", d.Screen}, {"Task", d.Prompt}} {
+	for _, part := range [][2]string{
+		{"Question", d.Question}, {"Result", d.Result}, {"Validation", d.Validation}, {"Last reply", d.LastReply},
+		{"Screen", d.Screen}, {"Task", d.Prompt},
+	} {
 		if part[1] != "" {
 			body += fmt.Sprintf("\n--- %s\n%s\n", part[0], part[1])
 		}

@@ -48,7 +48,8 @@ func (r row) marked(selected bool) []string {
 
 func (b board) summary() string {
 	open := len(slices.DeleteFunc(slices.Clone(b.jobs), func(j job.Job) bool { return !j.Open() }))
-	return fmt.Sprintf("mam top   needs you: %d   sessions: %d   open jobs: %d   loops: %d", len(b.needs), len(b.sessions), open, len(b.loops))
+	return fmt.Sprintf("mam top   needs you: %d   sessions: %d   open jobs: %d   loops: %d", len(b.needs),
+		len(b.sessions), open, len(b.loops))
 }
 
 // section is a table under construction.
@@ -106,16 +107,20 @@ func (b board) rows(now time.Time, width int) []row {
 	}
 	sessions := newSection("SESSION", "AGENT", "STATE", "JOB", "NOTE")
 	for _, s := range b.sessions {
-		r, state, work := row{key: "session " + string(s.Name), about: Subject{Session: s.Name, Job: s.JobID}}, string(s.State), string(s.JobID)
+		r, state, work := row{
+			key: "session " + string(s.Name), about: Subject{Session: s.Name, Job: s.JobID},
+		}, string(s.State), string(s.JobID)
 		if s.State == view.NoProcess {
-			if r.style, state = faint, string(s.Status); s.Status == session.Running {
+			r.style, state = faint, string(s.Status)
+			if s.Status == session.Running {
 				state = string(Lost)
 			}
 		}
 		if s.Queued > 0 {
 			work = strings.TrimSpace(fmt.Sprintf("%s +%d", work, s.Queued))
 		}
-		sessions.add(r, string(s.Name), s.Agent, state, cmp.Or(work, "-"), text.Line(cmp.Or(string(s.Drift), s.Detail), 200))
+		sessions.add(r, string(s.Name), s.Agent, state, cmp.Or(work, "-"),
+			text.Line(cmp.Or(string(s.Drift), s.Detail), 200))
 	}
 	loops := newSection("LOOP", "STATUS", "ROUND", "TASK")
 	verdicts := view.Verdicts(b.loops)
@@ -136,7 +141,8 @@ func (b board) rows(now time.Time, width int) []row {
 		case !j.Open():
 			r.style = faint
 		}
-		jobs.add(r, j.Branch+string(j.ID), string(j.To), cmp.Or(string(verdicts[j.ID]), view.Standing(j.Job)), budget(j.Job, now), text.Line(j.Title, 200))
+		jobs.add(r, j.Branch+string(j.ID), string(j.To), cmp.Or(string(verdicts[j.ID]), view.Standing(j.Job)),
+			budget(j.Job, now), text.Line(j.Title, 200))
 	}
 	rows := slices.Concat(needs.laidOut(width), sessions.laidOut(width), loops.laidOut(width), jobs.laidOut(width))
 	if len(rows) == 0 {

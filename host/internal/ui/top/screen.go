@@ -28,7 +28,8 @@ func (m *model) View() tea.View {
 	if len(lines) > m.room() {
 		keys += fmt.Sprintf("  %d-%d/%d", *first+1, last, len(lines))
 	}
-	frame := append(append([]string{bold.Styled(title)}, shown...), bold.Styled(text.Line(m.status(), 400)), faint.Styled(keys))
+	frame := append(append([]string{bold.Styled(title)}, shown...), bold.Styled(text.Line(m.status(), 400)),
+		faint.Styled(keys))
 	for i := range frame {
 		frame[i] = ansi.Truncate(frame[i], m.width, "…")
 	}

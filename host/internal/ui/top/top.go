@@ -38,7 +38,8 @@ func (d Dashboard) Run(ctx context.Context) error {
 	if config.Environ(d.Environ).Get("NO_COLOR") != "" {
 		colours = min(colours, colorprofile.ASCII)
 	}
-	_, err := tea.NewProgram(&model{Dashboard: d, ctx: watching}, tea.WithColorProfile(colours), tea.WithContext(ctx), tea.WithoutSignalHandler()).Run()
+	_, err := tea.NewProgram(&model{Dashboard: d, ctx: watching}, tea.WithColorProfile(colours), tea.WithContext(ctx),
+		tea.WithoutSignalHandler()).Run()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -49,7 +50,8 @@ func (d Dashboard) Run(ctx context.Context) error {
 func (d Dashboard) Once(ctx context.Context) (Snapshot, func(io.Writer), error) {
 	standings, surveyErr := d.Core.Sessions.Survey(ctx, d.Core.Place.Workspace)
 	read, err := d.read(ctx)
-	if err = errors.Join(surveyErr, err); err != nil {
+	err = errors.Join(surveyErr, err)
+	if err != nil {
 		return Snapshot{}, nil, err
 	}
 	b := d.board(read, standings)

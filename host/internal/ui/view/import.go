@@ -27,9 +27,13 @@ type ImportedSession struct {
 
 // OfImport returns a report's view.
 func OfImport(r importer.Report, dryRun bool) Import {
-	v := Import{DryRun: dryRun, Sessions: []ImportedSession{}, Jobs: []Job{}, Already: r.Already, Unused: array(r.Unused)}
+	v := Import{
+		DryRun: dryRun, Sessions: []ImportedSession{}, Jobs: []Job{}, Already: r.Already, Unused: array(r.Unused),
+	}
 	for _, s := range r.Sessions {
-		v.Sessions = append(v.Sessions, ImportedSession{s.Name, s.Spec.Agent, s.Spec.Roles, s.Spec.Folder, s.Conversation().ID})
+		v.Sessions = append(v.Sessions, ImportedSession{
+			s.Name, s.Spec.Agent, s.Spec.Roles, s.Spec.Folder, s.Conversation().ID,
+		})
 	}
 	for _, j := range r.Jobs {
 		v.Jobs = append(v.Jobs, OfJob(j))

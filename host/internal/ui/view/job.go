@@ -57,10 +57,13 @@ func OfJob(j job.Job) Job {
 	v := Job{
 		JobID: j.ID, Status: j.Status, Label: j.Label, Detail: j.Detail,
 		Session: j.To, Agent: j.Agent, Workspace: j.Workspace, Title: j.Title,
-		TimeoutSec: j.Terms.Budget.Seconds(), IdleTimeoutSec: j.Terms.Idle.Seconds(), QueueTimeoutSec: j.Terms.Queue.Seconds(),
-		CreatedAt: j.Created, DeliveredAt: j.Delivered, StartedAt: j.Acknowledged, Deadline: j.Clocks.Deadline,
-		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, Tokens: j.Tokens, LoopID: j.Loop, ExtendedSec: j.Extension.Total.Seconds(),
-		Validate: j.Terms.Validate.Command, ReportedAt: j.Finish.Reported, Paused: j.Open() && j.Paused(), LimitedUntil: j.Pause.Until.UTC(),
+		TimeoutSec: j.Terms.Budget.Seconds(), IdleTimeoutSec: j.Terms.Idle.Seconds(),
+		QueueTimeoutSec: j.Terms.Queue.Seconds(),
+		CreatedAt:       j.Created, DeliveredAt: j.Delivered, StartedAt: j.Acknowledged, Deadline: j.Clocks.Deadline,
+		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, Tokens: j.Tokens, LoopID: j.Loop,
+		ExtendedSec: j.Extension.Total.Seconds(),
+		Validate:    j.Terms.Validate.Command, ReportedAt: j.Finish.Reported, Paused: j.Open() && j.Paused(),
+		LimitedUntil: j.Pause.Until.UTC(),
 	}
 	if j.Asking() {
 		v.Question = j.Dialogue.Question

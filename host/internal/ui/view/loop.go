@@ -67,12 +67,17 @@ func OfLoop(l loop.Loop) Loop {
 	frozen, _ := l.Frozen()
 	v := Loop{
 		LoopID: l.ID, Status: l.Status, Detail: l.Reason, Title: l.Title, Workspace: l.Workspace, Checkout: l.Checkout,
-		Creator: l.Team.Creator, Planner: l.Team.Planner, Reviewers: l.Team.Reviewers, Round: l.Round(), MaxLoop: l.MaxRounds,
-		TimeoutSec: l.Terms.Budget.Seconds(), Base: l.Base, Head: frozen.Head, Tree: frozen.Tree, CreatedAt: l.Created, UpdatedAt: l.Changed,
-		Ignored: l.Ignored,
-		Rounds:  All(l.Rounds, func(r loop.Round) Round { return Round{r.Head, r.Tree, r.Failure, r.Output} }),
+		Creator: l.Team.Creator, Planner: l.Team.Planner, Reviewers: l.Team.Reviewers, Round: l.Round(),
+		MaxLoop:    l.MaxRounds,
+		TimeoutSec: l.Terms.Budget.Seconds(), Base: l.Base, Head: frozen.Head, Tree: frozen.Tree, CreatedAt: l.Created,
+		UpdatedAt: l.Changed,
+		Ignored:   l.Ignored,
+		Rounds:    All(l.Rounds, func(r loop.Round) Round { return Round{r.Head, r.Tree, r.Failure, r.Output} }),
 		Steps: All(l.Steps, func(s loop.Step) Step {
-			step := Step{Kind: s.Kind, Session: s.To, Round: s.Round, JobID: s.Job, Done: s.Done, Verdict: s.Reading.Verdict, Failure: s.Failure}
+			step := Step{
+				Kind: s.Kind, Session: s.To, Round: s.Round, JobID: s.Job, Done: s.Done, Verdict: s.Reading.Verdict,
+				Failure: s.Failure,
+			}
 			if s.Answered() {
 				step.Report = filepath.Join(l.Filed(), s.Report())
 			}

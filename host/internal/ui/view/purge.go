@@ -103,7 +103,9 @@ type Holder struct {
 // OfUse returns the view of an in-use check.
 func OfUse(c purge.Conversation, use sdk.Use) Use {
 	state := map[sdk.Answer]UseState{sdk.No: "free", sdk.Yes: "in_use", sdk.Unknown: "unknown"}[use.InUse]
-	return Use{c.ID, c.Agent, use.InUse != sdk.No, state, All(use.Holders, func(h sdk.Holder) Holder { return Holder(h) })}
+	return Use{
+		c.ID, c.Agent, use.InUse != sdk.No, state, All(use.Holders, func(h sdk.Holder) Holder { return Holder(h) }),
+	}
 }
 
 // array keeps an empty list from being printed as null.

@@ -55,8 +55,10 @@ func OfStanding(st launch.Standing) Session {
 		Name: s.Name, Agent: s.Spec.Agent, Roles: s.Spec.Roles, Status: s.Status,
 		State: cmp.Or(st.Sight.State, NoProcess), Detail: text.Line(st.Sight.Detail, 400), PID: s.Run.Agent.PID,
 		ConversationID: cmp.Or(s.Conversation().ID, PendingDiscovery),
-		Conversations:  All(s.Conversations, func(c session.Conversation) Conversation { return Conversation{c.ID, c.BeganHere} }),
-		Queued:         len(st.Queue), Drift: st.Drift, Reason: s.Reason, Tokens: s.Tokens(),
+		Conversations: All(s.Conversations, func(c session.Conversation) Conversation {
+			return Conversation{c.ID, c.BeganHere}
+		}),
+		Queued: len(st.Queue), Drift: st.Drift, Reason: s.Reason, Tokens: s.Tokens(),
 		Workspace: s.Workspace, Folder: s.Spec.Folder, Model: s.Spec.Model, Permissions: s.Spec.Permissions,
 		Mux: s.Run.Server.Kind, Pane: s.Run.Pane.ID, CreatedAt: s.Created,
 	}

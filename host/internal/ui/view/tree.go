@@ -23,7 +23,8 @@ func Tree(jobs []job.Job) []Row {
 	children := map[job.ID][]job.Job{}
 	for _, j := range jobs {
 		parent := j.Parent
-		if listed[j.ID] = true; !listed[parent] {
+		listed[j.ID] = true
+		if !listed[parent] {
 			parent = ""
 		}
 		if heading := job.ID(j.Loop); heading != "" {

@@ -53,13 +53,15 @@ func Standing(j job.Job) string {
 func NextForLoop(l loop.Loop) string {
 	switch {
 	case l.Status == loop.Passed:
-		return fmt.Sprintf("See the work with: mam loop diff %s\nMake a branch of it with: mam loop land %[1]s --branch NAME", l.ID)
+		return fmt.Sprintf("See the work with: mam loop diff %s\nMake a branch of it with: "+
+			"mam loop land %[1]s --branch NAME", l.ID)
 	case l.Status == loop.NotPassed:
 		return fmt.Sprintf("Give it more rounds with: mam loop resume %s --max-loop %d", l.ID, l.MaxRounds+2)
 	case l.Status == loop.Paused && l.Phase == loop.AwaitingRuling:
 		return fmt.Sprintf("Read the reports, and rule with: mam loop resume %s --ruling \"...\"", l.ID)
 	case l.Status == loop.Paused && l.Idle:
-		return fmt.Sprintf("Read its report. Ask it again with: mam loop resume %s\nOr end the loop with: mam loop cancel %[1]s", l.ID)
+		return fmt.Sprintf("Read its report. Ask it again with: mam loop resume %s\nOr end the loop with: "+
+			"mam loop cancel %[1]s", l.ID)
 	case l.Status == loop.Paused && l.WaitsOnReviewer():
 		return fmt.Sprintf("Once that is mended, or with another --reviewer: mam loop resume %s", l.ID)
 	case l.Status == loop.Paused:

@@ -70,7 +70,8 @@ func Recipient(agent, agentSession string) session.Name {
 	if strings.EqualFold(agent, string(job.Human)) {
 		return job.Human
 	}
-	if mux, name, ok := strings.Cut(agentSession, ":"); ok && (strings.EqualFold(mux, "tmux") || strings.EqualFold(mux, "herdr")) {
+	if mux, name, ok := strings.Cut(agentSession, ":"); ok &&
+		(strings.EqualFold(mux, "tmux") || strings.EqualFold(mux, "herdr")) {
 		return session.Name(name)
 	}
 	return session.Name(agentSession)
@@ -107,7 +108,8 @@ func (r *run) jobs(ctx context.Context, old *nofollow.Dir, home string) {
 		if err == nil {
 			err = r.job(ctx, old, home, o)
 		}
-		if r.note(path.Join(jobsFolder, name), "", err); ctx.Err() != nil {
+		r.note(path.Join(jobsFolder, name), "", err)
+		if ctx.Err() != nil {
 			return
 		}
 	}

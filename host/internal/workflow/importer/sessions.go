@@ -47,27 +47,33 @@ func (r *run) session(ctx context.Context, row oldSession, home string) (s sessi
 	}
 	now := time.Now().UTC()
 	s = session.Session{Workspace: r.workspace, Status: session.Stopped, Reason: "imported", Created: now, Changed: now}
-	if s.Name, err = session.ParseName(strings.TrimSpace(row.name)); err != nil {
+	s.Name, err = session.ParseName(strings.TrimSpace(row.name))
+	if err != nil {
 		return s, err
 	}
 	req := launch.Request{Permissions: sdk.PermissionsAsk}
 	var id sdk.ConversationID
-	if req.Agent, id, err = row.conversation(); err != nil {
+	req.Agent, id, err = row.conversation()
+	if err != nil {
 		return s, err
 	}
 	if err := r.vacant(ctx, r.Registry.View, s.Name, id); err != nil {
 		return s, err
 	}
-	if req.Roles, err = row.roles(); err != nil {
+	req.Roles, err = row.roles()
+	if err != nil {
 		return s, err
 	}
-	if req.Place, err = r.locate(cmp.Or(row.folder, home)); err != nil {
+	req.Place, err = r.locate(cmp.Or(row.folder, home))
+	if err != nil {
 		return s, err
 	}
-	if s.Spec, err = r.Specify(ctx, req); err != nil {
+	s.Spec, err = r.Specify(ctx, req)
+	if err != nil {
 		return s, fmt.Errorf("no adapter for its agent %s can be used: %w", req.Agent, err)
 	}
-	if id, err = r.verify(ctx, s.Spec, id); err != nil {
+	id, err = r.verify(ctx, s.Spec, id)
+	if err != nil {
 		return s, err
 	}
 	// A file in the workspace is no proof of where a conversation began, so no purge of the session may take it.
@@ -76,7 +82,8 @@ func (r *run) session(ctx context.Context, row oldSession, home string) (s sessi
 		return s, nil
 	}
 	err = r.Registry.Update(ctx, func(tx *registry.Tx) error {
-		if err := cmp.Or(tx.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name)), r.vacant(ctx, tx.View, s.Name, id)); err != nil {
+		if err := cmp.Or(tx.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name)),
+			r.vacant(ctx, tx.View, s.Name, id)); err != nil {
 			return err
 		}
 		return tx.AddSession(ctx, &s)
@@ -95,17 +102,21 @@ func (r *run) vacant(ctx context.Context, v registry.View, name session.Name, id
 		return err
 	}
 	for _, s := range r.report.Sessions {
-		if taken = append(taken, s.Name); strings.EqualFold(string(s.Conversation().ID), string(id)) {
+		taken = append(taken, s.Name)
+		if strings.EqualFold(string(s.Conversation().ID), string(id)) {
 			holders = append(holders, s)
 		}
 	}
 	switch {
-	case slices.ContainsFunc(holders, func(s session.Session) bool { return s.Name == name && s.Workspace == r.workspace }):
+	case slices.ContainsFunc(holders, func(s session.Session) bool {
+		return s.Name == name && s.Workspace == r.workspace
+	}):
 		return errAlready
 	case slices.Contains(taken, name):
 		return errors.New("its name is taken by a session with another conversation")
 	case len(holders) > 0:
-		return fmt.Errorf("conversation %s already belongs to session %s of %s", id, holders[0].Name, holders[0].Workspace)
+		return fmt.Errorf("conversation %s already belongs to session %s of %s", id, holders[0].Name,
+			holders[0].Workspace)
 	}
 	return nil
 }
@@ -141,7 +152,8 @@ func (r *run) verify(ctx context.Context, spec session.Spec, id sdk.Conversation
 	case found.Belongs == sdk.No:
 		return "", fmt.Errorf("conversation %s belongs to another folder: %s", id, found.Folder)
 	case found.Belongs != sdk.Yes:
-		return "", fmt.Errorf("%s has no record of the folder of conversation %s: reopen it yourself, and use `mam adopt`", spec.Agent, id)
+		return "", fmt.Errorf("%s has no record of the folder of conversation %s: reopen it yourself, "+
+			"and use `mam adopt`", spec.Agent, id)
 	}
 	return found.ID, nil
 }

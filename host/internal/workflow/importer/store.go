@@ -97,7 +97,8 @@ func querySessions(ctx context.Context, db *sql.DB) ([]oldSession, error) {
 	defer cancel()
 	// A view or a generated column could yield far more than the file holds.
 	var stored bool
-	err := db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = 'sessions')
+	err := db.QueryRowContext(ctx,
+		`SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = 'sessions')
 		AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo('sessions') WHERE hidden)`).Scan(&stored)
 	if err != nil {
 		return nil, err
@@ -119,7 +120,8 @@ func querySessions(ctx context.Context, db *sql.DB) ([]oldSession, error) {
 		var f fields
 		err := json.Unmarshal([]byte(data.String), &f)
 		s := sessionOf(f)
-		if s.name = name.String; folder.String != "" {
+		s.name = name.String
+		if folder.String != "" {
 			s.folder = folder.String
 		}
 		if err != nil {

@@ -14,7 +14,9 @@ import (
 // answer publishes a job's events after an order's seq, or a heartbeat if there are none.
 // What the worker sends unasked answers an order of no kind.
 func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, asked delivery) error {
-	about := data{Origin: mirror.Origin, Worker: w.identity, ExtendedSec: mirror.Extended.Seconds(), Replies: mirror.Replies}
+	about := data{
+		Origin: mirror.Origin, Worker: w.identity, ExtendedSec: mirror.Extended.Seconds(), Replies: mirror.Replies,
+	}
 	events, err := w.eventsOf(ctx, mirror, asked.Seq, &about)
 	if err != nil {
 		return err
@@ -90,7 +92,11 @@ func (w *Worker) markSent(id job.ID, seq int) {
 
 func (w *Worker) eventsOf(ctx context.Context, mirror registry.Mirror, after int, about *data) ([]job.Event, error) {
 	refusal := func(why string) []job.Event {
-		return []job.Event{{Seq: after + 1, Kind: job.CalledOff, Detail: why, Data: job.Data{Source: job.ByHost, Label: job.TargetNotFound}}}
+		return []job.Event{
+			{Seq: after + 1, Kind: job.CalledOff, Detail: why, Data: job.Data{
+				Source: job.ByHost, Label: job.TargetNotFound,
+			}},
+		}
 	}
 	switch {
 	case mirror.Refusal != "":

@@ -84,16 +84,19 @@ func (r Runner) Run(ctx context.Context, id job.ID, argv, environ []string) erro
 			}
 		},
 	}.Run(running)
-	if j, err = r.Collect(ctx, j); running.Err() != nil || err == nil && j.Stage() != job.Working {
+	j, err = r.Collect(ctx, j)
+	if running.Err() != nil || err == nil && j.Stage() != job.Working {
 		return nil
 	}
 	if result.overflowed {
-		failure = errors.Join(failure, fmt.Errorf("it printed more than %d MiB, and the rest is lost", job.MaxResult>>20))
+		failure = errors.Join(failure,
+			fmt.Errorf("it printed more than %d MiB, and the rest is lost", job.MaxResult>>20))
 	}
 	ending := mailbox.Report{Kind: job.Done, Result: bytes.ToValidUTF8(result.kept, []byte("?"))}
 	if failure != nil {
 		last := complaints[max(0, len(complaints)-1000):]
-		ending.Kind, ending.Detail = job.Failed, text.Line(fmt.Sprintf("the command failed: %v. %s", failure, last), 1200)
+		ending.Kind = job.Failed
+		ending.Detail = text.Line(fmt.Sprintf("the command failed: %v. %s", failure, last), 1200)
 	}
 	return report(j, ending)
 }

@@ -59,7 +59,8 @@ func (w *Worker) obey(ctx context.Context, got delivery) error {
 		w.Log.Warn("repeated: this dispatch was received before, and is not run again", "job", m.JobID)
 	}
 	if m.Kind == cancelOrder && mirror.Job != "" {
-		if _, err := w.Cancel(ctx, mirror.Job, "ended at its origin: "+m.Detail); err != nil && !errors.Is(err, registry.ErrNotFound) {
+		if _, err := w.Cancel(ctx, mirror.Job, "ended at its origin: "+m.Detail); err != nil &&
+			!errors.Is(err, registry.ErrNotFound) {
 			return err
 		}
 	}
@@ -76,9 +77,13 @@ func (w *Worker) accept(ctx context.Context, tx *registry.Tx, m message, mirror 
 		t = &limits{}
 	}
 	req := w.Request(to, []byte(m.Data.Prompt), job.Terms{
-		Budget: seconds(max(t.TimeoutSec, 0)), Idle: seconds(max(t.IdleTimeoutSec, 0)), Queue: seconds(max(t.QueueTimeoutSec, 0)),
+		Budget: seconds(max(t.TimeoutSec, 0)), Idle: seconds(max(t.IdleTimeoutSec, 0)),
+		Queue: seconds(max(t.QueueTimeoutSec, 0)),
 	})
-	req.Terms.ExtendMax, req.Terms.ExtendCap, req.Folder, req.ByWorker = t.ExtendMax, seconds(t.ExtendCapSec), w.Folder, true
+	req.Terms.ExtendMax = t.ExtendMax
+	req.Terms.ExtendCap = seconds(t.ExtendCapSec)
+	req.Folder = w.Folder
+	req.ByWorker = true
 	if err := errors.Join(job.CheckPrompt(req.Prompt), dispatch.Admissible(ctx, tx, req)); err != nil {
 		mirror.Refusal = text.Line(fmt.Sprintf("the worker %s refused it: %v", w.Name, err), 1000)
 		w.Say("Job %s from %s: %s", m.JobID, mirror.Origin, mirror.Refusal)
@@ -91,7 +96,8 @@ func (w *Worker) accept(ctx context.Context, tx *registry.Tx, m message, mirror 
 
 // apply brings a job's extensions and replies up to the order's totals. One that comes too late is passed over.
 func apply(ctx context.Context, tx *registry.Tx, m message, mirror *registry.Mirror) error {
-	more, replied := seconds(m.Data.ExtendedSec).Round(time.Millisecond)-mirror.Extended, m.Data.Replies > mirror.Replies && m.Data.Reply != ""
+	more, replied := seconds(m.Data.ExtendedSec).
+		Round(time.Millisecond)-mirror.Extended, m.Data.Replies > mirror.Replies && m.Data.Reply != ""
 	if mirror.Job == "" || more <= 0 && !replied {
 		return nil
 	}
@@ -101,7 +107,8 @@ func apply(ctx context.Context, tx *registry.Tx, m message, mirror *registry.Mir
 			_ = c.Extend(more)
 		}
 		if replied {
-			if mirror.Replies = m.Data.Replies; c.Reply(text.Line(m.Data.Reply, 1000)) == nil {
+			mirror.Replies = m.Data.Replies
+			if c.Reply(text.Line(m.Data.Reply, 1000)) == nil {
 				return tx.SaveText(ctx, c.ID, registry.Reply, []byte(m.Data.Reply))
 			}
 		}

@@ -37,7 +37,8 @@ func newExchange(t *testing.T) exchange {
 	x.must(err)
 	t.Cleanup(func() { store.Close() })
 	x.worker = &Worker{
-		Dispatcher: &dispatch.Dispatcher{Registry: store, Log: log}, Name: "box", Session: job.Human, Folder: t.TempDir(),
+		Dispatcher: &dispatch.Dispatcher{Registry: store, Log: log}, Name: "box", Session: job.Human,
+		Folder: t.TempDir(),
 		Request: func(to session.Name, prompt []byte, terms job.Terms) dispatch.Request {
 			terms.Idle = time.Hour
 			return dispatch.Request{To: to, Prompt: prompt, Terms: terms}

@@ -20,7 +20,8 @@ import (
 // Submit registers a job for a worker, provided that the broker is up. The supervisor sends it.
 func Submit(ctx context.Context, d *dispatch.Dispatcher, b config.Broker, req dispatch.Request) (job.Job, error) {
 	name, err := ParseName(strings.TrimPrefix(string(req.To), job.RemotePrefix))
-	if err = errors.Join(err, b.Check()); err != nil {
+	err = errors.Join(err, b.Check())
+	if err != nil {
 		return job.Job{}, err
 	}
 	req.To = session.Name(job.RemotePrefix + name)
@@ -35,7 +36,8 @@ func Submit(ctx context.Context, d *dispatch.Dispatcher, b config.Broker, req di
 	l.Close()
 	req.Parent = j.Parent
 	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
-		if req.Broker, err = tx.SaveBroker(ctx, b); err == nil {
+		req.Broker, err = tx.SaveBroker(ctx, b)
+		if err == nil {
 			j, err = dispatch.Register(ctx, tx, req)
 		}
 		return err
@@ -72,14 +74,16 @@ type order struct {
 
 const originTick = 250 * time.Millisecond
 
-// Serve sends orders and takes in events for the jobs that use a broker, until ctx ends. wake says that there may be new work.
+// Serve sends orders and takes in events for the jobs that use a broker, until ctx ends.
+// wake says that there may be new work.
 func Serve(ctx context.Context, d *dispatch.Dispatcher, broker string, wake <-chan struct{}) error {
 	o := &origin{Dispatcher: d, broker: broker, asked: map[job.ID]*asking{}}
 	settings, err := d.Registry.Broker(ctx, broker)
 	if err != nil {
 		return err
 	}
-	if o.identity, err = d.Registry.Identity(ctx); err != nil {
+	o.identity, err = d.Registry.Identity(ctx)
+	if err != nil {
 		return err
 	}
 	defer func() {
@@ -94,7 +98,8 @@ func Serve(ctx context.Context, d *dispatch.Dispatcher, broker string, wake <-ch
 		var changes <-chan error
 		if o.link == nil {
 			l, err := dial(ctx, settings, d.Log)
-			if o.linked(err); err == nil {
+			o.linked(err)
+			if err == nil {
 				o.link = l
 			}
 		}
@@ -133,7 +138,8 @@ func (o *origin) hear(ctx context.Context, got delivery) {
 }
 
 func (o *origin) linked(failure error) {
-	if o.outage = ""; failure != nil {
+	o.outage = ""
+	if failure != nil {
 		o.outage = text.Line(failure.Error(), 300)
 	}
 	for _, a := range o.asked {
@@ -243,7 +249,10 @@ func (o *origin) compose(ctx context.Context, j job.Job, next order) (message, e
 	switch t := j.Terms; {
 	case next.kind == dispatchOrder:
 		body, err = o.Registry.Text(ctx, j.ID, registry.Prompt)
-		m.Data.Prompt, m.Data.Terms = string(body), &limits{t.Budget.Seconds(), t.Idle.Seconds(), t.Queue.Seconds(), t.ExtendMax, t.ExtendCap.Seconds()}
+		m.Data.Prompt = string(body)
+		m.Data.Terms = &limits{
+			t.Budget.Seconds(), t.Idle.Seconds(), t.Queue.Seconds(), t.ExtendMax, t.ExtendCap.Seconds(),
+		}
 	case next.replies > j.Remote.Replied:
 		body, err = o.Registry.Text(ctx, j.ID, registry.Reply)
 		m.Data.Reply = string(body)
@@ -280,11 +289,14 @@ func (o *origin) take(ctx context.Context, got delivery) error {
 			if err != nil {
 				return err
 			}
-			c.Relay(job.Event{Seq: m.Seq, Kind: m.Kind, Detail: m.Detail, Data: job.Data{Source: m.Data.Source, Label: m.Data.Label, Refused: m.Data.Refused}}, len(children))
+			c.Relay(job.Event{Seq: m.Seq, Kind: m.Kind, Detail: m.Detail, Data: job.Data{
+				Source: m.Data.Source, Label: m.Data.Label, Refused: m.Data.Refused,
+			}}, len(children))
 		}
 		c.Contact(job.Progression{
-			Worker: m.Data.Worker, Stamp: m.Data.Stamp, Left: seconds(m.Data.LeftSec), Allowance: seconds(m.Data.AllowanceSec),
-			Applied: seconds(m.Data.ExtendedSec).Round(time.Millisecond), Replied: m.Data.Replies,
+			Worker: m.Data.Worker, Stamp: m.Data.Stamp, Left: seconds(m.Data.LeftSec),
+			Allowance: seconds(m.Data.AllowanceSec),
+			Applied:   seconds(m.Data.ExtendedSec).Round(time.Millisecond), Replied: m.Data.Replies,
 			Crossing: crossing(m.Data.ResultBytes),
 		})
 		return nil

@@ -35,7 +35,8 @@ type takenError struct {
 }
 
 func (e *takenError) Error() string {
-	return fmt.Sprintf("a worker named %s already serves on %s (pid %d): end that one, or choose another name", e.name, text.Line(e.by.Host, 80), e.by.PID)
+	return fmt.Sprintf("a worker named %s already serves on %s (pid %d): end that one, or choose another name", e.name,
+		text.Line(e.by.Host, 80), e.by.PID)
 }
 
 func (w *Worker) show(ctx context.Context, k kind, to string) error {

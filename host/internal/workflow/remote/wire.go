@@ -24,7 +24,8 @@ const freshFor = 5 * time.Minute
 // ParseName checks a worker's name, which becomes part of a topic.
 func ParseName(s string) (string, error) {
 	if !regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`).MatchString(s) {
-		return "", fmt.Errorf("%q cannot name a worker: use up to 64 ASCII letters, digits, dots, dashes and underscores", s)
+		return "", fmt.Errorf("%q cannot name a worker: use up to 64 ASCII letters, digits, dots, "+
+			"dashes and underscores", s)
 	}
 	return strings.ToLower(s), nil
 }

@@ -70,7 +70,8 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer news.Close()
-	if w.link, err = dial(ctx, w.Broker, w.Log); err != nil {
+	w.link, err = dial(ctx, w.Broker, w.Log)
+	if err != nil {
 		return err
 	}
 	defer w.link.Close()
@@ -121,9 +122,12 @@ func (w *Worker) claimName(ctx context.Context) error {
 		return err
 	}
 	host, _ := os.Hostname()
-	w.self, w.followed, w.started = presence{Instance: rand.Text(), Host: host, PID: self.PID}, map[job.ID]*followed{}, map[job.ID]time.Time{}
+	w.self = presence{Instance: rand.Text(), Host: host, PID: self.PID}
+	w.followed = map[job.ID]*followed{}
+	w.started = map[job.ID]time.Time{}
 	w.told = map[job.ID]telling{}
-	if w.identity, err = w.Registry.Identity(ctx); err != nil {
+	w.identity, err = w.Registry.Identity(ctx)
+	if err != nil {
 		return err
 	}
 	err = w.Registry.Update(ctx, func(tx *registry.Tx) error {

@@ -113,7 +113,8 @@ func unused(ctx context.Context, v registry.View, id session.ID) error {
 		return err
 	}
 	if s.Owner.Life() != proc.Gone {
-		return fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", s.Name, s.Status, s.Owner.PID)
+		return fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", s.Name,
+			s.Status, s.Owner.PID)
 	}
 	loops, err := v.OpenLoops(ctx, s.Workspace)
 	if err != nil {
@@ -121,13 +122,15 @@ func unused(ctx context.Context, v registry.View, id session.ID) error {
 	}
 	for _, l := range loops {
 		if l.Status == loop.Running && slices.Contains(l.Sessions(), s.Name) {
-			return fmt.Errorf("%s is in the running loop %s: let it finish, or end it with `mam loop cancel %[2]s`", s.Name, l.ID)
+			return fmt.Errorf("%s is in the running loop %s: let it finish, or end it with `mam loop cancel %[2]s`",
+				s.Name, l.ID)
 		}
 	}
 	queue, err := v.Queue(ctx, s.ID)
 	for _, j := range queue {
 		if j.Open() {
-			return fmt.Errorf("%s has the open job %s, which is %s: wait with `mam job wait %[2]s`, or end it with `mam job cancel %[2]s`", s.Name, j.ID, j.Status)
+			return fmt.Errorf("%s has the open job %s, which is %s: wait with `mam job wait %[2]s`, "+
+				"or end it with `mam job cancel %[2]s`", s.Name, j.ID, j.Status)
 		}
 	}
 	return err
@@ -145,7 +148,9 @@ func (r *Resetter) specify(ctx context.Context, id session.ID) (Plan, error) {
 	}
 	seen := r.Sessions.Console.Current(ctx, s)
 	// A job or a resume removes the spec. A person at the pane leaves only a conversation that it does not name.
-	if slices.ContainsFunc(seen.Conversations, func(c session.Conversation) bool { return c.Stored && index(spec, c.ID) < 0 }) {
+	if slices.ContainsFunc(seen.Conversations, func(c session.Conversation) bool {
+		return c.Stored && index(spec, c.ID) < 0
+	}) {
 		spec, unfinished = registry.Reset{}, false
 	}
 	spec.Plugin, spec.Server = s.Spec.Plugin, s.Run.Server
@@ -165,7 +170,8 @@ func add(spec *registry.Reset, s session.Session, late bool) {
 			spec.Conversations[i] = c
 			continue
 		}
-		if spec.Conversations = append(spec.Conversations, c); late {
+		spec.Conversations = append(spec.Conversations, c)
+		if late {
 			spec.Late = append(spec.Late, c.ID)
 		}
 	}

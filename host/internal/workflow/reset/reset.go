@@ -45,7 +45,8 @@ type Outcome struct {
 
 func fenceOf(s session.Session) registry.FenceKey { return registry.SessionFence(s.Workspace, s.Name) }
 
-// Run carries out plans, which it makes again behind the fence. With no outcomes, it was refused and has changed nothing.
+// Run carries out plans, which it makes again behind the fence.
+// With no outcomes, it was refused and has changed nothing.
 func (r *Resetter) Run(ctx context.Context, agreed []Plan, keep bool) (outcomes []Outcome, err error) {
 	sessions := make([]session.Session, len(agreed))
 	for i, p := range agreed {
@@ -64,9 +65,12 @@ func (r *Resetter) Run(ctx context.Context, agreed []Plan, keep bool) (outcomes 
 		return nil, err
 	}
 	for i, p := range plans {
-		grown := slices.ContainsFunc(p.Erase, func(id sdk.ConversationID) bool { return !slices.Contains(agreed[i].Erase, id) })
+		grown := slices.ContainsFunc(p.Erase, func(id sdk.ConversationID) bool {
+			return !slices.Contains(agreed[i].Erase, id)
+		})
 		if grown || agreed[i].Unfinished && !p.Unfinished {
-			return nil, fmt.Errorf("%s has been used or reset meanwhile, so nothing was changed: see `mam reset %[1]s --dry-run`", p.Session.Name)
+			return nil, fmt.Errorf("%s has been used or reset meanwhile, so nothing was changed: "+
+				"see `mam reset %[1]s --dry-run`", p.Session.Name)
 		}
 		outcomes = append(outcomes, Outcome{Plan: p})
 	}
@@ -82,7 +86,8 @@ func (r *Resetter) Run(ctx context.Context, agreed []Plan, keep bool) (outcomes 
 	return outcomes, nil
 }
 
-// fence takes all the fences or none. A job or a loop that is registered at the same moment is either seen here or refused.
+// fence takes all the fences or none.
+// A job or a loop that is registered at the same moment is either seen here or refused.
 func (r *Resetter) fence(ctx context.Context, sessions []session.Session) error {
 	self, err := proc.Self()
 	if err != nil {
@@ -93,7 +98,9 @@ func (r *Resetter) fence(ctx context.Context, sessions []session.Session) error 
 			if err := unused(ctx, tx.View, s.ID); err != nil {
 				return err
 			}
-			if err := tx.Raise(ctx, fenceOf(s), registry.Fence{Owner: self, Purpose: fmt.Sprintf("session %s is held by a reset", s.Name)}); err != nil {
+			if err := tx.Raise(ctx, fenceOf(s), registry.Fence{
+				Owner: self, Purpose: fmt.Sprintf("session %s is held by a reset", s.Name),
+			}); err != nil {
 				return err
 			}
 		}
@@ -113,7 +120,9 @@ func (r *Resetter) record(ctx context.Context, plans ...Plan) error {
 }
 
 // each takes a step, side by side, for the sessions that have not failed.
-func (r *Resetter) each(ctx context.Context, outcomes []Outcome, doing string, step func(context.Context, *Outcome) error) {
+func (r *Resetter) each(
+	ctx context.Context, outcomes []Outcome, doing string, step func(context.Context, *Outcome) error,
+) {
 	var wg sync.WaitGroup
 	for i := range outcomes {
 		o := &outcomes[i]
@@ -184,7 +193,8 @@ func (r *Resetter) recheck(ctx context.Context, p Plan) error {
 	case s.Status != session.Stopped || s.Run.Agent.Life() != proc.Gone:
 		return fmt.Errorf("%s is %s again, so nothing more of it was erased", s.Name, s.Status)
 	case s.Spec.Plugin != p.spec.Plugin || s.Run.Server != p.spec.Server:
-		return fmt.Errorf("%s has another agent or server than when the reset began, so nothing more of it was erased", s.Name)
+		return fmt.Errorf("%s has another agent or server than when the reset began, so nothing more of it was erased",
+			s.Name)
 	}
 	return unused(ctx, r.Registry.View, s.ID)
 }
@@ -201,7 +211,9 @@ func (r *Resetter) renew(ctx context.Context, o *Outcome) error {
 	var j job.Job
 	// Registering a job removes the spec, so a reset ends in the same transaction.
 	if failed := r.Registry.Update(ctx, func(tx *registry.Tx) (err error) {
-		j, err = dispatch.Register(ctx, tx, dispatch.Request{Workspace: s.Workspace, Folder: s.Spec.Folder, To: s.Name, Prompt: onboarding(s), Terms: r.Terms})
+		j, err = dispatch.Register(ctx, tx, dispatch.Request{
+			Workspace: s.Workspace, Folder: s.Spec.Folder, To: s.Name, Prompt: onboarding(s), Terms: r.Terms,
+		})
 		return err
 	}); failed != nil {
 		return failed

@@ -19,9 +19,12 @@ func team(t *testing.T, prepare func(*registry.Tx, session.Session) error) (*Res
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { r.Close() })
-	sessions := []session.Session{{Workspace: "/w", Name: "first", Status: session.Stopped}, {Workspace: "/w", Name: "second", Status: session.Stopped}}
+	sessions := []session.Session{{Workspace: "/w", Name: "first", Status: session.Stopped}, {
+		Workspace: "/w", Name: "second", Status: session.Stopped,
+	}}
 	if err := r.Update(t.Context(), func(tx *registry.Tx) error {
-		return errors.Join(tx.AddSession(t.Context(), &sessions[0]), tx.AddSession(t.Context(), &sessions[1]), prepare(tx, sessions[1]))
+		return errors.Join(tx.AddSession(t.Context(), &sessions[0]), tx.AddSession(t.Context(), &sessions[1]),
+			prepare(tx, sessions[1]))
 	}); err != nil {
 		t.Fatal(err)
 	}
@@ -42,10 +45,13 @@ func TestOnlyARunningLoopOfTheSessionRefusesTheFence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, sessions := team(t, func(tx *registry.Tx, _ session.Session) error {
-				l := loop.Loop{ID: "loop-1", Workspace: c.workspace, Status: c.status, Team: loop.Team{Creator: "maker", Reviewers: []session.Name{c.reviewer}}}
+				l := loop.Loop{ID: "loop-1", Workspace: c.workspace, Status: c.status, Team: loop.Team{
+					Creator: "maker", Reviewers: []session.Name{c.reviewer},
+				}}
 				return tx.AddLoop(t.Context(), &l, []byte("task"))
 			})
-			if err := r.fence(t.Context(), sessions); (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "running loop loop-1") {
+			if err := r.fence(t.Context(), sessions); (err != nil) != c.refused ||
+				c.refused && !strings.Contains(err.Error(), "running loop loop-1") {
 				t.Errorf("got %v", err)
 			}
 		})
@@ -54,7 +60,8 @@ func TestOnlyARunningLoopOfTheSessionRefusesTheFence(t *testing.T) {
 
 func TestAFenceWhoseHolderCannotBeJudgedIsLeftAndNoOtherIsTaken(t *testing.T) {
 	holder, err := proc.Self()
-	if holder.Space = "another namespace"; err != nil || holder.Life() != proc.Unknown {
+	holder.Space = "another namespace"
+	if err != nil || holder.Life() != proc.Unknown {
 		t.Fatalf("the holder is %v: %v", holder.Life(), err)
 	}
 	r, sessions := team(t, func(tx *registry.Tx, s session.Session) error {

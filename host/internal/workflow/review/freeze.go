@@ -41,7 +41,9 @@ func (d Driver) freeze(ctx context.Context, l *loop.Loop) error {
 	if err != nil {
 		return err
 	}
-	l.Froze(loop.Work{Head: string(s.Commit), Tree: string(s.Tree), Base: string(base), BaseTree: string(baseTree), Ignored: ignored})
+	l.Froze(loop.Work{
+		Head: string(s.Commit), Tree: string(s.Tree), Base: string(base), BaseTree: string(baseTree), Ignored: ignored,
+	})
 	return nil
 }
 

@@ -69,8 +69,10 @@ func (d Driver) move(ctx context.Context, l *loop.Loop) error {
 		failure = d.confirm(ctx, l)
 	default:
 		var finished bool
-		if finished, failure = d.collect(ctx, l); failure == nil && !finished {
-			if failure = d.register(ctx, l); failure == nil {
+		finished, failure = d.collect(ctx, l)
+		if failure == nil && !finished {
+			failure = d.register(ctx, l)
+			if failure == nil {
 				return nil
 			}
 		}

@@ -37,7 +37,8 @@ type Request struct {
 // Start checks all that can be checked before a token is spent, and registers the loop. It returns warnings too.
 func (d Driver) Start(ctx context.Context, req Request) (loop.Loop, []string, error) {
 	if len(req.Task) > loop.MaxTask {
-		return loop.Loop{}, nil, fmt.Errorf("the task is over the limit of %d MiB: put the material in a file, and name the file in the task", loop.MaxTask>>20)
+		return loop.Loop{}, nil, fmt.Errorf("the task is over the limit of %d MiB: put the material in a file, "+
+			"and name the file in the task", loop.MaxTask>>20)
 	}
 	if err := job.CheckPrompt(req.Task); err != nil {
 		return loop.Loop{}, nil, err
@@ -66,7 +67,8 @@ func (d Driver) Start(ctx context.Context, req Request) (loop.Loop, []string, er
 	if home := req.Place.Home(); home != l.Workspace {
 		l.Home = home
 	}
-	if l.Parent, err = d.CallersJob(ctx); err != nil {
+	l.Parent, err = d.CallersJob(ctx)
+	if err != nil {
 		return loop.Loop{}, nil, err
 	}
 	warnings, err := d.locate(ctx, &l, req.Base)
@@ -75,7 +77,8 @@ func (d Driver) Start(ctx context.Context, req Request) (loop.Loop, []string, er
 	}
 	for _, s := range sessions {
 		if slices.Contains(l.Sessions(), s.Name) && !s.Spec.Permissions.Unattended() {
-			warnings = append(warnings, fmt.Sprintf("%s would stop to ask permission, and the loop would wait for you: create it with --permissions auto to leave it unattended", s.Name))
+			warnings = append(warnings, fmt.Sprintf("%s would stop to ask permission, "+
+				"and the loop would wait for you: create it with --permissions auto to leave it unattended", s.Name))
 		}
 	}
 	l.Begin()
@@ -103,21 +106,24 @@ func (d Driver) locate(ctx context.Context, l *loop.Loop, base string) (warnings
 		l.Gate.Folder = creator.Spec.Folder
 	}
 	if l.Plan && l.Team.Planner == "" {
-		warnings = append(warnings, "no other running session has the role planner, so "+string(creator.Name)+" writes the plan itself, with no one to challenge it")
+		warnings = append(warnings, "no other running session has the role planner, so "+string(creator.Name)+
+			" writes the plan itself, with no one to challenge it")
 	}
 	if l.Team.Planner == "" || l.Team.Planner == l.Team.Creator {
 		l.TalksLeft = 0
 	}
 	dirty, err := anchor(ctx, repo, l, base)
 	if dirty && base == "" {
-		warnings = append(warnings, repo.Dir+" has uncommitted changes or untracked files, which will be reviewed and landed with the work: see `git status`")
+		warnings = append(warnings, repo.Dir+" has uncommitted changes or untracked files, "+
+			"which will be reviewed and landed with the work: see `git status`")
 	}
 	return warnings, err
 }
 
 // anchor records how the checkout stands, and reports whether it has changes.
 func anchor(ctx context.Context, repo git.Repo, l *loop.Loop, base string) (dirty bool, err error) {
-	if repo.From, err = repo.Anchor(ctx, ownFiles()); err != nil {
+	repo.From, err = repo.Anchor(ctx, ownFiles())
+	if err != nil {
 		return false, err
 	}
 	head := git.Hash(repo.From.Head)
@@ -154,7 +160,8 @@ func admit(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
 	}
 	for _, other := range others {
 		if other.ID != l.ID && other.Checkout == l.Checkout {
-			return fmt.Errorf("%s is %s in %s: see it to its end, cancel it (`mam loop cancel %[1]s`), or name another creator that has a checkout to itself (--target-agent)", other.ID, other.Status, l.Checkout)
+			return fmt.Errorf("%s is %s in %s: see it to its end, cancel it (`mam loop cancel %[1]s`), or name "+
+				"another creator that has a checkout to itself (--target-agent)", other.ID, other.Status, l.Checkout)
 		}
 	}
 	for _, name := range l.Sessions() {
@@ -174,7 +181,8 @@ func admit(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
 // them, so that its fence refuses the loop, which would otherwise begin with another team.
 func (d Driver) candidates(ctx context.Context, sessions []session.Session) []session.Session {
 	return slices.DeleteFunc(slices.Clone(sessions), func(s session.Session) bool {
-		return s.Status != session.Running && d.Registry.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name)) == nil
+		return s.Status != session.Running &&
+			d.Registry.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name)) == nil
 	})
 }
 
@@ -184,7 +192,8 @@ func allLocal(team loop.Team) error {
 		case job.ToPerson:
 			return errors.New("a loop's members are agents in panes, and cannot be the person")
 		case job.ToRemote:
-			return fmt.Errorf("%s cannot be in a loop: the work is frozen and reviewed in checkouts on this machine, which a worker cannot see. Run the loop there", name)
+			return fmt.Errorf("%s cannot be in a loop: the work is frozen and reviewed in checkouts on this machine, "+
+				"which a worker cannot see. Run the loop there", name)
 		default:
 		}
 	}
@@ -245,7 +254,9 @@ func checkReviewers(creator session.Name, reviewers []session.Name) ([]session.N
 
 func noChoice(role session.Role, candidates []session.Name) error {
 	if len(candidates) == 0 {
-		return fmt.Errorf("no running session here can be the %s: start one with `mam create --agent NAME --role %[1]s --permissions auto`, or reopen one with `mam resume NAME`", role)
+		return fmt.Errorf("no running session here can be the %s: start one with `mam create --agent NAME --role "+
+			"%[1]s --permissions auto`, or reopen one with `mam resume NAME`", role)
 	}
-	return fmt.Errorf("several sessions could be the %s, %s: name one as the creator (--target-agent)", role, strings.Trim(fmt.Sprint(candidates), "[]"))
+	return fmt.Errorf("several sessions could be the %s, %s: name one as the creator (--target-agent)", role,
+		strings.Trim(fmt.Sprint(candidates), "[]"))
 }

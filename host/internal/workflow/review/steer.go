@@ -22,7 +22,8 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs 
 	// The loop goes on as this caller would run it, which may be what mends it.
 	origin := proc.Here(d.Environ)
 	if asIs {
-		if l, err = d.Registry.Loop(ctx, id); err != nil {
+		l, err = d.Registry.Loop(ctx, id)
+		if err != nil {
 			return l, err
 		}
 		l.Terms.Origin = origin
@@ -37,11 +38,13 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs 
 		return l, err
 	}
 	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
-		if l, err = tx.Loop(ctx, id); err != nil {
+		l, err = tx.Loop(ctx, id)
+		if err != nil {
 			return err
 		}
 		if len(r.Reviewers) > 0 {
-			if r.Reviewers, err = checkReviewers(l.Team.Creator, r.Reviewers); err != nil {
+			r.Reviewers, err = checkReviewers(l.Team.Creator, r.Reviewers)
+			if err != nil {
 				return err
 			}
 		}
@@ -63,7 +66,8 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs 
 // CancelLoop ends a loop and its open jobs. The creator's work and the frozen rounds stay.
 func (d Driver) CancelLoop(ctx context.Context, id loop.ID) (l loop.Loop, err error) {
 	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
-		if l, err = tx.Loop(ctx, id); err != nil {
+		l, err = tx.Loop(ctx, id)
+		if err != nil {
 			return err
 		}
 		if err := l.Cancel("cancelled on request"); err != nil {
@@ -93,7 +97,8 @@ func (d Driver) Diff(ctx context.Context, l loop.Loop, w io.Writer) error {
 // Land makes a branch of exactly the tree that passed. environ is the caller's whole one, which signing may need.
 func (d Driver) Land(ctx context.Context, l loop.Loop, branch string, environ []string) (git.Snapshot, error) {
 	if l.Status != loop.Passed {
-		return git.Snapshot{}, fmt.Errorf("%s is %s, and only work that has passed is landed: `mam loop diff %[1]s` shows it", l.ID, l.Status)
+		return git.Snapshot{}, fmt.Errorf("%s is %s, and only work that has passed is landed: "+
+			"`mam loop diff %[1]s` shows it", l.ID, l.Status)
 	}
 	repo, err := d.history(ctx, l)
 	if err != nil {
@@ -107,7 +112,8 @@ func (d Driver) Land(ctx context.Context, l loop.Loop, branch string, environ []
 			return git.Snapshot{}, fmt.Errorf("copy the work's submodule commits to %s: %w", home.Dir, err)
 		}
 	}
-	landed.Commit, err = repo.Land(ctx, branch, landed, fmt.Sprintf("%s\n\nPassed review in round %d of %s.", l.Title, l.Round(), l.ID))
+	landed.Commit, err = repo.Land(ctx, branch, landed,
+		fmt.Sprintf("%s\n\nPassed review in round %d of %s.", l.Title, l.Round(), l.ID))
 	return landed, err
 }
 
@@ -126,7 +132,8 @@ func (d Driver) Find(ctx context.Context, workspace, name string) (loop.Loop, er
 	}
 	loops, err := d.Registry.Loops(ctx, workspace)
 	if err != nil || len(loops) == 0 {
-		return loop.Loop{}, cmp.Or(err, errors.New("this workspace has no loop: start one with `mam loop --task \"...\"`"))
+		return loop.Loop{}, cmp.Or(err,
+			errors.New("this workspace has no loop: start one with `mam loop --task \"...\"`"))
 	}
 	return loops[len(loops)-1], nil
 }

@@ -45,7 +45,9 @@ func (d Driver) collect(ctx context.Context, l *loop.Loop) (bool, error) {
 
 func (d Driver) outcome(ctx context.Context, l loop.Loop, s loop.Step, j job.Job) (loop.Outcome, error) {
 	if j.Status != job.Completed {
-		return loop.Outcome{Failure: text.Line(j.Status.With(j.Label)+": "+j.Detail, 300), Withdrawn: j.By == job.ByCancel}, nil
+		return loop.Outcome{
+			Failure: text.Line(j.Status.With(j.Label)+": "+j.Detail, 300), Withdrawn: j.By == job.ByCancel,
+		}, nil
 	}
 	report, err := d.report(ctx, j)
 	if err != nil {
@@ -60,9 +62,14 @@ func (d Driver) outcome(ctx context.Context, l loop.Loop, s loop.Step, j job.Job
 	changed, err := d.repo(l).Changed(ctx, s.Copy.Path(), git.Hash(l.Rounds[s.Round-1].Head))
 	switch {
 	case err != nil:
-		return loop.Outcome{Failure: text.Line("its verdict is void, since its checkout cannot be compared with the work: "+err.Error(), 300)}, nil
+		return loop.Outcome{
+			Failure: text.Line("its verdict is void, since its checkout cannot be compared with the work: "+err.Error(),
+				300),
+		}, nil
 	case len(changed) > 0:
-		return loop.Outcome{Failure: text.Line("its verdict is void, since it changed "+strings.Join(changed, ", "), 300)}, nil
+		return loop.Outcome{
+			Failure: text.Line("its verdict is void, since it changed "+strings.Join(changed, ", "), 300),
+		}, nil
 	}
 	return loop.Outcome{Report: report}, nil
 }
@@ -112,7 +119,8 @@ func (d Driver) register(ctx context.Context, l *loop.Loop) error {
 	requests := make([]dispatch.Request, len(due))
 	for n, i := range due {
 		var err error
-		if requests[n], err = d.prepare(ctx, l, i); err != nil {
+		requests[n], err = d.prepare(ctx, l, i)
+		if err != nil {
 			return fmt.Errorf("the %s by %s cannot begin: %w", l.Steps[i].Kind, l.Steps[i].To, err)
 		}
 	}
@@ -159,7 +167,8 @@ func (d Driver) prepare(ctx context.Context, l *loop.Loop, i int) (dispatch.Requ
 	}
 	prompt := bytes.ToValidUTF8(bytes.ReplaceAll(l.Prompt(s, task, reports), []byte{0}, nil), nil)
 	return dispatch.Request{
-		Workspace: l.Workspace, To: s.To, Prompt: prompt, Title: l.TitleOf(s), Terms: l.Terms, Parent: l.Parent, Loop: string(l.ID),
+		Workspace: l.Workspace, To: s.To, Prompt: prompt, Title: l.TitleOf(s), Terms: l.Terms, Parent: l.Parent,
+		Loop: string(l.ID),
 	}, nil
 }
 
@@ -172,8 +181,12 @@ func (d Driver) checkOut(ctx context.Context, l *loop.Loop, i int) error {
 	if err := mailbox.Prepare(reviewer.Spec.Folder); err != nil {
 		return err
 	}
-	c := loop.Copy{Folder: reviewer.Spec.Folder, Rel: path.Join(path.Dir(job.Mailboxes), "review", string(l.ID), string(reviewer.Name))}
-	if l.Steps[i].Copy = c; !slices.Contains(l.Copies, c) {
+	c := loop.Copy{
+		Folder: reviewer.Spec.Folder,
+		Rel:    path.Join(path.Dir(job.Mailboxes), "review", string(l.ID), string(reviewer.Name)),
+	}
+	l.Steps[i].Copy = c
+	if !slices.Contains(l.Copies, c) {
 		// It is recorded before it is made, so that no crash leaves one that is never cleaned up.
 		l.Copies = append(l.Copies, c)
 		if err := d.save(ctx, l); err != nil {

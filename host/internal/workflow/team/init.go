@@ -27,7 +27,8 @@ func Installed(ctx context.Context, pool *adapter.Pool, cfg config.Config, envir
 		})
 	}
 	all.Wait()
-	if names = slices.DeleteFunc(names, func(name string) bool { return name == "" }); len(names) > 1 {
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	if len(names) > 1 {
 		names = slices.DeleteFunc(names, func(name string) bool { return name == config.ExamplePlugin })
 	}
 	return names
@@ -36,7 +37,8 @@ func Installed(ctx context.Context, pool *adapter.Pool, cfg config.Config, envir
 // Proposal returns the text of a first file: a creator and a reviewer, of different agents if there are two.
 func Proposal(agents []string) (string, error) {
 	if len(agents) == 0 {
-		return "", errors.New("no agent is installed: `mam plugin list` shows those that mam knows; put one on PATH, and try again")
+		return "", errors.New("no agent is installed: `mam plugin list` shows those that mam knows; put one on PATH, " +
+			"and try again")
 	}
 	return fmt.Sprintf(`# This workspace's team. "mam up" starts or resumes it, and "mam down" stops it.
 # Commit this file if you like: it cannot set commands, arguments or permissions.
@@ -62,7 +64,8 @@ func Write(workspace, content string) (written bool, err error) {
 		return false, err
 	}
 	defer dir.Close()
-	if err = dir.Create(config.WorkspaceFile, []byte(content)); errors.Is(err, fs.ErrExist) {
+	err = dir.Create(config.WorkspaceFile, []byte(content))
+	if errors.Is(err, fs.ErrExist) {
 		return false, nil
 	}
 	return err == nil, err

@@ -1,4 +1,5 @@
-// Package team owns a workspace's team: writing its first mam.yaml, bringing its members up together, and stopping them.
+// Package team owns a workspace's team: writing its first mam.yaml, bringing its members up
+// together, and stopping them.
 package team
 
 import (
@@ -77,7 +78,8 @@ func Members(cfg config.Config, workspace string) (members []launch.Request, err
 		}
 		members = append(members, launch.Request{
 			Place: git.Place{Folder: workspace, Workspace: workspace},
-			Name:  name, Agent: m.Agent, Roles: roles, Model: m.Model, Worktree: m.Worktree, Permissions: sdk.PermissionsAsk,
+			Name:  name, Agent: m.Agent, Roles: roles, Model: m.Model, Worktree: m.Worktree,
+			Permissions: sdk.PermissionsAsk,
 		})
 	}
 	return members, nil
@@ -96,7 +98,8 @@ func (t Team) each(do func(launch.Request) Outcome) []Outcome {
 	return outcomes
 }
 
-// Up creates or resumes every member at once. With no permissions given, a new member asks and a resumed one keeps its own.
+// Up creates or resumes every member at once.
+// With no permissions given, a new member asks and a resumed one keeps its own.
 func (t Team) Up(ctx context.Context, permissions sdk.Permissions) []Outcome {
 	outcomes := t.each(func(m launch.Request) Outcome { return t.raise(ctx, m, permissions) })
 	// Two first starts of one agent can race to set up its home. The loser goes again alone.
@@ -136,7 +139,8 @@ func (t Team) try(ctx context.Context, m launch.Request, permissions sdk.Permiss
 	if err == nil && permissions != "" && permissions != s.Spec.Permissions {
 		s, err = t.permit(ctx, s, permissions)
 	}
-	if o.Err = err; err != nil {
+	o.Err = err
+	if err != nil {
 		return o
 	}
 	var how launch.Resumption
@@ -168,15 +172,18 @@ func differences(has session.Spec, m launch.Request, permissions sdk.Permissions
 	var found []string
 	note := func(what, is, wanted string) {
 		if is != wanted {
-			found = append(found, fmt.Sprintf("it keeps %s %s, where %s has %s; rename the member to get a new session", what, is, config.WorkspaceFile, wanted))
+			found = append(found, fmt.Sprintf("it keeps %s %s, where %s has %s; rename the member to get a new session",
+				what, is, config.WorkspaceFile, wanted))
 		}
 	}
 	note("the agent", has.Agent, m.Agent)
-	note("the roles", fmt.Sprint(slices.Sorted(slices.Values(has.Roles))), fmt.Sprint(slices.Sorted(slices.Values(m.Roles))))
+	note("the roles", fmt.Sprint(slices.Sorted(slices.Values(has.Roles))),
+		fmt.Sprint(slices.Sorted(slices.Values(m.Roles))))
 	note("the model", fmt.Sprintf("%q", has.Model), fmt.Sprintf("%q", m.Model))
 	note("worktree:", fmt.Sprint(has.HasWorktree()), fmt.Sprint(m.Worktree))
 	if permissions != "" && permissions != has.Permissions {
-		found = append(found, fmt.Sprintf("it runs with --permissions %s; for %s, stop it and bring it up again", has.Permissions, permissions))
+		found = append(found, fmt.Sprintf("it runs with --permissions %s; for %s, stop it and bring it up again",
+			has.Permissions, permissions))
 	}
 	return found
 }

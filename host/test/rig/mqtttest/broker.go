@@ -40,7 +40,8 @@ func New(t testing.TB, settings ...string) *Broker {
 	t.Helper()
 	b := &Broker{t: t, dir: t.TempDir(), extra: strings.Join(settings, "\n")}
 	b.Config = config.Broker{
-		Host: "127.0.0.1", TLS: true, Username: "tester", Password: config.Secret("password-" + rand.Text()), Key: config.Secret("key-" + rand.Text()),
+		Host: "127.0.0.1", TLS: true, Username: "tester", Password: config.Secret("password-" + rand.Text()),
+		Key:     config.Secret("key-" + rand.Text()),
 		CACerts: b.path("ca.pem"), CertFile: b.path("client.pem"), KeyFile: b.path("client.key"),
 	}
 	b.writeCertificates()
@@ -50,7 +51,8 @@ func New(t testing.TB, settings ...string) *Broker {
 	for range 10 {
 		// Below the ephemeral ports, so that no outgoing connection takes it while the broker is stopped.
 		b.Config.Port = 12000 + mathrand.IntN(20000)
-		if err = b.start(); err == nil {
+		err = b.start()
+		if err == nil {
 			break
 		}
 	}
@@ -62,8 +64,10 @@ func New(t testing.TB, settings ...string) *Broker {
 func (b *Broker) Environ() []string {
 	c := b.Config
 	return []string{
-		"MQTT_BROKER=" + c.Host, "MQTT_PORT=" + strconv.Itoa(c.Port), "MQTT_TLS=1", "MQTT_USERNAME=" + c.Username, "MQTT_PASSWORD=" + string(c.Password),
-		"MQTT_CA_CERTS=" + c.CACerts, "MQTT_CERTFILE=" + c.CertFile, "MQTT_KEYFILE=" + c.KeyFile, "MAM_REMOTE_KEY=" + string(c.Key),
+		"MQTT_BROKER=" + c.Host, "MQTT_PORT=" + strconv.Itoa(c.Port), "MQTT_TLS=1", "MQTT_USERNAME=" + c.Username,
+		"MQTT_PASSWORD=" + string(c.Password),
+		"MQTT_CA_CERTS=" + c.CACerts, "MQTT_CERTFILE=" + c.CertFile, "MQTT_KEYFILE=" + c.KeyFile,
+		"MAM_REMOTE_KEY=" + string(c.Key),
 	}
 }
 
@@ -98,7 +102,8 @@ log_type subscribe
 `, me.Username, b.Config.Port, b.Config.Host, b.dir, b.extra))
 	server := b.spawn("mosquitto", "-c", b.path("mosquitto.conf"))
 	running := func() bool { return strings.Contains(server.output(), " running\n") }
-	if proc.Poll(b.t.Context(), patience, func() bool { return running() || server.ended() }); !running() {
+	proc.Poll(b.t.Context(), patience, func() bool { return running() || server.ended() })
+	if !running() {
 		server.kill()
 		return fmt.Errorf("mosquitto did not start: %s", server.output())
 	}

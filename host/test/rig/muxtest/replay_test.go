@@ -98,7 +98,8 @@ func prune(value any) {
 		}
 	case map[string]any:
 		for key, item := range value {
-			if prune(item); !slices.Contains(kept, key) {
+			prune(item)
+			if !slices.Contains(kept, key) {
 				delete(value, key)
 			}
 		}

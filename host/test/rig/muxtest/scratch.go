@@ -73,13 +73,15 @@ func newHerdr(t testing.TB, program string) *Scratch {
 	s := newScratch(t, mux.Herdr)
 	s.write(s.Config, []byte("onboarding = false\n[update]\nversion_check = false\nmanifest_check = false\n"))
 	flags := ""
-	if s.StandIn = program == ""; s.StandIn {
+	s.StandIn = program == ""
+	if s.StandIn {
 		binary, err := standIn()
 		s.must(err)
 		program, flags = filepath.Join(s.Dir, "herdr-standin"), "-tmux "+shellWord(tmuxProgram(t))
 		s.write(program, binary)
 	}
-	s.install(fmt.Sprintf("export XDG_CONFIG_HOME=%[1]s XDG_STATE_HOME=%[1]s HERDR_CONFIG_PATH=%s SHELL=/bin/sh\nexec %s %s \"$@\"",
+	s.install(fmt.Sprintf("export XDG_CONFIG_HOME=%[1]s XDG_STATE_HOME=%[1]s HERDR_CONFIG_PATH=%s SHELL=/bin/sh\n"+
+		"exec %s %s \"$@\"",
 		shellWord(s.Dir), shellWord(s.Config), shellWord(program), flags))
 	return s
 }

@@ -29,7 +29,8 @@ var standIn = sync.OnceValues(func() ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
 	binary := filepath.Join(dir, "herdr-standin")
-	build := exec.CommandContext(ctx, startEnviron.Program("go"), "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary,
+	build := exec.CommandContext(ctx, startEnviron.Program("go"), "build", "-buildvcs=false", "-ldflags=-s -w",
+		"-o", binary,
 		"mam.local/mam/host/test/rig/muxtest/herdr-standin")
 	build.Dir, build.Env = startFolder, startEnviron
 	if output, err := build.CombinedOutput(); err != nil {

@@ -53,7 +53,10 @@ func TestChooseFindsWhatTheMultiplexerItselfWould(t *testing.T) {
 		{environ: "PATH=tmux:herdr", problem: "install tmux"},
 		{environ: "HERDR_SESSION=../x", problem: "HERDR_SESSION"},
 		{kind: mux.Herdr, environ: "PATH=@/tmux", problem: "install herdr"},
-		{kind: mux.Herdr, environ: "XDG_CONFIG_HOME=@/x HERDR_SESSION=work", want: "herdr @/x/herdr/sessions/work/herdr.sock @/herdr/herdr"},
+		{
+			kind: mux.Herdr, environ: "XDG_CONFIG_HOME=@/x HERDR_SESSION=work",
+			want: "herdr @/x/herdr/sessions/work/herdr.sock @/herdr/herdr",
+		},
 		{kind: mux.Herdr, environ: "HERDR_SESSION=default", want: "herdr @/.config/herdr/herdr.sock @/herdr/herdr"},
 		{kind: mux.Herdr, environ: "HERDR_SESSION=work HERDR_SOCKET_PATH=@/h", want: "herdr @/h @/herdr/herdr"},
 		{kind: mux.Herdr, socket: "given", environ: "HERDR_SOCKET_PATH=@/h", want: "herdr @/given @/herdr/herdr"},
@@ -67,7 +70,8 @@ func TestChooseFindsWhatTheMultiplexerItselfWould(t *testing.T) {
 			if !errors.Is(err, mux.ErrUnreachable) || !strings.Contains(err.Error(), c.problem) {
 				t.Errorf("%+v: got %v", c, err)
 			}
-		} else if got := fmt.Sprint(server.Kind, " ", server.Socket, " ", server.Program); err != nil || got != expand(c.want) {
+		} else if got := fmt.Sprint(server.Kind, " ", server.Socket, " ", server.Program); err != nil ||
+			got != expand(c.want) {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
 	}

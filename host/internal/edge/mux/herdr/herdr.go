@@ -45,7 +45,8 @@ func (h *Herdr) Version(ctx context.Context) (string, error) {
 	}
 	version := fmt.Sprintf("herdr %s (protocol %d)", r.Version, r.Protocol)
 	if r.Protocol < oldestProtocol {
-		return "", fmt.Errorf("%s at %s is too old: mam needs protocol %d; run `herdr update`, or set MAM_MUX=tmux", version, h.server.Socket, oldestProtocol)
+		return "", fmt.Errorf("%s at %s is too old: mam needs protocol %d; run `herdr update`, or set MAM_MUX=tmux",
+			version, h.server.Socket, oldestProtocol)
 	}
 	return version, nil
 }
@@ -60,7 +61,9 @@ func (h *Herdr) Attach(ctx context.Context, pane mux.Pane, environ []string) (mu
 	if program == "" {
 		return mux.Command{}, errNotInstalled
 	}
-	return mux.Command{Argv: []string{program, "terminal", "attach", now.Terminal}, Environ: h.aim(environ), Leave: "Ctrl-B, then q"}, nil
+	return mux.Command{
+		Argv: []string{program, "terminal", "attach", now.Terminal}, Environ: h.aim(environ), Leave: "Ctrl-B, then q",
+	}, nil
 }
 
 // program looks again for a herdr that was not on PATH when the server was located.
@@ -70,16 +73,21 @@ func (h *Herdr) program(environ mux.Environ) string {
 
 // Notify shows a message, if the user has turned herdr's notifications on.
 func (h *Herdr) Notify(ctx context.Context, title, body string) error {
-	_, err := h.call(ctx, "notification.show", params{Title: cmp.Or(mux.Printable(title), "mam"), Body: mux.Printable(body)})
+	_, err := h.call(ctx, "notification.show", params{
+		Title: cmp.Or(mux.Printable(title), "mam"), Body: mux.Printable(body),
+	})
 	return err
 }
 
-// Label shows a pane's role and job in the sidebar, in place of the agent's name, and offers them to a custom sidebar as $role and $job.
+// Label shows a pane's role and job in the sidebar, in place of the agent's name, and offers them to a custom
+// sidebar as $role and $job.
 func (h *Herdr) Label(ctx context.Context, pane mux.Pane, label mux.Label) error {
 	shown := mux.Printable(label.Role)
 	if label.Job != "" {
 		shown += " · " + label.Job
 	}
 	tokens := map[string]string{"role": mux.Printable(label.Role), "job": label.Job}
-	return h.ifPresent(ctx, pane, "pane.report_metadata", params{Source: "mam", Title: shown, DisplayAgent: shown, Tokens: tokens})
+	return h.ifPresent(ctx, pane, "pane.report_metadata", params{
+		Source: "mam", Title: shown, DisplayAgent: shown, Tokens: tokens,
+	})
 }

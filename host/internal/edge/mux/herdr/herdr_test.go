@@ -51,7 +51,9 @@ func TestEachGroupGetsOneWorkspaceAndNeverTheUsers(t *testing.T) {
 	var opens sync.WaitGroup
 	for _, group := range []string{"a", "b", "a", "b", "a"} {
 		opens.Go(func() {
-			if _, err := herdr.New(s.Server).Open(t.Context(), mux.Spec{Group: group, Label: group, Folder: s.Dir, Argv: []string{"cat"}}); err != nil {
+			if _, err := herdr.New(s.Server).Open(t.Context(), mux.Spec{
+				Group: group, Label: group, Folder: s.Dir, Argv: []string{"cat"},
+			}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -65,7 +67,8 @@ func TestEachGroupGetsOneWorkspaceAndNeverTheUsers(t *testing.T) {
 func TestFailedOpenLeavesNoWorkspace(t *testing.T) {
 	s, m := start(t)
 	for want, argv := range map[string][]string{"no-such-agent": {"no-such-agent"}, "UTF-8": {"cat", "\xff"}} {
-		if _, err := m.Open(t.Context(), mux.Spec{Folder: s.Dir, Argv: argv}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := m.Open(t.Context(), mux.Spec{Folder: s.Dir, Argv: argv}); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("Open(%q) = %v", argv, err)
 		}
 	}

@@ -16,7 +16,8 @@ const (
 	sessionVariable = "HERDR_SESSION"
 )
 
-var errNotInstalled = fmt.Errorf("%w: herdr is not on PATH; install it with `brew install herdr`, or from https://herdr.dev", mux.ErrUnreachable)
+var errNotInstalled = fmt.Errorf("%w: herdr is not on PATH; install it with `brew install herdr`, "+
+	"or from https://herdr.dev", mux.ErrUnreachable)
 
 // Locate finds herdr on environ's PATH and, unless a socket is given, the socket that
 // herdr itself would use in that environment. It runs nothing. A running server needs
@@ -27,12 +28,14 @@ func Locate(socket string, environ []string) (mux.Server, error) {
 	if socket == "" {
 		session := mux.Environ(environ).Get(sessionVariable)
 		if session != "" && (!sessionName.MatchString(session) || session == "." || session == "..") {
-			return mux.Server{}, fmt.Errorf("%w: %s is %q; name a herdr session in letters, digits, '.', '_' and '-'", mux.ErrUnreachable, sessionVariable, session)
+			return mux.Server{}, fmt.Errorf("%w: %s is %q; name a herdr session in letters, digits, '.', '_' and '-'",
+				mux.ErrUnreachable, sessionVariable, session)
 		}
 		socket = sessionSocket(session, environ)
 	}
 	var err error
-	if server.Socket, err = filepath.Abs(socket); err != nil {
+	server.Socket, err = filepath.Abs(socket)
+	if err != nil {
 		return mux.Server{}, fmt.Errorf("locate the herdr socket: %w", err)
 	}
 	if server.Program == "" {

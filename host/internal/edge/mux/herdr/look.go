@@ -114,7 +114,8 @@ func (h *Herdr) Look(ctx context.Context, panes []mux.Pane) ([]mux.View, error) 
 	reads.SetLimit(parallelReads)
 	for i, pane := range panes {
 		reads.Go(func() (err error) {
-			if views[i], err = h.view(ctx, pane, known); errors.Is(err, mux.ErrGone) {
+			views[i], err = h.view(ctx, pane, known)
+			if errors.Is(err, mux.ErrGone) {
 				views[i], err = mux.View{Presence: mux.Gone}, nil
 			}
 			return err
@@ -139,5 +140,7 @@ func (h *Herdr) view(ctx context.Context, pane mux.Pane, known []paneInfo) (mux.
 		}
 	}
 	r, err := h.askPane(ctx, "pane.read", params{PaneID: info.ID, Source: "visible", Format: "ansi"})
-	return mux.View{Presence: mux.Present, Screen: strings.ReplaceAll(r.Read.Text, "\r\n", "\n"), Title: info.Title}, err
+	return mux.View{
+		Presence: mux.Present, Screen: strings.ReplaceAll(r.Read.Text, "\r\n", "\n"), Title: info.Title,
+	}, err
 }

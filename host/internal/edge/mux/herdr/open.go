@@ -72,7 +72,9 @@ func (h *Herdr) place(ctx context.Context, spec mux.Spec) (string, error) {
 func groupKey(group string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(group))) }
 
 func (h *Herdr) placeInNewWorkspace(ctx context.Context, spec mux.Spec) (id string, err error) {
-	created, err := h.call(ctx, "workspace.create", params{Label: mux.Printable(spec.Group), Cwd: spec.Folder, Focus: new(false)})
+	created, err := h.call(ctx, "workspace.create", params{
+		Label: mux.Printable(spec.Group), Cwd: spec.Folder, Focus: new(false),
+	})
 	if err != nil {
 		return "", err
 	}
@@ -81,7 +83,9 @@ func (h *Herdr) placeInNewWorkspace(ctx context.Context, spec mux.Spec) (id stri
 	if shell.Tab == "" {
 		return "", fmt.Errorf("herdr at %s made a workspace and did not name its tab; update mam", h.server.Socket)
 	}
-	_, err = h.call(ctx, "workspace.report_metadata", params{WorkspaceID: shell.Workspace, Source: "mam", Tokens: map[string]string{groupToken: groupKey(spec.Group)}})
+	_, err = h.call(ctx, "workspace.report_metadata", params{
+		WorkspaceID: shell.Workspace, Source: "mam", Tokens: map[string]string{groupToken: groupKey(spec.Group)},
+	})
 	if err == nil {
 		id, err = h.apply(ctx, spec, params{TabID: shell.Tab})
 	}

@@ -75,7 +75,9 @@ func agentAnswers(status string) map[string]string {
 }
 
 func TestNewerProtocolIsTakenAndOlderIsNamed(t *testing.T) {
-	newer := scripted(t, map[string]string{"ping": `{"result":{"version":"0.9.3","protocol":22,"novel":[1]},"also":{}}`})
+	newer := scripted(t, map[string]string{
+		"ping": `{"result":{"version":"0.9.3","protocol":22,"novel":[1]},"also":{}}`,
+	})
 	if version, err := newer.Version(t.Context()); err != nil || version != "herdr 0.9.3 (protocol 22)" {
 		t.Errorf("Version = %q, %v", version, err)
 	}
@@ -93,7 +95,8 @@ func TestHerdrsOwnAgentStatusIsNeitherTrustedNorAwaited(t *testing.T) {
 	for _, status := range []string{"idle", "done", "unknown", "blocked"} {
 		h := scripted(t, agentAnswers(status))
 		views, err := h.Look(t.Context(), []mux.Pane{agent})
-		if err != nil || !slices.Equal(views, []mux.View{{Presence: mux.Present, Screen: "Trust this folder?\n> Yes"}}) {
+		if err != nil ||
+			!slices.Equal(views, []mux.View{{Presence: mux.Present, Screen: "Trust this folder?\n> Yes"}}) {
 			t.Errorf("%s: Look = %q, %v", status, views, err)
 		}
 		if err := h.Submit(t.Context(), agent, strings.Repeat("x", mux.MaxLine)); err != nil {
@@ -155,7 +158,8 @@ func TestIDFromOneServerIsNeverUsedOnTheNext(t *testing.T) {
 			})
 			err := c.do(New(mux.Server{Socket: socket}))
 			// Only a pane that was opened forbids the promise that nothing was done.
-			if err == nil || errors.Is(err, mux.ErrUnreachable) == (c.restartAfter == "layout.apply") || strings.Contains(err.Error(), "cat ended") {
+			if err == nil || errors.Is(err, mux.ErrUnreachable) == (c.restartAfter == "layout.apply") ||
+				strings.Contains(err.Error(), "cat ended") {
 				t.Errorf("got %v", err)
 			}
 		})
@@ -186,7 +190,8 @@ func TestLostAnswerDoesNotPromiseThatNothingWasTyped(t *testing.T) {
 	delete(answers, "pane.send_input")
 	answers["pane.read"] = `{"result":{"re`
 	h := scripted(t, answers)
-	if err := h.Submit(t.Context(), agent, "line"); err == nil || errors.Is(err, mux.ErrUnreachable) || errors.Is(err, mux.ErrGone) {
+	if err := h.Submit(t.Context(), agent, "line"); err == nil || errors.Is(err, mux.ErrUnreachable) ||
+		errors.Is(err, mux.ErrGone) {
 		t.Errorf("Submit = %v", err)
 	}
 	if _, err := h.Look(t.Context(), []mux.Pane{agent}); !errors.Is(err, mux.ErrUnreachable) {
@@ -197,7 +202,8 @@ func TestLostAnswerDoesNotPromiseThatNothingWasTyped(t *testing.T) {
 func TestPaneThatEndsDuringALookIsGone(t *testing.T) {
 	answers := agentAnswers("idle")
 	answers["pane.read"] = `{"error":{"code":"pane_not_found","message":"pane w1:p2 not found"}}`
-	if views, err := scripted(t, answers).Look(t.Context(), []mux.Pane{agent}); err != nil || views[0] != (mux.View{Presence: mux.Gone}) {
+	if views, err := scripted(t, answers).Look(t.Context(), []mux.Pane{agent}); err != nil ||
+		views[0] != (mux.View{Presence: mux.Gone}) {
 		t.Errorf("Look = %q, %v", views, err)
 	}
 }

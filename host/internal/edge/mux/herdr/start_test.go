@@ -62,7 +62,8 @@ func TestServerThatCannotStartSaysWhy(t *testing.T) {
 // abandon kills a starter whose server has stopped itself short of opening its socket, and returns that server.
 func abandon(t *testing.T, s *muxtest.Scratch) proc.ID {
 	program, record := filepath.Join(s.Dir, "slow"), filepath.Join(s.Dir, "slow.pid")
-	script := fmt.Sprintf("#!/bin/sh\nprintf $$ >%s\nkill -STOP $$\nexec %s \"$@\"\n", text.Quote(record), text.Quote(s.Server.Program))
+	script := fmt.Sprintf("#!/bin/sh\nprintf $$ >%s\nkill -STOP $$\nexec %s \"$@\"\n", text.Quote(record),
+		text.Quote(s.Server.Program))
 	// A process forked by another test would hold the file open, and make it too busy to run.
 	syscall.ForkLock.RLock()
 	err := os.WriteFile(program, []byte(script), 0o700)

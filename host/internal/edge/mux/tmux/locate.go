@@ -15,7 +15,8 @@ import (
 func Locate(socket string, environ []string) (mux.Server, error) {
 	program := mux.Environ(environ).Program("tmux")
 	if program == "" {
-		return mux.Server{}, fmt.Errorf("%w: tmux is not on PATH; install it with `apt install tmux` or `brew install tmux`", mux.ErrUnreachable)
+		return mux.Server{}, fmt.Errorf("%w: tmux is not on PATH; "+
+			"install it with `apt install tmux` or `brew install tmux`", mux.ErrUnreachable)
 	}
 	if socket == "" {
 		socket = enclosingSocket(environ)
@@ -63,7 +64,8 @@ func checkPrivate(folder string) error {
 	}
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	if !ok || !info.IsDir() || int(stat.Uid) != os.Getuid() || info.Mode().Perm()&0o007 != 0 {
-		return fmt.Errorf("%w: %s is not a private folder of yours; make it so, or set TMUX_TMPDIR", mux.ErrUnreachable, folder)
+		return fmt.Errorf("%w: %s is not a private folder of yours; make it so, or set TMUX_TMPDIR",
+			mux.ErrUnreachable, folder)
 	}
 	return nil
 }

@@ -65,7 +65,8 @@ func (t *Tmux) Open(ctx context.Context, spec mux.Spec) (mux.Pane, error) {
 
 func (t *Tmux) open(ctx context.Context, spec mux.Spec, environ []string) (mux.Pane, error) {
 	s := newScript()
-	if s.environ = environ; environ != nil {
+	s.environ = environ
+	if environ != nil {
 		// Nobody is attached to a server that mam starts.
 		s.line("set-option -s exit-unattached off")
 	}
@@ -80,7 +81,8 @@ func (t *Tmux) open(ctx context.Context, spec mux.Spec, environ []string) (mux.P
 	}
 	pane, ok := parseIdentity(r.first())
 	if !ok {
-		return mux.Pane{}, fmt.Errorf("tmux at %s did not open a pane for %s: %s", t.server.Socket, spec.Argv[0], r.complaint)
+		return mux.Pane{}, fmt.Errorf("tmux at %s did not open a pane for %s: %s", t.server.Socket, spec.Argv[0],
+			r.complaint)
 	}
 	return pane, nil
 }
@@ -115,13 +117,16 @@ func (t *Tmux) Attach(ctx context.Context, pane mux.Pane, environ []string) (mux
 	tmux := []string{t.server.Program, "-u", "-S", t.server.Socket}
 	if !sameFile(enclosingSocket(environ), t.server.Socket) {
 		return mux.Command{
-			Argv:    append(tmux, "set-option", "-t", pane.ID, "detach-on-destroy", "on", ";", "attach-session", "-t", pane.ID),
+			Argv: append(tmux, "set-option", "-t", pane.ID, "detach-on-destroy", "on", ";", "attach-session",
+				"-t", pane.ID),
 			Environ: mux.Environ(environ).Without("TMUX", "TMUX_PANE"), Leave: t.keysFor(ctx, pane, "detach-client"),
 		}, nil
 	}
 	// A client that is switched here must not be thrown out of tmux when the agent is stopped.
 	command := mux.Command{
-		Argv:    slices.Concat(tmux, []string{"set-option", "-t", pane.ID, "detach-on-destroy", "off", ";", "switch-client", "-t", pane.ID}),
+		Argv: slices.Concat(tmux, []string{
+			"set-option", "-t", pane.ID, "detach-on-destroy", "off", ";", "switch-client", "-t", pane.ID,
+		}),
 		Environ: environ, Leave: t.keysFor(ctx, pane, "switch-client -l"),
 	}
 	if origin := mux.Environ(environ).Get("TMUX_PANE"); origin != "" {

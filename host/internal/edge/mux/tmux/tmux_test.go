@@ -65,7 +65,8 @@ set -g no-such-option on
 func TestInputReachesOnlyItsPaneInAnyMode(t *testing.T) {
 	s, m := start(t, "")
 	pane, neighbour := s.Record(m), s.Record(m)
-	s.Tmux("join-pane", "-s", neighbour.ID, "-t", pane.ID, ";", "set", "-w", "-t", pane.ID, "synchronize-panes", "on", ";", "set-buffer", "the user's")
+	s.Tmux("join-pane", "-s", neighbour.ID, "-t", pane.ID, ";", "set", "-w", "-t", pane.ID, "synchronize-panes", "on",
+		";", "set-buffer", "the user's")
 	want := ""
 	for _, mode := range [][]string{{"copy-mode"}, {"clock-mode"}, {"select-pane", "-d"}} {
 		s.Tmux(append(mode, "-t", pane.ID)...)
@@ -147,7 +148,8 @@ func TestAttachInsideTheSameServerSwitchesTheClientThatNotifyReaches(t *testing.
 	terminal := desk.Open(desk.Start(), slices.Concat([]string{"env", "-i"}, outside.Environ, outside.Argv)...)
 	desk.AwaitScreen(terminal, "[mam-agent")
 
-	inside, err := m.Attach(t.Context(), agent.Pane, append(s.FullEnviron(), "TMUX="+s.Server.Socket+",1,0", "TMUX_PANE="+home.ID))
+	inside, err := m.Attach(t.Context(), agent.Pane,
+		append(s.FullEnviron(), "TMUX="+s.Server.Socket+",1,0", "TMUX_PANE="+home.ID))
 	must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), muxtest.Patience)
 	defer cancel()

@@ -42,7 +42,8 @@ var ok = object{"type": "ok"}
 
 func (s *server) answer(r request) object {
 	result, err := s.handle(r.Method, r.Params)
-	if err = errors.Join(err, s.save()); err == nil {
+	err = errors.Join(err, s.save())
+	if err == nil {
 		return object{"id": r.ID, "result": result}
 	}
 	code, _ := errors.AsType[refusal](err)
@@ -72,7 +73,9 @@ func (s *server) handle(method string, p params) (object, error) {
 		}
 		return s.handleLayout(method, p)
 	case "pane.get", "pane.process_info", "pane.read", "pane.send_input", "pane.send_keys", "pane.move", "pane.close":
-		target := first(s.Panes, func(pane *pane) bool { return pane.ID == p.PaneID || slices.Contains(pane.formerIDs, p.PaneID) })
+		target := first(s.Panes, func(pane *pane) bool {
+			return pane.ID == p.PaneID || slices.Contains(pane.formerIDs, p.PaneID)
+		})
 		if target != nil {
 			if err := s.refresh(target); err != nil {
 				return nil, err
@@ -131,11 +134,14 @@ func (s *server) handleLayout(method string, p params) (object, error) {
 		err = s.tmux.Close(context.Background(), replaced.Backing)
 	}
 	root := object{"type": "pane", "pane_id": added.ID, "label": added.Label, "cwd": added.Cwd}
-	return object{"type": "layout_apply", "layout": object{"workspace_id": w.ID, "tab_id": added.Tab, "root": root}}, err
+	return object{
+		"type": "layout_apply", "layout": object{"workspace_id": w.ID, "tab_id": added.Tab, "root": root},
+	}, err
 }
 
 var keys = map[string]sdk.Key{
-	"Enter": sdk.KeyEnter, "Escape": sdk.KeyEscape, "ctrl+c": sdk.KeyCtrlC, "ctrl+d": sdk.KeyCtrlD, "ctrl+u": sdk.KeyCtrlU,
+	"Enter": sdk.KeyEnter, "Escape": sdk.KeyEscape, "ctrl+c": sdk.KeyCtrlC, "ctrl+d": sdk.KeyCtrlD,
+	"ctrl+u":    sdk.KeyCtrlU,
 	"alt+right": sdk.KeyAltRight,
 }
 
@@ -145,10 +151,14 @@ func (s *server) handlePane(method string, target *pane, p params) (object, erro
 	case "pane.get":
 		return object{"type": "pane_info", "pane": target.info()}, nil
 	case "pane.process_info":
-		return object{"type": "pane_process_info", "process_info": object{"pane_id": target.ID, "shell_pid": target.Backing.PID}}, nil
+		return object{
+			"type": "pane_process_info", "process_info": object{"pane_id": target.ID, "shell_pid": target.Backing.PID},
+		}, nil
 	case "pane.read":
 		text := strings.ReplaceAll(strings.TrimRight(target.view.Screen, "\n"), "\n", "\r\n")
-		return object{"type": "pane_read", "read": object{"pane_id": target.ID, "workspace_id": target.Workspace, "tab_id": target.Tab, "text": text}}, nil
+		return object{"type": "pane_read", "read": object{
+			"pane_id": target.ID, "workspace_id": target.Workspace, "tab_id": target.Tab, "text": text,
+		}}, nil
 	case "pane.move":
 		target.formerIDs = append(target.formerIDs, target.ID)
 		s.addWorkspace(p.Label).take(target)
@@ -166,7 +176,9 @@ func (s *server) handlePane(method string, target *pane, p params) (object, erro
 }
 
 func (p *pane) info() object {
-	info := object{"pane_id": p.ID, "terminal_id": p.Terminal, "workspace_id": p.Workspace, "tab_id": p.Tab, "cwd": p.Cwd}
+	info := object{
+		"pane_id": p.ID, "terminal_id": p.Terminal, "workspace_id": p.Workspace, "tab_id": p.Tab, "cwd": p.Cwd,
+	}
 	if p.Label != "" {
 		info["label"] = p.Label
 	}

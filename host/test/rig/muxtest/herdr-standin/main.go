@@ -73,7 +73,10 @@ func serve(program, socket string) error {
 	if err := s.load(); err != nil && !os.IsNotExist(err) {
 		return err
 	}
-	s.Backing = mux.Server{Kind: mux.Tmux, Program: program, Socket: filepath.Join(filepath.Dir(socket), fmt.Sprintf("panes-%d", os.Getpid()))}
+	s.Backing = mux.Server{
+		Kind: mux.Tmux, Program: program,
+		Socket: filepath.Join(filepath.Dir(socket), fmt.Sprintf("panes-%d", os.Getpid())),
+	}
 	s.tmux = tmux.New(s.Backing)
 	stop, err := startBacking(s.Backing)
 	if err != nil {
@@ -111,7 +114,8 @@ func startBacking(backing mux.Server) (stop func(), err error) {
 	if err := os.WriteFile(config, []byte(backingConfig), 0o600); err != nil {
 		return nil, err
 	}
-	guard := exec.Command("/bin/sh", "-c", `"$0" -u -D -S "$1" -f "$2" & read -r _; kill $!`, backing.Program, backing.Socket, config)
+	guard := exec.Command("/bin/sh", "-c", `"$0" -u -D -S "$1" -f "$2" & read -r _; kill $!`, backing.Program,
+		backing.Socket, config)
 	lifeline, err := guard.StdinPipe()
 	if err != nil {
 		return nil, err

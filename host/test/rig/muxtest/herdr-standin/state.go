@@ -76,7 +76,10 @@ func (s *server) spawn(p *pane, argv []string) (err error) {
 	}
 	p.Terminal = newTerminal()
 	// The program may start before tmux has resized its pane, so the shell does that too.
-	launcher := []string{"/usr/bin/env", "-u", "TMUX", "-u", "TMUX_PANE", "HERDR_ENV=1", "HERDR_PANE_ID=" + p.ID, "/bin/sh", "-c", `stty rows 39 cols 94; exec "$@"`, "sh"}
+	launcher := []string{
+		"/usr/bin/env", "-u", "TMUX", "-u", "TMUX_PANE", "HERDR_ENV=1", "HERDR_PANE_ID=" + p.ID, "/bin/sh", "-c",
+		`stty rows 39 cols 94; exec "$@"`, "sh",
+	}
 	p.Backing, err = s.tmux.Open(context.Background(), mux.Spec{Folder: p.Cwd, Argv: append(launcher, argv...)})
 	return err
 }
