@@ -24,98 +24,161 @@ type setting struct {
 	variable string
 	initial  string
 	scope    scope
-	set      func(*Config, string) error
+	// about is the line in docs/reference/settings.md, which `make docs` writes.
+	about string
+	set   func(*Config, string) error
 }
 
 var settings = []setting{
-	{"mux", "MAM_MUX", "auto", userScope, setMux},
-	{"tmux_socket", "MAM_TMUX_SOCKET", "", userScope, into(parsePath, func(c *Config) *string {
-		return &c.TmuxSocket
-	})},
-	{"herdr_socket", "MAM_HERDR_SOCKET", "", userScope, into(parsePath, func(c *Config) *string {
-		return &c.HerdrSocket
-	})},
-	{"system_temp", "MAM_SYSTEM_TEMP", "/tmp", userScope, into(parsePath, func(c *Config) *string {
-		return &c.SystemTemp
-	})},
 	{
-		"log_level", "MAM_LOG", "warn", userScope,
-		into(oneOf[LogLevel]("trace", "debug", "info", "warn", "error", "off"), func(c *Config) *LogLevel {
-			return &c.LogLevel
-		}),
+		"mux", "MAM_MUX", "auto", userScope, "`herdr`, `tmux`, or `auto` for herdr when it is running or installed",
+		setMux,
 	},
-	{"job_timeout", "MAM_JOB_TIMEOUT_S", "3600", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.JobTimeout
-	})},
-	{"idle_timeout", "MAM_IDLE_TIMEOUT_S", "120", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.IdleTimeout
-	})},
-	{"wait_grace", "MAM_WAIT_GRACE_S", "300", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.WaitGrace
-	})},
-	{"start_timeout", "MAM_START_TIMEOUT_S", "60", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.StartTimeout
-	})},
-	{"child_wait", "MAM_CHILD_WAIT_S", "", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.ChildWait
-	})},
-	{"validate_timeout", "MAM_VALIDATE_TIMEOUT_S", "1800", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.ValidateTimeout
-	})},
-	{"job_extend_max", "MAM_JOB_EXTEND_MAX", "1", workspaceScope, into(parseCount, func(c *Config) *int {
-		return &c.ExtendMax
-	})},
-	{"job_extend_cap", "MAM_JOB_EXTEND_CAP_S", "3600", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.ExtendCap
-	})},
-	{"limit_wait", "MAM_LIMIT_WAIT_S", "6h", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.LimitWait
-	})},
-	{"limit_resume", "MAM_LIMIT_RESUME_S", "180", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.LimitResume
-	})},
-	{"retry_after", "MAM_RETRY_AFTER_S", "30", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.RetryAfter
-	})},
-	{"stall_watch", "MAM_STALL_WATCH", "1", userScope, into(parseSwitch, func(c *Config) *bool {
-		return &c.StallWatch
-	})},
-	{"stall_idle", "MAM_STALL_IDLE_S", "600", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.StallIdle
-	})},
-	{"stall_mux_fail", "MAM_STALL_HERDR_FAIL_S", "120", workspaceScope, duration(func(c *Config) *time.Duration {
-		return &c.StallLostAfter
-	})},
-	{"notify_command", "MAM_NOTIFY_COMMAND", "", userScope, func(c *Config, s string) error {
-		c.NotifyCommand = s
-		return nil
-	}},
-	{worktreeCopy, "MAM_WORKTREE_COPY", "", userScope, func(c *Config, s string) error {
-		return c.setWorktreeCopy(filepath.SplitList(s))
-	}},
-	{"worktree_setup", "MAM_WORKTREE_SETUP", "", userScope, func(c *Config, s string) error {
-		c.WorktreeSetup = s
-		return nil
-	}},
-	{"mqtt_broker", "MQTT_BROKER", "", userScope, into(parseHost, func(c *Config) *string { return &c.Broker.Host })},
-	{"mqtt_port", "MQTT_PORT", "", userScope, into(parseCount, func(c *Config) *int { return &c.Broker.Port })},
-	{"mqtt_tls", "MQTT_TLS", "", userScope, into(parseSwitch, func(c *Config) *bool { return &c.Broker.TLS })},
-	{"mqtt_username", "MQTT_USERNAME", "", userScope, into(verbatim[string], func(c *Config) *string {
-		return &c.Broker.Username
-	})},
-	{"mqtt_password", "MQTT_PASSWORD", "", userScope, into(verbatim[Secret], func(c *Config) *Secret {
-		return &c.Broker.Password
-	})},
-	{"mqtt_ca_certs", "MQTT_CA_CERTS", "", userScope, into(anchor, func(c *Config) *string {
-		return &c.Broker.CACerts
-	})},
-	{"mqtt_certfile", "MQTT_CERTFILE", "", userScope, into(anchor, func(c *Config) *string {
-		return &c.Broker.CertFile
-	})},
-	{"mqtt_keyfile", "MQTT_KEYFILE", "", userScope, into(anchor, func(c *Config) *string { return &c.Broker.KeyFile })},
-	{"remote_key", "MAM_REMOTE_KEY", "", userScope, into(verbatim[Secret], func(c *Config) *Secret {
-		return &c.Broker.Key
-	})},
+	{
+		"tmux_socket", "MAM_TMUX_SOCKET", "", userScope, "the tmux server, if not tmux's own",
+		into(parsePath, func(c *Config) *string { return &c.TmuxSocket }),
+	},
+	{
+		"herdr_socket", "MAM_HERDR_SOCKET", "", userScope, "the herdr server, if not herdr's own",
+		into(parsePath, func(c *Config) *string { return &c.HerdrSocket }),
+	},
+	{
+		"system_temp", "MAM_SYSTEM_TEMP", "/tmp", userScope,
+		"where agents keep scratch files when no variable moves them",
+		into(parsePath, func(c *Config) *string { return &c.SystemTemp }),
+	},
+	{
+		"log_level", "MAM_LOG", "warn", userScope, "`trace`, `debug`, `info`, `warn`, `error` or `off`",
+		into(oneOf[LogLevel]("trace", "debug", "info", "warn", "error", "off"),
+			func(c *Config) *LogLevel { return &c.LogLevel }),
+	},
+	{
+		"job_timeout", "MAM_JOB_TIMEOUT_S", "3600", workspaceScope, "a job's budget",
+		duration(func(c *Config) *time.Duration { return &c.JobTimeout }),
+	},
+	{
+		"idle_timeout", "MAM_IDLE_TIMEOUT_S", "120", workspaceScope, "how long an agent may give no sign of life",
+		duration(func(c *Config) *time.Duration { return &c.IdleTimeout }),
+	},
+	{
+		"wait_grace", "MAM_WAIT_GRACE_S", "300", workspaceScope,
+		"how long past a deadline a waiter trusts the supervisor",
+		duration(func(c *Config) *time.Duration { return &c.WaitGrace }),
+	},
+	{
+		"start_timeout", "MAM_START_TIMEOUT_S", "60", workspaceScope, "how long an agent may take to be ready",
+		duration(func(c *Config) *time.Duration { return &c.StartTimeout }),
+	},
+	{
+		"child_wait", "MAM_CHILD_WAIT_S", "", workspaceScope,
+		"how long a job waits for its children; by default its budget plus `wait_grace`",
+		duration(func(c *Config) *time.Duration { return &c.ChildWait }),
+	},
+	{
+		"validate_timeout", "MAM_VALIDATE_TIMEOUT_S", "1800", workspaceScope,
+		"how long a validation or `worktree_setup` may run",
+		duration(func(c *Config) *time.Duration { return &c.ValidateTimeout }),
+	},
+	{
+		"job_extend_max", "MAM_JOB_EXTEND_MAX", "1", workspaceScope, "how often an agent may be given more time",
+		into(parseCount, func(c *Config) *int { return &c.ExtendMax }),
+	},
+	{
+		"job_extend_cap", "MAM_JOB_EXTEND_CAP_S", "3600", workspaceScope, "how much it may be given in all",
+		duration(func(c *Config) *time.Duration { return &c.ExtendCap }),
+	},
+	{
+		"limit_wait", "MAM_LIMIT_WAIT_S", "6h", workspaceScope, "how long a job may wait at usage limits in all",
+		duration(func(c *Config) *time.Duration { return &c.LimitWait }),
+	},
+	{
+		"limit_resume", "MAM_LIMIT_RESUME_S", "180", workspaceScope,
+		"how long after a limit lifts an agent gets to go on by itself",
+		duration(func(c *Config) *time.Duration { return &c.LimitResume }),
+	},
+	{
+		"retry_after", "MAM_RETRY_AFTER_S", "30", workspaceScope, "the wait before the first retry after an API error",
+		duration(func(c *Config) *time.Duration { return &c.RetryAfter }),
+	},
+	{
+		"stall_watch", "MAM_STALL_WATCH", "1", userScope, "0 turns off stall notices and the nudge",
+		into(parseSwitch, func(c *Config) *bool { return &c.StallWatch }),
+	},
+	{
+		"stall_idle", "MAM_STALL_IDLE_S", "600", workspaceScope, "how long an agent may be idle before it is nudged",
+		duration(func(c *Config) *time.Duration { return &c.StallIdle }),
+	},
+	{
+		"stall_mux_fail", "MAM_STALL_HERDR_FAIL_S", "120", workspaceScope,
+		"how long a pane may be unreadable before the watch is reported lost",
+		duration(func(c *Config) *time.Duration { return &c.StallLostAfter }),
+	},
+	{
+		"notify_command", "MAM_NOTIFY_COMMAND", "", userScope,
+		"a shell command that is told of stalls, questions and endings",
+		into(verbatim[string], func(c *Config) *string { return &c.NotifyCommand }),
+	},
+	{
+		worktreeCopy, "MAM_WORKTREE_COPY", "", userScope,
+		"ignored files, folders or globs to copy into each new checkout; `:` separates them in the variable",
+		func(c *Config, s string) error { return c.setWorktreeCopy(filepath.SplitList(s)) },
+	},
+	{
+		"worktree_setup", "MAM_WORKTREE_SETUP", "", userScope, "a shell command that prepares each new checkout",
+		into(verbatim[string], func(c *Config) *string { return &c.WorktreeSetup }),
+	},
+	{
+		"mqtt_broker", "MQTT_BROKER", "", userScope, "the broker's host name or address, for remote jobs",
+		into(parseHost, func(c *Config) *string { return &c.Broker.Host }),
+	},
+	{
+		"mqtt_port", "MQTT_PORT", "", userScope, "its port; by default 1883, or 8883 with TLS",
+		into(parseCount, func(c *Config) *int { return &c.Broker.Port }),
+	},
+	{
+		"mqtt_tls", "MQTT_TLS", "", userScope, "1 turns on TLS",
+		into(parseSwitch, func(c *Config) *bool { return &c.Broker.TLS }),
+	},
+	{
+		"mqtt_username", "MQTT_USERNAME", "", userScope, "the login at the broker",
+		into(verbatim[string], func(c *Config) *string { return &c.Broker.Username }),
+	},
+	{
+		"mqtt_password", "MQTT_PASSWORD", "", userScope, "its password",
+		into(verbatim[Secret], func(c *Config) *Secret { return &c.Broker.Password }),
+	},
+	{
+		"mqtt_ca_certs", "MQTT_CA_CERTS", "", userScope, "a PEM file of the authorities to trust, if not the system's",
+		into(anchor, func(c *Config) *string { return &c.Broker.CACerts }),
+	},
+	{
+		"mqtt_certfile", "MQTT_CERTFILE", "", userScope, "a client certificate, in PEM",
+		into(anchor, func(c *Config) *string { return &c.Broker.CertFile }),
+	},
+	{
+		"mqtt_keyfile", "MQTT_KEYFILE", "", userScope, "its key, in PEM",
+		into(anchor, func(c *Config) *string { return &c.Broker.KeyFile }),
+	},
+	{
+		"remote_key", "MAM_REMOTE_KEY", "", userScope, "the key that signs remote messages, of at least 16 bytes",
+		into(verbatim[Secret], func(c *Config) *Secret { return &c.Broker.Key }),
+	},
+}
+
+// Description is what the manual says of a setting.
+type Description struct {
+	Key, Variable, Default, About string
+	// InWorkspace is set if a workspace's mam.yaml may hold the setting.
+	InWorkspace bool
+}
+
+// Describe lists every setting, for the manual.
+func Describe() []Description {
+	var all []Description
+	for _, s := range settings {
+		all = append(all, Description{s.key, s.variable, s.initial, s.about, s.scope == workspaceScope})
+	}
+	return all
 }
 
 func into[T any](parse func(string) (T, error), field func(*Config) *T) func(*Config, string) error {
