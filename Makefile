@@ -4,7 +4,7 @@ LDFLAGS := -s -w -X mam.local/mam/host/internal/ui/cli.version=$(VERSION)
 MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/example/mam-*))
 TOOLS   := $(CURDIR)/.cache
 
-.PHONY: build install uninstall dist demo test e2e chaos bench lint proto tmux mosquitto git-tools clean
+.PHONY: build install uninstall dist demo docs test e2e chaos bench lint proto tmux mosquitto git-tools clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(MAINS)
@@ -23,8 +23,13 @@ uninstall:
 dist: build
 	LDFLAGS='$(LDFLAGS)' scripts/dist.sh '$(VERSION)'
 
-demo: build tmux
+demo: tmux
+	@$(MAKE) --silent --no-print-directory build
 	@AGENT='$(AGENT)' scripts/demo.sh
+
+# The reference pages that come from the commands and the settings.
+docs:
+	go run ./host/cmd/mam-manual reference docs/reference
 
 test: tmux mosquitto git-tools
 	go test -race -count=1 -parallel 6 -timeout 30m ./...

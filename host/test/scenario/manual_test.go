@@ -2,13 +2,13 @@ package scenario
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
 
 	"mam.local/mam/host/internal/ui/cli"
@@ -19,7 +19,9 @@ import (
 // pages returns the README, the manual and the skills, by path.
 func pages(t *testing.T) map[string]string {
 	all := map[string]string{}
-	for _, pattern := range []string{"README.md", "docs/*.md", "host/internal/action/skills/*/SKILL.md"} {
+	for _, pattern := range []string{
+		"README.md", "docs/*.md", "docs/*/*.md", "host/internal/action/skills/*/SKILL.md",
+	} {
 		files, _ := filepath.Glob(filepath.Join(rig.Root, pattern))
 		if len(files) == 0 {
 			t.Fatalf("nothing matches %s", pattern)
@@ -37,9 +39,17 @@ func pages(t *testing.T) map[string]string {
 
 // asAReader stands in for what a reader has and a test has not: a terminal, a second shell for a worker,
 // a project with tests, and a model that gives a verdict. Each command must exit 0, or 7 for an open job.
+// The SDK's scenario compiles and tests a new adapter, so here the example adapter stands in for its binary.
 const asAReader = `
 make() { :; }
-go() { case $PWD in */acme-adapter) command go "$@";; esac; }
+go() {
+	case "$1 $2" in
+	"build -o") grep -q '^package main' "$4"/*.go; mkdir -p "$3"; cp -f "$(command -v mam-plugin-example)" "$3$4";;
+	"test -run") grep -q "^func Test$3" "$4"/*_test.go;;
+	"test ./...") test -f go.mod;;
+	*) false;;
+	esac
+}
 mam() {
 	case "$1 $2" in
 	"attach "*) set -- "$@" --json;;
@@ -65,7 +75,10 @@ func TestEveryCommandInAShellBlockOfTheDocsAndSkillsRuns(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			w := readersWorld(rig.OnTmux(t), script)
-			script = regexp.MustCompile(`(?m)^export MQTT.*$`).ReplaceAllString(script, "")
+			// The world has its own broker, and the example agent takes no real agent's arguments.
+			script = regexp.MustCompile(`(?m)^export MQTT.*$| -- .*$`).ReplaceAllString(script, "")
+			// An adapter must have the name that it gives itself.
+			script = strings.ReplaceAll(script, "acme", "example")
 			if strings.Contains(script, "0a1b2c3d ") {
 				id := w.Submit("human", "a job to practise on")
 				w.OK("report", ".mam/jobs/"+id, "question", "--detail", "which database?")
@@ -78,20 +91,11 @@ func TestEveryCommandInAShellBlockOfTheDocsAndSkillsRuns(t *testing.T) {
 
 // readersWorld has what a page takes for granted, with the example agent under each real agent's name.
 func readersWorld(w *rig.World, script string) *rig.World {
-	w.CommandLimit *= 5
+	w.CommandLimit *= 2
 	w.Configure("agents: {claude: {plugin: example}, codex: {plugin: example}}")
 	tools := w.Mkdir(w.Dir, "tools")
-	path := "PATH=" + tools + ":" + rig.Bin + ":" + w.Mux.BinDir + ":/usr/bin:/bin"
-	if strings.Contains(script, "mam plugin new") {
-		settings, err := exec.Command("go", "env", "GOROOT", "GOCACHE", "GOMODCACHE").Output()
-		w.Must(err)
-		dirs := strings.Split(string(settings), "\n")
-		w.Must(os.Symlink(dirs[0]+"/bin/go", tools+"/go"))
-		return w.With(path, "GOCACHE="+dirs[1], "GOMODCACHE="+dirs[2], "GOPROXY=off",
-			"GOFLAGS=-buildvcs=false -ldflags=-s")
-	}
 	w.Must(os.Symlink("/usr/bin/true", tools+"/go"))
-	w = w.With(path)
+	w = w.With("PATH=" + tools + ":" + rig.Bin + ":" + w.Mux.BinDir + ":/usr/bin:/bin")
 	w.Spawn("sh", "-c", "git init -q && git -c user.name=test -c user.email=test@example.invalid commit -q "+
 		"--allow-empty -m begin").Result().Exits(0)
 	switch {
@@ -104,6 +108,83 @@ func readersWorld(w *rig.World, script string) *rig.World {
 		w.OK("create", "--agent", "claude", "--role", "reviewer")
 	}
 	return w
+}
+
+// transcriptCommand matches a command of a transcript: a line, or more where a here-document or a quotation goes on.
+var transcriptCommand = regexp.MustCompile(`(?m)^\$ (.*<<'END'\n(?s:.*?)\nEND|(?:[^'\n]|'[^']*')*)\n`)
+
+// masked replaces what differs from run to run.
+func masked(transcript string) string {
+	for _, mask := range [][2]string{
+		// A terminal shows a loop's progress as a table that it then clears, and a pipe as lines.
+		{`(?m)^round \d+: .*\n`, ""},
+		// Tokens are counted a moment after a job ends.
+		{`(?m)^Tokens: \d+\n`, ""},
+		{`loop-\w+-\w+`, "LOOP"},
+		{`\b[0-9a-f]{7,40}\b`, "ID"},
+		{`\d\d:\d\d:\d\d|\d+\.\ds`, "TIME"},
+		{` +`, " "},
+	} {
+		transcript = regexp.MustCompile(mask[0]).ReplaceAllString(transcript, mask[1])
+	}
+	return transcript
+}
+
+func TestTheTutorialPrintsWhatItShows(t *testing.T) {
+	w := rig.OnTmux(t)
+	var shown string
+	for _, block := range regexp.MustCompile("(?ms)^```console\n(.*?)^```").
+		FindAllStringSubmatch(pages(t)["docs/tutorial.md"], -1) {
+		shown += block[1]
+	}
+	if !strings.Contains(shown, "$ mam loop land") {
+		t.Fatal("the tutorial has no transcript that lands a change")
+	}
+	// The script echoes each command from its arguments, and then runs it.
+	argv := []string{"sh", "-c", `exec 2>&1; for line; do printf '$ %s\n' "$line"; eval "$line" || exit; done`, "sh"}
+	for _, command := range transcriptCommand.FindAllStringSubmatch(shown, -1) {
+		argv = append(argv, command[1])
+	}
+	w.Write(filepath.Join(w.Home, ".gitconfig"), "[user]\nname = test\nemail = test@example.invalid\n")
+	printed := w.With("PATH=" + rig.Bin + ":" + w.Mux.BinDir + ":/usr/bin:/bin").Spawn(argv...).Result().Exits(0).Stdout
+	printed = strings.ReplaceAll(printed, w.Home, "~")
+	if difference := diff.Diff("shown", []byte(masked(shown)), "printed", []byte(masked(printed))); difference != nil {
+		t.Errorf("docs/tutorial.md is stale:\n%s\nThe whole transcript is now:\n%s", difference, printed)
+	}
+}
+
+var codeBlock = regexp.MustCompile("(?ms)^ *```.*?^ *```")
+
+// anchors returns the names by which a link can lead to a page's headings.
+func anchors(page string) []string {
+	var names []string
+	prose := codeBlock.ReplaceAllString(page, "")
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(prose, -1) {
+		name := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(name, " ", "-"))
+	}
+	return names
+}
+
+func TestEveryLinkInTheDocsLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
+	all := pages(t)
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	for name, page := range all {
+		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
+			target, anchor := name, match[2]
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(name), match[1])
+			}
+			if _, err := os.Stat(filepath.Join(rig.Root, target)); err != nil {
+				t.Errorf("%s links to %s, which is missing", name, target)
+			} else if anchor != "" && !slices.Contains(anchors(all[target]), anchor) {
+				t.Errorf("%s links to #%s in %s, which has no such heading", name, anchor, target)
+			}
+		}
+		if strings.HasPrefix(name, "docs/") && !strings.Contains(all["README.md"], "]("+name+")") {
+			t.Errorf("the README does not list %s", name)
+		}
+	}
 }
 
 // exists fails the test unless mam has the command and the flags that some words show.
