@@ -9,7 +9,7 @@ import (
 	"mam.local/mam/host/internal/edge/mqtt"
 )
 
-// The vector of docs/remote.md. Its signature comes from openssl.
+// The vector of docs/reference/remote.md. Its signature comes from openssl.
 const (
 	key       = "an-example-key-not-for-use"
 	topic     = "python/mqtt/jobs/0a1b2c3d/events"

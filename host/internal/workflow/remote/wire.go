@@ -1,7 +1,7 @@
 // Package remote carries jobs between machines over MQTT: the origin, which the
 // supervisor runs, and the worker. It relies on the broker to keep nothing. Each
 // side has its registry, and the origin asks again until it has heard everything.
-// docs/remote.md describes the messages.
+// docs/reference/remote.md describes the messages.
 package remote
 
 import (
