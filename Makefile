@@ -23,8 +23,10 @@ uninstall:
 dist: build
 	LDFLAGS='$(LDFLAGS)' scripts/dist.sh '$(VERSION)'
 
+# The build speaks only if it fails.
 demo: tmux
-	@$(MAKE) --silent --no-print-directory build
+	@test -e bin/mam || echo "The first run takes a few minutes to get ready."
+	@said=$$($(MAKE) build 2>&1) || { printf '%s\n' "$$said" >&2; exit 1; }
 	@AGENT='$(AGENT)' scripts/demo.sh
 
 # The reference pages that come from the commands and the settings.
