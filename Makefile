@@ -1,23 +1,26 @@
 PREFIX  ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -s -w -X mam.local/mam/host/internal/ui/cli.version=$(VERSION)
-MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/example/mam-*))
+MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/example/mam-plugin-*))
+# These are started often and are no plugins, so they are built without the SDK's gRPC.
+LIGHT   := ./host/cmd/mam-report ./sdk/example/mam-example-agent
 TOOLS   := $(CURDIR)/.cache
 
 .PHONY: build install uninstall dist demo docs test e2e chaos bench lint proto tmux mosquitto git-tools clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(MAINS)
+	go build -ldflags '$(LDFLAGS)' -tags noserve -o bin/ $(LIGHT)
 
 # Each program is renamed into place, so that running ones are not disturbed.
 install: build
 	mkdir -p '$(DESTDIR)$(PREFIX)/bin'
-	cd '$(DESTDIR)$(PREFIX)/bin' && for program in $(notdir $(MAINS)); do \
+	cd '$(DESTDIR)$(PREFIX)/bin' && for program in $(notdir $(LIGHT) $(MAINS)); do \
 		install -m 755 '$(CURDIR)'/bin/$$program .$$program.new && mv -f .$$program.new $$program || exit 1; done
 	@echo "Installed $(DESTDIR)$(PREFIX)/bin/mam. With $(PREFIX)/bin on your PATH, try: mam doctor"
 
 uninstall:
-	cd '$(DESTDIR)$(PREFIX)/bin' && rm -f $(notdir $(MAINS))
+	cd '$(DESTDIR)$(PREFIX)/bin' && rm -f $(notdir $(LIGHT) $(MAINS))
 
 # Archives for this system: SQLite needs cgo, so each system builds its own.
 dist: build

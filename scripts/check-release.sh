@@ -20,6 +20,7 @@ try() {
 	mkdir "$home"
 	cd "$home"
 	mam() { env -i HOME="$home" MAM_MUX=tmux MAM_TMUX_SOCKET="$home/tmux" PATH="$PATH" "$bin/mam" "$@"; }
+	test -x "$bin/mam-report"
 	mam version | grep -v '^mam dev$'
 	mam doctor --try
 	mam run --agent example '@say as shipped' | grep 'as shipped'

@@ -6,7 +6,7 @@ system=$(go env GOOS)_$(go env GOARCH)
 name=mam_$1_$system
 rm -rf dist
 mkdir -p "dist/$name/bin"
-cp bin/mam bin/mam-plugin-* bin/mam-example-agent "dist/$name/bin/"
+cp bin/mam bin/mam-report bin/mam-plugin-* bin/mam-example-agent "dist/$name/bin/"
 cp -R README.md docs "dist/$name/"
 go run -ldflags "$LDFLAGS" ./host/cmd/mam-manual share "dist/$name/share"
 export COPYFILE_DISABLE=1

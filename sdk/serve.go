@@ -1,3 +1,6 @@
+// The tag noserve is for a program that needs the SDK's types and is no plugin: it starts faster without gRPC.
+//go:build !noserve
+
 package sdk
 
 import (

@@ -49,8 +49,10 @@ func build(dir string) error {
 		return err
 	}
 	plugins, _ := filepath.Glob(filepath.Join(Root, "plugins/*/mam-plugin-*"))
-	examples, _ := filepath.Glob(filepath.Join(Root, "sdk/example/mam-*"))
-	return goBuild(Bin+"/", slices.Concat([]string{"./host/cmd/mam"}, plugins, examples)...)
+	if err := goBuild(Bin+"/", append(plugins, "./host/cmd/mam", "./sdk/example/mam-plugin-example")...); err != nil {
+		return err
+	}
+	return goBuild(Bin+"/", "-tags=noserve", "./host/cmd/mam-report", "./sdk/example/mam-example-agent")
 }
 
 func goBuild(output string, what ...string) error {

@@ -3,7 +3,6 @@ package text
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -62,11 +61,12 @@ func Screen(capture string) string {
 	return strings.TrimRight(strings.Join(rows, "\n"), "\n")
 }
 
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_@%+:,./-]+$`)
+// plainInShell holds the characters that no shell gives a meaning to.
+const plainInShell = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_@%+:,./-"
 
 // Quote returns s as one word of a POSIX shell command.
 func Quote(s string) string {
-	if plainWord.MatchString(s) {
+	if s != "" && strings.Trim(s, plainInShell) == "" {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -25,12 +24,10 @@ func NewID() ID {
 	return ID(hex.EncodeToString(b[:]))
 }
 
-var idPattern = regexp.MustCompile(`^[0-9a-f]{8}$`)
-
 // ParseID accepts an id in any letter case.
 func ParseID(s string) (ID, error) {
 	id := strings.ToLower(strings.TrimSpace(s))
-	if !idPattern.MatchString(id) {
+	if len(id) != 8 || strings.Trim(id, "0123456789abcdef") != "" {
 		return "", fmt.Errorf("%q is not a job id, which is 8 hex digits: see `mam job list`", s)
 	}
 	return ID(id), nil

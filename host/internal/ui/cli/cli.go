@@ -4,7 +4,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -39,7 +38,7 @@ func Main(args []string) Code {
 		return a.finish(keeper.Keep(args[1], a.environ))
 	}
 	proc.WithholdDescriptors()
-	ctx, stop := interruptible()
+	ctx, stop := proc.Interruptible()
 	defer stop()
 
 	a.args = args
@@ -51,12 +50,7 @@ func Main(args []string) Code {
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		a.addCompletions(root)
 	}
-	err := root.ExecuteContext(ctx)
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) &&
-		!strings.Contains(err.Error(), context.Cause(ctx).Error()) {
-		err = context.Cause(ctx)
-	}
-	code := a.finish(err)
+	code := a.finish(proc.Interruption(ctx, root.ExecuteContext(ctx)))
 	if a.Core != nil {
 		if err := a.Close(ctx); err != nil && code == Done {
 			a.warn("%v", err)

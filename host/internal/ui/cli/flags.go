@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/ui/input"
 	"mam.local/mam/sdk"
 )
 
@@ -123,7 +125,7 @@ func (f *jobFlags) readPrompt(ctx context.Context) ([]byte, error) {
 		return nil, errors.New("there is no task: give one with --prompt or --prompt-file")
 	case f.promptFile != "":
 		var err error
-		prompt, err = readFile(ctx, f.promptFile, job.MaxPrompt)
+		prompt, err = input.File(ctx, os.Stdin, f.promptFile, job.MaxPrompt)
 		if err != nil {
 			return nil, fmt.Errorf("read the prompt: %w", err)
 		}

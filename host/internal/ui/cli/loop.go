@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/ui/input"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/internal/workflow/review"
 )
@@ -66,7 +68,7 @@ func (a *app) loopCommand() *cobra.Command {
 		case req.MaxRounds < 1 || req.PlanTalk < 0:
 			return usageError(cmd, errors.New("--max-loop is at least 1, and --plan-talk at least 0"))
 		case taskFile != "":
-			req.Task, err = readFile(ctx, taskFile, loop.MaxTask)
+			req.Task, err = input.File(ctx, os.Stdin, taskFile, loop.MaxTask)
 			if err != nil {
 				return fmt.Errorf("read the task: %w", err)
 			}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/ui/input"
 )
 
 // output prints for a person or, with --json, for a program. All that it prints
@@ -134,43 +134,10 @@ func (o *output) confirm(ctx context.Context, question string, usual bool) bool 
 		choices = "[Y/n]"
 	}
 	fmt.Fprintf(o.stderr, "%s %s ", text.Clean(question), choices)
-	answer, err := readInput(ctx, func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
+	answer, err := input.Line(ctx, os.Stdin)
 	if err != nil {
 		fmt.Fprintln(o.stderr)
 	}
 	word := strings.ToLower(strings.TrimSpace(string(answer)))
 	return err == nil && (word == "y" || word == "yes" || word == "" && usual)
-}
-
-// readInput lets Ctrl-C end a read that waits on a person or a pipe.
-func readInput(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return data, err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
-// readFile reads a file, or for "-" standard input, and stops one byte past a limit.
-func readFile(ctx context.Context, path string, limit int64) ([]byte, error) {
-	return readInput(ctx, func() ([]byte, error) {
-		file := os.Stdin
-		if path != "-" {
-			var err error
-			file, err = os.Open(path)
-			if err != nil {
-				return nil, err
-			}
-			defer file.Close()
-		}
-		return io.ReadAll(io.LimitReader(file, limit+1))
-	})
 }

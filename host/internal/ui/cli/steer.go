@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/ui/input"
 	"mam.local/mam/host/internal/ui/view"
 )
 
@@ -84,7 +86,7 @@ func (a *app) replyCommand() *cobra.Command {
 		RunE: a.onJob(func(ctx context.Context, j job.Job) (err error) {
 			content := []byte(answer)
 			if file != "" {
-				content, err = readFile(ctx, file, job.MaxPrompt)
+				content, err = input.File(ctx, os.Stdin, file, job.MaxPrompt)
 				if err != nil {
 					return err
 				}

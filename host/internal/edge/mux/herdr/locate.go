@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 
 	"mam.local/mam/host/internal/edge/mux"
 )
@@ -27,7 +28,7 @@ func Locate(socket string, environ []string) (mux.Server, error) {
 	socket = cmp.Or(socket, mux.Environ(environ).Get(socketVariable))
 	if socket == "" {
 		session := mux.Environ(environ).Get(sessionVariable)
-		if session != "" && (!sessionName.MatchString(session) || session == "." || session == "..") {
+		if session != "" && (!sessionName().MatchString(session) || session == "." || session == "..") {
 			return mux.Server{}, fmt.Errorf("%w: %s is %q; name a herdr session in letters, digits, '.', '_' and '-'",
 				mux.ErrUnreachable, sessionVariable, session)
 		}
@@ -49,7 +50,7 @@ func Locate(socket string, environ []string) (mux.Server, error) {
 	return server, nil
 }
 
-var sessionName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+var sessionName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.-]{1,64}$`) })
 
 func sessionSocket(session string, environ mux.Environ) string {
 	folder := cmp.Or(environ.Get("TMPDIR"), os.TempDir())

@@ -1,14 +1,16 @@
-package cli
+package proc
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 )
 
-// interruptible returns a context that the first signal ends. A second signal kills.
-func interruptible() (context.Context, context.CancelFunc) {
+// Interruptible returns a context that the first signal ends. A second signal kills.
+func Interruptible() (context.Context, context.CancelFunc) {
 	ending := []os.Signal{syscall.SIGTERM}
 	// A reader that has gone must not keep a command from finishing its work.
 	harmless := []os.Signal{syscall.SIGPIPE}
@@ -25,4 +27,15 @@ func interruptible() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), ending...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
+}
+
+// Interruption returns err, or the signal in place of an error that says only that such a context has ended.
+func Interruption(ctx context.Context, err error) error {
+	if ctx.Err() == nil || !errors.Is(err, context.Canceled) {
+		return err
+	}
+	if cause := context.Cause(ctx); !strings.Contains(err.Error(), cause.Error()) {
+		return cause
+	}
+	return err
 }
