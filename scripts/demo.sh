@@ -50,4 +50,4 @@ show loop --task "$task"
 show loop diff
 show loop land --branch greeting
 show job list --tree
-printf '\nDone, and the scratch folder is being removed. Next: make install\n'
+printf '\nDone, and the scratch folder is being removed. Next: make install, or docs/tutorial.md\n'
