@@ -14,17 +14,17 @@ import (
 // mostInVain is how many checks in a row may find that no supervisor can work, before a wait gives up.
 const mostInVain = 8
 
-// Look sees whether a wait is over. routine is set once a second, whether or not anything has changed.
-type Look func(routine bool) (over bool, err error)
+// Check sees whether a wait is over. routine is set once a second, whether or not anything has changed.
+type Check func(routine bool) (over bool, err error)
 
-// Follow calls look after each change in the registry and, as a routine, every second, until it says that the wait is
+// Follow calls isOver after each change in the registry and, as a routine, every second, until it says that the wait is
 // over or a limit other than zero has passed. Meanwhile it keeps a supervisor running, and fails if it cannot.
-func (w Waiter) Follow(ctx context.Context, limit time.Duration, look Look) error {
-	return w.follow(ctx, limit, look, func() bool { return false })
+func (w Waiter) Follow(ctx context.Context, limit time.Duration, isOver Check) error {
+	return w.follow(ctx, limit, isOver, func() bool { return false })
 }
 
-// follow goes on with no supervisor for as long as look can stand in for one.
-func (w Waiter) follow(ctx context.Context, limit time.Duration, look Look, standsIn func() bool) error {
+// follow goes on with no supervisor for as long as isOver can stand in for one.
+func (w Waiter) follow(ctx context.Context, limit time.Duration, isOver Check, standsIn func() bool) error {
 	news, err := w.Registry.Listen(registry.News)
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ func (w Waiter) follow(ctx context.Context, limit time.Duration, look Look, stan
 		if errors.Is(starts.failure, registry.ErrSuperseded) {
 			return starts.failure
 		}
-		if over, err := look(routine); over || err != nil || last {
+		if over, err := isOver(routine); over || err != nil || last {
 			return err
 		}
 		if starts.inVain > mostInVain && !standsIn() {

@@ -34,7 +34,7 @@ type Waiter struct {
 func (w Waiter) Wait(ctx context.Context, wait Wait) ([]job.Job, error) {
 	v := vigil{Waiter: w, wait: wait, jobs: map[job.ID]job.Job{}, running: map[job.ID]bool{}}
 	err := w.follow(ctx, wait.For, func(routine bool) (bool, error) {
-		err := v.look(ctx, routine)
+		err := v.refresh(ctx, routine)
 		return v.over(), err
 	}, func() bool { return len(v.running) > 0 })
 	jobs := make([]job.Job, len(wait.Jobs))
@@ -44,7 +44,7 @@ func (w Waiter) Wait(ctx context.Context, wait Wait) ([]job.Job, error) {
 	return jobs, err
 }
 
-// vigil is what a wait has seen. A look costs as much as has changed, however many jobs are queued.
+// vigil is what a wait has seen. A refresh costs as much as has changed, however many jobs are queued.
 type vigil struct {
 	Waiter
 	wait     Wait
@@ -59,7 +59,7 @@ func (v *vigil) over() bool {
 	return v.ended == len(v.jobs) || v.wait.Any && v.ended > 0 || v.asking > 0 && !v.wait.PastQuestions
 }
 
-func (v *vigil) look(ctx context.Context, routine bool) error {
+func (v *vigil) refresh(ctx context.Context, routine bool) error {
 	stale, err := v.stale(ctx, routine)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (v *vigil) look(ctx context.Context, routine bool) error {
 	for _, id := range stale {
 		j, err := v.Registry.Job(ctx, id)
 		if err == nil {
-			err = v.see(ctx, j)
+			err = v.take(ctx, j)
 		}
 		if err != nil {
 			return err
@@ -79,7 +79,7 @@ func (v *vigil) look(ctx context.Context, routine bool) error {
 	for id := range v.running {
 		j, err := v.standIn(ctx, v.jobs[id])
 		if err == nil {
-			err = v.see(ctx, j)
+			err = v.take(ctx, j)
 		}
 		if err != nil {
 			return err
@@ -103,8 +103,8 @@ func (v *vigil) stale(ctx context.Context, routine bool) (ids []job.ID, err erro
 	return slices.DeleteFunc(ids, func(id job.ID) bool { return !v.jobs[id].Open() }), err
 }
 
-// see takes in a job as it is now, and shows its new events.
-func (v *vigil) see(ctx context.Context, j job.Job) error {
+// take records a job as it is now, and shows its new events.
+func (v *vigil) take(ctx context.Context, j job.Job) error {
 	before, known := v.jobs[j.ID]
 	if known {
 		v.count(before, -1)

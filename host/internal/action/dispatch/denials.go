@@ -17,7 +17,7 @@ func (d *Dispatcher) NoteDenials(ctx context.Context, id job.ID) error {
 	if err != nil {
 		return err
 	}
-	_, err = d.Revise(ctx, j, func(c *job.Change) { c.SeeDenials(denials) })
+	_, err = d.Revise(ctx, j, func(c *job.Change) { c.NoteDenials(denials) })
 	return err
 }
 

@@ -20,19 +20,19 @@ import (
 // NotReadyError is an agent that runs but cannot take a job yet. Its pane is kept.
 type NotReadyError struct {
 	Session session.Session
-	// Sight is the last look. If it is a dialog, only a person can go on.
-	Sight  session.Sight
+	// Look is the last look. If it is a dialog, only a person can go on.
+	Look   session.Look
 	Waited time.Duration
 }
 
 // NeedsPerson reports whether the agent is waiting for an answer or a login.
-func (e *NotReadyError) NeedsPerson() bool { return needsPerson(e.Sight) }
+func (e *NotReadyError) NeedsPerson() bool { return needsPerson(e.Look) }
 
-func needsPerson(s session.Sight) bool {
+func needsPerson(s session.Look) bool {
 	return s.State == sdk.StateBlocked || s.State == sdk.StateNeedsLogin && !s.AtPrompt()
 }
 
-func (e *NotReadyError) Unwrap() error { return e.Sight.Err }
+func (e *NotReadyError) Unwrap() error { return e.Look.Err }
 
 func (e *NotReadyError) Error() string {
 	s := e.Session
@@ -40,19 +40,19 @@ func (e *NotReadyError) Error() string {
 	case e.NeedsPerson():
 		return fmt.Sprintf("%s is asking: %s\nmam answers no dialog. The pane is kept; answer there with: "+
 			"mam attach %[1]s",
-			s.Name, text.Line(cmp.Or(e.Sight.Detail, "(a dialog)"), 400))
-	case e.Sight.Err == nil && s.Spec.Plugin == config.GenericPlugin:
+			s.Name, text.Line(cmp.Or(e.Look.Detail, "(a dialog)"), 400))
+	case e.Look.Err == nil && s.Spec.Plugin == config.GenericPlugin:
 		return fmt.Sprintf("%s is not ready after %s: the idle pattern of %s does not match, "+
 			"or its working pattern does. Its screen ends:\n%s\n"+
 			"Correct the pattern, then: mam stop %[1]s && mam resume %[1]s", s.Name, e.Waited, s.Spec.Agent,
-			lastWords(e.Sight.Screen))
-	case e.Sight.Err != nil:
-		return fmt.Sprintf("%s was started, but cannot be seen: %v\nEnd it with: mam stop %[1]s", s.Name, e.Sight.Err)
+			lastWords(e.Look.Screen))
+	case e.Look.Err != nil:
+		return fmt.Sprintf("%s was started, but cannot be seen: %v\nEnd it with: mam stop %[1]s", s.Name, e.Look.Err)
 	}
 	return fmt.Sprintf("%s is not ready after %s: %s %s is %s. Its screen ends:\n%s\nThe pane is kept; look with: "+
 		"mam attach %[1]s",
-		s.Name, e.Waited, s.Spec.Agent, cmp.Or(e.Sight.AgentVersion, "(version unknown)"), e.Sight.State,
-		lastWords(e.Sight.Screen))
+		s.Name, e.Waited, s.Spec.Agent, cmp.Or(e.Look.AgentVersion, "(version unknown)"), e.Look.State,
+		lastWords(e.Look.Screen))
 }
 
 // Await returns when a started agent is ready for a job. It stops at a dialog,
@@ -76,25 +76,25 @@ func (l *Launcher) Await(
 
 func (l *Launcher) await(ctx context.Context, s session.Session, patience time.Duration, attended bool,
 ) (session.Session, error) {
-	var sight session.Sight
+	var look session.Look
 	ready, failures := false, 0
 	proc.Poll(ctx, patience, func() bool {
-		sight = l.Console.Look(ctx, s)
+		look = l.Console.Look(ctx, s)
 		// Once the person has answered, a queued job may begin before the agent is seen idle.
-		ready = sight.AtPrompt() && sight.Box.Readable || attended && sight.Busy()
+		ready = look.AtPrompt() && look.Box.Readable || attended && look.Busy()
 		failures++
-		if sight.Err == nil {
+		if look.Err == nil {
 			failures = 0
 		}
-		return ready || sight.Drift != "" || needsPerson(sight) && !attended || failures == 3
+		return ready || look.Drift != "" || needsPerson(look) && !attended || failures == 3
 	})
 	switch {
 	case ctx.Err() != nil:
 		return s, fmt.Errorf("%w; %s is still starting, and `mam stop %[2]s` ends it", context.Cause(ctx), s.Name)
-	case sight.Drift != "" || s.Run.Agent.Life() == proc.Gone:
+	case look.Drift != "" || s.Run.Agent.Life() == proc.Gone:
 		return s, l.died(ctx, s)
 	case !ready:
-		return s, &NotReadyError{Session: s, Sight: sight, Waited: patience}
+		return s, &NotReadyError{Session: s, Look: look, Waited: patience}
 	}
 	return l.confirm(ctx, s)
 }
@@ -105,13 +105,13 @@ func (l *Launcher) Unanswered(ctx context.Context, s session.Session) error {
 	if err != nil {
 		return err
 	}
-	return Standing{Session: s, Queue: queue, Sight: l.Console.Look(ctx, s)}.Unanswered()
+	return Standing{Session: s, Queue: queue, Look: l.Console.Look(ctx, s)}.Unanswered()
 }
 
-// Unanswered is [Launcher.Unanswered] for a session that has been surveyed.
+// Unanswered is [Launcher.Unanswered] for a session that has been looked at.
 func (st Standing) Unanswered() error {
-	if len(st.Queue) == 0 && needsPerson(st.Sight) {
-		return &NotReadyError{Session: st.Session, Sight: st.Sight}
+	if len(st.Queue) == 0 && needsPerson(st.Look) {
+		return &NotReadyError{Session: st.Session, Look: st.Look}
 	}
 	return nil
 }
@@ -141,9 +141,9 @@ func (l *Launcher) died(ctx context.Context, s session.Session) error {
 	// The keeper prints its notice after all that the agent wrote, so once that shows, the rest has too.
 	var screen string
 	proc.Poll(ctx, time.Second, func() bool {
-		sight := l.Console.Look(ctx, s)
-		screen = sight.Screen
-		return sight.Drift != session.AgentExited || strings.Contains(screen, keeper.ExitNotice)
+		look := l.Console.Look(ctx, s)
+		screen = look.Screen
+		return look.Drift != session.AgentExited || strings.Contains(screen, keeper.ExitNotice)
 	})
 	failure := fmt.Errorf("%s did not start: %s %s", s.Name, s.Spec.Agent, how)
 	if words := lastWords(screen); words != "" {

@@ -122,19 +122,19 @@ func (l *Launcher) askToExit(ctx context.Context, s session.Session) bool {
 	if s.Run.Agent.Life() != proc.Alive || len(s.Run.Keys.Exit) == 0 {
 		return false
 	}
-	var glance pane.Glance
+	var look session.Look
 	settled := func() bool {
-		glance = l.Console.Glance(ctx, s)
-		return !glance.Busy()
+		look = l.Console.Look(ctx, s)
+		return !look.Busy()
 	}
 	// An agent that has just reported is writing its last message, which belongs in the conversation.
-	if !proc.Poll(ctx, settleWait, settled) && l.Console.Interrupt(ctx, s, glance) == nil {
+	if !proc.Poll(ctx, settleWait, settled) && l.Console.Interrupt(ctx, s, look) == nil {
 		proc.Poll(ctx, settleWait, settled)
 	}
-	if l.Console.ClearOwnLine(ctx, s, glance) == nil {
-		glance = l.Console.Glance(ctx, s)
+	if l.Console.ClearOwnLine(ctx, s, look) == nil {
+		look = l.Console.Look(ctx, s)
 	}
-	return l.Console.Strike(ctx, s, glance, s.Run.Keys.Exit, session.Sight.Ready) == nil
+	return l.Console.Strike(ctx, s, look, s.Run.Keys.Exit, session.Look.Ready) == nil
 }
 
 // clear ends a run's processes, and closes its pane.

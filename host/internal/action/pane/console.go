@@ -1,5 +1,5 @@
 // Package pane is mam's eyes and hands at a session: it joins the process table,
-// the multiplexer and the adapter into one sight, and sends keys only after one.
+// the multiplexer and the adapter into one look, and sends keys only after one.
 package pane
 
 import (

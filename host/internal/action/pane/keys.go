@@ -20,46 +20,33 @@ func NothingSent(err error) bool {
 	return errors.Is(err, ErrChanged) || errors.Is(err, mux.ErrGone) || errors.Is(err, mux.ErrUnreachable)
 }
 
-// fresh is how long a sight may stand in for a new one.
+// fresh is how long a look may stand in for a new one.
 const fresh = 100 * time.Millisecond
-
-// Glance is a sight, and when it was taken.
-type Glance struct {
-	session.Sight
-	At time.Time
-}
-
-// Glance looks at a session, for a caller that may go on to send a key.
-func (c *Console) Glance(ctx context.Context, s session.Session) Glance {
-	// The time is taken first, so that a process suspended in between sees its glance as old.
-	at := time.Now()
-	return Glance{c.Look(ctx, s), at}
-}
 
 // Send sends one stroke, provided that the agent is in the foreground of its own
 // pane, no dialog is open, and fits holds. It looks again unless last is fresh.
 func (c *Console) Send(
-	ctx context.Context, s session.Session, last Glance, stroke sdk.Stroke, fits func(session.Sight) bool,
+	ctx context.Context, s session.Session, last session.Look, stroke sdk.Stroke, fits func(session.Look) bool,
 ) error {
-	return c.send(ctx, s, last, stroke, func(now session.Sight) bool {
+	return c.send(ctx, s, last, stroke, func(now session.Look) bool {
 		return now.State != sdk.StateBlocked && fits(now)
 	})
 }
 
 func (c *Console) send(
-	ctx context.Context, s session.Session, last Glance, stroke sdk.Stroke, fits func(session.Sight) bool,
+	ctx context.Context, s session.Session, last session.Look, stroke sdk.Stroke, fits func(session.Look) bool,
 ) error {
-	sight := last.Sight
+	look := last
 	if time.Since(last.At) > fresh {
-		sight = c.Look(ctx, s)
+		look = c.Look(ctx, s)
 	}
 	agent := s.Run.Agent.Inspect()
 	switch {
-	case sight.Err != nil:
-		return fmt.Errorf("%w, or cannot be read: %w", ErrChanged, sight.Err)
-	case agent.Life != proc.Alive || !agent.Foreground, sight.Drift != "":
+	case look.Err != nil:
+		return fmt.Errorf("%w, or cannot be read: %w", ErrChanged, look.Err)
+	case agent.Life != proc.Alive || !agent.Foreground, look.Drift != "":
 		return mux.ErrGone
-	case !fits(sight):
+	case !fits(look):
 		return ErrChanged
 	}
 	// A caller that gives up half way would not know what was typed.
@@ -72,7 +59,7 @@ func (c *Console) send(
 
 // Strike sends strokes in turn, with a new look before each.
 func (c *Console) Strike(
-	ctx context.Context, s session.Session, last Glance, strokes []sdk.Stroke, fits func(session.Sight) bool,
+	ctx context.Context, s session.Session, last session.Look, strokes []sdk.Stroke, fits func(session.Look) bool,
 ) error {
 	for i, stroke := range strokes {
 		if err := c.Send(ctx, s, last, stroke, fits); err != nil || i == len(strokes)-1 {
@@ -83,26 +70,26 @@ func (c *Console) Strike(
 			return context.Cause(ctx)
 		case <-time.After(stroke.Pause):
 		}
-		last = Glance{}
+		last = session.Look{}
 	}
 	return nil
 }
 
 // Interrupt ends the turn of a working agent.
-func (c *Console) Interrupt(ctx context.Context, s session.Session, last Glance) error {
-	return c.Strike(ctx, s, last, s.Run.Keys.Interrupt, func(now session.Sight) bool { return now.Busy() })
+func (c *Console) Interrupt(ctx context.Context, s session.Session, last session.Look) error {
+	return c.Strike(ctx, s, last, s.Run.Keys.Interrupt, func(now session.Look) bool { return now.Busy() })
 }
 
 // Halt sends the next stroke toward bringing an agent to rest. The adapter chose it for this
 // very screen, which may be a sub-agent's view and so count as blocked.
-func (c *Console) Halt(ctx context.Context, s session.Session, last Glance) error {
-	return c.send(ctx, s, last, last.Halt, func(now session.Sight) bool {
+func (c *Console) Halt(ctx context.Context, s session.Session, last session.Look) error {
+	return c.send(ctx, s, last, last.Halt, func(now session.Look) bool {
 		return now.CanHalt() && now.Halt == last.Halt
 	})
 }
 
 // ClearOwnLine empties a box that holds a line of mam's, and touches nothing else.
-func (c *Console) ClearOwnLine(ctx context.Context, s session.Session, last Glance) error {
+func (c *Console) ClearOwnLine(ctx context.Context, s session.Session, last session.Look) error {
 	line, own := last.OwnLine(s.Typed)
 	if !own {
 		return ErrChanged
@@ -111,13 +98,13 @@ func (c *Console) ClearOwnLine(ctx context.Context, s session.Session, last Glan
 	const rows = 6
 	for range rows {
 		before := last.Box.Text
-		if err := c.Strike(ctx, s, last, s.Run.Keys.Clear, func(now session.Sight) bool {
+		if err := c.Strike(ctx, s, last, s.Run.Keys.Clear, func(now session.Look) bool {
 			return now.HoldsPartOf(line.Text)
 		}); err != nil {
 			return err
 		}
 		changed := proc.Poll(ctx, time.Second, func() bool {
-			last = c.Glance(ctx, s)
+			last = c.Look(ctx, s)
 			return last.Box.Text != before
 		})
 		if !changed || !last.HoldsPartOf(line.Text) {

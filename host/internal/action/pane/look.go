@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/edge/mux"
@@ -12,15 +13,15 @@ import (
 	"mam.local/mam/sdk"
 )
 
-// Survey looks at many sessions and discovers their conversations, from one scan of
+// LookAtAll looks at many sessions and discovers their conversations, from one scan of
 // the processes and at a cost in subprocesses that does not grow with their number.
-func (c *Console) Survey(ctx context.Context, sessions []session.Session) (sights []session.Sight, findings []Finding) {
+func (c *Console) LookAtAll(ctx context.Context, sessions []session.Session) (looks []session.Look, findings []Finding) {
 	scan := sync.OnceValues(proc.Scan)
 	var discovery sync.WaitGroup
 	discovery.Go(func() { findings = c.discover(ctx, sessions, scan) })
-	sights = byLane(sessions, func(batch []session.Session) []session.Sight { return c.look(ctx, batch, scan) })
+	looks = byLane(sessions, func(batch []session.Session) []session.Look { return c.lookAtLane(ctx, batch, scan) })
 	discovery.Wait()
-	return sights, findings
+	return looks, findings
 }
 
 type scanner func() (proc.Table, error)
@@ -28,12 +29,14 @@ type scanner func() (proc.Table, error)
 // lane gathers the looks that are asked for while one is under way.
 type lane struct {
 	sessions []session.Session
-	replies  []chan<- session.Sight
+	replies  []chan<- session.Look
 }
 
 // Look looks at a session afresh. Callers that ask at the same time share one batch.
-func (c *Console) Look(ctx context.Context, s session.Session) session.Sight {
-	key, reply := laneOf(s), make(chan session.Sight, 1)
+func (c *Console) Look(ctx context.Context, s session.Session) session.Look {
+	// The time is taken first, so that a process that is suspended meanwhile knows its look to be old.
+	at := time.Now()
+	key, reply := laneOf(s), make(chan session.Look, 1)
 	c.mu.Lock()
 	l := c.lanes[key]
 	if l == nil {
@@ -44,10 +47,11 @@ func (c *Console) Look(ctx context.Context, s session.Session) session.Sight {
 	l.sessions, l.replies = append(l.sessions, s), append(l.replies, reply)
 	c.mu.Unlock()
 	select {
-	case sight := <-reply:
-		return sight
+	case look := <-reply:
+		look.At = at
+		return look
 	case <-ctx.Done():
-		return session.Sight{Observation: sdk.Observation{State: sdk.StateUnknown}, Err: context.Cause(ctx)}
+		return session.Look{Observation: sdk.Observation{State: sdk.StateUnknown}, Err: context.Cause(ctx)}
 	}
 }
 
@@ -62,17 +66,17 @@ func (c *Console) serve(ctx context.Context, key laneKey) {
 			return
 		}
 		c.mu.Unlock()
-		for i, sight := range c.look(ctx, batch.sessions, proc.Scan) {
-			batch.replies[i] <- sight
+		for i, look := range c.lookAtLane(ctx, batch.sessions, proc.Scan) {
+			batch.replies[i] <- look
 		}
 	}
 }
 
-func (c *Console) look(ctx context.Context, batch []session.Session, scan scanner) []session.Sight {
-	sights := make([]session.Sight, len(batch))
+func (c *Console) lookAtLane(ctx context.Context, batch []session.Session, scan scanner) []session.Look {
+	looks := make([]session.Look, len(batch))
 	ids := make([]mux.Pane, len(batch))
 	for i, s := range batch {
-		sights[i].State, ids[i] = sdk.StateUnknown, s.Run.Pane
+		looks[i].State, ids[i] = sdk.StateUnknown, s.Run.Pane
 	}
 	var table proc.Table
 	var scanErr error
@@ -84,10 +88,10 @@ func (c *Console) look(ctx context.Context, batch []session.Session, scan scanne
 		err = scanErr
 	}
 	if err != nil {
-		for i := range sights {
-			sights[i].Err = err
+		for i := range looks {
+			looks[i].Err = err
 		}
-		return sights
+		return looks
 	}
 
 	var live []int
@@ -95,23 +99,23 @@ func (c *Console) look(ctx context.Context, batch []session.Session, scan scanne
 	var families [][]proc.Info
 	for i, s := range batch {
 		family := agentFamily(table, s)
-		sights[i].Screen = views[i].Screen
+		looks[i].Screen = views[i].Screen
 		switch {
 		case views[i].Presence == mux.Gone:
-			sights[i].Drift = session.PaneGone
+			looks[i].Drift = session.PaneGone
 		case views[i].Presence == mux.Replaced:
-			sights[i].Drift = session.AnotherProcess
+			looks[i].Drift = session.AnotherProcess
 		case len(family) > 0:
-			sights[i].Reading = family[0].Foreground && family[0].Life == proc.Alive
+			looks[i].Reading = family[0].Foreground && family[0].Life == proc.Alive
 			p := describe(s, family)
 			p.Screen, p.Title = views[i].Screen, views[i].Title
 			live, panes, families = append(live, i), append(panes, p), append(families, family)
 		case s.Run.Agent.Life() == proc.Gone:
-			sights[i].Drift = session.AgentExited
+			looks[i].Drift = session.AgentExited
 		}
 	}
 	if len(live) == 0 {
-		return sights
+		return looks
 	}
 
 	var observations []sdk.Observation
@@ -120,19 +124,19 @@ func (c *Console) look(ctx context.Context, batch []session.Session, scan scanne
 		observations, err = agent.Observe(ctx, panes)
 	}
 	for n, i := range live {
-		sights[i].Err = err
+		looks[i].Err = err
 		if err == nil {
-			sights[i].Observation = observations[n]
-			sights[i].Background = slices.ContainsFunc(panes[n].Processes[1:], func(p sdk.Process) bool {
+			looks[i].Observation = observations[n]
+			looks[i].Background = slices.ContainsFunc(panes[n].Processes[1:], func(p sdk.Process) bool {
 				return !slices.Contains(observations[n].Helpers, p.PID)
 			})
 			// The adapter of an agent that is defined in the config only guesses at its helpers.
 			if batch[i].Spec.Plugin != config.GenericPlugin {
-				sights[i].Commands = commands(families[n], observations[n].Helpers)
+				looks[i].Commands = commands(families[n], observations[n].Helpers)
 			}
 		}
 	}
-	return sights
+	return looks
 }
 
 // agentFamily returns the agent and then its descendants, with the orphans that its keeper has adopted.

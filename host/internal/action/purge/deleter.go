@@ -21,8 +21,8 @@ import (
 	"mam.local/mam/sdk"
 )
 
-// survey asks the adapter for its steps, and sorts them into those that the deleter will take and residue.
-func survey(ctx context.Context, c Conversation, req sdk.ConversationRequest) (Report, error) {
+// inventory asks the adapter for its steps, and sorts them into those that the deleter will take and residue.
+func inventory(ctx context.Context, c Conversation, req sdk.ConversationRequest) (Report, error) {
 	plan, err := c.Adapter.Purge(ctx, req)
 	if err != nil {
 		return Report{}, err

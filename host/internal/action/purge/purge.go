@@ -102,7 +102,7 @@ func (p *Purger) plan(ctx context.Context, c Conversation, ahead Outlook) (Repor
 	if len(ahead.Stopped) > 0 {
 		req = sdk.ConversationRequest{ID: c.ID, AssumeFree: true}
 	}
-	report, err := survey(ctx, c, req)
+	report, err := inventory(ctx, c, req)
 	if err != nil {
 		return Report{}, req, err
 	}
@@ -163,7 +163,7 @@ func (p *Purger) Erase(ctx context.Context, c Conversation, confirmed *Report) (
 	outcomes := p.carryOut(ctx, c, report.Planned)
 
 	// Neither the deleter nor the agent's own command is taken at its word.
-	after, err := survey(context.WithoutCancel(ctx), c, req)
+	after, err := inventory(context.WithoutCancel(ctx), c, req)
 	if err != nil {
 		return Report{}, fmt.Errorf("check what is left of %s: %w; run the purge again", c.ID, err)
 	}

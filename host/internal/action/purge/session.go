@@ -174,9 +174,9 @@ func (p *Purger) PlanSession(ctx context.Context, s session.Session) (Report, []
 	return report, share.KeptAfter(report), err
 }
 
-// LookAgain records where a stopped session's last job went, which may be a conversation that
+// Rediscover records where a stopped session's last job went, which may be a conversation that
 // nobody saw the agent open. If the adapter cannot say, a job with no conversation is residue.
-func (p *Purger) LookAgain(ctx context.Context, s session.Session) session.Session {
+func (p *Purger) Rediscover(ctx context.Context, s session.Session) session.Session {
 	s, err := p.Console.Pin(ctx, s)
 	if err != nil {
 		p.Log.Warn("the session's conversation could not be looked for", "session", s.Name, "error", err)
@@ -187,7 +187,7 @@ func (p *Purger) LookAgain(ctx context.Context, s session.Session) session.Sessi
 // EraseSession purges the conversations that began in a stopped session.
 // A confirmed plan binds it to those conversations, and not to their files, since an agent writes more as it exits.
 func (p *Purger) EraseSession(ctx context.Context, s session.Session, confirmed *Report) (Report, []Kept, error) {
-	s = p.LookAgain(ctx, s)
+	s = p.Rediscover(ctx, s)
 	share, err := p.OfSession(ctx, s)
 	if err != nil {
 		return Report{}, nil, err

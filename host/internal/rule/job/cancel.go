@@ -19,7 +19,7 @@ const (
 )
 
 // windDown ends the work of a cancelled job: its agent's turn, its sub-agents, and then its commands.
-func (c *Change) windDown(s session.Sight, own bool) Move {
+func (c *Change) windDown(s session.Look, own bool) Move {
 	d := &c.Delivery
 	sinceKey, patience := c.Now.Wall.Sub(d.LastKey), interruptPatience
 	if d.Stirred {
@@ -69,7 +69,7 @@ func (c *Change) halt(stroke sdk.Stroke) Move {
 	return Halt
 }
 
-func (c *Change) noteUnstopped(s session.Sight) {
+func (c *Change) noteUnstopped(s session.Look) {
 	var why string
 	switch {
 	case s.NeedsHalt() && s.HasDraft():

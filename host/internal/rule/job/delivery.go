@@ -101,22 +101,22 @@ const (
 	interruptPatience = 15 * time.Second
 )
 
-// See takes in a look at the pane, and returns the move that it calls for.
-func (c *Change) See(s session.Sight, typed []session.TypedLine) Move {
+// NextMove takes in a look at the pane, and returns the move that it calls for.
+func (c *Change) NextMove(s session.Look, typed []session.TypedLine) Move {
 	_, own := s.OwnLine(typed)
 	switch {
 	case c.Stage() == Queued:
-		c.seeLimit(s)
-		return c.seePending(s, own)
+		c.noteLimit(s)
+		return c.moveWhileQueued(s, own)
 	case c.Stage() == Working:
-		return c.seeRunning(s, typed)
+		return c.moveWhileWorking(s, typed)
 	case c.Delivery.Interrupt:
 		return c.windDown(s, own)
 	}
 	return Wait
 }
 
-func (c *Change) seePending(s session.Sight, own bool) Move {
+func (c *Change) moveWhileQueued(s session.Look, own bool) Move {
 	hindrance := Busy
 	switch {
 	case s.Err != nil || s.Drift != "":
@@ -145,7 +145,7 @@ func (c *Change) seePending(s session.Sight, own bool) Move {
 	return Wait
 }
 
-func (c *Change) seeRunning(s session.Sight, typed []session.TypedLine) Move {
+func (c *Change) moveWhileWorking(s session.Look, typed []session.TypedLine) Move {
 	d := &c.Delivery
 	if (c.Acknowledged.IsZero() || d.Prompted) && len(typed) > 0 && typed[0].Pointer == c.ID.Pointer() &&
 		s.Holds(typed[0].Text) {
@@ -157,7 +157,7 @@ func (c *Change) seeRunning(s session.Sight, typed []session.TypedLine) Move {
 	}
 	d.Prompted = d.Prompted && !s.Busy()
 	switch {
-	case c.seeLimit(s):
+	case c.noteLimit(s):
 		return c.prompt(GoOn)
 	case c.Dialogue.Untold && !c.Paused() && s.Ready() && s.State != sdk.StateNeedsLogin:
 		c.Dialogue.Untold = false

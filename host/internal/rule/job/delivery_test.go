@@ -41,17 +41,17 @@ func pass(c *job.Change, d time.Duration) {
 	c.Wake()
 }
 
-func sight(state sdk.State, box string) session.Sight {
-	return session.Sight{
+func showing(state sdk.State, box string) session.Look {
+	return session.Look{
 		Observation: sdk.Observation{State: state, Box: sdk.Box{Readable: true, Text: box}}, Reading: true,
 	}
 }
 
-// watch shows the job one sight ten times a second, and returns the moves other than Wait.
-func watch(c *job.Change, s session.Sight, d time.Duration) (moves []job.Move) {
+// watch shows the job one look ten times a second, and returns the moves other than Wait.
+func watch(c *job.Change, s session.Look, d time.Duration) (moves []job.Move) {
 	for range d / (100 * time.Millisecond) {
 		pass(c, 100*time.Millisecond)
-		if move := c.See(s, typed); move != job.Wait {
+		if move := c.NextMove(s, typed); move != job.Wait {
 			moves = append(moves, move)
 		}
 	}
@@ -59,51 +59,51 @@ func watch(c *job.Change, s session.Sight, d time.Duration) (moves []job.Move) {
 }
 
 func TestPointerIsTypedOnlyIntoAnEmptyBox(t *testing.T) {
-	idle := func(change func(*session.Sight)) session.Sight {
-		s := sight(sdk.StateIdle, "")
+	idle := func(change func(*session.Look)) session.Look {
+		s := showing(sdk.StateIdle, "")
 		change(&s)
 		return s
 	}
-	limited := func(until int64) session.Sight {
-		return idle(func(s *session.Sight) {
+	limited := func(until int64) session.Look {
+		return idle(func(s *session.Look) {
 			s.State, s.TurnEnded, s.Until = sdk.StateLimited, true, time.Unix(until, 0)
 		})
 	}
 	for name, c := range map[string]struct {
-		sight     session.Sight
+		look      session.Look
 		move      job.Move
 		hindrance job.Hindrance
 	}{
-		"idle":              {sight(sdk.StateIdle, ""), job.TypePointer, ""},
+		"idle":              {showing(sdk.StateIdle, ""), job.TypePointer, ""},
 		"limit lifted":      {limited(1), job.TypePointer, ""},
-		"own line, wrapped": {sight(sdk.StateIdle, line.Text[:30]+"\n  "+line.Text[30:]), job.ClearOwnLine, ""},
-		"own line, halved":  {sight(sdk.StateIdle, line.Text[:30]), job.ClearOwnLine, ""},
+		"own line, wrapped": {showing(sdk.StateIdle, line.Text[:30]+"\n  "+line.Text[30:]), job.ClearOwnLine, ""},
+		"own line, halved":  {showing(sdk.StateIdle, line.Text[:30]), job.ClearOwnLine, ""},
 		"limit":             {limited(2e9), job.Wait, job.Limit},
-		"working":           {sight(sdk.StateWorking, ""), job.Wait, job.Busy},
-		"retrying":          {sight(sdk.StateAPIError, ""), job.Wait, job.Busy},
-		"dialog":            {sight(sdk.StateBlocked, ""), job.Wait, job.Dialog},
-		"login":             {sight(sdk.StateNeedsLogin, ""), job.Wait, job.Login},
-		"unknown":           {sight(sdk.StateUnknown, ""), job.Wait, job.Unreadable},
-		"no box":            {idle(func(s *session.Sight) { s.Box.Readable = false }), job.Wait, job.Unreadable},
-		"suspended":         {idle(func(s *session.Sight) { s.Reading = false }), job.Wait, job.NotReading},
+		"working":           {showing(sdk.StateWorking, ""), job.Wait, job.Busy},
+		"retrying":          {showing(sdk.StateAPIError, ""), job.Wait, job.Busy},
+		"dialog":            {showing(sdk.StateBlocked, ""), job.Wait, job.Dialog},
+		"login":             {showing(sdk.StateNeedsLogin, ""), job.Wait, job.Login},
+		"unknown":           {showing(sdk.StateUnknown, ""), job.Wait, job.Unreadable},
+		"no box":            {idle(func(s *session.Look) { s.Box.Readable = false }), job.Wait, job.Unreadable},
+		"suspended":         {idle(func(s *session.Look) { s.Reading = false }), job.Wait, job.NotReading},
 		"another process": {
-			idle(func(s *session.Sight) { s.Drift = session.AnotherProcess }), job.Wait, job.Unreachable,
+			idle(func(s *session.Look) { s.Drift = session.AnotherProcess }), job.Wait, job.Unreachable,
 		},
-		"no answer": {idle(func(s *session.Sight) { s.Err = errors.New("x") }), job.Wait, job.Unreachable},
-		"draft":     {sight(sdk.StateIdle, "안녕"), job.Wait, job.Draft},
+		"no answer": {idle(func(s *session.Look) { s.Err = errors.New("x") }), job.Wait, job.Unreachable},
+		"draft":     {showing(sdk.StateIdle, "안녕"), job.Wait, job.Draft},
 	} {
 		j := pending()
-		if move := j.See(c.sight, typed); move != c.move || j.Delivery.Hindrance != c.hindrance {
+		if move := j.NextMove(c.look, typed); move != c.move || j.Delivery.Hindrance != c.hindrance {
 			t.Errorf("%s: move %d, hindrance %q", name, move, j.Delivery.Hindrance)
 		}
 	}
 }
 
 func TestDraftOrDialogNeverGetsAKey(t *testing.T) {
-	for _, s := range []session.Sight{
-		sight(sdk.StateIdle, "mine"), sight(sdk.StateIdle, "Job"), sight(sdk.StateIdle, line.Text+" please"),
-		sight(sdk.StateIdle, "no "+line.Text),
-		sight(sdk.StateIdle, job.Job{ID: "ffffffff"}.PointerLine().Text), sight(sdk.StateBlocked, line.Text),
+	for _, s := range []session.Look{
+		showing(sdk.StateIdle, "mine"), showing(sdk.StateIdle, "Job"), showing(sdk.StateIdle, line.Text+" please"),
+		showing(sdk.StateIdle, "no "+line.Text),
+		showing(sdk.StateIdle, job.Job{ID: "ffffffff"}.PointerLine().Text), showing(sdk.StateBlocked, line.Text),
 	} {
 		cancelled := running()
 		cancelled.End(job.Cancellation(""))
@@ -120,13 +120,13 @@ func TestDraftOrDialogNeverGetsAKey(t *testing.T) {
 }
 
 func TestOnlyEnterIsRepeatedUntilTheAgentAcknowledges(t *testing.T) {
-	c, holding := running(), sight(sdk.StateIdle, line.Text)
+	c, holding := running(), showing(sdk.StateIdle, line.Text)
 	if moves := watch(c, holding, 3*time.Second); !slices.Equal(moves, []job.Move{
 		job.PressEnter, job.PressEnter, job.PressEnter,
 	}) {
 		t.Errorf("with its line in the box: %v", moves)
 	}
-	if moves := watch(c, sight(sdk.StateIdle, ""), time.Minute); moves != nil || c.Delivery.Taken {
+	if moves := watch(c, showing(sdk.StateIdle, ""), time.Minute); moves != nil || c.Delivery.Taken {
 		t.Errorf("with an empty box: %v, %+v", moves, c.Delivery)
 	}
 	c.Hear(job.Event{Kind: job.Started})
@@ -139,11 +139,11 @@ func TestOnlyEnterIsRepeatedUntilTheAgentAcknowledges(t *testing.T) {
 func TestCancelInterruptsAndClearsOwnLine(t *testing.T) {
 	for _, stuck := range []time.Duration{0, 26 * time.Second} {
 		c := running()
-		watch(c, sight(sdk.StateIdle, line.Text), stuck)
+		watch(c, showing(sdk.StateIdle, line.Text), stuck)
 		c.End(job.Cancellation(""))
-		moves := slices.Concat(watch(c, sight(sdk.StateWorking, ""), time.Second),
-			watch(c, sight(sdk.StateIdle, line.Text), 3*time.Second),
-			watch(c, sight(sdk.StateIdle, ""), time.Second))
+		moves := slices.Concat(watch(c, showing(sdk.StateWorking, ""), time.Second),
+			watch(c, showing(sdk.StateIdle, line.Text), 3*time.Second),
+			watch(c, showing(sdk.StateIdle, ""), time.Second))
 		if !slices.Equal(slices.Compact(moves), []job.Move{job.Interrupt, job.ClearOwnLine}) || c.Active() {
 			t.Errorf("after %s of Enters: %v, active %v", stuck, moves, c.Active())
 		}

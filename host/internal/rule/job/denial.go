@@ -25,8 +25,8 @@ const (
 	deniedPrefix, deniedSeparator = "denied: ", " — "
 )
 
-// SeeDenials logs each denial that belongs to the job, once. Those that are there before its delivery do not.
-func (c *Change) SeeDenials(denials []sdk.Denial) {
+// NoteDenials logs each denial that belongs to the job, once. Those that are there before its delivery do not.
+func (c *Change) NoteDenials(denials []sdk.Denial) {
 	for _, d := range denials {
 		mark := fmt.Sprintf("%08x ", crc32.ChecksumIEEE([]byte(d.ID)))
 		if !c.mayOwn(d) || strings.Contains(c.Denials.Seen, mark) {

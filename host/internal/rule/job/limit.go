@@ -27,8 +27,8 @@ const blindWait = 30 * time.Minute
 // Paused reports whether the job's clocks stand still.
 func (j Job) Paused() bool { return !j.Pause.Since.IsZero() }
 
-// seeLimit pauses and resumes the clocks, and reports whether the agent should be told to go on.
-func (c *Change) seeLimit(s session.Sight) bool {
+// noteLimit pauses and resumes the clocks, and reports whether the agent should be told to go on.
+func (c *Change) noteLimit(s session.Look) bool {
 	now, p := c.Now.Wall, &c.Pause
 	limited := s.State == sdk.StateLimited
 	switch {

@@ -127,7 +127,7 @@ type machine struct {
 	c *job.Change
 	m model
 	// limit is the agent's last usage limit, which is news until the agent is given a line.
-	limit            session.Sight
+	limit            session.Look
 	news             bool
 	children         int
 	pointers, nudges int
@@ -172,7 +172,7 @@ func (x *machine) tick(f job.Facts) {
 	x.m.tick(f, x.limit.Until.Sub(x.c.Now.Wall))
 }
 
-func (x *machine) look(t *rapid.T, s session.Sight) {
+func (x *machine) look(t *rapid.T, s session.Look) {
 	m, now, want := &x.m, x.c.Now.Wall, job.Wait
 	if m.lost {
 		return // there is no pane to look at
@@ -195,7 +195,7 @@ func (x *machine) look(t *rapid.T, s session.Sight) {
 			m.setPaused(false)
 		}
 	}
-	got := x.c.Look(s, typed, m.watched)
+	got := x.c.Judge(s, typed, m.watched)
 	switch {
 	case got == job.Nudge && m.stage == job.Working && m.taken && s.Ready() && !limited:
 		x.nudges++
@@ -241,9 +241,9 @@ func (x *machine) claim(t *rapid.T, other proc.Life) {
 
 func (x *machine) actions() map[string]func(*rapid.T) {
 	c, m := x.c, &x.m
-	sights := []session.Sight{
-		sight(sdk.StateIdle, ""), sight(sdk.StateWorking, ""), sight(sdk.StateBlocked, ""),
-		sight(sdk.StateIdle, "a draft"), {Err: errors.New("no server")},
+	looks := []session.Look{
+		showing(sdk.StateIdle, ""), showing(sdk.StateWorking, ""), showing(sdk.StateBlocked, ""),
+		showing(sdk.StateIdle, "a draft"), {Err: errors.New("no server")},
 	}
 	return map[string]func(*rapid.T){
 		"":     x.check,
@@ -263,11 +263,11 @@ func (x *machine) actions() map[string]func(*rapid.T) {
 			}
 			x.tick(f)
 		},
-		"look": func(t *rapid.T) { x.look(t, sights[rapid.IntRange(0, len(sights)-1).Draw(t, "sight")]) },
+		"look": func(t *rapid.T) { x.look(t, looks[rapid.IntRange(0, len(looks)-1).Draw(t, "look")]) },
 		"see a limit": func(t *rapid.T) {
 			if !m.paused && (!x.limit.Reading || rapid.Bool().Draw(t, "a new one")) {
 				x.pass(30 * time.Second)
-				x.limit, x.news = sight(sdk.StateLimited, ""), true
+				x.limit, x.news = showing(sdk.StateLimited, ""), true
 				x.limit.TurnEnded = true
 				x.limit.Since = c.Now.Wall
 				x.limit.Until = c.Now.Wall.Add(span(t, 10*time.Minute))

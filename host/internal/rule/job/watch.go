@@ -8,11 +8,11 @@ import (
 	"mam.local/mam/sdk"
 )
 
-// Look takes in one look at the job's pane: delivery first, and then the stall judge.
+// Judge takes in one look at the job's pane: delivery first, and then the stall judge.
 // watched is how long a supervisor has been at work without a break.
-func (c *Change) Look(s session.Sight, typed []session.TypedLine, watched time.Duration) Move {
-	move := c.See(s, typed)
-	c.SeeDenials(s.Denials)
+func (c *Change) Judge(s session.Look, typed []session.TypedLine, watched time.Duration) Move {
+	move := c.NextMove(s, typed)
+	c.NoteDenials(s.Denials)
 	if stage := c.Stage(); stage != Queued && stage != Working || move == TypePointer {
 		return move
 	}
@@ -21,7 +21,7 @@ func (c *Change) Look(s session.Sight, typed []session.TypedLine, watched time.D
 	// With the watch off, a turn that an API error ended is still retried.
 	owed = owed && (!set.Off || s.State == sdk.StateAPIError && c.Watch.Retries < stall.MaxRetries)
 	facts := stall.Facts{
-		Sight: s, Agent: c.Agent, Owed: owed, Due: !c.Asking(), Reports: c.Heard, Now: c.Now.Wall, Watched: watched,
+		Look: s, Agent: c.Agent, Owed: owed, Due: !c.Asking(), Reports: c.Heard, Now: c.Now.Wall, Watched: watched,
 	}
 	if c.Stage() == Queued && !c.Paused() {
 		facts.Hindrance = c.Delivery.Hindrance.Explain()

@@ -24,11 +24,11 @@ func started() *job.Change {
 	return c
 }
 
-// look shows the job one sight each second, and returns the moves other than Wait.
-func look(c *job.Change, s session.Sight, d time.Duration) (moves []job.Move) {
+// judge shows the job one look each second, and returns the moves other than Wait.
+func judge(c *job.Change, s session.Look, d time.Duration) (moves []job.Move) {
 	for range d / time.Second {
 		pass(c, time.Second)
-		if move := c.Look(s, typed, 24*time.Hour); move != job.Wait {
+		if move := c.Judge(s, typed, 24*time.Hour); move != job.Wait {
 			moves = append(moves, move)
 		}
 	}
@@ -60,14 +60,14 @@ func TestNoJobWaitsInSilence(t *testing.T) {
 		for _, state := range states {
 			for bits := range 1 << 5 {
 				has := func(bit int) bool { return bits>>bit&1 == 1 }
-				c, s := begin(), sight(state, map[bool]string{true: "my words"}[has(0)])
+				c, s := begin(), showing(state, map[bool]string{true: "my words"}[has(0)])
 				s.Box.Readable, s.Reading, s.Background, s.TurnEnded = has(1), has(2), has(3), has(4)
 				s.Since = c.Now.Wall.Add(time.Second)
 				if s.Busy() && c.Status == job.Running {
 					continue // It is not waiting.
 				}
 				before := c.Logged
-				moves := look(c, s, 11*time.Minute)
+				moves := judge(c, s, 11*time.Minute)
 				if news := c.Logged - before; news == 0 && !slices.Contains(moves, job.TypePointer) || news > 4 {
 					t.Errorf("a %s job at %+v: moves %v, log %+v", name, s, moves, c.Events[before:])
 				}
@@ -78,13 +78,13 @@ func TestNoJobWaitsInSilence(t *testing.T) {
 
 func TestALapsedLoginIsTriedLessAndLessOftenAndToldOnce(t *testing.T) {
 	for want, c := range map[job.Move]*job.Change{job.TryLogin: watched(pending()), job.Retry: started()} {
-		refused := sight(sdk.StateNeedsLogin, "")
+		refused := showing(sdk.StateNeedsLogin, "")
 		refused.TurnEnded, refused.Since = true, c.Now.Wall
 		var waits []time.Duration
 		for len(waits) < 6 && c.Now.Wall.Sub(c.Created) < time.Hour {
-			if moves := look(c, refused, time.Second); slices.Equal(moves, []job.Move{want}) {
+			if moves := judge(c, refused, time.Second); slices.Equal(moves, []job.Move{want}) {
 				waits = append(waits, c.Now.Wall.Sub(refused.Since).Round(10*time.Second)/time.Second)
-				look(c, sight(sdk.StateWorking, ""), time.Second)
+				judge(c, showing(sdk.StateWorking, ""), time.Second)
 				refused.Since, refused.Detail = c.Now.Wall, refused.Detail+"another request"
 			}
 		}
@@ -92,7 +92,7 @@ func TestALapsedLoginIsTriedLessAndLessOftenAndToldOnce(t *testing.T) {
 			t.Errorf("a %s job waited %d s, and told %+v", c.Status, waits, c.Notices)
 		}
 		refused.Box.Text = "/login"
-		if moves := look(c, refused, time.Hour); moves != nil {
+		if moves := judge(c, refused, time.Hour); moves != nil {
 			t.Errorf("over a draft: %v", moves)
 		}
 	}
@@ -100,15 +100,15 @@ func TestALapsedLoginIsTriedLessAndLessOftenAndToldOnce(t *testing.T) {
 
 func TestACancelEndsSubagentsAndThenTheJobsOwnCommands(t *testing.T) {
 	c := started()
-	idle := sight(sdk.StateIdle, "")
+	idle := showing(sdk.StateIdle, "")
 	idle.Commands = []session.Command{{Started: c.Delivered.Add(-time.Second), Processes: []proc.ID{{PID: 7}}}}
-	leftover, delegating := idle, sight(sdk.StateWorking, "")
+	leftover, delegating := idle, showing(sdk.StateWorking, "")
 	leftover.Commands = append(leftover.Commands, session.Command{Started: c.Delivered, Processes: []proc.ID{{PID: 8}}})
 	delegating.Halt = sdk.Stroke{Key: sdk.KeyCtrlC}
 	c.End(job.Cancellation(""))
-	moves := slices.Concat(look(c, sight(sdk.StateWorking, ""), time.Second), look(c, delegating, 5*time.Second),
-		look(c, leftover, 2*time.Second), look(c, sight(sdk.StateWorking, ""), 2*time.Second),
-		look(c, idle, 3*time.Second))
+	moves := slices.Concat(judge(c, showing(sdk.StateWorking, ""), time.Second), judge(c, delegating, 5*time.Second),
+		judge(c, leftover, 2*time.Second), judge(c, showing(sdk.StateWorking, ""), 2*time.Second),
+		judge(c, idle, 3*time.Second))
 	if !slices.Equal(moves, []job.Move{job.Interrupt, job.Halt, job.EndCommands, job.Interrupt}) || c.Active() {
 		t.Errorf("moves %v, active %v", moves, c.Active())
 	}
@@ -119,7 +119,7 @@ func TestACancelEndsSubagentsAndThenTheJobsOwnCommands(t *testing.T) {
 	c = started()
 	c.End(job.Cancellation(""))
 	delegating.Box.Text = "my words"
-	if moves := look(c, delegating, time.Minute); slices.Contains(moves, job.Halt) ||
+	if moves := judge(c, delegating, time.Minute); slices.Contains(moves, job.Halt) ||
 		logged(c, "sub-agents run on") != 1 {
 		t.Errorf("over a draft: moves %v, log %+v", moves, c.Events)
 	}
@@ -128,17 +128,17 @@ func TestACancelEndsSubagentsAndThenTheJobsOwnCommands(t *testing.T) {
 func TestADenialIsLoggedOnceByTheJobThatMetIt(t *testing.T) {
 	c := watched(pending())
 	denials := []sdk.Denial{{ID: "untimed before", What: "old"}, {ID: "before", At: c.Now.Wall, What: "old"}}
-	c.SeeDenials(denials)
+	c.NoteDenials(denials)
 	pass(c, time.Second)
 	c.Deliver(proc.ID{PID: 1})
 	pass(c, time.Second)
 	denials = append(denials, sdk.Denial{ID: "untimed", What: "Bash a — b\n\x1b[1mc", Reason: "no — never"})
-	c.SeeDenials(denials)
-	c.SeeDenials(denials)
+	c.NoteDenials(denials)
+	c.NoteDenials(denials)
 	denials = append(denials, sdk.Denial{ID: "last", At: c.Now.Wall, What: "Write .npmrc", Reason: "protected"})
 	pass(c, time.Second)
 	c.End(job.Cancellation(""))
-	c.SeeDenials(append(denials, sdk.Denial{ID: "the next job's", At: c.Now.Wall.Add(time.Second), What: "new"}))
+	c.NoteDenials(append(denials, sdk.Denial{ID: "the next job's", At: c.Now.Wall.Add(time.Second), What: "new"}))
 	c.Hear(job.Event{Kind: job.Progress, Detail: "denied: forged — by the agent"})
 	var got []string
 	for _, e := range c.Events {
@@ -152,7 +152,7 @@ func TestADenialIsLoggedOnceByTheJobThatMetIt(t *testing.T) {
 
 	c = started()
 	for i := range 500 {
-		c.SeeDenials([]sdk.Denial{{ID: string(rune('a' + i))}})
+		c.NoteDenials([]sdk.Denial{{ID: string(rune('a' + i))}})
 	}
 	if logged(c, "denied: ") != 50 || logged(c, "the rest are not logged") != 1 || len(c.Denials.Seen) > 1000 {
 		t.Errorf("%d events, and %d bytes remembered", c.Logged, len(c.Denials.Seen))

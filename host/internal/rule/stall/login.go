@@ -12,13 +12,13 @@ const longestLoginWait = 5 * time.Minute
 // tryLogin asks for a new turn from an agent whose last one was refused a login. Nothing else can show
 // that the login is back: it may be in a keychain, or the refusal may have been the server's mistake.
 func tryLogin(w Watch, set Settings, f Facts) (Watch, Verdict) {
-	if f.Sight.State != sdk.StateNeedsLogin || !f.Sight.Ready() || !f.Due {
+	if f.Look.State != sdk.StateNeedsLogin || !f.Look.Ready() || !f.Due {
 		return w, Verdict{}
 	}
 	refused := w.Since
 	// The refusal may be older than the job. A job with little time to wait would otherwise never try.
-	if w.Logins == 0 && !f.Sight.Since.IsZero() {
-		refused = f.Sight.Since
+	if w.Logins == 0 && !f.Look.Since.IsZero() {
+		refused = f.Look.Since
 	}
 	const mostDoublings = 16
 	if f.Now.Sub(refused) < min(set.RetryAfter<<min(w.Logins, mostDoublings), longestLoginWait) {

@@ -64,7 +64,7 @@ const (
 
 // Facts are one look at an open job.
 type Facts struct {
-	Sight session.Sight
+	Look  session.Look
 	Agent string
 	// Owed is set when the agent has taken the job, and waits for no answer.
 	Owed bool
@@ -116,7 +116,7 @@ func notice(kind, detail string) string { return text.Line(Prefix+kind+" "+detai
 
 // Judge takes in one look at the pane of an open job.
 func Judge(w Watch, set Settings, f Facts) (Watch, Verdict) {
-	if f.Sight.Err != nil {
+	if f.Look.Err != nil {
 		return judgeBlind(w, set, f)
 	}
 	var v Verdict
@@ -132,7 +132,7 @@ func Judge(w Watch, set Settings, f Facts) (Watch, Verdict) {
 	if episode, topic := classify(w, f); episode != w.Episode || !sameTopic(topic, w.Topic) {
 		w.Episode, w.Topic, w.Since, w.Told = episode, topic, f.Now, false
 	}
-	s, lasted := f.Sight, min(f.Now.Sub(w.Since), f.Watched)
+	s, lasted := f.Look, min(f.Now.Sub(w.Since), f.Watched)
 	if s.State == sdk.StateNeedsLogin && (w.Told || w.Logins > 0) && v.Note == "" {
 		w.Told = true
 		return tryLogin(w, set, f)
@@ -190,7 +190,7 @@ func (w Watch) Obstacle() string {
 
 // classify leaves a pane in no episode only if it is at work, or if another rule tells of its wait.
 func classify(w Watch, f Facts) (episode Episode, topic string) {
-	s := f.Sight
+	s := f.Look
 	limited := s.State == sdk.StateLimited
 	switch {
 	case s.State == sdk.StateBlocked, s.State == sdk.StateNeedsLogin:
@@ -216,7 +216,7 @@ func classify(w Watch, f Facts) (episode Episode, topic string) {
 	}
 }
 
-func idleWindow(set Settings, s session.Sight) time.Duration {
+func idleWindow(set Settings, s session.Look) time.Duration {
 	if s.TurnEnded {
 		return min(set.IdleAfter, provenIdleAfter)
 	}
@@ -228,7 +228,7 @@ func judgeIdle(w Watch, v Verdict, f Facts, lasted time.Duration) (Watch, Verdic
 	switch {
 	case w.Nudged:
 		action = "it has had its one reminder"
-	case f.Sight.Ready():
+	case f.Look.Ready():
 		w.Nudged, v.Prompt, action = true, Nudge, "it is being reminded, once"
 	}
 	detail := fmt.Sprintf("the agent has been idle for %s without reporting; %s", lasted.Round(time.Second), action)
@@ -251,7 +251,7 @@ func judgeBlind(w Watch, set Settings, f Facts) (Watch, Verdict) {
 	switch {
 	case w.BlindSince.IsZero():
 		w.BlindSince = f.Now
-		return w, Verdict{Notice: notice("watch_error", f.Sight.Err.Error())}
+		return w, Verdict{Notice: notice("watch_error", f.Look.Err.Error())}
 	case !w.Lost && f.Now.Sub(w.BlindSince) >= set.LostAfter:
 		w.Lost = true
 		return w, Verdict{

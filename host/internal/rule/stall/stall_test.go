@@ -12,13 +12,13 @@ import (
 	"mam.local/mam/sdk"
 )
 
-func sight(state sdk.State, detail string) session.Sight {
-	return session.Sight{Observation: sdk.Observation{
+func showing(state sdk.State, detail string) session.Look {
+	return session.Look{Observation: sdk.Observation{
 		State: state, Detail: detail, AgentVersion: "1.2.3", Box: sdk.Box{Readable: true},
 	}, Reading: true}
 }
 
-func with(s session.Sight, change func(*session.Sight)) session.Sight {
+func with(s session.Look, change func(*session.Look)) session.Look {
 	change(&s)
 	return s
 }
@@ -28,23 +28,23 @@ var settings = stall.Settings{IdleAfter: 600 * time.Second, LostAfter: 120 * tim
 func TestTheJudge(t *testing.T) {
 	type look struct {
 		second int64
-		sight  session.Sight
+		look   session.Look
 		notice string
 		prompt stall.Prompt
 	}
-	quiet := func(second int64, s session.Sight) look { return look{second: second, sight: s} }
-	unknown, working, idle, asks := sight(sdk.StateUnknown, ""), sight(sdk.StateWorking, ""), sight(sdk.StateIdle,
-		""), sight(sdk.StateBlocked, "Run\n\x1b[1mit?")
-	failed := with(unknown, func(s *session.Sight) { s.Err = errors.New("no answer") })
-	gone := with(unknown, func(s *session.Sight) { s.Drift = session.PaneGone })
-	ended := with(idle, func(s *session.Sight) { s.TurnEnded = true })
-	draft := with(ended, func(s *session.Sight) { s.Box.Text = "my words" })
-	background := with(ended, func(s *session.Sight) { s.Background = true })
-	suspended := with(ended, func(s *session.Sight) { s.Reading = false })
-	unreadable := with(idle, func(s *session.Sight) { s.Box.Readable = false })
-	limited := with(ended, func(s *session.Sight) { s.State = sdk.StateLimited })
-	apiError := func(at int64) session.Sight {
-		return with(ended, func(s *session.Sight) { s.State, s.Since = sdk.StateAPIError, time.Unix(at, 0) })
+	quiet := func(second int64, s session.Look) look { return look{second: second, look: s} }
+	unknown, working, idle, asks := showing(sdk.StateUnknown, ""), showing(sdk.StateWorking, ""), showing(sdk.StateIdle,
+		""), showing(sdk.StateBlocked, "Run\n\x1b[1mit?")
+	failed := with(unknown, func(s *session.Look) { s.Err = errors.New("no answer") })
+	gone := with(unknown, func(s *session.Look) { s.Drift = session.PaneGone })
+	ended := with(idle, func(s *session.Look) { s.TurnEnded = true })
+	draft := with(ended, func(s *session.Look) { s.Box.Text = "my words" })
+	background := with(ended, func(s *session.Look) { s.Background = true })
+	suspended := with(ended, func(s *session.Look) { s.Reading = false })
+	unreadable := with(idle, func(s *session.Look) { s.Box.Readable = false })
+	limited := with(ended, func(s *session.Look) { s.State = sdk.StateLimited })
+	apiError := func(at int64) session.Look {
+		return with(ended, func(s *session.Look) { s.State, s.Since = sdk.StateAPIError, time.Unix(at, 0) })
 	}
 	for name, looks := range map[string][]look{
 		"unrecognised for a minute": {
@@ -57,18 +57,18 @@ func TestTheJudge(t *testing.T) {
 		"a gone pane has no screen": {quiet(0, gone), quiet(90, gone)},
 		"a dialog, once":            {{0, asks, "stalled:blocked Run it?", 0}, quiet(1, asks), quiet(900, asks)},
 		"a later dialog": {{0, asks, "Run it?", 0}, quiet(1, working), {2, asks, "Run it?", 0}, {
-			3, sight(sdk.StateBlocked, "And this?"), "And this?", 0,
+			3, showing(sdk.StateBlocked, "And this?"), "And this?", 0,
 		}},
 		"a dialog that only looks different": {
-			{0, sight(sdk.StateBlocked, "Run it? ▀ make all, denied in 60s"), "Run it?", 0},
-			quiet(1, sight(sdk.StateBlocked, "Run it? make ▄ a ll, denied in 59s")),
+			{0, showing(sdk.StateBlocked, "Run it? ▀ make all, denied in 60s"), "Run it?", 0},
+			quiet(1, showing(sdk.StateBlocked, "Run it? make ▄ a ll, denied in 59s")),
 		},
 		"a long one that is cut elsewhere": {
-			{0, sight(sdk.StateBlocked, "█ "+strings.Repeat("word ", 99)), "word", 0},
-			quiet(1, sight(sdk.StateBlocked, strings.Repeat("word ", 99))),
+			{0, showing(sdk.StateBlocked, "█ "+strings.Repeat("word ", 99)), "word", 0},
+			quiet(1, showing(sdk.StateBlocked, strings.Repeat("word ", 99))),
 		},
-		"a long question": {{0, sight(sdk.StateBlocked, strings.Repeat("지울까요 ", 99)), "지울까요", 0}},
-		"a login":         {{0, sight(sdk.StateNeedsLogin, ""), "waiting for an answer", 0}},
+		"a long question": {{0, showing(sdk.StateBlocked, strings.Repeat("지울까요 ", 99)), "지울까요", 0}},
+		"a login":         {{0, showing(sdk.StateNeedsLogin, ""), "waiting for an answer", 0}},
 		"idle, nudged once": {
 			quiet(0, idle), quiet(599, idle), {600, idle, "stalled:idle", stall.Nudge}, quiet(601, working),
 			quiet(602, idle), quiet(9999, idle),
@@ -108,7 +108,7 @@ func TestTheJudge(t *testing.T) {
 		for _, l := range looks {
 			var v stall.Verdict
 			w, v = stall.Judge(w, settings, stall.Facts{
-				Sight: l.sight, Agent: "bot", Owed: true, Now: time.Unix(l.second, 0), Watched: 24 * time.Hour,
+				Look: l.look, Agent: "bot", Owed: true, Now: time.Unix(l.second, 0), Watched: 24 * time.Hour,
 			})
 			if !strings.Contains(v.Notice, l.notice) || l.notice == "" && v.Notice != "" || v.Prompt != l.prompt ||
 				utf8.RuneCountInString(v.Notice) > 160 {
@@ -120,7 +120,7 @@ func TestTheJudge(t *testing.T) {
 
 func TestIdlenessCountsOnlyWhenAReportIsOwedAndSomeoneWatched(t *testing.T) {
 	for _, f := range []stall.Facts{{Owed: false, Watched: time.Hour}, {Owed: true, Watched: time.Second}} {
-		f.Sight, f.Now = sight(sdk.StateIdle, ""), time.Unix(0, 0)
+		f.Look, f.Now = showing(sdk.StateIdle, ""), time.Unix(0, 0)
 		w, _ := stall.Judge(stall.Watch{}, settings, f)
 		f.Now = f.Now.Add(time.Hour)
 		if _, v := stall.Judge(w, settings, f); v != (stall.Verdict{}) {

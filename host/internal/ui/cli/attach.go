@@ -118,25 +118,25 @@ func (a *app) peekCommand() *cobra.Command {
 			if err := hasPane(s); err != nil {
 				return err
 			}
-			sight := a.Console.Look(ctx, s)
+			look := a.Console.Look(ctx, s)
 			switch {
-			case sight.Screen == "" && sight.Err != nil:
-				return fmt.Errorf("look at %s: %w", s.Name, sight.Err)
-			case sight.Drift == session.PaneGone || sight.Drift == session.AnotherProcess:
+			case look.Screen == "" && look.Err != nil:
+				return fmt.Errorf("look at %s: %w", s.Name, look.Err)
+			case look.Drift == session.PaneGone || look.Drift == session.AnotherProcess:
 				return fmt.Errorf("%s has lost its pane: `mam resume %[1]s` reopens it", s.Name)
 			}
 			if save != "" {
-				if err := saveScreen(save, sight.Screen); err != nil {
+				if err := saveScreen(save, look.Screen); err != nil {
 					return err
 				}
 				defer a.say("Saved in %s. Check it for secrets before you commit it.", save)
 			}
-			screen := text.Screen(sight.Screen)
+			screen := text.Screen(look.Screen)
 			return a.print(struct {
 				Name   session.Name `json:"name"`
 				State  sdk.State    `json:"state"`
 				Screen string       `json:"screen"`
-			}{s.Name, sight.State, screen}, func(w io.Writer) { fmt.Fprintln(w, screen) })
+			}{s.Name, look.State, screen}, func(w io.Writer) { fmt.Fprintln(w, screen) })
 		}),
 	}
 	cmd.Flags().StringVar(&save, "save", "",

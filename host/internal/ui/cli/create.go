@@ -57,7 +57,7 @@ func (a *app) create(ctx context.Context, req launch.Request) (session.Session, 
 func (a *app) viewOf(ctx context.Context, s session.Session) view.Session {
 	standing := launch.Standing{Session: s}
 	if a.json && !s.AtRest() {
-		standing.Sight = a.Console.Look(ctx, s)
+		standing.Look = a.Console.Look(ctx, s)
 	}
 	return view.OfStanding(standing)
 }
@@ -75,7 +75,7 @@ func (a *app) pastDialogs(ctx context.Context, s session.Session, err error) (se
 	if attachErr != nil {
 		return s, errors.Join(err, attachErr)
 	}
-	a.say("%s is asking: %s", s.Name, text.Line(waiting.Sight.Detail, 400))
+	a.say("%s is asking: %s", s.Name, text.Line(waiting.Look.Detail, 400))
 	a.say("You can answer in its pane, and mam brings you back once the agent is ready. To leave sooner, press %s.",
 		command.Leave)
 	if !a.confirm(ctx, "Attach now?", true) {

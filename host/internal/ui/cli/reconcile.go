@@ -53,7 +53,7 @@ func (a *app) reconcileCommand() *cobra.Command {
 
 // reconcile returns the sessions that have drifted, and why some could not be seen.
 func (a *app) reconcile(ctx context.Context, dryRun bool) (drifted []view.Session, unseen, err error) {
-	standings, err := a.Sessions.Survey(ctx, a.Place.Workspace)
+	standings, err := a.Sessions.LookAtAll(ctx, a.Place.Workspace)
 	if err == nil && !dryRun {
 		err = a.Sessions.Reconcile(ctx, standings)
 	}
@@ -62,9 +62,9 @@ func (a *app) reconcile(ctx context.Context, dryRun bool) (drifted []view.Sessio
 		if st.Drift != "" {
 			drifted = append(drifted, view.OfStanding(st))
 		}
-		if st.Sight.Err != nil {
+		if st.Look.Err != nil {
 			unseen = fmt.Errorf("nothing was concluded of sessions that cannot be seen, such as %s: %w",
-				st.Session.Name, st.Sight.Err)
+				st.Session.Name, st.Look.Err)
 		}
 	}
 	return drifted, unseen, err

@@ -27,7 +27,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Example: "  mam status\n  mam status -A --json",
 		Args:    noArgs,
 		RunE: a.connected(func(ctx context.Context, _ []string) error {
-			standings, err := a.Sessions.Survey(ctx, scope.workspace(a))
+			standings, err := a.Sessions.LookAtAll(ctx, scope.workspace(a))
 			if err != nil {
 				return err
 			}
@@ -104,9 +104,9 @@ func (a *app) advise(standings []launch.Standing) {
 				name, there)
 		case !s.AtRest() && launch.Lost(s):
 			advice = fmt.Sprintf("%s has lost its agent; reopen it with: mam resume %[1]s%s", name, there)
-		case st.Sight.Err != nil:
-			advice = fmt.Sprintf("Some states are unknown: %v", st.Sight.Err)
-		case st.Sight.State == sdk.StateBlocked || st.Sight.State == sdk.StateNeedsLogin:
+		case st.Look.Err != nil:
+			advice = fmt.Sprintf("Some states are unknown: %v", st.Look.Err)
+		case st.Look.State == sdk.StateBlocked || st.Look.State == sdk.StateNeedsLogin:
 			advice = fmt.Sprintf("%s is asking: %s\n  answer with: mam attach %[1]s%[3]s", name,
 				view.OfStanding(st).Detail, there)
 		case len(st.Queue) > 0 && st.Queue[0].Asking():

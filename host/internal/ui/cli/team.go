@@ -148,7 +148,7 @@ func (a *app) downCommand() *cobra.Command {
 }
 
 func (a *app) printTeam(ctx context.Context, t team.Team, outcomes []team.Outcome) error {
-	standings, err := a.Sessions.Survey(ctx, a.Place.Workspace)
+	standings, err := a.Sessions.LookAtAll(ctx, a.Place.Workspace)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 const newestJobs = 10
 
 func status(ctx context.Context, c *core.Core, _ struct{}) (view.Team, error) {
-	standings, err := c.Sessions.Survey(ctx, c.Place.Workspace)
+	standings, err := c.Sessions.LookAtAll(ctx, c.Place.Workspace)
 	if err != nil {
 		return view.Team{}, err
 	}

@@ -39,10 +39,10 @@ type board struct {
 	loops    []loop.Loop
 }
 
-// board joins the records with the last survey, which may be older or missing.
-func (d Dashboard) board(r records, survey []launch.Standing) board {
+// board joins the records with the last look at the sessions, which may be older or missing.
+func (d Dashboard) board(r records, last []launch.Standing) board {
 	seen := map[session.ID]launch.Standing{}
-	for _, st := range survey {
+	for _, st := range last {
 		seen[st.Session.ID] = st
 	}
 	queues := map[session.ID][]job.Job{}
@@ -56,7 +56,7 @@ func (d Dashboard) board(r records, survey []launch.Standing) board {
 		st, ok := seen[s.ID]
 		if !ok || st.Session.Status != s.Status || st.Session.Run.Agent != s.Run.Agent {
 			st = launch.Standing{}
-			st.Sight.State = sdk.StateUnknown
+			st.Look.State = sdk.StateUnknown
 		}
 		st.Session, st.Queue = s, queues[s.ID]
 		return st

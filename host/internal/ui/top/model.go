@@ -19,12 +19,12 @@ type model struct {
 	ctx           context.Context
 	width, height int
 
-	records records
-	survey  []launch.Standing
-	// readErr and surveyErr are those of the last attempts.
-	readErr, surveyErr error
-	summary            string
-	rows               []row
+	records   records
+	standings []launch.Standing
+	// readErr and lookErr are those of the last attempts.
+	readErr, lookErr error
+	summary          string
+	rows             []row
 
 	// cursor is the selected row, and selected its key, which is empty until a key is pressed.
 	cursor   int
@@ -47,7 +47,7 @@ func later(cmd tea.Cmd) tea.Cmd {
 }
 
 // Init starts two cycles, so that jobs and budgets go on while a multiplexer is frozen.
-func (m *model) Init() tea.Cmd { return tea.Batch(m.readRecords, m.surveySessions) }
+func (m *model) Init() tea.Cmd { return tea.Batch(m.readRecords, m.lookAtSessions) }
 
 func (m *model) readRecords() tea.Msg {
 	read, err := m.read(m.ctx)
@@ -62,19 +62,19 @@ func (m *model) readRecords() tea.Msg {
 	})
 }
 
-func (m *model) surveySessions() tea.Msg {
-	survey, err := m.Core.Sessions.Survey(m.ctx, m.Core.Place.Workspace)
+func (m *model) lookAtSessions() tea.Msg {
+	standings, err := m.Core.Sessions.LookAtAll(m.ctx, m.Core.Place.Workspace)
 	return change(func() tea.Cmd {
-		m.survey, m.surveyErr = survey, err
+		m.standings, m.lookErr = standings, err
 		if m.rows != nil {
 			m.rebuild()
 		}
-		return later(m.surveySessions)
+		return later(m.lookAtSessions)
 	})
 }
 
 func (m *model) rebuild() {
-	b := m.board(m.records, m.survey)
+	b := m.board(m.records, m.standings)
 	m.summary, m.rows = b.summary(), b.rows(time.Now(), m.width)
 	if i := slices.IndexFunc(m.rows, func(r row) bool { return r.key != "" && r.key == m.selected }); i >= 0 {
 		m.cursor = i

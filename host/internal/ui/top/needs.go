@@ -59,7 +59,7 @@ func (b board) findNeeds(mam string, standings []launch.Standing) []Need {
 		switch paneless := s.Drift == session.PaneGone || s.Drift == session.AnotherProcess; {
 		case launch.Lost(st.Session) || s.Status == session.Running && paneless:
 			add(Lost, about, "its agent has gone", "Reopen it with: mam resume "+name)
-		case st.Sight.Err != nil:
+		case st.Look.Err != nil:
 			// One frozen server hides all of its panes, and is told of once.
 			if !slices.ContainsFunc(needs, func(n Need) bool { return n.Kind == Unseen && n.Detail == s.Detail }) {
 				add(Unseen, about, s.Detail, "Find the cause with: mam doctor")

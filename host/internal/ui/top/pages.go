@@ -57,11 +57,11 @@ func (m *model) open(p *page, read func() (string, error)) tea.Cmd {
 
 func (m *model) peek(about Subject, s session.Session) tea.Cmd {
 	return m.open(&page{about: about, title: "Screen of " + string(s.Name), screen: true}, func() (string, error) {
-		sight := m.Core.Console.Look(m.ctx, s)
-		if sight.Screen == "" {
-			return "There is nothing to see. " + string(sight.Drift), sight.Err
+		look := m.Core.Console.Look(m.ctx, s)
+		if look.Screen == "" {
+			return "There is nothing to see. " + string(look.Drift), look.Err
 		}
-		return sight.Screen, nil
+		return look.Screen, nil
 	})
 }
 

@@ -42,13 +42,13 @@ func (m *model) status() string {
 	if m.doomed != (Subject{}) {
 		return "Cancel " + m.doomed.work() + " and all that it started? [y/N]"
 	}
-	if err := cmp.Or(m.readErr, m.surveyErr); err != nil && m.note == "" {
+	if err := cmp.Or(m.readErr, m.lookErr); err != nil && m.note == "" {
 		return "This may be out of date: " + err.Error()
 	}
 	return m.note
 }
 
-// list draws every row, and scrolls so that the selected one is in sight, with the heading above it.
+// list draws every row, and scrolls so that the selected one is in view, with the heading above it.
 func (m *model) list() []string {
 	var lines []string
 	for i, r := range m.rows {

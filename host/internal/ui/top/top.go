@@ -48,9 +48,9 @@ func (d Dashboard) Run(ctx context.Context) error {
 
 // Once looks at the workspace one time. It returns the snapshot, and a function that writes it as a frame.
 func (d Dashboard) Once(ctx context.Context) (Snapshot, func(io.Writer), error) {
-	standings, surveyErr := d.Core.Sessions.Survey(ctx, d.Core.Place.Workspace)
+	standings, lookErr := d.Core.Sessions.LookAtAll(ctx, d.Core.Place.Workspace)
 	read, err := d.read(ctx)
-	err = errors.Join(surveyErr, err)
+	err = errors.Join(lookErr, err)
 	if err != nil {
 		return Snapshot{}, nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"mam.local/mam/host/internal/rule/loop"
 )
 
-// Team is a workspace at a glance. It is an object, as an MCP tool's result has to be.
+// Team is a workspace in brief. It is an object, as an MCP tool's result has to be.
 type Team struct {
 	Sessions []Session `json:"sessions"`
 	Jobs     []Job     `json:"jobs"`

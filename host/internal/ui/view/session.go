@@ -48,12 +48,12 @@ type Conversation struct {
 	BeganHere bool               `json:"began_here"`
 }
 
-// OfStanding returns a surveyed session's view.
+// OfStanding returns the view of a session that has been looked at.
 func OfStanding(st launch.Standing) Session {
 	s := st.Session
 	v := Session{
 		Name: s.Name, Agent: s.Spec.Agent, Roles: s.Spec.Roles, Status: s.Status,
-		State: cmp.Or(st.Sight.State, NoProcess), Detail: text.Line(st.Sight.Detail, 400), PID: s.Run.Agent.PID,
+		State: cmp.Or(st.Look.State, NoProcess), Detail: text.Line(st.Look.Detail, 400), PID: s.Run.Agent.PID,
 		ConversationID: cmp.Or(s.Conversation().ID, PendingDiscovery),
 		Conversations: All(s.Conversations, func(c session.Conversation) Conversation {
 			return Conversation{c.ID, c.BeganHere}
@@ -65,8 +65,8 @@ func OfStanding(st launch.Standing) Session {
 	if s.AtRest() || st.Drift == session.AgentExited {
 		v.State, v.PID = NoProcess, 0
 	}
-	if st.Sight.Err != nil {
-		v.Detail = text.Line(st.Sight.Err.Error(), 400)
+	if st.Look.Err != nil {
+		v.Detail = text.Line(st.Look.Err.Error(), 400)
 	}
 	if len(st.Queue) > 0 && st.Queue[0].Status == job.Running {
 		v.JobID, v.Queued = st.Queue[0].ID, v.Queued-1

@@ -147,7 +147,7 @@ func (r *Resetter) stop(ctx context.Context, o *Outcome) error {
 	}
 	o.Session = stopped.Session
 	if !o.spec.Keep {
-		o.Session = r.Purger.LookAgain(ctx, o.Session)
+		o.Session = r.Purger.Rediscover(ctx, o.Session)
 	}
 	add(&o.spec, o.Session, true)
 	return r.record(ctx, o.Plan)

@@ -16,8 +16,8 @@ import (
 // Standing is a session's record beside what the world shows.
 type Standing struct {
 	Session session.Session
-	// Sight is empty for a session that is recorded as having no process.
-	Sight session.Sight
+	// Look is empty for a session that is recorded as having no process.
+	Look  session.Look
 	Drift session.Drift
 	// Queue holds the session's open jobs, in order.
 	Queue []job.Job
@@ -30,8 +30,8 @@ func Lost(s session.Session) bool {
 	return s.Status == session.Exited || live && s.Run.Agent.Life() == proc.Gone && s.Owner.Life() == proc.Gone
 }
 
-// Survey compares sessions with the world, and records nothing.
-func (l *Launcher) Survey(ctx context.Context, workspace string) ([]Standing, error) {
+// LookAtAll compares sessions with the world, and records nothing.
+func (l *Launcher) LookAtAll(ctx context.Context, workspace string) ([]Standing, error) {
 	sessions, err := l.Registry.Sessions(ctx, workspace)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (l *Launcher) Survey(ctx context.Context, workspace string) ([]Standing, er
 		case s.AtRest():
 			standings[i].Drift = l.missing(ctx, s)
 		case s.Status == session.Starting && s.Owner.Life() != proc.Gone:
-			standings[i].Sight.State = sdk.StateStarting
+			standings[i].Look.State = sdk.StateStarting
 		case s.Run.Pane.ID == "":
 			standings[i].Drift = session.PaneGone
 		default:
@@ -67,21 +67,21 @@ func (l *Launcher) Survey(ctx context.Context, workspace string) ([]Standing, er
 	if len(live) == 0 {
 		return standings, nil
 	}
-	sights, findings := l.Console.Survey(ctx, live)
+	looks, findings := l.Console.LookAtAll(ctx, live)
 	for i, place := range places {
-		place.Sight, place.found = sights[i], findings[i].Discovery
-		place.Drift = drift(live[i], sights[i], findings[i].Discovery)
+		place.Look, place.found = looks[i], findings[i].Discovery
+		place.Drift = drift(live[i], looks[i], findings[i].Discovery)
 	}
 	return standings, nil
 }
 
-func drift(s session.Session, sight session.Sight, found sdk.Discovery) session.Drift {
+func drift(s session.Session, look session.Look, found sdk.Discovery) session.Drift {
 	recorded := s.Conversation()
 	switch {
-	case sight.Drift == "" && folderMissing(s):
+	case look.Drift == "" && folderMissing(s):
 		return session.FolderMissing
-	case sight.Drift != "" || found.ID == "" || recorded.ID == "":
-		return sight.Drift
+	case look.Drift != "" || found.ID == "" || recorded.ID == "":
+		return look.Drift
 	case !strings.EqualFold(string(found.ID), string(recorded.ID)):
 		return session.ConversationChanged
 	case recorded.Stored && !found.Stored:
@@ -102,7 +102,7 @@ func (l *Launcher) missing(ctx context.Context, s session.Session) session.Drift
 	return ""
 }
 
-// Follow records the conversations that a survey found.
+// Follow records the conversations that [Launcher.LookAtAll] found.
 func (l *Launcher) Follow(ctx context.Context, standings []Standing) error {
 	var errs []error
 	for i := range standings {
@@ -113,7 +113,7 @@ func (l *Launcher) Follow(ctx context.Context, standings []Standing) error {
 	return errors.Join(errs...)
 }
 
-// Reconcile records the drift that a survey found. It ends no process, and a
+// Reconcile records the drift that [Launcher.LookAtAll] found. It ends no process, and a
 // session that could not be seen has no drift, so nothing is concluded of it.
 func (l *Launcher) Reconcile(ctx context.Context, standings []Standing) error {
 	errs := []error{l.Follow(ctx, standings)}

@@ -22,10 +22,12 @@ const (
 	FolderMissing       Drift = "folder_missing"
 )
 
-// Sight is what one look at a session found.
-type Sight struct {
+// Look is one reading of a session: its pane, its processes, and what its adapter makes of them.
+type Look struct {
 	// Observation is unknown unless the agent is alive in its own pane.
 	sdk.Observation
+	// At is when the look was asked for. It is zero for one on which no key may rest.
+	At time.Time
 	// Screen is the pane as the multiplexer rendered it.
 	Screen string
 	// Drift is set when the agent is certainly no longer in the pane.
@@ -47,7 +49,7 @@ type Command struct {
 }
 
 // StartedSince returns the processes of the commands that began at a time or later.
-func (s Sight) StartedSince(t time.Time) (processes []proc.ID) {
+func (s Look) StartedSince(t time.Time) (processes []proc.ID) {
 	for _, c := range s.Commands {
 		if !c.Started.Before(t) {
 			processes = append(processes, c.Processes...)
@@ -57,16 +59,16 @@ func (s Sight) StartedSince(t time.Time) (processes []proc.ID) {
 }
 
 // NeedsHalt reports whether the agent's interrupt is not enough to bring it to rest, as when it has sub-agents at work.
-func (s Sight) NeedsHalt() bool { return s.Halt != sdk.Stroke{} }
+func (s Look) NeedsHalt() bool { return s.Halt != sdk.Stroke{} }
 
 // CanHalt reports whether the stroke that it needs can be sent without harming a draft.
-func (s Sight) CanHalt() bool { return s.Reading && s.NeedsHalt() && !s.HasDraft() }
+func (s Look) CanHalt() bool { return s.Reading && s.NeedsHalt() && !s.HasDraft() }
 
 // HasDraft reports whether something has been typed into the box.
-func (s Sight) HasDraft() bool { return s.Box.Readable && squeeze(s.Box.Text) != "" }
+func (s Look) HasDraft() bool { return s.Box.Readable && squeeze(s.Box.Text) != "" }
 
 // AtPrompt reports whether the agent waits for a new message.
-func (s Sight) AtPrompt() bool {
+func (s Look) AtPrompt() bool {
 	if !s.Reading {
 		return false
 	}
@@ -81,28 +83,28 @@ func (s Sight) AtPrompt() bool {
 }
 
 // Busy reports whether the agent is in a turn, which may be one that it keeps retrying.
-func (s Sight) Busy() bool {
+func (s Look) Busy() bool {
 	retrying := (s.State == sdk.StateLimited || s.State == sdk.StateAPIError) && !s.TurnEnded
 	return s.Reading && (s.State == sdk.StateWorking || retrying)
 }
 
 // Ready reports whether a line can be typed without harming a draft.
-func (s Sight) Ready() bool { return s.AtPrompt() && s.Box.Readable && squeeze(s.Box.Text) == "" }
+func (s Look) Ready() bool { return s.AtPrompt() && s.Box.Readable && squeeze(s.Box.Text) == "" }
 
 // Holds reports whether the agent waits with exactly this line in its box.
-func (s Sight) Holds(line string) bool {
+func (s Look) Holds(line string) bool {
 	return s.AtPrompt() && s.Box.Readable && squeeze(s.Box.Text) == squeeze(line)
 }
 
 // HoldsPartOf reports whether the agent waits with nothing in its box but the beginning of this line.
-func (s Sight) HoldsPartOf(line string) bool {
+func (s Look) HoldsPartOf(line string) bool {
 	box := squeeze(s.Box.Text)
 	return s.AtPrompt() && s.Box.Readable && box != "" && strings.HasPrefix(squeeze(line), box)
 }
 
 // OwnLine returns the line of mam's that is in the box, whole or half cleared.
 // A text that is too short to name the job could be a person's.
-func (s Sight) OwnLine(typed []TypedLine) (TypedLine, bool) {
+func (s Look) OwnLine(typed []TypedLine) (TypedLine, bool) {
 	i := slices.IndexFunc(typed, func(line TypedLine) bool {
 		return s.HoldsPartOf(line.Text) && strings.HasPrefix(squeeze(s.Box.Text), squeeze(line.Pointer))
 	})
