@@ -54,6 +54,9 @@ linters:
         supervisor:
           files: ["**/host/internal/{workflow,action,edge,rule,ground}/**", "!$test"]
           deny: [{pkg: mam.local/mam/host/internal/supervisor, desc: imports point down}]
+        by-name:
+          files: ["**/host/internal/supervisor/**", "!$test"]
+          deny: [{pkg: mam.local/mam/host/internal/workflow/, desc: the supervisor knows no workflow by name}]
         workflow:
           files: ["**/host/internal/{action,edge,rule,ground}/**", "!$test"]
           deny: [{pkg: mam.local/mam/host/internal/workflow, desc: imports point down}]

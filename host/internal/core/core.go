@@ -20,7 +20,9 @@ import (
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/supervisor"
+	"mam.local/mam/host/internal/workflow"
 	"mam.local/mam/host/internal/workflow/review"
+	"mam.local/mam/host/internal/workflow/team"
 )
 
 // Core is mam, opened for one caller.
@@ -45,9 +47,11 @@ type Core struct {
 	Sessions   *launch.Launcher
 	Purger     *purge.Purger
 	Loops      review.Driver
+	Roster     team.Roster
 	Supervisor supervisor.Waiter
 
-	environ []string
+	environ   []string
+	workflows []workflow.Workflow
 }
 
 // New reads the settings. It opens no registry and starts no process.
@@ -90,17 +94,7 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	lasting := c.login()
-	c.Console = pane.NewConsole(c.Registry, c.Plugins)
-	c.Jobs = &dispatch.Dispatcher{Registry: c.Registry, Console: c.Console, Log: c.Log, Mam: c.Mam, Environ: lasting}
-	c.Sessions = &launch.Launcher{Dispatcher: c.Jobs, Plugins: c.Plugins, Config: c.Config, Caller: c.environ}
-	c.Purger = &purge.Purger{
-		Registry: c.Registry, Console: c.Console, Plugins: c.Plugins, Config: c.Config, Environ: c.environ, Log: c.Log,
-	}
-	c.Loops = review.Driver{Dispatcher: c.Jobs}
-	c.Supervisor = supervisor.Waiter{
-		Dispatcher: c.Jobs, Starter: supervisor.Starter{Registry: c.Registry, Mam: c.Mam, Environ: lasting},
-	}
+	c.wire()
 	if c.Registry.Fresh() {
 		if fault := c.Registry.CheckLocal(); fault != nil {
 			c.Log.Warn(fault.Error())

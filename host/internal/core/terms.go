@@ -2,7 +2,6 @@ package core
 
 import (
 	"cmp"
-	"context"
 
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/action/dispatch"
@@ -10,7 +9,6 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/stall"
-	"mam.local/mam/host/internal/workflow/remote"
 )
 
 // Terms fills in all that a caller did not ask for. Every job's limits are resolved here.
@@ -48,12 +46,4 @@ func (c *Core) Request(to session.Name, prompt []byte, asked job.Terms) dispatch
 	return dispatch.Request{
 		Workspace: c.Place.Workspace, Folder: c.Place.Folder, To: to, Prompt: prompt, Terms: c.Terms(asked),
 	}
-}
-
-// Submit registers a job, for this machine or for a worker.
-func (c *Core) Submit(ctx context.Context, req dispatch.Request) (job.Job, error) {
-	if job.RouteOf(req.To) == job.ToRemote {
-		return remote.Submit(ctx, c.Jobs, c.Config.Broker, req)
-	}
-	return c.Jobs.Submit(ctx, req)
 }

@@ -73,7 +73,7 @@ type attempts struct {
 
 func (a *attempts) ensure(ctx context.Context) {
 	a.inVain++
-	_, running, _ := Find(a.Registry.Dir())
+	_, running := a.Running()
 	full := a.Registry.CheckSpace(ctx)
 	if running && full == nil {
 		a.inVain = 0
@@ -81,7 +81,7 @@ func (a *attempts) ensure(ctx context.Context) {
 	warned := a.failure != nil
 	a.failure = cmp.Or(a.Ensure(ctx), full)
 	if a.failure != nil && !warned && !errors.Is(a.failure, registry.ErrSuperseded) {
-		a.Dispatcher.Log.Warn(a.failure.Error())
+		a.Log.Warn(a.failure.Error())
 	}
 }
 

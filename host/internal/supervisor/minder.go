@@ -8,20 +8,20 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 )
 
-// minder sees to one job. Its clocks and its pane are served side by side, so
+// minder sees to one job. Its clocks and its route are served side by side, so
 // that a frozen multiplexer or adapter never delays an ending.
 type minder struct {
-	*supervisor
+	*shift
 	id job.ID
 	// minding ends when the job has left the head of its queue.
 	minding context.Context
 	dismiss context.CancelFunc
-	// mailed wakes the clocks, and turned the pane, when the job is at a new stage.
+	// mailed wakes the clocks, and turned the route, when the job is at a new stage.
 	mailed, turned chan struct{}
 }
 
-func (s *supervisor) newMinder(ctx context.Context, id job.ID) *minder {
-	m := &minder{supervisor: s, id: id, mailed: make(chan struct{}, 1), turned: make(chan struct{}, 1)}
+func (s *shift) newMinder(ctx context.Context, id job.ID) *minder {
+	m := &minder{shift: s, id: id, mailed: make(chan struct{}, 1), turned: make(chan struct{}, 1)}
 	m.minding, m.dismiss = context.WithCancel(ctx)
 	s.busy.Add(1)
 	return m
@@ -31,18 +31,18 @@ func (m *minder) run(ctx context.Context) {
 	defer m.busy.Add(-1)
 	var wg sync.WaitGroup
 	wg.Go(m.keepClocks)
-	wg.Go(m.tendPane)
+	wg.Go(m.tend)
 	wg.Wait()
 	if ctx.Err() == nil {
-		m.complain("finish", m.Finish(ctx, m.id))
+		m.complain("finish", m.Jobs.Finish(ctx, m.id))
 	}
 }
 
 func (m *minder) keepClocks() {
 	watching := ""
-	defer func() { m.mail.forget(watching) }()
+	defer func() { m.Mail.Forget(watching) }()
 	for {
-		j, err := m.Settle(m.minding, m.id, m.watched())
+		j, err := m.Jobs.Settle(m.minding, m.id, m.watched())
 		m.complain("apply the clocks", err)
 		wait := m.routine(500 * time.Millisecond)
 		switch {
@@ -54,11 +54,11 @@ func (m *minder) keepClocks() {
 			ring(m.turned)
 		case j.MailboxFault != "":
 			// A mailbox that is made again is a new folder to the kernel.
-			m.mail.forget(watching)
+			m.Mail.Forget(watching)
 			watching, wait = "", wait/2
-		case j.Status == job.Running && watching == "" && j.Route() != job.ToRemote:
+		case j.Status == job.Running && watching == "" && j.HasMailbox():
 			watching = j.Mailbox()
-			m.mail.watch(watching, m.mailed)
+			m.Mail.Watch(watching, m.mailed)
 			continue // something may have come before the watch began
 		}
 		if until := time.Until(j.Due()); until > 0 {
@@ -70,11 +70,11 @@ func (m *minder) keepClocks() {
 	}
 }
 
-func (m *minder) tendPane() {
+func (m *minder) tend() {
 	var stage job.Stage
 	since := time.Now()
 	for failures := 0; ; {
-		j, err := m.Tend(m.minding, m.id, m.watched())
+		j, err := m.Jobs.Tend(m.minding, m.id, m.watched())
 		m.complain("tend the pane", err)
 		if err == nil && !j.Active() {
 			return
@@ -85,7 +85,7 @@ func (m *minder) tendPane() {
 		}
 		wait := m.routine(time.Second)
 		switch {
-		case j.Route() != job.ToPane && j.Route() != job.ToCommand && stage != job.Finishing && err == nil:
+		case !j.Route.Traits().Process && stage != job.Finishing && err == nil:
 		case err != nil || !j.Watch.BlindSince.IsZero() ||
 			stage == job.Queued && j.Delivery.Hindrance == job.Unreachable:
 			failures++
@@ -109,7 +109,7 @@ const slowestPace = 30
 
 // routine returns the time until the next routine look. It grows with the load,
 // and ends at the same moment for every job, so that their looks share a batch.
-func (s *supervisor) routine(shortest time.Duration) time.Duration {
+func (s *shift) routine(shortest time.Duration) time.Duration {
 	period := shortest * time.Duration(min(1+s.load.Load()/10, slowestPace))
 	return period - time.Duration(time.Now().UnixNano())%period
 }

@@ -14,6 +14,7 @@ import (
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/nofollow"
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/workflow"
 )
 
 // LogFile is the supervisor's log, in the state folder.
@@ -26,21 +27,35 @@ const (
 )
 
 // Starter keeps a supervisor running on behalf of a command.
-type Starter struct {
-	Registry *registry.Registry
+type Starter interface {
+	// Ensure starts a supervisor if there is work and none runs.
+	Ensure(ctx context.Context) error
+	// Running returns the supervisor, if one runs.
+	Running() (Holder, bool)
+}
+
+// Spawner is the [Starter] of a detached process.
+type Spawner struct {
+	Registry  *registry.Registry
+	Workflows []workflow.Workflow
 	// Mam is this program.
 	Mam string
 	// Environ is the supervisor's. It needs only enough to find mam's own files.
 	Environ []string
 }
 
-// Ensure starts a supervisor if there is work and none runs. It replaces one that is
-// frozen, older than this program, or held back by the shell that started it.
-func (s Starter) Ensure(ctx context.Context) error {
+// Running asks the lock.
+func (s Spawner) Running() (Holder, bool) {
+	holder, running, _ := Find(s.Registry.Dir())
+	return holder, running
+}
+
+// Ensure also replaces a supervisor that is frozen, older than this program, or held back by the shell that started it.
+func (s Spawner) Ensure(ctx context.Context) error {
 	if err := s.Registry.CheckFormat(ctx); err != nil {
 		return err
 	}
-	if active, err := s.Registry.AnyActive(ctx); err != nil || !active {
+	if needed, err := anyWork(ctx, s.Registry, s.Workflows); err != nil || !needed {
 		return err
 	}
 	holder, running, err := Find(s.Registry.Dir())
@@ -70,7 +85,7 @@ func builtAt(program string) time.Time {
 }
 
 // spawn may race with another command's. The loser of the lock leaves at once.
-func (s Starter) spawn() error {
+func (s Spawner) spawn() error {
 	cmd := exec.Command(s.Mam, proc.SupervisorCommand)
 	cmd.Env = slices.Concat(s.Environ, []string{"TMPDIR=" + ownTemp(s.Registry.Dir()), birthEntry(s.Mam)})
 	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"mam.local/mam/host/internal/action/dispatch"
+	"github.com/hashicorp/go-hclog"
+
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
@@ -27,7 +28,16 @@ type Wait struct {
 // Waiter waits for jobs, and depends on no supervisor to get an answer.
 type Waiter struct {
 	Starter
-	Dispatcher *dispatch.Dispatcher
+	Registry *registry.Registry
+	Jobs     StandIn
+	Log      hclog.Logger
+}
+
+// StandIn is what a waiter needs of a dispatcher, to do what a supervisor has not.
+type StandIn interface {
+	Collect(ctx context.Context, j job.Job) (job.Job, error)
+	Settle(ctx context.Context, id job.ID, watched time.Duration) (job.Job, error)
+	Validate(ctx context.Context, j job.Job) (job.Job, error)
 }
 
 // Wait returns the jobs as they stand when the wait is over. Ending it early cancels nothing.
@@ -139,17 +149,17 @@ func (v *vigil) count(j job.Job, by int) {
 
 // standIn does what a supervisor should have done by now.
 func (w Waiter) standIn(ctx context.Context, j job.Job) (job.Job, error) {
-	if !j.Overdue(proc.Now()) {
-		return w.Dispatcher.Collect(ctx, j)
+	if !j.Overdue(w.Registry.Now()) {
+		return w.Jobs.Collect(ctx, j)
 	}
 	// A frozen supervisor may hold the registry's write lock, so it goes first.
-	if holder, running, _ := Find(w.Registry.Dir()); running &&
+	if holder, running := w.Running(); running &&
 		(holder.Life() == proc.Stopped || holder.Silent > longestGap) {
 		proc.End(ctx, 0, holder.ID)
 	}
-	j, err := w.Dispatcher.Settle(ctx, j.ID, 0)
+	j, err := w.Jobs.Settle(ctx, j.ID, 0)
 	if err == nil && j.Stage() == job.Finishing {
-		return w.Dispatcher.Validate(ctx, j)
+		return w.Jobs.Validate(ctx, j)
 	}
 	return j, err
 }

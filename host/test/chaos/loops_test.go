@@ -153,7 +153,7 @@ func (l *loops) checkSteps(one view.Loop, ledger map[job.ID]job.Job) {
 		}
 	}
 	for _, j := range ledger {
-		if j.Loop == string(one.LoopID) &&
+		if j.Owner == one.LoopID.Owner() &&
 			!slices.ContainsFunc(one.Steps, func(s view.Step) bool { return s.JobID == j.ID }) {
 			l.blame(j, "it is no step of its loop")
 		}

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -15,7 +16,7 @@ import (
 // Collect moves what is new in a job's mailbox into the registry. It serves an
 // ended job too, whose refused reports belong in its log.
 func (d *Dispatcher) Collect(ctx context.Context, j job.Job) (job.Job, error) {
-	if j.Delivered.IsZero() || j.Route() == job.ToRemote {
+	if j.Delivered.IsZero() || !j.HasMailbox() {
 		return j, nil
 	}
 	mail, err := read(j)
@@ -83,13 +84,17 @@ func (d *Dispatcher) noteFault(ctx context.Context, j job.Job, cause error) (job
 }
 
 // restore makes a running job's mailbox again after something, such as git clean, has removed it.
-func (d *Dispatcher) restore(ctx context.Context, j job.Job, mam string) (job.Job, error) {
+func (d *Dispatcher) restore(ctx context.Context, j job.Job) (job.Job, error) {
 	box, err := mailbox.Open(j)
 	if err == nil {
 		return j, box.Close()
 	}
 	if !errors.Is(err, fs.ErrNotExist) || mailbox.Prepare(j.Folder) != nil {
 		return j, nil
+	}
+	p, err := d.routes[j.Route].Presence(ctx, j)
+	if err != nil {
+		return j, err
 	}
 	// The new mailbox numbers its events from one, and that is recorded before any can be written.
 	j, err = d.Revise(ctx, j, func(c *job.Change) {
@@ -101,17 +106,17 @@ func (d *Dispatcher) restore(ctx context.Context, j job.Job, mam string) (job.Jo
 	if err != nil || j.Status != job.Running {
 		return j, err
 	}
-	return j, d.writeBrief(ctx, j, mam)
+	return j, d.writeBrief(ctx, j, cmp.Or(p.Mam, d.mam))
 }
 
 func (d *Dispatcher) writeBrief(ctx context.Context, j job.Job, mam string) error {
-	prompt, err := d.Registry.Text(ctx, j.ID, registry.Prompt)
+	prompt, err := d.registry.Text(ctx, j.ID, registry.Prompt)
 	if err != nil {
 		return err
 	}
 	if _, err := os.Stat(mam); err != nil {
 		// An upgrade has removed the mam that started the agent.
-		mam = d.Mam
+		mam = d.mam
 	}
 	return mailbox.Create(j, j.Brief(mam, prompt))
 }

@@ -1,68 +1,50 @@
-// Package dispatch carries a job through its life: it registers it, types its
-// pointer, reads its mailbox and ends it. The rules are package job's. Every
-// step starts from the registry and may be cut short at any point and run again.
+// Package dispatch carries a job through its life: it registers it, sends it along its [Route], reads its mailbox
+// and ends it. The rules are package job's. Every step starts from the registry, and may be cut short at any point
+// and run again.
 package dispatch
 
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/hashicorp/go-hclog"
 
-	"mam.local/mam/host/internal/action/pane"
 	"mam.local/mam/host/internal/edge/mailbox"
 	"mam.local/mam/host/internal/edge/registry"
-	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
-	"mam.local/mam/host/internal/rule/session"
 )
 
 // Dispatcher acts on jobs. Any number may act on one registry, but only the supervisor's calls Tend.
 type Dispatcher struct {
+	registry *registry.Registry
+	routes   map[job.Route]Route
+	log      hclog.Logger
+	mam      string
+	environ  []string
+}
+
+// Options are what a dispatcher is made from.
+type Options struct {
 	Registry *registry.Registry
-	Console  *pane.Console
+	Panes    Panes
 	Log      hclog.Logger
 	// Mam is this program, and Environ what the user's own commands get.
 	Mam     string
 	Environ []string
 }
 
-// closed says why a session takes no jobs, if it does not.
-func closed(s session.Session) string {
-	switch s.Status {
-	case session.Stopping, session.Stopped:
-		return fmt.Sprintf("session %s was stopped", s.Name)
-	case session.Exited:
-		return fmt.Sprintf("the agent of %s has exited", s.Name)
-	default:
-		return ""
-	}
-}
-
-// lost reports whether a session's agent has ended though nobody stopped it, and is not being started again.
-func lost(s session.Session) bool {
-	return s.Status == session.Exited || closed(s) == "" && life(s) == proc.Gone
-}
-
-// held reports whether a job has to wait for its session to be resumed, or for a resume to finish.
-func held(j job.Job, s session.Session) bool {
-	return j.Status == job.Pending && (j.Delivery.Hindrance == job.Lost || s.Run.Resumer.Life() != proc.Gone || lost(s))
-}
-
-// life is that of the process that a session's next job depends on.
-func life(s session.Session) proc.Life {
-	if s.Status == session.Starting {
-		return s.Owner.Life()
-	}
-	return s.Run.Agent.Life()
+// New returns a dispatcher with the routes to a pane and to the person.
+func New(o Options) *Dispatcher {
+	d := &Dispatcher{registry: o.Registry, routes: map[job.Route]Route{}, log: o.Log, mam: o.Mam, environ: o.Environ}
+	d.AddRoute(job.ToPane, toPane{jobs: d, registry: o.Registry, panes: o.Panes, log: o.Log})
+	d.AddRoute(job.ToPerson, toPerson{jobs: d})
+	return d
 }
 
 // Revise applies a rule to a job, and opens a transaction only if the rule changes it.
 // The rule runs again inside the transaction, so it must do no I/O.
 func (d *Dispatcher) Revise(ctx context.Context, j job.Job, rule func(*job.Change)) (job.Job, error) {
-	trial := job.Change{Job: j, Now: proc.Now()}
-	trial.Wake()
+	trial := d.trial(j)
 	rule(&trial)
 	if trial.Job == j {
 		return j, nil
@@ -73,25 +55,32 @@ func (d *Dispatcher) Revise(ctx context.Context, j job.Job, rule func(*job.Chang
 	})
 }
 
+// trial returns a change that is never stored, to find out whether a rule would make one.
+func (d *Dispatcher) trial(j job.Job) job.Change {
+	c := job.Change{Job: j, Now: d.registry.Now()}
+	c.Wake()
+	return c
+}
+
 // change applies a rule to the job as it is stored, and tells the agent if that has moved its deadline.
 func (d *Dispatcher) change(
 	ctx context.Context, j job.Job, rule func(*registry.Tx, *job.Change) error,
 ) (job.Job, error) {
-	changed, err := d.Registry.ChangeJob(ctx, j.ID, rule)
+	changed, err := d.registry.ChangeJob(ctx, j.ID, rule)
 	if err != nil {
 		return j, err
 	}
 	// Another process may publish an older card after this one's, so each checks that it has written the latest.
 	published, latest := mailbox.CardOf(j), changed
-	for err == nil && latest.Stage() == job.Working && j.Route() != job.ToRemote &&
+	for err == nil && latest.Stage() == job.Working && j.HasMailbox() &&
 		mailbox.CardOf(latest) != published {
 		published, err = mailbox.CardOf(latest), publish(latest)
 		if err == nil {
-			latest, err = d.Registry.Job(ctx, j.ID)
+			latest, err = d.registry.Job(ctx, j.ID)
 		}
 	}
 	if err != nil {
-		d.Log.Warn("publish a deadline", "job", j.ID, "error", err)
+		d.log.Warn("publish a deadline", "job", j.ID, "error", err)
 	}
 	return changed, nil
 }
@@ -102,7 +91,7 @@ func (d *Dispatcher) Republish(j job.Job) {
 		return
 	}
 	if err := publish(j); err != nil {
-		d.Log.Warn("publish a deadline", "job", j.ID, "error", err)
+		d.log.Warn("publish a deadline", "job", j.ID, "error", err)
 	}
 }
 

@@ -1,17 +1,13 @@
 package dispatch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"mam.local/mam/host/internal/action/keeper"
 	"mam.local/mam/host/internal/edge/mailbox"
-	"mam.local/mam/host/internal/edge/registry"
-	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
@@ -20,21 +16,21 @@ import (
 // Settle reads the mailbox of a job at the head of its queue, and then applies
 // its clocks. watched is how long a supervisor has been at work without a break.
 func (d *Dispatcher) Settle(ctx context.Context, id job.ID, watched time.Duration) (job.Job, error) {
-	j, s, err := d.load(ctx, id)
+	j, err := d.registry.Job(ctx, id)
 	if err != nil {
 		return j, err
 	}
 	if j.Stage() == job.Working && j.MailboxFault != "" {
-		j, err = d.restore(ctx, j, cmp.Or(s.Run.Mam, d.Mam))
+		j, err = d.restore(ctx, j)
 		if err != nil {
-			d.Log.Warn("restore a mailbox", "job", id, "error", err)
+			d.log.Warn("restore a mailbox", "job", id, "error", err)
 		}
 	}
 	j, err = d.Collect(ctx, j)
 	if err != nil || !j.Open() {
 		return j, err
 	}
-	facts, err := d.facts(ctx, j, s)
+	facts, err := d.facts(ctx, j)
 	if err != nil {
 		return j, err
 	}
@@ -52,48 +48,28 @@ func (d *Dispatcher) Settle(ctx context.Context, id job.ID, watched time.Duratio
 	if err != nil || !due {
 		return j, err
 	}
-	if ending.Label == job.AgentExited && s.Run.Agent == j.Process {
-		if exit, ok := keeper.ExitOf(ctx, s.Run.Dir, s.Run.Keeper); ok {
-			ending.Detail = fmt.Sprintf("the agent %s without reporting", exit)
-		}
+	found := d.routes[j.Route].Evidence(ctx, j, ending.Label)
+	if found.Exit != "" {
+		ending.Detail = fmt.Sprintf("the agent %s without reporting", found.Exit)
 	}
-	return d.end(ctx, j, ending, d.gather(ctx, s))
+	return d.end(ctx, j, ending, found)
 }
 
-func (d *Dispatcher) facts(ctx context.Context, j job.Job, s session.Session) (f job.Facts, err error) {
-	switch {
-	case j.Stage() == job.Finishing:
-		children, err := d.Registry.OpenChildren(ctx, j.ID)
+func (d *Dispatcher) facts(ctx context.Context, j job.Job) (f job.Facts, err error) {
+	if j.Stage() == job.Finishing {
+		var children []job.ID
+		children, err = d.registry.OpenChildren(ctx, j.ID)
 		f.OpenChildren = len(children)
-		if err != nil {
-			return f, err
-		}
-	case j.Route() == job.ToCommand && j.Stage() == job.Working:
-		f.Life = j.Process.Life()
-	case j.Route() != job.ToPane:
-		f.Life = proc.Alive
-	case j.Stage() == job.Working:
-		f.Life, f.Closed = j.Process.Life(), closed(s)
-	case s.Status == session.Exited:
-		f.Life = proc.Gone
-	default:
-		f.Life, f.Closed = life(s), closed(s)
+	} else {
+		var p Presence
+		p, err = d.routes[j.Route].Presence(ctx, j)
+		f.Life, f.Closed = p.Life, p.Closed
 	}
-	f.Disowned, err = disowned(ctx, d.Registry.View, j)
-	return f, err
-}
-
-// load reads a job and its session. A session that was removed reads as stopped.
-func (d *Dispatcher) load(ctx context.Context, id job.ID) (job.Job, session.Session, error) {
-	j, err := d.Registry.Job(ctx, id)
 	if err != nil {
-		return job.Job{}, session.Session{}, err
+		return f, err
 	}
-	s, err := d.Registry.Session(ctx, j.Session)
-	if errors.Is(err, registry.ErrNotFound) {
-		return j, session.Session{Name: j.To, Status: session.Stopped}, nil
-	}
-	return j, s, err
+	f.Disowned, err = disowned(ctx, d.registry.View, j)
+	return f, err
 }
 
 // Cancel ends a job, unless it has ended, and with it all its descendants. The supervisor then interrupts their agents.
@@ -102,19 +78,19 @@ func (d *Dispatcher) Cancel(ctx context.Context, id job.ID, reason string) (job.
 }
 
 func (d *Dispatcher) cancel(ctx context.Context, id job.ID, ending job.Ending) (job.Job, error) {
-	j, s, err := d.load(ctx, id)
+	j, err := d.registry.Job(ctx, id)
 	for err == nil && j.Open() {
-		var seen evidence
+		var found Evidence
 		if j.Status == job.Running {
-			seen = d.gather(ctx, s)
+			found = d.routes[j.Route].Evidence(ctx, j, "")
 		}
-		j, err = d.end(ctx, j, ending, seen)
+		j, err = d.end(ctx, j, ending, found)
 	}
 	if err != nil {
 		return j, err
 	}
 	// Should this process die here, the supervisor cancels each child when its turn comes.
-	children, err := d.Registry.OpenChildren(ctx, id)
+	children, err := d.registry.OpenChildren(ctx, id)
 	for _, child := range slices.Backward(children) {
 		_, childErr := d.cancel(ctx, child, job.ParentCancelled(id))
 		err = errors.Join(err, childErr)
@@ -124,13 +100,13 @@ func (d *Dispatcher) cancel(ctx context.Context, id job.ID, ending job.Ending) (
 
 // Abandon ends the jobs of a session that is being stopped, and returns them.
 func (d *Dispatcher) Abandon(ctx context.Context, s session.Session) ([]job.Job, error) {
-	queue, err := d.Registry.Queue(ctx, s.ID)
+	queue, err := d.registry.Queue(ctx, s.ID)
 	var ended []job.Job
 	for _, j := range queue {
 		// A job whose agent has reported needs the session no more.
 		open := j.Open() && j.Stage() != job.Finishing
 		if err == nil && j.Stage() == job.Queued {
-			j, err = d.end(ctx, j, job.Because(job.TargetNotFound, closed(s)), evidence{})
+			j, err = d.end(ctx, j, job.Because(job.TargetNotFound, closed(s)), Evidence{})
 		}
 		if err == nil && j.Stage() == job.Working {
 			j, err = d.cancel(ctx, j.ID, job.Cancellation(closed(s)))
@@ -148,13 +124,13 @@ func (d *Dispatcher) Abandon(ctx context.Context, s session.Session) ([]job.Job,
 
 // end ends a job that is still at the stage at which it was read. If the agent
 // got to the mailbox first, its ending is the one recorded.
-func (d *Dispatcher) end(ctx context.Context, j job.Job, ending job.Ending, seen evidence) (job.Job, error) {
+func (d *Dispatcher) end(ctx context.Context, j job.Job, ending job.Ending, found Evidence) (job.Job, error) {
 	// The evidence goes first: once the mailbox holds the ending, any process may record it.
-	d.keep(ctx, j.ID, seen)
+	d.keep(ctx, j.ID, found)
 	stage := j.Stage()
-	if stage == job.Working && j.Route() != job.ToRemote {
+	if stage == job.Working && j.HasMailbox() {
 		if err := claim(j, ending); err != nil {
-			d.Log.Warn("the agent cannot be told that its job has ended", "job", j.ID, "error", err)
+			d.log.Warn("the agent cannot be told that its job has ended", "job", j.ID, "error", err)
 		}
 	}
 	j, err := d.Collect(ctx, j)
@@ -166,6 +142,12 @@ func (d *Dispatcher) end(ctx context.Context, j job.Job, ending job.Ending, seen
 			c.End(ending)
 		}
 	})
+}
+
+// refuse ends a job whose mailbox cannot be made.
+func (d *Dispatcher) refuse(ctx context.Context, j job.Job, cause error) (job.Job, error) {
+	return d.end(ctx, j, job.Because(job.TargetNotFound, fmt.Sprintf("its mailbox cannot be made: %v", cause)),
+		Evidence{})
 }
 
 func claim(j job.Job, ending job.Ending) error {

@@ -29,14 +29,14 @@ func (d *Dispatcher) Validate(ctx context.Context, j job.Job) (job.Job, error) {
 	last.Command.EndCommand()
 	if !claimed {
 		if j.Label == job.ValidationFailed {
-			d.witness(ctx, j.ID)
+			d.keep(ctx, j.ID, d.routes[j.Route].Evidence(ctx, j, job.ValidationFailed))
 		}
 		return j, nil
 	}
 	attempt := j.Finish.Attempts
 	output, failure := d.check(ctx, j, j.Terms.Validate, func(command proc.ID) {
 		if _, err := d.Revise(ctx, j, func(c *job.Change) { c.Finish.Command = command }); err != nil {
-			d.Log.Warn("record a validation's process", "job", j.ID, "error", err)
+			d.log.Warn("record a validation's process", "job", j.ID, "error", err)
 		}
 	})
 	if ctx.Err() != nil {
@@ -46,7 +46,7 @@ func (d *Dispatcher) Validate(ctx context.Context, j job.Job) (job.Job, error) {
 		return d.Revise(ctx, j, func(c *job.Change) { c.ReleaseCheck(attempt) })
 	}
 	if failure != nil {
-		d.witness(ctx, j.ID)
+		d.keep(ctx, j.ID, d.routes[j.Route].Evidence(ctx, j, job.ValidationFailed))
 	}
 	return d.change(ctx, j, func(tx *registry.Tx, c *job.Change) error {
 		c.Checked(attempt, failure)
@@ -69,20 +69,20 @@ func (d *Dispatcher) Verify(ctx context.Context, j job.Job, check job.Check) (ou
 }
 
 func (d *Dispatcher) check(ctx context.Context, j job.Job, check job.Check, started func(proc.ID)) (string, error) {
-	result, err := d.Registry.Text(ctx, j.ID, registry.Result)
+	result, err := d.registry.Text(ctx, j.ID, registry.Result)
 	if err != nil {
 		return "", err
 	}
-	return d.Check(ctx, check, result, []string{"MAM_JOB_ID=" + string(j.ID)}, started)
+	return RunCheck(ctx, check, d.environ, result, []string{"MAM_JOB_ID=" + string(j.ID)}, started)
 }
 
-// Check runs a validation, and returns the end of what it printed. The error is nil for a pass.
-func (d *Dispatcher) Check(
-	ctx context.Context, check job.Check, stdin []byte, variables []string, started func(proc.ID),
+// RunCheck runs a validation, and returns the end of what it printed. The error is nil for a pass.
+func RunCheck(
+	ctx context.Context, check job.Check, environ []string, stdin []byte, variables []string, started func(proc.ID),
 ) (string, error) {
 	output, err := proc.Command{
 		Argv: proc.Shell(check.Command), Folder: check.Folder, Stdin: stdin, Timeout: check.Timeout, Started: started,
-		Environ:    slices.Concat(check.Origin.Environ(d.Environ), []string{"PATH=" + check.Path}, variables),
+		Environ:    slices.Concat(check.Origin.Environ(environ), []string{"PATH=" + check.Path}, variables),
 		Conditions: check.Origin.Conditions,
 	}.Run(ctx)
 	if err != nil {

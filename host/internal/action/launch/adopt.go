@@ -62,7 +62,7 @@ func (l *Launcher) Adopt(ctx context.Context, paneID string, req Request) (sessi
 	if err != nil {
 		return session.Session{}, err
 	}
-	return l.Console.Pin(ctx, s)
+	return l.Panes.Pin(ctx, s)
 }
 
 // agentIn returns the topmost foreground process of a pane that is a known agent, and names that agent in the request.

@@ -1,5 +1,5 @@
-// Package launch owns a session's life: creating it, stopping it, resuming it,
-// and comparing its record with the world.
+// Package launch carries a session through its life: it creates it, stops it, resumes it,
+// and compares its record with the world. The rules are package session's.
 package launch
 
 import (
@@ -10,8 +10,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"mam.local/mam/config"
-	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/action/keeper"
 	"mam.local/mam/host/internal/action/pane"
 	"mam.local/mam/host/internal/edge/adapter"
@@ -28,11 +29,36 @@ import (
 
 // Launcher acts on sessions for one caller.
 type Launcher struct {
-	*dispatch.Dispatcher
-	Plugins *adapter.Pool
+	Registry *registry.Registry
+	Panes    Panes
+	Plugins  *adapter.Pool
+	// Abandon ends the jobs of a session that is being stopped, and returns them.
+	Abandon func(context.Context, session.Session) ([]job.Job, error)
 	Config  config.Config
+	Log     hclog.Logger
+	// Mam is this program.
+	Mam string
 	// Caller is the caller's whole environment, which an agent inherits.
 	Caller []string
+}
+
+// Panes is what a launcher needs of [pane.Console].
+type Panes interface {
+	Look(ctx context.Context, s session.Session) session.Look
+	LookAtAll(ctx context.Context, sessions []session.Session) ([]session.Look, []pane.Finding)
+	Label(ctx context.Context, s session.Session)
+
+	Interrupt(ctx context.Context, s session.Session, last session.Look) error
+	ClearOwnLine(ctx context.Context, s session.Session, last session.Look) error
+	Strike(
+		ctx context.Context, s session.Session, last session.Look, keys []sdk.Stroke, fits func(session.Look) bool,
+	) error
+
+	Adapter(ctx context.Context, s session.Session) (*adapter.Agent, error)
+	Discover(ctx context.Context, sessions []session.Session) []pane.Finding
+	Record(ctx context.Context, s session.Session, found sdk.Discovery) (session.Session, error)
+	Pin(ctx context.Context, s session.Session) (session.Session, error)
+	Free(ctx context.Context, agent *adapter.Agent, id sdk.ConversationID, besides session.ID) error
 }
 
 // ChooseServer returns the multiplexer that the settings name.
@@ -122,7 +148,7 @@ func (l *Launcher) advance(
 }
 
 func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (keeper.Order, sdk.LaunchPlan, error) {
-	agent, err := l.Console.Adapter(ctx, s)
+	agent, err := l.Panes.Adapter(ctx, s)
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}

@@ -79,7 +79,7 @@ func (l *Launcher) await(ctx context.Context, s session.Session, patience time.D
 	var look session.Look
 	ready, failures := false, 0
 	proc.Poll(ctx, patience, func() bool {
-		look = l.Console.Look(ctx, s)
+		look = l.Panes.Look(ctx, s)
 		// Once the person has answered, a queued job may begin before the agent is seen idle.
 		ready = look.AtPrompt() && look.Box.Readable || attended && look.Busy()
 		failures++
@@ -105,7 +105,7 @@ func (l *Launcher) Unanswered(ctx context.Context, s session.Session) error {
 	if err != nil {
 		return err
 	}
-	return Standing{Session: s, Queue: queue, Look: l.Console.Look(ctx, s)}.Unanswered()
+	return Standing{Session: s, Queue: queue, Look: l.Panes.Look(ctx, s)}.Unanswered()
 }
 
 // Unanswered is [Launcher.Unanswered] for a session that has been looked at.
@@ -118,11 +118,11 @@ func (st Standing) Unanswered() error {
 
 // confirm pins a ready agent's conversation. Some agents open a blank one when they cannot find the one asked for.
 func (l *Launcher) confirm(ctx context.Context, s session.Session) (session.Session, error) {
-	l.Console.Label(ctx, s)
+	l.Panes.Label(ctx, s)
 	wanted := s.Conversation()
-	found := l.Console.Discover(ctx, []session.Session{s})[0]
+	found := l.Panes.Discover(ctx, []session.Session{s})[0]
 	if !wanted.Stored || found.ID == "" || strings.EqualFold(string(found.ID), string(wanted.ID)) {
-		return l.Console.Record(ctx, s, found.Discovery)
+		return l.Panes.Record(ctx, s, found.Discovery)
 	}
 	failure := fmt.Errorf("%s opened conversation %s instead of %s, and was stopped again", s.Name, found.ID, wanted.ID)
 	status := session.Stopped
@@ -141,7 +141,7 @@ func (l *Launcher) died(ctx context.Context, s session.Session) error {
 	// The keeper prints its notice after all that the agent wrote, so once that shows, the rest has too.
 	var screen string
 	proc.Poll(ctx, time.Second, func() bool {
-		look := l.Console.Look(ctx, s)
+		look := l.Panes.Look(ctx, s)
 		screen = look.Screen
 		return look.Drift != session.AgentExited || strings.Contains(screen, keeper.ExitNotice)
 	})

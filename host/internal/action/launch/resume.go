@@ -85,7 +85,7 @@ func (l *Launcher) reopen(ctx context.Context, s session.Session) (session.Sessi
 		return s, "", err
 	}
 	// The agent may have left proof that it went on in a conversation that mam has not recorded.
-	s, err = l.Console.Pin(ctx, s)
+	s, err = l.Panes.Pin(ctx, s)
 	if err != nil {
 		return s, "", err
 	}
@@ -110,13 +110,13 @@ func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (se
 		return s, "", errors.New("mam could never prove which conversation it held, and will not guess: " +
 			"create a new session")
 	}
-	agent, err := l.Console.Adapter(ctx, s)
+	agent, err := l.Panes.Adapter(ctx, s)
 	if err != nil {
 		return s, "", err
 	}
 	// The session is recorded as starting by now.
 	// A purge that comes later sees that, and one that came earlier has its fence up.
-	if err := l.Console.Free(ctx, agent, c.ID, s.ID); err != nil {
+	if err := l.Panes.Free(ctx, agent, c.ID, s.ID); err != nil {
 		return s, "", err
 	}
 	found, err := agent.Verify(ctx, sdk.VerifyRequest{ID: c.ID, Folder: s.Spec.Folder})
@@ -133,7 +133,7 @@ func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (se
 	if !found.Exists {
 		return s, NeverUsed, nil
 	}
-	s, err = l.Console.Record(ctx, s, sdk.Discovery{ID: c.ID, Stored: true})
+	s, err = l.Panes.Record(ctx, s, sdk.Discovery{ID: c.ID, Stored: true})
 	return s, Reopened, err
 }
 

@@ -29,7 +29,7 @@ func (l *Launcher) hosted(ctx context.Context, s session.Session, servers []proc
 		}
 	}
 	var own []proc.ID
-	for i, found := range l.Console.Discover(ctx, terminals) {
+	for i, found := range l.Panes.Discover(ctx, terminals) {
 		if found.ID == s.Conversation().ID {
 			own = append(own, proc.IDs(table.Family(terminals[i].Run.Agent))...)
 		}

@@ -67,7 +67,7 @@ func (l *Launcher) LookAtAll(ctx context.Context, workspace string) ([]Standing,
 	if len(live) == 0 {
 		return standings, nil
 	}
-	looks, findings := l.Console.LookAtAll(ctx, live)
+	looks, findings := l.Panes.LookAtAll(ctx, live)
 	for i, place := range places {
 		place.Look, place.found = looks[i], findings[i].Discovery
 		place.Drift = drift(live[i], looks[i], findings[i].Discovery)
@@ -93,7 +93,7 @@ func drift(s session.Session, look session.Look, found sdk.Discovery) session.Dr
 // missing checks that a resting session could still be resumed.
 func (l *Launcher) missing(ctx context.Context, s session.Session) session.Drift {
 	if c := s.Conversation(); c.Stored {
-		if agent, err := l.Console.Adapter(ctx, s); err == nil && !agent.Description.Can(sdk.NeedsCommand) {
+		if agent, err := l.Panes.Adapter(ctx, s); err == nil && !agent.Description.Can(sdk.NeedsCommand) {
 			if found, err := agent.Verify(ctx, sdk.VerifyRequest{ID: c.ID}); err == nil && !found.Exists {
 				return session.ConversationMissing
 			}
@@ -107,7 +107,7 @@ func (l *Launcher) Follow(ctx context.Context, standings []Standing) error {
 	var errs []error
 	for i := range standings {
 		var err error
-		standings[i].Session, err = l.Console.Record(ctx, standings[i].Session, standings[i].found)
+		standings[i].Session, err = l.Panes.Record(ctx, standings[i].Session, standings[i].found)
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)

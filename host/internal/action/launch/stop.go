@@ -49,7 +49,7 @@ func (l *Launcher) Stop(ctx context.Context, s session.Session, reason string) (
 	ctx = context.WithoutCancel(ctx)
 	var err error
 	if s.Run.Agent.PID != 0 && unrecorded == nil {
-		s, err = l.Console.Pin(ctx, s)
+		s, err = l.Panes.Pin(ctx, s)
 	}
 	if err != nil {
 		l.Log.Warn("the conversation could not be checked, so the last one seen stays recorded",
@@ -124,17 +124,17 @@ func (l *Launcher) askToExit(ctx context.Context, s session.Session) bool {
 	}
 	var look session.Look
 	settled := func() bool {
-		look = l.Console.Look(ctx, s)
+		look = l.Panes.Look(ctx, s)
 		return !look.Busy()
 	}
 	// An agent that has just reported is writing its last message, which belongs in the conversation.
-	if !proc.Poll(ctx, settleWait, settled) && l.Console.Interrupt(ctx, s, look) == nil {
+	if !proc.Poll(ctx, settleWait, settled) && l.Panes.Interrupt(ctx, s, look) == nil {
 		proc.Poll(ctx, settleWait, settled)
 	}
-	if l.Console.ClearOwnLine(ctx, s, look) == nil {
-		look = l.Console.Look(ctx, s)
+	if l.Panes.ClearOwnLine(ctx, s, look) == nil {
+		look = l.Panes.Look(ctx, s)
 	}
-	return l.Console.Strike(ctx, s, look, s.Run.Keys.Exit, session.Look.Ready) == nil
+	return l.Panes.Strike(ctx, s, look, s.Run.Keys.Exit, session.Look.Ready) == nil
 }
 
 // clear ends a run's processes, and closes its pane.

@@ -22,3 +22,8 @@ func (c *Console) Label(ctx context.Context, s session.Session) {
 	}
 	_ = labeller.Label(ctx, s.Run.Pane, label) // nothing depends on it
 }
+
+// Notify shows a short message to whoever is attached to a session's multiplexer.
+func (c *Console) Notify(ctx context.Context, s session.Session, title, body string) error {
+	return Mux(s).Notify(ctx, title, body)
+}

@@ -13,18 +13,18 @@ import (
 
 func TestAListenerWhoseReadBlocksAsOnMacOSEndsWhenClosed(t *testing.T) {
 	r := open(t, t.TempDir())
-	l, err := r.Listen(News)
+	l, err := fifos{r.Dir()}.listen(News)
 	must(t, err)
 	raw, err := l.fifo.SyscallConn()
 	must(t, err)
 	must(t, raw.Control(func(fd uintptr) { must(t, unix.SetNonblock(int(fd), false)) }))
 	r.Ring(News)
-	<-l.C
+	<-l.rung
 	// reader returns the stack of the goroutine that reads the FIFO, if there is one.
 	reader := func() string {
 		stacks := make([]byte, 1<<20)
 		for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-			if strings.Contains(stack, "(*Registry).Listen") {
+			if strings.Contains(stack, "fifos.listen") {
 				return stack
 			}
 		}
@@ -33,7 +33,7 @@ func TestAListenerWhoseReadBlocksAsOnMacOSEndsWhenClosed(t *testing.T) {
 	if !proc.Poll(t.Context(), time.Minute, func() bool { return strings.Contains(reader(), "[syscall") }) {
 		t.Fatalf("the reader does not block:\n%s", reader())
 	}
-	go l.Close()
+	go l.close()
 	if !proc.Poll(t.Context(), 20*time.Second, func() bool { return reader() == "" }) {
 		t.Errorf("the reader is left:\n%s", reader())
 	}

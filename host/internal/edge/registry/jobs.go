@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 
-	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 )
@@ -47,10 +46,10 @@ func (v View) Heads(ctx context.Context) ([]job.ID, error) {
 		SELECT min(n) FROM jobs INDEXED BY jobs_active WHERE active GROUP BY coalesce(session, -n))`)
 }
 
-// AnyActive reports whether there is work for a supervisor.
+// AnyActive reports whether any job is active, or any notice has yet to be told.
 func (v View) AnyActive(ctx context.Context) (bool, error) {
-	found, err := column[int](ctx, v, "SELECT 1 FROM jobs INDEXED BY jobs_active WHERE active "+
-		"UNION ALL SELECT 1 FROM notices UNION ALL SELECT 1 FROM loops INDEXED BY loops_active WHERE active LIMIT 1")
+	found, err := column[int](ctx, v,
+		"SELECT 1 FROM jobs INDEXED BY jobs_active WHERE active UNION ALL SELECT 1 FROM notices LIMIT 1")
 	return len(found) > 0, err
 }
 
@@ -74,7 +73,7 @@ func (tx *Tx) AddJob(ctx context.Context, j job.Job, prompt []byte) (job.Job, er
 		"nullif(?, ''), 1, '')", j.ID, j.Workspace, queue, j.Parent); err != nil {
 		return job.Job{}, err
 	}
-	c := job.Change{Job: j, Now: proc.Now()}
+	c := job.Change{Job: j, Now: tx.now()}
 	c.Register()
 	tx.rings[Work] = true
 	return c.Job, errors.Join(tx.saveJob(ctx, c), tx.SaveText(ctx, j.ID, Prompt, prompt))
@@ -86,7 +85,7 @@ func (tx *Tx) ChangeJob(ctx context.Context, id job.ID, rule func(*job.Change) e
 	if err != nil {
 		return job.Job{}, err
 	}
-	c := job.Change{Job: before, Now: proc.Now()}
+	c := job.Change{Job: before, Now: tx.now()}
 	c.Wake()
 	if err := rule(&c); err != nil || c.Job == before {
 		return before, err

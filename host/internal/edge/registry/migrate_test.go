@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -107,5 +108,35 @@ func TestEveryWriteNoticesALaterFormat(t *testing.T) {
 	}
 	if jobs, err := r.Jobs(ctx, "/w", -1); len(jobs) != 2 || jobs[0].Logged != 1 {
 		t.Errorf("got %+v, %v", jobs, err)
+	}
+}
+
+func TestJobsOfFormat7GainTheirRouteAndOwnerAndKeepTheirNotices(t *testing.T) {
+	dir := t.TempDir()
+	_, err := openAtFormat7(t, dir).Exec(`
+		INSERT INTO jobs (id, workspace, active, body) VALUES
+			('0000000a', '/w', 1, '{"id":"0000000a","to":"Human","loop":"loop-1","terms":{"notify":"tell"}}'),
+			('0000000b', '/w', 1, '{"to":"human"}'),
+			('0000000c', '/w', 1, '{"to":"remote:box"}'),
+			('0000000d', '/w', 0, '{"to":"command:box"}');
+		INSERT INTO events VALUES ('0000000a', 1, '{"job_id":"0000000a","detail":"it stalls"}');
+		INSERT INTO notices VALUES (1, '0000000a', 1)`)
+	must(t, err)
+	r := open(t, dir)
+	jobs, err := r.Jobs(t.Context(), "/w", -1)
+	must(t, err)
+	var routes []job.Route
+	for _, j := range jobs {
+		routes = append(routes, j.Route)
+	}
+	if !slices.Equal(routes, []job.Route{job.ToPane, job.ToPerson, job.ToRemote, job.ToCommand}) {
+		t.Errorf("the routes are %q", routes)
+	}
+	if jobs[0].Owner != (job.Owner{Kind: job.OfLoop, ID: "loop-1"}) || !jobs[1].Owner.IsZero() {
+		t.Errorf("the owners are %v and %v", jobs[0].Owner, jobs[1].Owner)
+	}
+	notices, err := r.TakeNotices(t.Context(), 10)
+	if len(notices) != 1 || notices[0].Event.Detail != "it stalls" || notices[0].Command != "tell" {
+		t.Errorf("got %+v, %v", notices, err)
 	}
 }

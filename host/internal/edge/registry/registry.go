@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 
 	_ "github.com/mattn/go-sqlite3" // the driver
+
+	"mam.local/mam/host/internal/ground/proc"
 )
 
 // ErrNotFound is wrapped by the error for a session or a job that is not registered.
@@ -22,11 +24,21 @@ var ErrNotFound = errors.New("not found")
 // Registry is an open registry. It is safe for concurrent use.
 type Registry struct {
 	View
+	Surroundings
 	db  *sql.DB
 	dir string
 	// found is the format in which this process found it, and zero if it was new.
 	found int
 }
+
+// Surroundings are how a registry's users tell the time, and hear of each other's changes.
+type Surroundings struct {
+	Now func() proc.Instant
+	Bells
+}
+
+// machine returns the surroundings that all processes of this machine share.
+func machine(dir string) Surroundings { return Surroundings{proc.Now, fifos{dir}} }
 
 // View reads the registry, alone or inside a transaction.
 type View struct {
@@ -37,6 +49,7 @@ type View struct {
 // Tx is a transaction that holds the write lock from its start, so what it has read stays true.
 type Tx struct {
 	View
+	now   func() proc.Instant
 	rings map[Bell]bool
 	// writing is set once the transaction has shown the guards of migration 8 that it has checked the format.
 	writing bool
@@ -48,14 +61,19 @@ type querier interface {
 }
 
 // Open opens the registry in a state folder, and creates or migrates it if need be.
-func Open(ctx context.Context, dir string) (*Registry, error) { return openLocking(ctx, dir, "") }
+func Open(ctx context.Context, dir string) (*Registry, error) { return OpenIn(ctx, dir, machine(dir)) }
+
+// OpenIn is [Open] with another clock and other bells than the machine's.
+func OpenIn(ctx context.Context, dir string, around Surroundings) (*Registry, error) {
+	return openLocking(ctx, dir, around, "")
+}
 
 // OpenAlone is for a disk with no room for the index that sharing the registry takes. Others wait until it is closed.
 func OpenAlone(ctx context.Context, dir string) (*Registry, error) {
-	return openLocking(ctx, dir, "&_locking_mode=EXCLUSIVE")
+	return openLocking(ctx, dir, machine(dir), "&_locking_mode=EXCLUSIVE")
 }
 
-func openLocking(ctx context.Context, dir, locking string) (*Registry, error) {
+func openLocking(ctx context.Context, dir string, around Surroundings, locking string) (*Registry, error) {
 	path := filepath.Join(dir, "registry.db")
 	if err := createPrivate(path); err != nil {
 		return nil, &Fault{fmt.Errorf("open the registry: %w", err), "MAM_HOME moves it to a folder that you can write"}
@@ -68,7 +86,7 @@ func openLocking(ctx context.Context, dir, locking string) (*Registry, error) {
 	}
 	// Writers in one process then queue here, and not in SQLite's sleeping busy handler.
 	db.SetMaxOpenConns(1)
-	r := &Registry{View: View{db, path}, db: db, dir: dir}
+	r := &Registry{View: View{db, path}, Surroundings: around, db: db, dir: dir}
 	// On macOS a plain fsync stops at the drive's cache. Elsewhere this changes nothing.
 	_, err = r.run(ctx, "PRAGMA fullfsync = ON")
 	if err == nil {
@@ -118,7 +136,7 @@ func (r *Registry) Update(ctx context.Context, change func(*Tx) error) error {
 		return r.explain(err)
 	}
 	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
-	t := &Tx{View: View{tx, r.path}, rings: map[Bell]bool{}}
+	t := &Tx{View: View{tx, r.path}, now: r.Now, rings: map[Bell]bool{}}
 	if err := t.CheckFormat(ctx); err != nil {
 		return err
 	}

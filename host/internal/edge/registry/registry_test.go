@@ -203,14 +203,15 @@ func TestNameIsUniqueInAWorkspaceAndAKeyIsNeverReused(t *testing.T) {
 func TestBellsReachEveryListenerAndForgetTheDead(t *testing.T) {
 	r := open(t, t.TempDir())
 	id := add(t, r, "/w", 1)
-	var listeners []*Listener
+	var listeners []Listener
 	for _, bell := range []Bell{Work, Work, News} {
 		l, err := r.Listen(bell)
 		must(t, err)
 		defer l.Close()
 		listeners = append(listeners, l)
 	}
-	dead, full := filepath.Join(r.bellDir(Work), "0dead"), filepath.Join(r.bellDir(Work), "0full")
+	bells := fifos{r.Dir()}.dir(Work)
+	dead, full := filepath.Join(bells, "0dead"), filepath.Join(bells, "0full")
 	must(t, errors.Join(syscall.Mkfifo(dead, 0o600), syscall.Mkfifo(full, 0o600)))
 	fd, err := syscall.Open(full, syscall.O_RDWR|syscall.O_NONBLOCK, 0)
 	must(t, err)
@@ -226,7 +227,7 @@ func TestBellsReachEveryListenerAndForgetTheDead(t *testing.T) {
 			t.Fatalf("listener %d heard nothing", i)
 		}
 	}
-	if left, _ := os.ReadDir(r.bellDir(Work)); len(left) != 3 || left[0].Name() == "0dead" {
+	if left, _ := os.ReadDir(bells); len(left) != 3 || left[0].Name() == "0dead" {
 		t.Errorf("left %v", left)
 	}
 }

@@ -17,6 +17,8 @@ func (r *Registry) Rehome(ctx context.Context, workspace string, former func(pat
 		"UPDATE sessions " + move + ") WHERE workspace = ?2 AND " + free,
 		"UPDATE jobs " + move + ") WHERE workspace = ?2 AND " + ofMovedSession,
 		"UPDATE milestones SET workspace = ?1 WHERE workspace = ?2 AND " + ofMovedSession,
+		"UPDATE owned_events SET workspace = ?1 WHERE workspace = ?2 AND " +
+			"NOT (kind = 'session' AND owner IN (SELECT name FROM sessions WHERE workspace = ?2))",
 		// A loop's reports stay where they were filed.
 		"UPDATE loops " + move + ", '$.home', coalesce(body ->> 'home', ?2), '$.version', " +
 			"(body ->> 'version') + 1) WHERE workspace = ?2",

@@ -75,7 +75,7 @@ func (c *Change) Tick(f Facts) (Ending, bool) {
 		return Ending{}, false
 	case f.Disowned:
 		return ParentCancelled(c.Parent), true
-	case c.Route() == ToRemote && stage != Finishing:
+	case c.Route.Traits().Relayed && stage != Finishing:
 		return c.tickRemote(f)
 	case stage == Queued:
 		return c.tickQueue(f)
@@ -125,7 +125,7 @@ func (c *Change) tickRunning(f Facts) (Ending, bool) {
 		return c.tickPaused(f)
 	case !c.Now.Wall.Before(c.Clocks.Deadline):
 		return Because(WallClockTimeout, fmt.Sprintf("the budget of %s is spent", c.Allowance())), true
-	case c.To == Human:
+	case c.Route.Traits().ByHand:
 		return Ending{}, false
 	}
 	var silence string

@@ -203,7 +203,7 @@ func (c *Change) Deliver(to proc.ID) {
 	c.Delivery = Delivery{LastKey: c.Now.Wall}
 	c.Clocks.Deadline, c.Clocks.QuietSince = c.Now.Wall.Add(c.Allowance()), c.Now.Wall
 	c.log(Typed, "to "+string(c.To), Data{Source: ByHost})
-	if c.To == Human {
+	if c.Route.Traits().ByHand {
 		c.Clocks.QuietSince = time.Time{}
 		c.announce()
 	}

@@ -54,7 +54,7 @@ func (c *Change) End(e Ending) {
 	if !c.Open() {
 		return
 	}
-	c.Delivery.Interrupt = c.Stage() == Working && c.Route() == ToPane && e.By == ByCancel
+	c.Delivery.Interrupt = c.Stage() == Working && c.Route.Traits().Keyboard && e.By == ByCancel
 	c.Remote.Owed = c.Remote.Worker != "" && !c.Remote.Over
 	// The wait that repeated Enters have built up could outlast the patience for an interrupt.
 	c.Delivery.Presses = 0
@@ -78,7 +78,7 @@ func (c *Change) Hear(e Event) {
 	c.unpause()
 	if request, asks := e.AsksForTime(); asks {
 		// A worker decides for its own agents.
-		if c.Route() != ToRemote {
+		if !c.Route.Traits().Relayed {
 			c.considerExtension(request)
 		}
 	} else {

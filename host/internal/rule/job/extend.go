@@ -65,7 +65,7 @@ func (c *Change) Extend(by time.Duration) error {
 		return fmt.Errorf("the budget of job %s has stopped, so there is nothing to extend", c.ID)
 	}
 	c.prolong(by)
-	if c.Route() == ToRemote {
+	if c.Route.Traits().Relayed {
 		c.Remote.Extended += by.Round(time.Millisecond)
 	}
 	c.Note(fmt.Sprintf("extended by %s on request", by))

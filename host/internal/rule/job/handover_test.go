@@ -10,7 +10,7 @@ import (
 
 func TestAJobWhoseDispatchKeepsBreakingTheLinkEndsWithinItsBudget(t *testing.T) {
 	c := pending()
-	c.To, c.Terms.Budget, c.Terms.Queue = job.RemotePrefix+"box", 50*time.Second, 50*time.Second
+	c.Route, c.Terms.Budget, c.Terms.Queue = job.ToRemote, 50*time.Second, 50*time.Second
 	c.Contact(job.Progression{Worker: "one that has answered", Stamp: 1})
 	for spent := 5 * time.Second; spent <= c.Terms.Budget; spent += 5 * time.Second {
 		c.Link("no answer")

@@ -1,5 +1,5 @@
 // Package job owns the rules of a job's life: its statuses, its events, its
-// clocks, its delivery and its one ending. It does no I/O.
+// clocks, its delivery and its one ending. It does no I/O: package dispatch carries them out.
 package job
 
 import (
@@ -54,6 +54,7 @@ type Job struct {
 	Workspace string       `json:"workspace"`
 	Session   session.ID   `json:"session,omitempty"`
 	To        session.Name `json:"to"`
+	Route     Route        `json:"route,omitempty"`
 	Agent     string       `json:"agent"`
 	// Folder holds the job's mailbox.
 	Folder string `json:"folder"`
@@ -62,8 +63,8 @@ type Job struct {
 	Terms Terms  `json:"terms"`
 	// Parent is the job whose agent submitted this one.
 	Parent ID `json:"parent,omitempty"`
-	// Loop is the id of the loop of which this job is a step.
-	Loop string `json:"loop,omitempty"`
+	// Owner is what this job is a step of.
+	Owner Owner `json:"owner,omitzero"`
 	// Unattended is set when nobody is expected to answer a question.
 	Unattended bool `json:"unattended,omitempty"`
 	// Imported is set for history from the scripts. It has no mailbox: what lies at that path is theirs.
@@ -98,9 +99,6 @@ type Job struct {
 	// MailboxFault is why the mailbox cannot be read, while it cannot.
 	MailboxFault string `json:"mailbox_fault,omitempty"`
 }
-
-// Human is the name of the person, as a job's recipient.
-const Human session.Name = "human"
 
 // Open reports whether the job has yet to end.
 func (j Job) Open() bool { return j.Status == Pending || j.Status == Running }

@@ -6,36 +6,65 @@ import (
 	"mam.local/mam/host/internal/rule/session"
 )
 
-// Route is how a job reaches whoever does it.
-type Route int
+// Route names how a job travels to whoever does it. It is chosen when the job is registered, and stored with it.
+// The rules ask a route for its traits, and a dispatch.Route of the same name does the carrying.
+type Route string
 
-// Only the first has a session, and only a remote job has no mailbox.
+// The routes.
 const (
-	ToPane Route = iota
-	ToPerson
-	ToRemote
+	ToPane   Route = ""
+	ToPerson Route = "person"
+	ToRemote Route = "remote"
 	// ToCommand is a worker's own command, on the worker's machine.
-	ToCommand
+	ToCommand Route = "command"
 )
 
-// What a recipient's name begins with. No session's name has a colon.
+// Traits are all that the rules know of a route.
+type Traits struct {
+	// Process is set when a process on this machine does the job, and so can fall silent or die.
+	Process bool
+	// Keyboard is set when a cancel has to interrupt that process with keys.
+	Keyboard bool
+	// ByHand is set when the person does the job, and has to be told of it.
+	ByHand bool
+	// Relayed is set when another machine keeps the job's mailbox and clocks, and passes its events on.
+	Relayed bool
+}
+
+// Traits returns the route's.
+func (r Route) Traits() Traits {
+	switch r {
+	case ToPane:
+		return Traits{Process: true, Keyboard: true}
+	case ToPerson:
+		return Traits{ByHand: true}
+	case ToRemote:
+		return Traits{Relayed: true}
+	case ToCommand:
+		return Traits{Process: true}
+	}
+	return Traits{}
+}
+
+// HasMailbox reports whether the job's mailbox is mam's own, on this machine.
+func (j Job) HasMailbox() bool { return !j.Route.Traits().Relayed && !j.Imported }
+
+// The recipients that are no sessions. No session's name has a colon, or is the person's.
 const (
-	RemotePrefix  = "remote:"
-	CommandPrefix = "command:"
+	Human         session.Name = "human"
+	RemotePrefix               = "remote:"
+	CommandPrefix              = "command:"
 )
 
-// RouteOf returns the route to a recipient.
-func RouteOf(to session.Name) Route {
+// RouteTo returns the route that a recipient's name asks for.
+func RouteTo(name session.Name) Route {
 	switch {
-	case to == Human:
+	case name == Human:
 		return ToPerson
-	case strings.HasPrefix(string(to), RemotePrefix):
+	case strings.HasPrefix(string(name), RemotePrefix):
 		return ToRemote
-	case strings.HasPrefix(string(to), CommandPrefix):
+	case strings.HasPrefix(string(name), CommandPrefix):
 		return ToCommand
 	}
 	return ToPane
 }
-
-// Route returns the job's.
-func (j Job) Route() Route { return RouteOf(j.To) }

@@ -144,3 +144,12 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 func quote(s string) string {
 	return "> " + strings.ReplaceAll(strings.TrimSpace(s), "\n", "\n> ") + "\n"
 }
+
+// CheckTask refuses what no brief could carry as a loop's task.
+func CheckTask(task []byte) error {
+	if len(task) > MaxTask {
+		return fmt.Errorf("the task is over the limit of %d MiB: "+
+			"put the material in a file, and name the file in the task", MaxTask>>20)
+	}
+	return job.CheckPrompt(task)
+}

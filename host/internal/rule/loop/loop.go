@@ -1,5 +1,5 @@
 // Package loop owns the rules of a review loop: which step follows which, what a
-// report says, and what each step's brief asks. It does no I/O.
+// report says, and what each step's brief asks. It does no I/O: package review carries them out.
 package loop
 
 import (
@@ -11,7 +11,6 @@ import (
 
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
-	"mam.local/mam/host/internal/rule/session"
 )
 
 // ID looks like loop-20261017T135731Z-e93f0a.
@@ -31,6 +30,17 @@ const shortestEnding = 4
 func (id ID) Named(s string) bool {
 	s = strings.ToLower(strings.TrimSpace(s))
 	return len(s) >= shortestEnding && strings.HasSuffix(strings.ToLower(string(id)), s)
+}
+
+// Owner returns the loop as the owner of its steps' jobs, and of its own events.
+func (id ID) Owner() job.Owner { return job.Owner{Kind: job.OfLoop, ID: string(id)} }
+
+// Of returns an owner if it is a loop, and otherwise nothing.
+func Of(owner job.Owner) ID {
+	if owner.Kind != job.OfLoop {
+		return ""
+	}
+	return ID(owner.ID)
 }
 
 // Status is where a loop stands.
@@ -120,13 +130,6 @@ type Loop struct {
 	Version int `json:"version"`
 }
 
-// Team is who does what. There may be no planner.
-type Team struct {
-	Creator   session.Name   `json:"creator"`
-	Planner   session.Name   `json:"planner,omitempty"`
-	Reviewers []session.Name `json:"reviewers"`
-}
-
 // Setup is how a reviewer's checkout is prepared, as the user's config had it when the loop began.
 type Setup struct {
 	Copy    []string      `json:"copy,omitempty"`
@@ -182,13 +185,4 @@ func (l Loop) Ref() string {
 		ref += fmt.Sprintf(".%d", l.Refrozen)
 	}
 	return ref
-}
-
-// Sessions returns every member of the team.
-func (l Loop) Sessions() []session.Name {
-	names := append([]session.Name{l.Team.Creator}, l.Team.Reviewers...)
-	if l.Team.Planner != "" && !slices.Contains(names, l.Team.Planner) {
-		names = append(names, l.Team.Planner)
-	}
-	return names
 }

@@ -14,8 +14,12 @@ type Name string
 // Role is what a session is for, such as creator, reviewer or planner.
 type Role string
 
-// Creator is the role of a session that was given none.
-const Creator Role = "creator"
+// The roles by which a loop's team is picked. A session that was given none is a creator.
+const (
+	Creator  Role = "creator"
+	Reviewer Role = "reviewer"
+	Planner  Role = "planner"
+)
 
 // wellFormed allows what can be a folder's name and a word in a command that mam suggests.
 // As a regular expression it would cost every command milliseconds to compile.

@@ -1,5 +1,5 @@
 // Package session owns what a session is: one agent with a name, a role, a
-// folder and the conversations that it has held. It does no I/O.
+// folder and the conversations that it has held. It does no I/O: package launch carries its rules out.
 package session
 
 import (

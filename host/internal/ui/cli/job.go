@@ -73,11 +73,11 @@ func (a *app) submitCommand() *cobra.Command {
 			}
 			return a.printDraft(j)
 		}
-		j, err := a.Submit(ctx, req)
+		j, err := a.Jobs.Submit(ctx, req)
 		if err != nil {
 			return err
 		}
-		if j.To == job.Human {
+		if j.Route.Traits().ByHand {
 			a.say("When it is done: mam report %s completed --detail \"...\"", text.Quote(j.Mailbox()))
 		}
 		if wait {

@@ -19,6 +19,7 @@ import (
 	"mam.local/mam/host/internal/ui/input"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/internal/workflow/review"
+	"mam.local/mam/host/internal/workflow/team"
 )
 
 func names(words []string) []session.Name {
@@ -27,6 +28,7 @@ func names(words []string) []session.Name {
 
 func (a *app) loopCommand() *cobra.Command {
 	var req review.Request
+	var choice team.Choice
 	var task, taskFile, validate string
 	var reviewers []string
 	var budget durationFlag
@@ -44,12 +46,12 @@ func (a *app) loopCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&task, "task", "", "the task, as `TEXT`")
 	flags.StringVar(&taskFile, "task-file", "", "read the task from `FILE`, or with - from standard input")
-	flags.StringVar((*string)(&req.Team.Creator), "target-agent", "",
+	flags.StringVar((*string)(&choice.Creator), "target-agent", "",
 		"the creator's `NAME` (default: the session with that role)")
 	flags.StringSliceVar(&reviewers, "reviewer", nil,
 		"a reviewer's `NAME`; may be repeated (default: the first session with that role)")
-	flags.BoolVar(&req.AllReviewers, "all-reviewer", false, "every running session with the role reviewer")
-	flags.StringVar((*string)(&req.Team.Planner), "planner", "",
+	flags.BoolVar(&choice.AllReviewers, "all-reviewer", false, "every running session with the role reviewer")
+	flags.StringVar((*string)(&choice.Planner), "planner", "",
 		"the `NAME` of the planner, who also rules on disputes (default: the session with that role)")
 	flags.BoolVar(&req.Plan, "plan", false, "begin with a plan")
 	flags.IntVar(&req.PlanTalk, "plan-talk", 0, "let the creator challenge the plan up to `N` times")
@@ -73,9 +75,9 @@ func (a *app) loopCommand() *cobra.Command {
 				return fmt.Errorf("read the task: %w", err)
 			}
 		}
-		req.Place, req.Team.Reviewers = a.Place, names(reviewers)
-		req.Terms, req.Gate, req.Setup = a.Terms(job.Terms{Budget: time.Duration(budget)}), a.Check(validate), a.Setup()
-		l, warnings, err := a.Loops.Start(ctx, req)
+		choice.Reviewers = names(reviewers)
+		req.Terms, req.Gate = a.Terms(job.Terms{Budget: time.Duration(budget)}), a.Check(validate)
+		l, warnings, err := a.StartLoop(ctx, choice, req)
 		if err != nil {
 			return err
 		}
@@ -222,7 +224,7 @@ func (a *app) loopResumeCommand() *cobra.Command {
 func (a *app) loopCancelCommand() *cobra.Command {
 	return a.onLoop("cancel", "End a loop and its open jobs; the work stays",
 		"", func(ctx context.Context, l loop.Loop) error {
-			l, err := a.Loops.CancelLoop(ctx, l.ID)
+			l, err := a.Loops.Cancel(ctx, l.ID)
 			if err != nil {
 				return err
 			}

@@ -35,10 +35,7 @@ func (a *app) resetCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the plan, and change nothing")
 	consent.add(cmd)
 	cmd.RunE = a.connected(func(ctx context.Context, names []string) (err error) {
-		r := &reset.Resetter{
-			Registry: a.Registry, Sessions: a.Sessions, Purger: a.Purger, Terms: a.Terms(job.Terms{}),
-			Progress: func(step string) { a.say("%s", step) },
-		}
+		r := a.Resetter(a.Terms(job.Terms{}), func(step string) { a.say("%s", step) })
 		var sessions []session.Session
 		if all || len(names) > 0 {
 			sessions, err = a.selectSessions(ctx, slices.Compact(slices.Sorted(slices.Values(names))))

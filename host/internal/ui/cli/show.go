@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/ui/view"
 )
@@ -44,7 +45,7 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 	field("Detail", j.Detail)
 	field("Waiting", waitingFor(d.Job))
 	field("Question", d.Question)
-	field("Loop", j.Loop)
+	field("Loop", string(loop.Of(j.Owner)))
 	field("Parent", string(j.Parent))
 	field("Validate", j.Terms.Validate.Command)
 	if !j.Created.IsZero() {

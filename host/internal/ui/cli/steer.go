@@ -148,7 +148,7 @@ func (a *app) pruneCommand() *cobra.Command {
 			if all {
 				age = 0
 			}
-			jobs, err := a.Jobs.Prunable(ctx, a.Place.Workspace, time.Now().Add(-time.Duration(age)))
+			jobs, err := a.Prunable(ctx, time.Now().Add(-time.Duration(age)))
 			if err != nil {
 				return err
 			}

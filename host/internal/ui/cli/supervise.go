@@ -6,7 +6,6 @@ import (
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/ground/proc"
-	"mam.local/mam/host/internal/supervisor"
 )
 
 func (a *app) superviseCommand() *cobra.Command {
@@ -21,7 +20,7 @@ func (a *app) superviseCommand() *cobra.Command {
 			if err := a.Connect(cmd.Context()); err != nil {
 				return err
 			}
-			return supervisor.Run(cmd.Context(), a.Jobs, a.Mam)
+			return a.Supervise(cmd.Context())
 		},
 	}
 }

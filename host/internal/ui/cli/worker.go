@@ -14,7 +14,6 @@ import (
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
-	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/workflow/remote"
 )
 
@@ -45,12 +44,9 @@ func (a *app) workerCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		w := &remote.Worker{
-			Dispatcher: a.Jobs, Name: canonical, Broker: a.Config.Broker, Request: a.Request,
-			Supervise: a.Supervisor.Ensure,
-			Session:   session.Name(cmp.Or(target, entry.Session, name)), Folder: a.Place.Folder,
-			Say: func(format string, args ...any) { a.say(clock(time.Now())+" "+format, args...) },
-		}
+		w := a.Worker(canonical)
+		w.Session = session.Name(cmp.Or(target, entry.Session, name))
+		w.Say = func(format string, args ...any) { a.say(clock(time.Now())+" "+format, args...) }
 		if target == "" && len(entry.Command) > 0 {
 			w.Command, w.CommandEnviron = entry.Command, keeper.AgentEnviron(a.environ, config.SecretVariables, nil)
 		} else if _, err := a.Registry.SessionNamed(ctx, a.Place.Workspace, w.Session); err != nil {
@@ -74,11 +70,7 @@ func (a *app) runnerCommand() *cobra.Command {
 			if err := a.Connect(cmd.Context()); err != nil {
 				return err
 			}
-			runner := remote.Runner{Dispatcher: a.Jobs, Await: func(ctx context.Context, id job.ID) error {
-				_, err := a.Supervisor.Wait(ctx, supervisor.Wait{Jobs: []job.ID{id}, PastQuestions: true})
-				return err
-			}}
-			return runner.Run(cmd.Context(), job.ID(args[0]), args[1:], a.environ)
+			return a.Runner().Run(cmd.Context(), job.ID(args[0]), args[1:], a.environ)
 		},
 	}
 }

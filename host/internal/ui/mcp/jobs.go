@@ -47,12 +47,12 @@ func submit(ctx context.Context, c *core.Core, in submission) (view.Job, error) 
 	if err != nil {
 		return view.Job{}, err
 	}
-	j, err := c.Submit(ctx, c.Request(in.To, []byte(in.Prompt), terms))
+	j, err := c.Jobs.Submit(ctx, c.Request(in.To, []byte(in.Prompt), terms))
 	return view.OfJob(j), err
 }
 
 func noWorker(to session.Name) error {
-	if route := job.RouteOf(to); route != job.ToPane && route != job.ToPerson {
+	if route := job.RouteTo(to); route != job.ToPane && route != job.ToPerson {
 		return fmt.Errorf("%s is a worker, which may run what it is sent as a command: "+
 			"choose a session of this workspace", to)
 	}

@@ -11,6 +11,7 @@ import (
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/internal/workflow/review"
+	"mam.local/mam/host/internal/workflow/team"
 )
 
 type loopOrder struct {
@@ -29,10 +30,10 @@ func startLoop(ctx context.Context, c *core.Core, in loopOrder) (view.StartedLoo
 	if err != nil {
 		return view.StartedLoop{}, err
 	}
-	l, warnings, err := c.Loops.Start(ctx, review.Request{
-		Place: c.Place, Task: []byte(in.Task),
-		Team: loop.Team{Creator: in.Creator, Reviewers: in.Reviewers, Planner: in.Planner},
-		Plan: in.Plan, MaxRounds: cmp.Or(int(in.MaxLoop), loop.DefaultRounds), Terms: c.Terms(terms), Setup: c.Setup(),
+	choice := team.Choice{Team: loop.Team{Creator: in.Creator, Reviewers: in.Reviewers, Planner: in.Planner}}
+	l, warnings, err := c.StartLoop(ctx, choice, review.Request{
+		Task: []byte(in.Task), Plan: in.Plan, MaxRounds: cmp.Or(int(in.MaxLoop), loop.DefaultRounds),
+		Terms: c.Terms(terms),
 	})
 	if err != nil {
 		return view.StartedLoop{}, err
@@ -82,7 +83,7 @@ func cancelLoop(ctx context.Context, c *core.Core, in loopCancellation) (view.Lo
 	}
 	l, err := namedLoop(in).find(ctx, c)
 	if err == nil {
-		l, err = c.Loops.CancelLoop(ctx, l.ID)
+		l, err = c.Loops.Cancel(ctx, l.ID)
 	}
 	if err != nil {
 		return view.Loop{}, err

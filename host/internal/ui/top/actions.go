@@ -79,7 +79,7 @@ func (s Subject) work() string {
 func (m *model) cancel(about Subject) tea.Cmd {
 	return m.work("Cancelling "+about.work()+"…", func() (string, error) {
 		if about.Job == "" {
-			_, err := m.Core.Loops.CancelLoop(m.ctx, about.Loop)
+			_, err := m.Core.Loops.Cancel(m.ctx, about.Loop)
 			return "Cancelled " + about.work() + ".", err
 		}
 		j, err := m.Core.Jobs.Cancel(m.ctx, about.Job, "cancelled from mam top")

@@ -76,7 +76,7 @@ func (b board) findNeeds(mam string, standings []launch.Standing) []Need {
 			add(Question, about, j.Dialogue.Question, fmt.Sprintf(`Answer with: mam job reply %s "..."`, j.ID))
 		case view.OfJob(j).Stalled != "":
 			add(Stalled, about, view.OfJob(j).Stalled, "See to it with: mam attach "+string(j.To))
-		case j.Route() == job.ToPerson && j.Stage() == job.Working:
+		case j.Route.Traits().ByHand && j.Stage() == job.Working:
 			add(ForYou, about, j.Title, fmt.Sprintf(`When done: mam report %s completed --detail "..."`,
 				text.Quote(j.Mailbox())))
 		}

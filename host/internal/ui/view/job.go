@@ -9,6 +9,7 @@ import (
 
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/stall"
 )
@@ -34,7 +35,7 @@ type Job struct {
 	EndedAt         time.Time      `json:"ended_at,omitzero"`
 	EndedBy         job.Source     `json:"ended_by,omitempty"`
 	ParentID        job.ID         `json:"parent_id,omitempty"`
-	LoopID          string         `json:"loop_id,omitempty"`
+	LoopID          loop.ID        `json:"loop_id,omitempty"`
 	Tokens          session.Tokens `json:"tokens,omitzero"`
 	ExtendedSec     float64        `json:"extended_sec,omitempty"`
 	Validate        string         `json:"validate,omitempty"`
@@ -60,7 +61,7 @@ func OfJob(j job.Job) Job {
 		TimeoutSec: j.Terms.Budget.Seconds(), IdleTimeoutSec: j.Terms.Idle.Seconds(),
 		QueueTimeoutSec: j.Terms.Queue.Seconds(),
 		CreatedAt:       j.Created, DeliveredAt: j.Delivered, StartedAt: j.Acknowledged, Deadline: j.Clocks.Deadline,
-		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, Tokens: j.Tokens, LoopID: j.Loop,
+		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, Tokens: j.Tokens, LoopID: loop.Of(j.Owner),
 		ExtendedSec: j.Extension.Total.Seconds(),
 		Validate:    j.Terms.Validate.Command, ReportedAt: j.Finish.Reported, Paused: j.Open() && j.Paused(),
 		LimitedUntil: j.Pause.Until.UTC(),
@@ -76,7 +77,7 @@ func OfJob(j job.Job) Job {
 	if watched && j.Watch.Told {
 		v.Stalled = j.Watch.Obstacle()
 	}
-	if j.ID != "" && j.Route() != job.ToRemote && !j.Imported {
+	if j.ID != "" && j.HasMailbox() {
 		v.Mailbox = j.Mailbox()
 	}
 	if j.Status == job.Pending {

@@ -46,7 +46,12 @@ func Timeline(ctx context.Context, r *registry.Registry, workspace string, since
 	if err != nil {
 		return nil, err
 	}
-	entries := slices.Concat(sessionEntries(sessions, changes), loopEntries(loops, milestones, sessions))
+	owned, err := r.OwnedEvents(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	entries := slices.Concat(
+		sessionEntries(sessions, changes), loopEntries(loops, milestones, sessions), ownedEntries(owned))
 	jobs, err := r.JobsSince(ctx, workspace, since)
 	if err != nil {
 		return nil, err
@@ -131,14 +136,30 @@ func loopEntries(
 	return entries
 }
 
+func ownedEntries(events []job.OwnedEvent) (entries []Entry) {
+	for _, e := range events {
+		if !repeatsMilestone(e.Owner, e.Event) {
+			entries = append(entries, Entry{
+				Time: e.Timestamp, Session: e.Owner.Session(), LoopID: loop.Of(e.Owner), What: Describe(e.Event, 200),
+			})
+		}
+	}
+	return entries
+}
+
+// repeatsMilestone reports whether an event only tells the person of its loop's new status.
+func repeatsMilestone(owner job.Owner, e job.Event) bool {
+	return loop.Of(owner) != "" && strings.HasPrefix(e.Detail, owner.ID)
+}
+
 // jobEntries leaves out the routine steps between a job's submission and its ending.
 func jobEntries(j job.Job, events []job.Event, verdict loop.Verdict) (entries []Entry) {
 	for _, e := range events {
-		entry := Entry{Time: e.Timestamp, Session: j.To, JobID: j.ID, LoopID: loop.ID(j.Loop), What: Describe(e, 200)}
+		entry := Entry{Time: e.Timestamp, Session: j.To, JobID: j.ID, LoopID: loop.Of(j.Owner), What: Describe(e, 200)}
 		entry.Denial = DenialIn(e)
 		switch ending := e.Kind.Ends() && !e.Data.Refused; {
 		case e.Kind == job.Typed, e.Kind == job.Started, e.Kind == job.Progress && e.Data.Source == job.ByAgent,
-			j.Loop != "" && strings.HasPrefix(e.Detail, j.Loop):
+			repeatsMilestone(j.Owner, e):
 			continue
 		case e.Kind == job.Registered:
 			entry.What = "submitted: " + j.Title

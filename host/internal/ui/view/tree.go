@@ -27,8 +27,8 @@ func Tree(jobs []job.Job) []Row {
 		if !listed[parent] {
 			parent = ""
 		}
-		if heading := job.ID(j.Loop); heading != "" {
-			// A loop stands in the tree as a heading over its steps.
+		if heading := job.ID(j.Owner.ID); heading != "" {
+			// An owner stands in the tree as a heading over its steps.
 			if len(children[heading]) == 0 {
 				children[parent] = append(children[parent], job.Job{ID: heading})
 			}

@@ -12,7 +12,7 @@ import (
 func OfWorkers(jobs []job.Job) []Session {
 	var rows []Session
 	for _, j := range jobs {
-		if j.Route() != job.ToRemote || !j.Open() {
+		if !j.Route.Traits().Relayed || !j.Open() {
 			continue
 		}
 		i := slices.IndexFunc(rows, func(row Session) bool { return row.Name == j.To && row.Workspace == j.Workspace })

@@ -161,6 +161,7 @@ func (r *run) job(ctx context.Context, old *nofollow.Dir, home string, o oldJob)
 		To: session.Name(text.Line(string(Recipient(o.Agent, o.Session)), 80)), Agent: text.Line(o.Agent, 80),
 		Terms: job.Terms{Budget: seconds(o.Budget), Idle: seconds(o.Idle)},
 	}}
+	c.Route = job.RouteTo(c.To)
 	c.Now.Wall = created
 	c.Register()
 	ending = r.replay(&c, old, o, ending)

@@ -10,7 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"mam.local/mam/host/internal/action/dispatch"
+	"github.com/hashicorp/go-hclog"
+
 	"mam.local/mam/host/internal/edge/mailbox"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
@@ -28,7 +29,7 @@ func (w *Worker) startCommand(ctx context.Context) error {
 	if len(w.Command) == 0 {
 		return nil
 	}
-	next, err := w.Registry.Next(ctx, dispatch.CommandQueue(session.Name(job.CommandPrefix+w.Name)))
+	next, err := w.Registry.Next(ctx, commandQueue(session.Name(job.CommandPrefix+w.Name)))
 	const again = 5 * time.Second
 	if err != nil || next.Status != job.Pending || time.Since(w.started[next.ID]) < again {
 		return err
@@ -47,15 +48,38 @@ func (w *Worker) startCommand(ctx context.Context) error {
 
 // Runner does one job by running a worker's command.
 type Runner struct {
-	*dispatch.Dispatcher
+	Registry *registry.Registry
+	Jobs     RunnerJobs
+	Log      hclog.Logger
 	// Await returns when the job has ended, applying its clocks if no supervisor does.
 	Await func(context.Context, job.ID) error
+}
+
+// RunnerJobs is what a runner needs of [dispatch.Dispatcher].
+type RunnerJobs interface {
+	Reviser
+	HandOver(ctx context.Context, j job.Job, to proc.ID) (job.Job, error)
+	Collect(ctx context.Context, j job.Job) (job.Job, error)
+}
+
+// claim makes this process the one that does a queued job, and reports whether it was still to be had.
+func (r Runner) claim(ctx context.Context, id job.ID) (j job.Job, claimed bool, err error) {
+	self, err := proc.Self()
+	if err != nil {
+		return j, false, err
+	}
+	j, err = r.Registry.Job(ctx, id)
+	if err != nil || j.Stage() != job.Queued {
+		return j, false, err
+	}
+	j, err = r.Jobs.HandOver(ctx, j, self)
+	return j, err == nil && j.Process == self, err
 }
 
 // Run claims the job, and runs the command with the prompt on its standard input.
 // If the job ends first, by a clock or a cancel, the command and all that it has started are ended.
 func (r Runner) Run(ctx context.Context, id job.ID, argv, environ []string) error {
-	j, claimed, err := r.Claim(ctx, id)
+	j, claimed, err := r.claim(ctx, id)
 	if err != nil || !claimed {
 		return err
 	}
@@ -79,12 +103,12 @@ func (r Runner) Run(ctx context.Context, id job.ID, argv, environ []string) erro
 		Argv: argv, Folder: j.Folder, Stdin: prompt, Stdout: &result, Timeout: noBound,
 		Environ: append(environ, "MAM_JOB_ID="+string(id), "MAM_MAILBOX="+j.Mailbox()),
 		Started: func(command proc.ID) {
-			if _, err := r.Revise(ctx, j, func(c *job.Change) { c.Command = command }); err != nil {
+			if _, err := r.Jobs.Revise(ctx, j, func(c *job.Change) { c.Command = command }); err != nil {
 				r.Log.Warn("record a command's process", "job", id, "error", err)
 			}
 		},
 	}.Run(running)
-	j, err = r.Collect(ctx, j)
+	j, err = r.Jobs.Collect(ctx, j)
 	if running.Err() != nil || err == nil && j.Stage() != job.Working {
 		return nil
 	}

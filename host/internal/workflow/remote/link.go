@@ -19,9 +19,26 @@ const (
 	queuedBytes = mqtt.MaxPayload
 )
 
+// Conn is what this package needs of [mqtt.Client].
+type Conn interface {
+	Subscribe(ctx context.Context, topic string) error
+	Unsubscribe(topic string)
+	Publish(ctx context.Context, topic string, payload []byte) error
+	Arriving() int64
+	Close()
+}
+
+// Dial connects to a broker.
+type Dial func(context.Context, config.Broker, mqtt.Handlers) (Conn, error)
+
+// DialMQTT is the [Dial] of a real broker.
+func DialMQTT(ctx context.Context, b config.Broker, h mqtt.Handlers) (Conn, error) {
+	return mqtt.Dial(ctx, b, h)
+}
+
 // link is a connection that signs what it sends, and hands the genuine among what it receives to one goroutine.
 type link struct {
-	*mqtt.Client
+	Conn
 	key config.Secret
 	log hclog.Logger
 	// Whoever receives a delivery passes it to taken.
@@ -42,9 +59,9 @@ type delivery struct {
 	at    time.Time
 }
 
-func dial(ctx context.Context, b config.Broker, log hclog.Logger) (l *link, err error) {
+func connect(ctx context.Context, dial Dial, b config.Broker, log hclog.Logger) (l *link, err error) {
 	l = &link{key: b.Key, log: log, received: make(chan delivery, queuedCount), changes: make(chan error, 16)}
-	l.Client, err = mqtt.Dial(ctx, b, mqtt.Handlers{
+	l.Conn, err = dial(ctx, b, mqtt.Handlers{
 		Message: l.admit,
 		Link: func(up bool, cause error) {
 			if up {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
@@ -59,7 +58,7 @@ func (w *Worker) obey(ctx context.Context, got delivery) error {
 		w.Log.Warn("repeated: this dispatch was received before, and is not run again", "job", m.JobID)
 	}
 	if m.Kind == cancelOrder && mirror.Job != "" {
-		if _, err := w.Cancel(ctx, mirror.Job, "ended at its origin: "+m.Detail); err != nil &&
+		if _, err := w.Jobs.Cancel(ctx, mirror.Job, "ended at its origin: "+m.Detail); err != nil &&
 			!errors.Is(err, registry.ErrNotFound) {
 			return err
 		}
@@ -84,12 +83,12 @@ func (w *Worker) accept(ctx context.Context, tx *registry.Tx, m message, mirror 
 	req.Terms.ExtendCap = seconds(t.ExtendCapSec)
 	req.Folder = w.Folder
 	req.ByWorker = true
-	if err := errors.Join(job.CheckPrompt(req.Prompt), dispatch.Admissible(ctx, tx, req)); err != nil {
+	if err := errors.Join(job.CheckPrompt(req.Prompt), w.Jobs.Admissible(ctx, tx, req)); err != nil {
 		mirror.Refusal = text.Line(fmt.Sprintf("the worker %s refused it: %v", w.Name, err), 1000)
 		w.Say("Job %s from %s: %s", m.JobID, mirror.Origin, mirror.Refusal)
 		return nil
 	}
-	j, err := dispatch.Register(ctx, tx, req)
+	j, err := w.Jobs.Register(ctx, tx, req)
 	mirror.Job = j.ID
 	return err
 }
@@ -127,7 +126,7 @@ func (w *Worker) catchUp(ctx context.Context, mirror registry.Mirror, asked deli
 			w.Say("Job %s from %s, here %s: taken", mirror.ID, mirror.Origin, j.ID)
 		}
 		w.followed[j.ID] = &followed{mirror, j.Logged, time.Now()}
-		w.Republish(j)
+		w.Jobs.Republish(j)
 	}
 	return errors.Join(w.answer(ctx, mirror, asked), w.Supervise(ctx))
 }

@@ -37,8 +37,8 @@ func newExchange(t *testing.T) exchange {
 	x.must(err)
 	t.Cleanup(func() { store.Close() })
 	x.worker = &Worker{
-		Dispatcher: &dispatch.Dispatcher{Registry: store, Log: log}, Name: "box", Session: job.Human,
-		Folder: t.TempDir(),
+		Registry: store, Jobs: dispatch.New(dispatch.Options{Registry: store, Log: log}), Log: log,
+		Name: "box", Session: job.Human, Folder: t.TempDir(),
 		Request: func(to session.Name, prompt []byte, terms job.Terms) dispatch.Request {
 			terms.Idle = time.Hour
 			return dispatch.Request{To: to, Prompt: prompt, Terms: terms}
@@ -47,10 +47,10 @@ func newExchange(t *testing.T) exchange {
 		Say:       func(string, ...any) {},
 	}
 	x.must(x.worker.claimName(ctx))
-	x.worker.link, err = dial(ctx, broker.Config, log)
+	x.worker.link, err = connect(ctx, DialMQTT, broker.Config, log)
 	x.must(err)
 	t.Cleanup(x.worker.link.Close)
-	x.origin, err = dial(ctx, broker.Config, log)
+	x.origin, err = connect(ctx, DialMQTT, broker.Config, log)
 	x.must(err)
 	t.Cleanup(x.origin.Close)
 	x.must(errors.Join(x.worker.begin(ctx), x.origin.Subscribe(ctx, eventsTopic(originsJob))))

@@ -5,49 +5,50 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"mam.local/mam/config"
-	"mam.local/mam/host/internal/action/dispatch"
+	"github.com/hashicorp/go-hclog"
+
 	"mam.local/mam/host/internal/edge/mqtt"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/workflow"
 )
 
-// Submit registers a job for a worker, provided that the broker is up. The supervisor sends it.
-func Submit(ctx context.Context, d *dispatch.Dispatcher, b config.Broker, req dispatch.Request) (job.Job, error) {
-	name, err := ParseName(strings.TrimPrefix(string(req.To), job.RemotePrefix))
-	err = errors.Join(err, b.Check())
-	if err != nil {
-		return job.Job{}, err
-	}
-	req.To = session.Name(job.RemotePrefix + name)
-	j, err := d.Draft(ctx, req)
-	if err != nil {
-		return job.Job{}, err
-	}
-	l, err := dial(ctx, b, d.Log)
-	if err != nil {
-		return job.Job{}, fmt.Errorf("%w; nothing was submitted", err)
-	}
-	l.Close()
-	req.Parent = j.Parent
-	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
-		req.Broker, err = tx.SaveBroker(ctx, b)
-		if err == nil {
-			j, err = dispatch.Register(ctx, tx, req)
-		}
-		return err
-	})
-	return j, err
+// Origin sees to the jobs that this machine has sent to workers. It is a [workflow.Workflow], with a key a broker.
+type Origin struct {
+	Registry *registry.Registry
+	Jobs     Reviser
+	Dial     Dial
+	Log      hclog.Logger
 }
 
-// origin sees to the jobs that go through one broker.
-type origin struct {
-	*dispatch.Dispatcher
+// Reviser applies a rule to a job, as [dispatch.Dispatcher] does.
+type Reviser interface {
+	Revise(ctx context.Context, j job.Job, rule func(*job.Change)) (job.Job, error)
+}
+
+// Due lists the brokers whose settings are stored, which they are for as long as a job needs them.
+func (o Origin) Due(ctx context.Context) ([]workflow.Key, error) {
+	brokers, err := o.Registry.Brokers(ctx)
+	keys := make([]workflow.Key, len(brokers))
+	for i, broker := range brokers {
+		keys[i] = workflow.Key(broker)
+	}
+	return keys, err
+}
+
+// Tick sends orders and takes in events for the jobs that use a broker, for as long as there are any.
+func (o Origin) Tick(ctx context.Context, key workflow.Key, wake <-chan struct{}) error {
+	s := &sender{Origin: o, broker: string(key), asked: map[job.ID]*asking{}}
+	return s.serve(ctx, wake)
+}
+
+// sender is the origin's state for one broker.
+type sender struct {
+	Origin
 	broker, identity string
 	link             *link
 	outage           string
@@ -74,15 +75,12 @@ type order struct {
 
 const originTick = 250 * time.Millisecond
 
-// Serve sends orders and takes in events for the jobs that use a broker, until ctx ends.
-// wake says that there may be new work.
-func Serve(ctx context.Context, d *dispatch.Dispatcher, broker string, wake <-chan struct{}) error {
-	o := &origin{Dispatcher: d, broker: broker, asked: map[job.ID]*asking{}}
-	settings, err := d.Registry.Broker(ctx, broker)
+func (o *sender) serve(ctx context.Context, wake <-chan struct{}) error {
+	settings, err := o.Registry.Broker(ctx, o.broker)
 	if err != nil {
 		return err
 	}
-	o.identity, err = d.Registry.Identity(ctx)
+	o.identity, err = o.Registry.Identity(ctx)
 	if err != nil {
 		return err
 	}
@@ -97,7 +95,7 @@ func Serve(ctx context.Context, d *dispatch.Dispatcher, broker string, wake <-ch
 		var received <-chan delivery
 		var changes <-chan error
 		if o.link == nil {
-			l, err := dial(ctx, settings, d.Log)
+			l, err := connect(ctx, o.Dial, settings, o.Log)
 			o.linked(err)
 			if err == nil {
 				o.link = l
@@ -111,7 +109,7 @@ func Serve(ctx context.Context, d *dispatch.Dispatcher, broker string, wake <-ch
 		}
 		if len(received) == 0 {
 			if err := o.pass(ctx); err != nil && ctx.Err() == nil {
-				d.Log.Error("see to the remote jobs", "error", err)
+				o.Log.Error("see to the remote jobs", "error", err)
 			}
 		}
 		select {
@@ -130,14 +128,14 @@ func Serve(ctx context.Context, d *dispatch.Dispatcher, broker string, wake <-ch
 	}
 }
 
-func (o *origin) hear(ctx context.Context, got delivery) {
+func (o *sender) hear(ctx context.Context, got delivery) {
 	o.link.taken(got)
 	if err := o.take(ctx, got); err != nil {
 		o.Log.Warn("dropped a message", "topic", got.topic, "reason", err)
 	}
 }
 
-func (o *origin) linked(failure error) {
+func (o *sender) linked(failure error) {
 	o.outage = ""
 	if failure != nil {
 		o.outage = text.Line(failure.Error(), 300)
@@ -148,7 +146,7 @@ func (o *origin) linked(failure error) {
 }
 
 // pass sends each job's order, if one is due.
-func (o *origin) pass(ctx context.Context) error {
+func (o *sender) pass(ctx context.Context) error {
 	jobs, err := o.Registry.RemoteJobs(ctx, o.broker)
 	if err != nil {
 		return err
@@ -165,7 +163,7 @@ func (o *origin) pass(ctx context.Context) error {
 	// A job is held back until its worker has recorded those before it, so that they run in order.
 	ahead := map[session.Name]bool{}
 	for _, j := range jobs {
-		j, err := o.Revise(ctx, j, func(c *job.Change) {
+		j, err := o.Jobs.Revise(ctx, j, func(c *job.Change) {
 			c.Link(o.outage)
 			c.Forgive()
 		})
@@ -183,7 +181,7 @@ func (o *origin) pass(ctx context.Context) error {
 	return nil
 }
 
-func (o *origin) ask(ctx context.Context, j job.Job, heldBack bool) error {
+func (o *sender) ask(ctx context.Context, j job.Job, heldBack bool) error {
 	a, r := o.asked[j.ID], j.Remote
 	if a == nil {
 		if err := o.link.Subscribe(ctx, eventsTopic(j.ID)); err != nil {
@@ -217,13 +215,13 @@ func (o *origin) ask(ctx context.Context, j job.Job, heldBack bool) error {
 	}
 	a.order, a.repeats = next, min(a.repeats+1, 4)
 	size := m.bulk()
-	err = o.send(ctx, ordersTopic(strings.TrimPrefix(string(j.To), job.RemotePrefix)), m, size)
+	err = o.send(ctx, ordersTopic(workerOf(j.To)), m, size)
 	a.at = time.Now().Add(mqtt.Transit(size))
 	return err
 }
 
 // send goes on hearing the workers while a large message leaves, or they would seem silent.
-func (o *origin) send(ctx context.Context, topic string, m message, size int) error {
+func (o *sender) send(ctx context.Context, topic string, m message, size int) error {
 	if size < large {
 		return o.link.send(ctx, topic, m)
 	}
@@ -239,7 +237,7 @@ func (o *origin) send(ctx context.Context, topic string, m message, size int) er
 	}
 }
 
-func (o *origin) compose(ctx context.Context, j job.Job, next order) (message, error) {
+func (o *sender) compose(ctx context.Context, j job.Job, next order) (message, error) {
 	m := message{JobID: j.ID, Kind: next.kind, Seq: j.Remote.Heard, Detail: j.Detail, Data: data{
 		Origin: o.identity, Worker: next.worker, HeardStamp: j.Remote.Stamp,
 		ExtendedSec: next.extended.Seconds(), Replies: next.replies,
@@ -261,7 +259,7 @@ func (o *origin) compose(ctx context.Context, j job.Job, next order) (message, e
 }
 
 // take records a worker's message, or says why it is dropped.
-func (o *origin) take(ctx context.Context, got delivery) error {
+func (o *sender) take(ctx context.Context, got delivery) error {
 	m := got.message
 	a := o.asked[m.JobID]
 	switch {

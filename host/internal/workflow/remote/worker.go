@@ -9,6 +9,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/edge/mqtt"
@@ -21,7 +23,13 @@ import (
 // Worker takes the jobs that are sent to a name. They are ordinary jobs of its
 // own registry, so they go on while the worker is down.
 type Worker struct {
-	*dispatch.Dispatcher
+	Registry *registry.Registry
+	Jobs     WorkerJobs
+	Dial     Dial
+	Log      hclog.Logger
+	// Mam is this program.
+	Mam string
+
 	Name   string
 	Broker config.Broker
 	// Request returns the local request for a prompt, with this machine's settings for all that the limits leave open.
@@ -43,6 +51,14 @@ type Worker struct {
 	started map[job.ID]time.Time
 	// told is how each job's large result was last sent.
 	told map[job.ID]telling
+}
+
+// WorkerJobs is what a worker needs of [dispatch.Dispatcher].
+type WorkerJobs interface {
+	Admissible(ctx context.Context, tx *registry.Tx, req dispatch.Request) error
+	Register(ctx context.Context, tx *registry.Tx, req dispatch.Request) (job.Job, error)
+	Cancel(ctx context.Context, id job.ID, reason string) (job.Job, error)
+	Republish(j job.Job)
 }
 
 // followed is an open job whose events are published as they come.
@@ -70,7 +86,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer news.Close()
-	w.link, err = dial(ctx, w.Broker, w.Log)
+	w.link, err = connect(ctx, w.Dial, w.Broker, w.Log)
 	if err != nil {
 		return err
 	}

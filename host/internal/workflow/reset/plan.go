@@ -98,7 +98,7 @@ func (r *Resetter) Unfinished(ctx context.Context, workspace string) ([]session.
 func (r *Resetter) collect(ctx context.Context, s session.Session) error {
 	queue, err := r.Registry.Queue(ctx, s.ID)
 	if len(queue) > 0 {
-		_, err = r.Sessions.Collect(ctx, queue[0])
+		_, err = r.Jobs.Collect(ctx, queue[0])
 	}
 	return err
 }
@@ -121,7 +121,7 @@ func unused(ctx context.Context, v registry.View, id session.ID) error {
 		return err
 	}
 	for _, l := range loops {
-		if l.Status == loop.Running && slices.Contains(l.Sessions(), s.Name) {
+		if l.Status == loop.Running && slices.Contains(l.Team.Members(), s.Name) {
 			return fmt.Errorf("%s is in the running loop %s: let it finish, or end it with `mam loop cancel %[2]s`",
 				s.Name, l.ID)
 		}
@@ -146,7 +146,7 @@ func (r *Resetter) specify(ctx context.Context, id session.ID) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	seen := r.Sessions.Console.Current(ctx, s)
+	seen := r.Current(ctx, s)
 	// A job or a resume removes the spec. A person at the pane leaves only a conversation that it does not name.
 	if slices.ContainsFunc(seen.Conversations, func(c session.Conversation) bool {
 		return c.Stored && index(spec, c.ID) < 0

@@ -26,10 +26,19 @@ type Resetter struct {
 	Registry *registry.Registry
 	Sessions *launch.Launcher
 	Purger   *purge.Purger
+	Jobs     Jobs
+	// Current returns a session with the conversation that its agent holds now.
+	Current func(context.Context, session.Session) session.Session
 	// Terms are those of the onboarding jobs.
 	Terms job.Terms
 	// Progress is told each step as it begins.
 	Progress func(step string)
+}
+
+// Jobs is what a resetter needs of [dispatch.Dispatcher].
+type Jobs interface {
+	Collect(ctx context.Context, j job.Job) (job.Job, error)
+	Register(ctx context.Context, tx *registry.Tx, req dispatch.Request) (job.Job, error)
 }
 
 // Outcome is what became of one session.
@@ -211,7 +220,7 @@ func (r *Resetter) renew(ctx context.Context, o *Outcome) error {
 	var j job.Job
 	// Registering a job removes the spec, so a reset ends in the same transaction.
 	if failed := r.Registry.Update(ctx, func(tx *registry.Tx) (err error) {
-		j, err = dispatch.Register(ctx, tx, dispatch.Request{
+		j, err = r.Jobs.Register(ctx, tx, dispatch.Request{
 			Workspace: s.Workspace, Folder: s.Spec.Folder, To: s.Name, Prompt: onboarding(s), Terms: r.Terms,
 		})
 		return err

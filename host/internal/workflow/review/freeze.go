@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mam.local/mam/config"
+	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/action/skills"
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/ground/proc"
@@ -68,7 +69,8 @@ func (d Driver) gate(ctx context.Context, l *loop.Loop) error {
 		return nil
 	}
 	var output string
-	output, run.Failure = d.Check(ctx, l.Gate, nil, []string{"MAM_LOOP_ID=" + string(l.ID)}, func(command proc.ID) {
+	variables := []string{"MAM_LOOP_ID=" + string(l.ID)}
+	output, run.Failure = dispatch.RunCheck(ctx, l.Gate, d.Environ, nil, variables, func(command proc.ID) {
 		l.GateProcess = command
 		err = d.save(ctx, l)
 	})

@@ -1,6 +1,6 @@
 // Package review drives loops: it does the git work and registers the jobs that
 // package loop's rules call for. All its state is in the registry, so a loop goes
-// on whichever process is killed.
+// on whichever process is killed. A loop is handed its checkout and its team, and looks up no session.
 package review
 
 import (
@@ -16,10 +16,27 @@ import (
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/workflow"
 )
 
-// Driver acts on loops. Only the supervisor's calls Advance.
-type Driver struct{ *dispatch.Dispatcher }
+// Driver acts on loops. It is a [workflow.Workflow].
+type Driver struct {
+	Registry *registry.Registry
+	Jobs     Jobs
+	// Desk returns the folder below which a reviewer gets its checkout, which has to be one that it may write in.
+	Desk func(ctx context.Context, l loop.Loop, reviewer session.Name) (string, error)
+	// Environ is what git and the gate get.
+	Environ []string
+}
+
+// Jobs is what a driver needs of [dispatch.Dispatcher].
+type Jobs interface {
+	Admissible(ctx context.Context, tx *registry.Tx, req dispatch.Request) error
+	Register(ctx context.Context, tx *registry.Tx, req dispatch.Request) (job.Job, error)
+	Cancel(ctx context.Context, id job.ID, reason string) (job.Job, error)
+	CallersJob(ctx context.Context) (job.ID, error)
+}
 
 func (d Driver) repo(l loop.Loop) git.Repo {
 	from := git.Anchor(l.Start)
@@ -28,10 +45,20 @@ func (d Driver) repo(l loop.Loop) git.Repo {
 	return git.Repo{Dir: l.Checkout, Environ: origin.Environ(d.Environ), Conditions: origin.Conditions, From: from}
 }
 
-// Advance takes a loop as far as it can go without waiting for an agent.
-func (d Driver) Advance(ctx context.Context, id loop.ID) error {
+// Due lists the loops that are running, or have something to clear up.
+func (d Driver) Due(ctx context.Context) ([]workflow.Key, error) {
+	ids, err := d.Registry.ActiveLoops(ctx)
+	keys := make([]workflow.Key, len(ids))
+	for i, id := range ids {
+		keys[i] = workflow.Key(id)
+	}
+	return keys, err
+}
+
+// Tick takes a loop as far as it can go without waiting for an agent.
+func (d Driver) Tick(ctx context.Context, key workflow.Key, _ <-chan struct{}) error {
 	for ctx.Err() == nil {
-		l, err := d.Registry.Loop(ctx, id)
+		l, err := d.Registry.Loop(ctx, loop.ID(key))
 		if err != nil || !l.Active() {
 			return err
 		}
@@ -106,34 +133,40 @@ func (d Driver) whileRunning(ctx context.Context, id loop.ID) (context.Context, 
 	return ctx, stop
 }
 
-// saveAndTell saves a loop. If it has stopped running, the person is told, through its last job if it has one.
+// saveAndTell saves a loop, and tells the person if it has stopped running.
 func (d Driver) saveAndTell(ctx context.Context, l *loop.Loop) error {
-	if l.Status == loop.Running {
-		return d.save(ctx, l)
-	}
+	return d.Registry.Update(ctx, func(tx *registry.Tx) error {
+		if l.Status != loop.Running {
+			if err := tell(ctx, tx, *l); err != nil {
+				return err
+			}
+		}
+		return tx.SaveLoop(ctx, l)
+	})
+}
+
+// tell logs a loop's status with its last job, which is where the person looks next, or else as the loop's own.
+func tell(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
 	var last job.ID
 	for _, s := range l.Steps {
 		last = cmp.Or(s.Job, last)
 	}
-	notice := text.Line(fmt.Sprintf("%s is %s. %s", l.ID, l.Status, l.Reason), 400)
-	jobless := false
-	err := d.Registry.Update(ctx, func(tx *registry.Tx) error {
-		_, err := tx.ChangeJob(ctx, last, func(c *job.Change) error {
-			c.Notify(notice)
-			return nil
-		})
-		jobless = errors.Is(err, registry.ErrNotFound)
-		if err != nil && !jobless {
-			return err
-		}
-		return tx.SaveLoop(ctx, l)
+	news := text.Line(fmt.Sprintf("%s is %s. %s", l.ID, l.Status, l.Reason), 400)
+	_, err := tx.ChangeJob(ctx, last, func(c *job.Change) error {
+		c.Notify(news)
+		return nil
 	})
-	if err == nil && jobless {
-		// The supervisor may leave at once, having nothing more to do.
-		about := job.Job{Workspace: l.Workspace, To: l.Team.Creator, Title: l.Title, Terms: l.Terms}
-		d.Tell(context.WithoutCancel(ctx), about, notice)
+	if !errors.Is(err, registry.ErrNotFound) {
+		return err
 	}
-	return err
+	e, err := tx.Note(ctx, l.Workspace, l.ID.Owner(), news)
+	if err != nil {
+		return err
+	}
+	return tx.AddNotice(ctx, job.Notice{
+		Event: e, Workspace: l.Workspace, Session: l.Team.Creator, Title: l.Title,
+		Command: l.Terms.Notify, Origin: l.Terms.Origin,
+	})
 }
 
 func (d Driver) save(ctx context.Context, l *loop.Loop) error {

@@ -10,6 +10,7 @@ import (
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 )
 
@@ -33,7 +34,7 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs 
 		}
 		r.AsIs = (*loop.Anchor)(&accepted)
 	}
-	parent, err := d.CallersJob(ctx)
+	parent, err := d.Jobs.CallersJob(ctx)
 	if err != nil {
 		return l, err
 	}
@@ -43,16 +44,17 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs 
 			return err
 		}
 		if len(r.Reviewers) > 0 {
-			r.Reviewers, err = checkReviewers(l.Team.Creator, r.Reviewers)
+			team, err := l.Team.WithReviewers(r.Reviewers)
 			if err != nil {
 				return err
 			}
+			r.Reviewers = team.Reviewers
 		}
 		if err := l.Resume(r); err != nil {
 			return err
 		}
 		l.Parent, l.Terms.Origin = parent, origin
-		if err := admit(ctx, tx, l); err != nil {
+		if err := d.admit(ctx, tx, l); err != nil {
 			return err
 		}
 		return tx.SaveLoop(ctx, &l)
@@ -63,8 +65,8 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs 
 	return l, d.withdraw(ctx, l)
 }
 
-// CancelLoop ends a loop and its open jobs. The creator's work and the frozen rounds stay.
-func (d Driver) CancelLoop(ctx context.Context, id loop.ID) (l loop.Loop, err error) {
+// Cancel ends a loop and its open jobs. The creator's work and the frozen rounds stay.
+func (d Driver) Cancel(ctx context.Context, id loop.ID) (l loop.Loop, err error) {
 	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
 		l, err = tx.Loop(ctx, id)
 		if err != nil {
@@ -136,4 +138,16 @@ func (d Driver) Find(ctx context.Context, workspace, name string) (loop.Loop, er
 			errors.New("this workspace has no loop: start one with `mam loop --task \"...\"`"))
 	}
 	return loops[len(loops)-1], nil
+}
+
+// Needed lists the jobs that a workspace's open loops still read.
+func (d Driver) Needed(ctx context.Context, workspace string) ([]job.ID, error) {
+	loops, err := d.Registry.OpenLoops(ctx, workspace)
+	var needed []job.ID
+	for _, l := range loops {
+		for _, s := range l.Steps {
+			needed = append(needed, s.Job)
+		}
+	}
+	return needed, err
 }

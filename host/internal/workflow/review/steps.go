@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -129,7 +128,7 @@ func (d Driver) register(ctx context.Context, l *loop.Loop) error {
 	registered.Steps = slices.Clone(l.Steps)
 	err := d.Registry.Update(ctx, func(tx *registry.Tx) error {
 		for n, i := range due {
-			j, err := dispatch.Register(ctx, tx, requests[n])
+			j, err := d.Jobs.Register(ctx, tx, requests[n])
 			if err != nil {
 				return err
 			}
@@ -168,73 +167,8 @@ func (d Driver) prepare(ctx context.Context, l *loop.Loop, i int) (dispatch.Requ
 	prompt := bytes.ToValidUTF8(bytes.ReplaceAll(l.Prompt(s, task, reports), []byte{0}, nil), nil)
 	return dispatch.Request{
 		Workspace: l.Workspace, To: s.To, Prompt: prompt, Title: l.TitleOf(s), Terms: l.Terms, Parent: l.Parent,
-		Loop: string(l.ID),
+		Owner: l.ID.Owner(),
 	}, nil
-}
-
-// checkOut brings a reviewer's checkout to the round's commit, and puts the diff beside it.
-func (d Driver) checkOut(ctx context.Context, l *loop.Loop, i int) error {
-	reviewer, err := d.Registry.SessionNamed(ctx, l.Workspace, l.Steps[i].To)
-	if err != nil {
-		return err
-	}
-	if err := mailbox.Prepare(reviewer.Spec.Folder); err != nil {
-		return err
-	}
-	c := loop.Copy{
-		Folder: reviewer.Spec.Folder,
-		Rel:    path.Join(path.Dir(job.Mailboxes), "review", string(l.ID), string(reviewer.Name)),
-	}
-	l.Steps[i].Copy = c
-	if !slices.Contains(l.Copies, c) {
-		// It is recorded before it is made, so that no crash leaves one that is never cleaned up.
-		l.Copies = append(l.Copies, c)
-		if err := d.save(ctx, l); err != nil {
-			return err
-		}
-	}
-	head := git.Hash(l.Rounds[l.Steps[i].Round-1].Head)
-	repo, base := d.repo(*l), git.Hash(l.Base)
-	checkout, err := repo.Checkout(ctx, c.Folder, c.Rel, head, git.Setup(l.Setup))
-	if err != nil {
-		return err
-	}
-	if err := repo.Reveal(ctx, checkout, base, head); err != nil {
-		return err
-	}
-	return inFolder(c.Folder, path.Dir(c.DiffFile()), func(dir *nofollow.Dir) error {
-		return dir.Stream(path.Base(c.DiffFile()), func(w io.Writer) error { return repo.Diff(ctx, base, head, w) })
-	})
-}
-
-// cleanUp removes the reviewers' checkouts of a loop that has ended.
-func (d Driver) cleanUp(ctx context.Context, l *loop.Loop) error {
-	for _, c := range l.Copies {
-		if err := d.repo(*l).RemoveCheckout(ctx, c.Folder, c.Rel); ctx.Err() != nil {
-			return nil
-		} else if err != nil {
-			kept := fmt.Sprintf("the checkout %s is kept: %v", c.Path(), err)
-			l.Reason = text.Line(strings.TrimPrefix(l.Reason+"; "+kept, "; "), 1000)
-		}
-		removeDiff(c)
-	}
-	l.Copies = nil
-	return d.save(ctx, l)
-}
-
-// removeDiff removes a reviewer's diff, and the loop's folder if that leaves it empty.
-func removeDiff(c loop.Copy) {
-	root, err := nofollow.Open(c.Folder)
-	if err != nil {
-		return
-	}
-	defer root.Close()
-	for _, rel := range []string{c.DiffFile(), path.Dir(c.Rel)} {
-		if dir, err := root.Sub(path.Dir(rel)); err == nil {
-			_ = dir.Remove(path.Base(rel)) // another reviewer's checkout may still be in the folder
-			dir.Close()
-		}
-	}
 }
 
 // withdraw cancels the jobs that a loop has dropped.
@@ -244,7 +178,7 @@ func (d Driver) withdraw(ctx context.Context, l loop.Loop) error {
 		reason = "its loop was cancelled"
 	}
 	for _, id := range l.Dropped {
-		if _, err := d.Cancel(ctx, id, reason); err != nil && !errors.Is(err, registry.ErrNotFound) {
+		if _, err := d.Jobs.Cancel(ctx, id, reason); err != nil && !errors.Is(err, registry.ErrNotFound) {
 			return err
 		}
 	}

@@ -1,5 +1,5 @@
 // Package team owns a workspace's team: writing its first mam.yaml, bringing its members up
-// together, and stopping them.
+// together, picking a loop's among them, and stopping them.
 package team
 
 import (

@@ -1,4 +1,4 @@
-package supervisor
+package mailbox
 
 import (
 	"path/filepath"
@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 )
 
-// mailWatch wakes a minder when its mailbox changes. It only saves time: every mailbox is also read on a timer.
-type mailWatch struct {
+// Watcher tells when mailboxes change. It may miss a change, so they also have to be read on a timer.
+type Watcher struct {
 	log     hclog.Logger
 	watcher *fsnotify.Watcher
 
@@ -28,8 +28,9 @@ type watchedBox struct {
 
 const ringsPerSecond = 50
 
-func watchMail(log hclog.Logger) *mailWatch {
-	w := &mailWatch{log: log, boxes: map[string]*watchedBox{}}
+// NewWatcher returns a watcher, which does nothing if the system has none to give.
+func NewWatcher(log hclog.Logger) *Watcher {
+	w := &Watcher{log: log, boxes: map[string]*watchedBox{}}
 	var err error
 	w.watcher, err = fsnotify.NewWatcher()
 	if err != nil {
@@ -50,7 +51,7 @@ func watchMail(log hclog.Logger) *mailWatch {
 	return w
 }
 
-func (w *mailWatch) changed(dir string) {
+func (w *Watcher) changed(dir string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	box := w.boxes[dir]
@@ -61,12 +62,17 @@ func (w *mailWatch) changed(dir string) {
 		box.rings, box.second = 0, time.Now()
 	}
 	box.rings++
-	if box.rings <= ringsPerSecond {
-		ring(box.wake)
+	if box.rings > ringsPerSecond {
+		return
+	}
+	select {
+	case box.wake <- struct{}{}:
+	default:
 	}
 }
 
-func (w *mailWatch) watch(dir string, wake chan<- struct{}) {
+// Watch sends on wake, without waiting, whenever a file comes or goes in a mailbox.
+func (w *Watcher) Watch(dir string, wake chan<- struct{}) {
 	if w.watcher == nil {
 		return
 	}
@@ -78,7 +84,8 @@ func (w *mailWatch) watch(dir string, wake chan<- struct{}) {
 	}
 }
 
-func (w *mailWatch) forget(dir string) {
+// Forget stops watching a mailbox.
+func (w *Watcher) Forget(dir string) {
 	if w.watcher == nil || dir == "" {
 		return
 	}
@@ -88,7 +95,8 @@ func (w *mailWatch) forget(dir string) {
 	_ = w.watcher.Remove(dir) // the folder may be gone
 }
 
-func (w *mailWatch) close() {
+// Close stops watching all.
+func (w *Watcher) Close() {
 	if w.watcher != nil {
 		w.watcher.Close()
 	}

@@ -1,0 +1,84 @@
+package core
+
+import (
+	"context"
+
+	"mam.local/mam/host/internal/action/dispatch"
+	"mam.local/mam/host/internal/action/launch"
+	"mam.local/mam/host/internal/action/pane"
+	"mam.local/mam/host/internal/action/purge"
+	"mam.local/mam/host/internal/edge/mailbox"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/supervisor"
+	"mam.local/mam/host/internal/workflow"
+	"mam.local/mam/host/internal/workflow/remote"
+	"mam.local/mam/host/internal/workflow/reset"
+	"mam.local/mam/host/internal/workflow/review"
+	"mam.local/mam/host/internal/workflow/team"
+)
+
+// wire hands each part what it uses. A new route or workflow is listed here, and nowhere else.
+func (c *Core) wire() {
+	lasting := c.login()
+	c.Console = pane.NewConsole(c.Registry, c.Plugins)
+	c.Jobs = dispatch.New(dispatch.Options{
+		Registry: c.Registry, Panes: c.Console, Log: c.Log, Mam: c.Mam, Environ: lasting,
+	})
+	c.Jobs.AddRoute(job.ToCommand, remote.ToCommand{Jobs: c.Jobs})
+	c.Jobs.AddRoute(job.ToRemote, remote.ToWorker{
+		Registry: c.Registry, Jobs: c.Jobs, Broker: c.Config.Broker, Dial: remote.DialMQTT, Log: c.Log,
+	})
+	c.Sessions = &launch.Launcher{
+		Registry: c.Registry, Panes: c.Console, Plugins: c.Plugins, Abandon: c.Jobs.Abandon,
+		Config: c.Config, Log: c.Log, Mam: c.Mam, Caller: c.environ,
+	}
+	c.Purger = &purge.Purger{
+		Registry: c.Registry, Console: c.Console, Plugins: c.Plugins, Config: c.Config, Environ: c.environ, Log: c.Log,
+	}
+	c.Roster = team.Roster{Registry: c.Registry, Environ: lasting}
+	c.Loops = review.Driver{Registry: c.Registry, Jobs: c.Jobs, Desk: c.Roster.Desk, Environ: lasting}
+	c.workflows = []workflow.Workflow{
+		c.Loops,
+		remote.Origin{Registry: c.Registry, Jobs: c.Jobs, Dial: remote.DialMQTT, Log: c.Log},
+	}
+	c.Supervisor = supervisor.Waiter{
+		Starter:  supervisor.Spawner{Registry: c.Registry, Workflows: c.workflows, Mam: c.Mam, Environ: lasting},
+		Registry: c.Registry, Jobs: c.Jobs, Log: c.Log,
+	}
+}
+
+// Supervise makes this process the supervisor, unless another is, until there is no more work.
+func (c *Core) Supervise(ctx context.Context) error {
+	mail := mailbox.NewWatcher(c.Log)
+	defer mail.Close()
+	announcer := dispatch.Announcer{Registry: c.Registry, Show: c.Console.Notify, Environ: c.login(), Log: c.Log}
+	return supervisor.Supervisor{
+		Registry: c.Registry, Jobs: c.Jobs, Workflows: c.workflows, Announce: announcer.Announce,
+		Mail: mail, Log: c.Log, Mam: c.Mam,
+	}.Run(ctx)
+}
+
+// Worker returns a worker that serves this caller's workspace. Its session or its command is still to be set.
+func (c *Core) Worker(name string) *remote.Worker {
+	return &remote.Worker{
+		Registry: c.Registry, Jobs: c.Jobs, Dial: remote.DialMQTT, Log: c.Log, Mam: c.Mam,
+		Name: name, Broker: c.Config.Broker, Folder: c.Place.Folder, Request: c.Request, Supervise: c.Supervisor.Ensure,
+	}
+}
+
+// Runner returns what does one job of a worker's command.
+func (c *Core) Runner() remote.Runner {
+	await := func(ctx context.Context, id job.ID) error {
+		_, err := c.Supervisor.Wait(ctx, supervisor.Wait{Jobs: []job.ID{id}, PastQuestions: true})
+		return err
+	}
+	return remote.Runner{Registry: c.Registry, Jobs: c.Jobs, Log: c.Log, Await: await}
+}
+
+// Resetter returns what resets sessions for this caller. progress is told each step as it begins.
+func (c *Core) Resetter(terms job.Terms, progress func(step string)) *reset.Resetter {
+	return &reset.Resetter{
+		Registry: c.Registry, Sessions: c.Sessions, Purger: c.Purger, Jobs: c.Jobs, Current: c.Console.Current,
+		Terms: terms, Progress: progress,
+	}
+}

@@ -1,0 +1,21 @@
+// Package workflow is the interface by which the supervisor moves on work that outlasts a job, such as a loop.
+// The packages below it each own one kind of such work, or of work on a whole team.
+//
+// To add a workflow, write a package here that implements [Workflow], and list it in package core.
+package workflow
+
+import "context"
+
+// Key names one piece of a workflow's work, such as one loop. It means nothing to anyone else.
+type Key string
+
+// Workflow keeps all its state in the registry, since the supervisor may be killed at any moment.
+type Workflow interface {
+	// Due lists the work that needs a supervisor now. Every command asks, so it has to be cheap.
+	// A supervisor is started for as long as any is listed.
+	Due(ctx context.Context) ([]Key, error)
+	// Tick takes one piece of work as far as it can go. It is called for each key that is due, after each change in
+	// the registry and every second, and never twice at once for one key. A tick that has to hold something open
+	// may go on instead: wake then receives when the next would come, and is closed once the key is no longer due.
+	Tick(ctx context.Context, key Key, wake <-chan struct{}) error
+}
