@@ -9,9 +9,10 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
+
+	"mam.local/mam/host/test/rig/programs"
 )
 
 // Main sets these.
@@ -38,35 +39,24 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-func build(dir string) error {
-	module, err := exec.Command("go", "env", "GOMOD").Output()
+func build(dir string) (err error) {
+	Root, err = programs.Root()
 	if err != nil {
 		return err
 	}
-	Root = filepath.Dir(strings.TrimSpace(string(module)))
 	Bin, err = filepath.EvalSymlinks(dir)
 	if err != nil {
 		return err
 	}
 	plugins, _ := filepath.Glob(filepath.Join(Root, "plugins/*/mam-plugin-*"))
-	if err := goBuild(Bin+"/", append(plugins, "./host/cmd/mam", "./sdk/example/mam-plugin-example")...); err != nil {
+	mains := append(plugins, "./host/cmd/mam", "./sdk/example/mam-plugin-example")
+	if err := programs.Plain.Install(Bin, mains...); err != nil {
 		return err
 	}
-	return goBuild(Bin+"/", "-tags=noserve", "./host/cmd/mam-report", "./sdk/example/mam-example-agent")
+	return programs.Light.Install(Bin, "./host/cmd/mam-report", "./sdk/example/mam-example-agent")
 }
 
-func goBuild(output string, what ...string) error {
-	cmd := exec.Command("go", slices.Concat([]string{"build", "-ldflags=-s -w", "-o", output}, what)...)
-	cmd.Dir = Root
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, out)
-	}
-	return nil
-}
-
-var buildRacing = sync.OnceValue(func() error {
-	return goBuild(filepath.Join(Bin, "mam-race"), "-race", "./host/cmd/mam")
-})
+var buildRacing = sync.OnceValue(func() error { return programs.Racing.Install(Bin, "./host/cmd/mam") })
 
 // DetectRaces makes the world run a mam with the race detector, if the tests have it.
 // Such a mam starts many times slower, so it is for tests that make it do much at once.
@@ -75,7 +65,7 @@ func (w *World) DetectRaces() {
 	if info, ok := debug.ReadBuildInfo(); ok &&
 		slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		w.Must(buildRacing())
-		w.Mam = filepath.Join(Bin, "mam-race")
+		w.Mam = filepath.Join(Bin, "mam"+programs.Racing.Suffix)
 	}
 }
 

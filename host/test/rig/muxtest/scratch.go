@@ -24,6 +24,9 @@ import (
 // Patience bounds each wait, generously enough for a loaded machine.
 const Patience = 30 * time.Second
 
+// startEnviron is taken before any test can change it.
+var startEnviron = mux.Environ(os.Environ())
+
 // Kinds lists the back ends, for tests that run on each.
 var Kinds = []mux.Kind{mux.Tmux, mux.Herdr}
 

@@ -1,21 +1,11 @@
 package muxtest
 
 import (
-	"context"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync"
-	"time"
 
-	"mam.local/mam/host/internal/edge/mux"
-)
-
-// These are taken before any test can change them.
-var (
-	startEnviron   = mux.Environ(os.Environ())
-	startFolder, _ = os.Getwd()
+	"mam.local/mam/host/test/rig/programs"
 )
 
 // standIn builds the stand-in once. It is kept in memory, since no test knows that
@@ -26,15 +16,8 @@ var standIn = sync.OnceValues(func() ([]byte, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-	defer cancel()
-	binary := filepath.Join(dir, "herdr-standin")
-	build := exec.CommandContext(ctx, startEnviron.Program("go"), "build", "-buildvcs=false", "-ldflags=-s -w",
-		"-o", binary,
-		"mam.local/mam/host/test/rig/muxtest/herdr-standin")
-	build.Dir, build.Env = startFolder, startEnviron
-	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("build the herdr stand-in: %w: %s", err, output)
+	if err := programs.Plain.Install(dir, "./host/test/rig/muxtest/herdr-standin"); err != nil {
+		return nil, err
 	}
-	return os.ReadFile(binary)
+	return os.ReadFile(filepath.Join(dir, "herdr-standin"))
 })
