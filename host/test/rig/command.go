@@ -67,6 +67,7 @@ func (w *World) Spawn(argv ...string) *Command {
 // Start starts mam.
 func (w *World) Start(args ...string) *Command {
 	w.T.Helper()
+	w.rememberPlugins(args)
 	return w.Spawn(append([]string{w.Mam}, args...)...)
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,6 +20,9 @@ import (
 // Patience bounds every wait, generously enough for a loaded machine.
 const Patience = 45 * time.Second
 
+// stateFolder is where mam keeps its state, below a home.
+const stateFolder = ".local/state/mam"
+
 // World is where one test runs mam. Nothing in it outlives the test.
 type World struct {
 	T   testing.TB
@@ -31,6 +35,8 @@ type World struct {
 	CommandLimit time.Duration
 	// Environ is a command's whole environment. A later entry overrides an earlier one.
 	Environ []string
+
+	remembered *sync.Once
 }
 
 // New makes a world. Its workspace has a path that is hard to quote.
@@ -39,10 +45,10 @@ func New(t testing.TB, kind mux.Kind) *World {
 	scratch := muxtest.New(t, kind)
 	w := &World{
 		T: t, Mux: scratch, Dir: filepath.Join(scratch.Dir, "w"), Mam: filepath.Join(Bin, "mam"),
-		CommandLimit: Patience,
+		CommandLimit: Patience, remembered: new(sync.Once),
 	}
 	w.Home, w.Temp = w.Mkdir(w.Dir, "home"), w.Mkdir(w.Dir, "tmp")
-	w.Folder, w.State = w.Mkdir(w.Dir, `it's a "작업" $dir`), filepath.Join(w.Home, ".local/state/mam")
+	w.Folder, w.State = w.Mkdir(w.Dir, `it's a "작업" $dir`), filepath.Join(w.Home, stateFolder)
 	w.Environ = slices.Concat(scratch.Environ, []string{
 		"HOME=" + w.Home, "TMPDIR=" + w.Temp, "MAM_SYSTEM_TEMP=" + w.Temp, "LANG=C.UTF-8", "TERM=xterm-256color",
 		"PATH=" + scratch.BinDir + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1",
@@ -127,7 +133,16 @@ func (w *World) Configure(yaml string) {
 // Await fails the test unless done comes true in time.
 func (w *World) Await(what string, done func() bool) {
 	w.T.Helper()
-	if !proc.Poll(w.T.Context(), Patience, done) {
+	// A question that runs mam would otherwise take a whole core from what it waits for.
+	sparingly := func() bool {
+		asked := time.Now()
+		if done() {
+			return true
+		}
+		time.Sleep(min(2*time.Since(asked), 100*time.Millisecond))
+		return false
+	}
+	if !proc.Poll(w.T.Context(), Patience, sparingly) {
 		w.T.Fatalf("waited %s for %s", Patience, what)
 	}
 }
