@@ -91,8 +91,8 @@ func (a *Agent) settle(home string) (err error) {
 	case err != nil || string(described) == "{}":
 		return err
 	case a.Plugin != "" && a.Plugin != GenericPlugin:
-		return fmt.Errorf("patterns, keys and *_args are for an agent with no adapter, and this one has the plugin %s",
-			a.Plugin)
+		return fmt.Errorf(
+			"patterns, keys and *_args are for an agent with no adapter, and this one has the plugin %s", a.Plugin)
 	case len(a.Command) == 0 || a.Idle == "":
 		return errors.New("an agent with no adapter needs a command and an idle pattern")
 	}

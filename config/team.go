@@ -69,8 +69,8 @@ func parseMember(entry any) (Member, error) {
 	case m.Name == "" || m.Agent == "":
 		return m, errors.New("give it a name and an agent")
 	case strings.HasPrefix(m.Model, "-") || strings.ContainsFunc(m.Model, unicode.IsControl):
-		return m, fmt.Errorf("the model %q is refused: it may not begin with a dash or hold a control character",
-			m.Model)
+		return m, fmt.Errorf(
+			"the model %q is refused: it may not begin with a dash or hold a control character", m.Model)
 	}
 	return m, nil
 }

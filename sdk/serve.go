@@ -41,8 +41,8 @@ func Logger() hclog.Logger { return logger }
 func Serve(adapter Adapter) {
 	if os.Getenv(wire.Handshake.MagicCookieKey) != wire.Handshake.MagicCookieValue {
 		fmt.Fprintf(os.Stderr, "%s is an agent adapter for mam (protocol %d), which starts it when it is needed.\n"+
-			"Run \"mam plugin list\" to see the adapters that mam has found.\n", filepath.Base(os.Args[0]),
-			wire.Version)
+			"Run \"mam plugin list\" to see the adapters that mam has found.\n",
+			filepath.Base(os.Args[0]), wire.Version)
 		os.Exit(1)
 	}
 	go leaveWithHost()

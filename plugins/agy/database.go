@@ -120,6 +120,10 @@ type summary struct {
 // summariesOf returns the rows of a conversation and of its sub-agents. A fork
 // may name a parent too, but is not nested.
 func (s store) summariesOf(ctx context.Context, id sdk.ConversationID) ([]summary, error) {
+	const query = `SELECT lower(conversation_id),
+			iif(nesting_depth > 0, lower(coalesce(parent_conversation_id, '')), ''), workspace_uris
+		FROM conversation_summaries
+		WHERE conversation_id = ?1 COLLATE NOCASE OR nesting_depth > 0 AND parent_conversation_id = ?1 COLLATE NOCASE`
 	var found []summary
 	err := sqlite.Read(ctx, s.path(summaries), func(tx *sql.Tx) (err error) {
 		found, err = sqlite.Rows(tx, func(rows *sql.Rows, row *summary) error {
@@ -130,10 +134,7 @@ func (s store) summariesOf(ctx context.Context, id sdk.ConversationID) ([]summar
 				row.folders = foldersOf(uris)
 			}
 			return err
-		},
-			`SELECT lower(conversation_id), iif(nesting_depth > 0, lower(coalesce(parent_conversation_id, '')), ''), workspace_uris
-			FROM conversation_summaries
-			WHERE conversation_id = ?1 COLLATE NOCASE OR nesting_depth > 0 AND parent_conversation_id = ?1 COLLATE NOCASE`, id)
+		}, query, id)
 		if err != nil {
 			return unrecognised(fmt.Sprintf("this index (%v)", err))
 		}

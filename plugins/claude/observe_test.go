@@ -112,8 +112,9 @@ func TestAFailureLastsUntilTheConversationMovesOnOrTheUserLogsIn(t *testing.T) {
 		},
 		"throttling": {
 			"limit",
-			says(
-				`{"type":"assistant","isApiErrorMessage":true,"error":"rate_limit","timestamp":"2100-01-01T00:00:00Z","message":{"role":"assistant"}}`), sdk.StateAPIError,
+			says(`{"type":"assistant","isApiErrorMessage":true,"error":"rate_limit",` +
+				`"timestamp":"2100-01-01T00:00:00Z","message":{"role":"assistant"}}`),
+			sdk.StateAPIError,
 		},
 		"a login": {
 			"login",

@@ -12,8 +12,8 @@ import (
 func TestVerifyListAndUsage(t *testing.T) {
 	s := newScene(t)
 	id, unindexed := s.id(1), s.id(3)
-	tokens := s.event(2,
-		`"type":"token_count","info":{"total_token_usage":{"input_tokens":111,"cached_input_tokens":33,"output_tokens":44}}`)
+	tokens := s.event(2, `"type":"token_count",`+
+		`"info":{"total_token_usage":{"input_tokens":111,"cached_input_tokens":33,"output_tokens":44}}`)
 	s.thread(id, "", tokens, tokens, s.exchange(2, "hello", "mine"))
 	s.thread(s.id(2), id, tokens, s.exchange(3, "help", "the child's"))
 	s.thread(unindexed, "", s.exchange(4, "first line\nsecond", "fine"))

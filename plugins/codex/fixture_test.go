@@ -33,9 +33,8 @@ func newScene(t *testing.T) *scene {
 		start: time.Now().Add(-time.Hour).Truncate(time.Second),
 	}
 	t.Cleanup(func() { s.db.Close() })
-	must(
-		s.db.Exec(
-			`CREATE TABLE threads (id TEXT PRIMARY KEY, rollout_path TEXT, updated_at INTEGER, source TEXT, cwd TEXT, title TEXT);
+	must(s.db.Exec(`CREATE TABLE threads (
+			id TEXT PRIMARY KEY, rollout_path TEXT, updated_at INTEGER, source TEXT, cwd TEXT, title TEXT);
 		CREATE TABLE thread_spawn_edges (parent_thread_id TEXT, child_thread_id TEXT PRIMARY KEY)`))
 	return s
 }

@@ -105,8 +105,8 @@ func mcpSetting(server sdk.MCPServer, permissions sdk.Permissions) (string, erro
 	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
 		env = append(env, quote(name)+"="+quote(server.Env[name]))
 	}
-	fields := fmt.Sprintf("command=%s,args=[%s],env={%s}", quote(server.Argv[0]), strings.Join(args, ","),
-		strings.Join(env, ","))
+	fields := fmt.Sprintf("command=%s,args=[%s],env={%s}",
+		quote(server.Argv[0]), strings.Join(args, ","), strings.Join(env, ","))
 	if permissions.Unattended() {
 		fields += `,default_tools_approval_mode="approve"`
 	}
@@ -132,8 +132,8 @@ var (
 		"-s": "--sandbox",
 	}
 	bypassFlags = []string{"--dangerously-bypass-approvals-and-sandbox", "--yolo"}
-	valueFlags  = strings.Fields("--add-dir --ask-for-approval --config --disable --enable --image --local-provider " +
-		"--model --profile --sandbox")
+	valueFlags  = strings.Fields(
+		"--add-dir --ask-for-approval --config --disable --enable --image --local-provider --model --profile --sandbox")
 	subcommands = strings.Fields(
 		`agents app-server archive completion debug delete doctor e exec exec-server features help login logout
 		mcp migrate-nfs-db migrate-rollouts plugin queue remote-control review sandbox unarchive update`)

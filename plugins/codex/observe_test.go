@@ -49,8 +49,8 @@ func TestTheRolloutSaysWhyAPaneLooksIdle(t *testing.T) {
 	failed := func(second int, info string) string {
 		return s.event(second, `"type":"task_complete","error":{"message":"no","codex_error_info":`+info+`}`)
 	}
-	spent := s.event(5,
-		`"type":"token_count","rate_limits":{"primary":{"used_percent":100.0,"resets_at":1900000000},"secondary":{"used_percent":40,"resets_at":1900600000}}`)
+	spent := s.event(5, `"type":"token_count","rate_limits":{"primary":{"used_percent":100.0,"resets_at":1900000000},`+
+		`"secondary":{"used_percent":40,"resets_at":1900600000}}`)
 	for i, c := range []struct {
 		events string
 		state  sdk.State

@@ -18,8 +18,8 @@ var (
 	busyTitle  = regexp.MustCompile(`^[\x{2801}-\x{28ff}] `)
 	choice     = regexp.MustCompile(`^ *[›>] \d+\. `)
 	firstItem  = regexp.MustCompile(`^ *(?:[›>] )?1\. `)
-	dialogKeys = regexp.MustCompile(
-		`(?i)\benter (?:to )?(?:confirm|continue|select|submit)|\besc (?:to )?(?:cancel|go back|back|skip|close)|\br retry\b`)
+	dialogKeys = regexp.MustCompile(`(?i)\benter (?:to )?(?:confirm|continue|select|submit)|` +
+		`\besc (?:to )?(?:cancel|go back|back|skip|close)|\br retry\b`)
 	// leaveKey is named at the foot of a pager or a picker, which asks nothing.
 	leaveKey = regexp.MustCompile(`\b(esc|q) (?:to )?(?:close|exit|quit|dismiss)\b`)
 	// searching is a row below the box that takes the keys in its place.

@@ -39,8 +39,8 @@ func (s store) query(ctx context.Context, kind string, read func(*sql.Tx) error)
 		return err
 	}
 	if err := sqlite.Read(ctx, path, read); err != nil {
-		return fmt.Errorf("%s is unreadable, or of a layout that this adapter does not know (look for an upgrade): %w",
-			path, err)
+		return fmt.Errorf(
+			"%s is unreadable, or of a layout that this adapter does not know (look for an upgrade): %w", path, err)
 	}
 	return nil
 }

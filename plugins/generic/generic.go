@@ -68,8 +68,9 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	case !own(id), req.Resume && id != req.Conversation:
 		return sdk.LaunchPlan{}, malformed(id)
 	case req.Resume && len(a.ResumeArgs) == 0:
-		return sdk.LaunchPlan{}, errors.New("this agent has no resume_args in your config, so its conversation " +
-			"cannot be reopened: add them, or start afresh with `mam reset NAME --keep-conversation`")
+		return sdk.LaunchPlan{}, errors.New(
+			"this agent has no resume_args in your config, so its conversation cannot be reopened: " +
+				"add them, or start afresh with `mam reset NAME --keep-conversation`")
 	case req.Resume:
 		args = a.ResumeArgs
 	}
@@ -77,8 +78,9 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	case req.Permissions == sdk.PermissionsAuto:
 		args = slices.Concat(args, a.AutoArgs)
 	case req.Permissions == sdk.PermissionsFull && len(a.FullArgs) == 0:
-		return sdk.LaunchPlan{}, errors.New("this agent has no full_args in your config, so it does not offer " +
-			"--permissions full: add its flags for working with no questions and no sandbox, or use auto")
+		return sdk.LaunchPlan{}, errors.New(
+			"this agent has no full_args in your config, so it does not offer --permissions full: " +
+				"add its flags for working with no questions and no sandbox, or use auto")
 	case req.Permissions == sdk.PermissionsFull:
 		args = slices.Concat(args, a.FullArgs)
 	}

@@ -78,8 +78,10 @@ func (s store) denials(id sdk.ConversationID, pane sdk.Pane) ([]sdk.Denial, erro
 			(SELECT tool_calls FROM messages WHERE session_id = m.session_id AND timestamp <= m.timestamp AND id < m.id
 				AND role = 'assistant' ORDER BY timestamp DESC LIMIT 1), m.timestamp
 		FROM messages m WHERE m.id IN (SELECT id FROM messages
-			WHERE session_id IN (SELECT id FROM sessions WHERE id = ?1 OR parent_session_id = ?1) ORDER BY id DESC LIMIT ?2)
-		AND m.role = 'tool' AND (instr(m.content, 'BLOCKED') OR instr(m.content, ' denied') OR instr(m.content, 'Refusing'))`,
+			WHERE session_id IN (SELECT id FROM sessions WHERE id = ?1 OR parent_session_id = ?1)
+			ORDER BY id DESC LIMIT ?2)
+		AND m.role = 'tool'
+		AND (instr(m.content, 'BLOCKED') OR instr(m.content, ' denied') OR instr(m.content, 'Refusing'))`,
 		id, messages)
 	var denials []sdk.Denial
 	for _, r := range results {

@@ -95,9 +95,10 @@ func (Adapter) Usage(ctx context.Context, home sdk.Home, id sdk.ConversationID) 
 			AND role = 'assistant' AND finish_reason = 'stop' AND content != '' ORDER BY id DESC LIMIT 1`,
 			list(f.chain))
 		u.LastReply = cmp.Or(replies...)
-		return errors.Join(err, s.tx.QueryRow(`SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
-			coalesce(sum(cache_read_tokens), 0), coalesce(sum(cache_write_tokens), 0) FROM sessions WHERE id IN (SELECT value FROM json_each(?))`,
-			list(f.members)).Scan(&u.InputTokens, &u.OutputTokens, &u.CacheReadTokens, &u.CacheWriteTokens))
+		totals := s.tx.QueryRow(`SELECT coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0),
+				coalesce(sum(cache_read_tokens), 0), coalesce(sum(cache_write_tokens), 0)
+			FROM sessions WHERE id IN (SELECT value FROM json_each(?))`, list(f.members))
+		return errors.Join(err, totals.Scan(&u.InputTokens, &u.OutputTokens, &u.CacheReadTokens, &u.CacheWriteTokens))
 	})
 	return u, err
 }

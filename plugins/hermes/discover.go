@@ -80,8 +80,8 @@ func (s store) prompts(panes []sdk.Pane) ([]prompt, error) {
 	}
 	return sqlite.Rows(s.tx, func(rows *sql.Rows, p *prompt) error {
 		return rows.Scan(&p.conversation, &p.text, &p.time)
-	},
-		`SELECT m.session_id, coalesce(substr(m.content, 1, 200), ''), m.timestamp FROM messages m CROSS JOIN sessions s ON s.id = m.session_id
+	}, `SELECT m.session_id, coalesce(substr(m.content, 1, 200), ''), m.timestamp
+		FROM messages m CROSS JOIN sessions s ON s.id = m.session_id
 		WHERE m.id IN (SELECT id FROM messages WHERE id > (SELECT max(id) FROM messages) - ? AND role = 'user'
 			UNION SELECT id FROM messages WHERE session_id IN (SELECT value FROM json_each(?)) AND role = 'user')
 		AND s.source IS NOT 'subagent' AND NOT instr(coalesce(s.model_config, ''), '"_delegate_from"') ORDER BY m.id`,

@@ -11,12 +11,16 @@ import (
 )
 
 const (
-	one, two, three, four sdk.ConversationID = "20260101_100000_aaaaaa", "20260101_100000_bbbbbb", "20260101_100000_cccccc", "20260101_100000_dddddd"
+	one   sdk.ConversationID = "20260101_100000_aaaaaa"
+	two   sdk.ConversationID = "20260101_100000_bbbbbb"
+	three sdk.ConversationID = "20260101_100000_cccccc"
+	four  sdk.ConversationID = "20260101_100000_dddddd"
 	// epoch is when the fixtures' processes start.
 	epoch = 1767261600
 
 	// gatewayTables have the documented columns only.
-	gatewayTables = `CREATE TABLE session_admissions (target_session_id, status); CREATE TABLE worker_executions (session_id, status);
+	gatewayTables = `CREATE TABLE session_admissions (target_session_id, status);
+		CREATE TABLE worker_executions (session_id, status);
 		CREATE TABLE session_turn_leases (conversation_id, holder, expires_at)`
 )
 

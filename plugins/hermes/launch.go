@@ -94,8 +94,8 @@ func resumable(ctx context.Context, profiles []profile, id sdk.ConversationID) (
 	}
 	found, err := locate(ctx, profiles, id)
 	if len(found) == 0 {
-		return stored{}, cmp.Or(err, fmt.Errorf("conversation %s is in no profile of Hermes's: create a new session",
-			id))
+		missing := fmt.Errorf("conversation %s is in no profile of Hermes's: create a new session", id)
+		return stored{}, cmp.Or(err, missing)
 	}
 	preferred := active(profiles)
 	return found[max(0, slices.IndexFunc(found, func(s stored) bool { return s.profile == preferred }))], nil

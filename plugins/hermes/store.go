@@ -43,8 +43,8 @@ func (p profile) read(ctx context.Context, visit func(store) error) error {
 }
 
 func unrecognised(err error) error {
-	return fmt.Errorf("this layout of Hermes's database is not recognised (%w): update mam, or use `hermes sessions`",
-		err)
+	return fmt.Errorf(
+		"this layout of Hermes's database is not recognised (%w): update mam, or use `hermes sessions`", err)
 }
 
 // Why a conversation's row ended, where another carries on from it.
@@ -63,8 +63,8 @@ type row struct {
 	hasMessages             bool
 }
 
-const selectRow = `SELECT s.id, coalesce(s.parent_session_id, ''), coalesce(s.source, ''), coalesce(s.cwd, ''), coalesce(s.title, ''),
-	coalesce(s.end_reason, ''), s.started_at, coalesce(s.ended_at, 0),
+const selectRow = `SELECT s.id, coalesce(s.parent_session_id, ''), coalesce(s.source, ''), coalesce(s.cwd, ''),
+	coalesce(s.title, ''), coalesce(s.end_reason, ''), s.started_at, coalesce(s.ended_at, 0),
 	coalesce((SELECT max(timestamp) FROM messages WHERE session_id = s.id), s.started_at),
 	EXISTS (SELECT 1 FROM messages WHERE session_id = s.id) FROM sessions s `
 

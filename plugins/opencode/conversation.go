@@ -83,7 +83,8 @@ func (Adapter) Usage(ctx context.Context, home sdk.Home, id sdk.ConversationID) 
 		}
 		// A summary is the model's note to itself when the conversation is compacted.
 		texts, err := sqlite.Column[string](tx, `SELECT coalesce(data ->> 'text', '') FROM part WHERE message_id = (
-				SELECT id FROM message WHERE session_id = ? AND data ->> 'finish' = 'stop' AND data ->> 'summary' IS NOT 1
+				SELECT id FROM message
+				WHERE session_id = ? AND data ->> 'finish' = 'stop' AND data ->> 'summary' IS NOT 1
 				ORDER BY time_created DESC, id DESC LIMIT 1)
 			AND data ->> 'type' = 'text' ORDER BY id`, id)
 		u.LastReply = strings.Join(texts, "\n")

@@ -78,7 +78,8 @@ func (p prompt) startsWithAny(pointers []string) bool {
 func prompts(tx *sql.Tx, rest string, args ...any) ([]prompt, error) {
 	return sqlite.Rows(tx, func(rows *sql.Rows, p *prompt) error { return rows.Scan(&p.conversation, &p.at, &p.text) },
 		`SELECT s.id, m.time_created, coalesce((SELECT substr(data ->> 'text', 1, 200) FROM part
-			WHERE message_id = m.id AND data ->> 'type' = 'text' AND data ->> 'synthetic' IS NOT 1 ORDER BY id LIMIT 1), '')
+			WHERE message_id = m.id AND data ->> 'type' = 'text' AND data ->> 'synthetic' IS NOT 1
+			ORDER BY id LIMIT 1), '')
 		FROM session s CROSS JOIN message m ON m.session_id = s.id WHERE m.data ->> 'role' = 'user' AND `+rest, args...)
 }
 

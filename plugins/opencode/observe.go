@@ -76,8 +76,8 @@ func consult(tx *sql.Tx, pane sdk.Pane, seen *sdk.Observation, now time.Time) er
 		seen.Denials, _ = denials(tx, id, pane)
 	}
 	// The version is that of the process that began the conversation.
-	seen.AgentVersion, _, err = one[string](tx, "SELECT version FROM session WHERE id = ? AND time_created >= ?", id,
-		paneStart(pane))
+	const version = "SELECT version FROM session WHERE id = ? AND time_created >= ?"
+	seen.AgentVersion, _, err = one[string](tx, version, id, paneStart(pane))
 	if err != nil {
 		return err
 	}

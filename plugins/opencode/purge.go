@@ -83,7 +83,8 @@ func (s store) planRows(tx *sql.Tx, id sdk.ConversationID) (plan sdk.PurgePlan, 
 	}
 	for _, top := range tops {
 		size, _, err := one[int64](tx, family+`SELECT CAST(total(octet_length(data)) AS INT) FROM (
-			SELECT data FROM message WHERE session_id IN family UNION ALL SELECT data FROM part WHERE session_id IN family
+			SELECT data FROM message WHERE session_id IN family
+			UNION ALL SELECT data FROM part WHERE session_id IN family
 			UNION ALL SELECT data FROM event WHERE aggregate_id IN family)`, top)
 		if err != nil {
 			return plan, err

@@ -112,8 +112,8 @@ func (s store) checkEmpty() error {
 	names, err := record.Names(s.folder)
 	for _, name := range names {
 		if strings.HasPrefix(name, "opencode-") && strings.HasSuffix(name, ".db") {
-			return fmt.Errorf("%s is not recognised as OpenCode's usual database: to use it, set %s=%s", s.path(name),
-				databaseVariable, name)
+			return fmt.Errorf("%s is not recognised as OpenCode's usual database: to use it, set %s=%s",
+				s.path(name), databaseVariable, name)
 		}
 	}
 	if old := s.path("storage/session"); exists(old) {
@@ -129,7 +129,8 @@ func exists(path string) bool {
 }
 
 // family is the start of a query about the conversation ?1 and its sub-agents, at any depth.
-const family = `WITH RECURSIVE family(id) AS (SELECT ?1 UNION SELECT s.id FROM session s JOIN family f ON s.parent_id = f.id) `
+const family = `WITH RECURSIVE family(id) AS (
+	SELECT ?1 UNION SELECT s.id FROM session s JOIN family f ON s.parent_id = f.id) `
 
 // one runs a query that selects one value, and gives the zero value if there is no row.
 func one[T any](tx *sql.Tx, query string, args ...any) (value T, found bool, err error) {

@@ -12,8 +12,8 @@ import (
 
 func (t *trial) expectHeld(use sdk.Use, pid int, situation string) {
 	named := slices.ContainsFunc(use.Holders, func(h sdk.Holder) bool { return h.PID == pid && h.Reason != "" })
-	t.expect(use.InUse == sdk.Yes && named, "%s, but InUse says %+v, not yes with pid %d and a reason",
-		situation, use, pid)
+	t.expect(use.InUse == sdk.Yes && named,
+		"%s, but InUse says %+v, not yes with pid %d and a reason", situation, use, pid)
 }
 
 func (t *trial) expectFree(use sdk.Use, situation string) {
@@ -47,8 +47,8 @@ func checkLivePID(t *trial) {
 		sdk.Pane{Folder: t.folder, Processes: []sdk.Process{t.process(otherPID, t.description.Executable)}},
 		sdk.Pane{Folder: t.folder, Processes: []sdk.Process{p}},
 	)
-	t.expect(found[0].ID == "" && found[1].ID == t.id(target), "only the second pane holds %s, but Discover says %+v",
-		t.id(target), found)
+	t.expect(found[0].ID == "" && found[1].ID == t.id(target),
+		"only the second pane holds %s, but Discover says %+v", t.id(target), found)
 	for _, r := range []role{target, neighbour} {
 		// A refusal plans nothing..
 		plan, _ := t.plugin.Purge(t.ctx, t.home, sdk.ConversationRequest{ID: t.id(r), Processes: []sdk.Process{p}})

@@ -63,8 +63,8 @@ func checkLinkedFolder(t *trial) {
 			told := slices.ContainsFunc(named, func(path string) bool {
 				return within(folder, path) || within(path, folder) || within(away, path)
 			})
-			t.expect(told, "%s is a link with the conversation's files behind it, but no step or residue says so",
-				folder)
+			t.expect(told,
+				"%s is a link with the conversation's files behind it, but no step or residue says so", folder)
 		}
 		t.must(os.Remove(folder))
 		t.must(os.Rename(away, folder))

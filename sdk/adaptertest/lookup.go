@@ -45,8 +45,8 @@ func checkStored(t *trial) {
 	t.expectAbsent(t.id(nobody))
 	if t.description.Can(sdk.CanList) {
 		listed, want := slices.Sorted(slices.Values(t.list())), []sdk.ConversationID{id, t.id(neighbour)}
-		t.expect(slices.Equal(listed, want), "List gives %v, not %v: it leaves out sub-agents and other folders",
-			listed, want)
+		t.expect(slices.Equal(listed, want),
+			"List gives %v, not %v: it leaves out sub-agents and other folders", listed, want)
 	}
 	if t.description.Can(sdk.CanUsage) {
 		_, err := t.plugin.Usage(t.ctx, t.home, id)
@@ -86,8 +86,8 @@ func checkLetterCase(t *trial) {
 	upper := sdk.ConversationID(strings.ToUpper(string(lower)))
 	v := t.verify(upper, "")
 	t.expect(v.Exists && v.ID == lower, "%s is stored as %s, but Verify says %+v", upper, lower, v)
-	t.expect(reflect.DeepEqual(t.plan(upper).Steps, t.plan(lower).Steps), "the steps for %s are not those for %s",
-		upper, lower)
+	t.expect(reflect.DeepEqual(t.plan(upper).Steps, t.plan(lower).Steps),
+		"the steps for %s are not those for %s", upper, lower)
 	t.expectHeld(t.inUse(upper, t.process(otherPID, "viewer", string(lower))), otherPID,
 		"the id is on a command line in lower case")
 	t.expectHeld(t.inUse(lower, t.process(otherPID, "viewer", string(upper))), otherPID,

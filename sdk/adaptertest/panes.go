@@ -72,8 +72,8 @@ func checkLaunch(t *trial) {
 		req := t.launchRequest(permissions)
 		req.Model, req.Args = "some/model", []string{"--users-own=two words"}
 		plan := t.launch(req)
-		t.expect(slices.Contains(plan.Args, req.Args[0]), "under %s, the user's argument is not in %q",
-			permissions, plan.Args)
+		t.expect(slices.Contains(plan.Args, req.Args[0]),
+			"under %s, the user's argument is not in %q", permissions, plan.Args)
 		t.expect(passes(plan, req.Model), "under %s, the model is not passed on", permissions)
 		t.expect(len(plan.Keys.Interrupt) > 0 && len(plan.Keys.Exit) > 0,
 			"under %s, there are no keys to interrupt or to exit", permissions)
@@ -97,8 +97,8 @@ func checkResume(t *trial) {
 		}
 		t.must(err)
 		t.expect(passes(plan, string(req.Conversation)), "under %s, the id to resume is not passed on", permissions)
-		t.expect(plan.Conversation == req.Conversation, "under %s, resuming %s would hold %q", permissions,
-			req.Conversation, plan.Conversation)
+		t.expect(plan.Conversation == req.Conversation,
+			"under %s, resuming %s would hold %q", permissions, req.Conversation, plan.Conversation)
 	}
 }
 
@@ -117,8 +117,8 @@ func checkGarbagePanes(t *trial) {
 		seen, err := t.plugin.Observe(t.ctx, t.home, batch)
 		t.must(err)
 		for i, o := range seen {
-			t.expect(o.State == sdk.StateUnknown || o.State == sdk.StateStarting, "the screen %.40q is taken as %s",
-				batch[i].Screen, o.State)
+			t.expect(o.State == sdk.StateUnknown || o.State == sdk.StateStarting,
+				"the screen %.40q is taken as %s", batch[i].Screen, o.State)
 		}
 		for i, d := range t.discover(batch...) {
 			t.expect(d.ID == "", "pane %d proves nothing, but is said to hold %q", i, d.ID)
@@ -136,7 +136,7 @@ func checkNoGuessing(t *trial) {
 		sdk.Pane{Folder: t.folder, Pointers: []string{pointer(neighbour)}},
 	)
 	for i, proven := range []sdk.ConversationID{"", "", t.id(target), t.id(neighbour)} {
-		t.expect(found[i].ID == "" || found[i].ID == proven, "pane %d is said to hold %s, where the proof is for %q", i,
-			found[i].ID, proven)
+		t.expect(found[i].ID == "" || found[i].ID == proven,
+			"pane %d is said to hold %s, where the proof is for %q", i, found[i].ID, proven)
 	}
 }

@@ -20,8 +20,8 @@ func Run(t *testing.T, mainPackage, fixtureFolder string) {
 	binary := filepath.Join(t.TempDir(), path.Base(mainPackage))
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
-	if out, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", binary, mainPackage).
-		CombinedOutput(); err != nil {
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", binary, mainPackage)
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("build %s: %v\n%s", mainPackage, err, out)
 	}
 	for _, result := range Check(ctx, binary, fixture) {

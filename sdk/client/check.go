@@ -53,8 +53,8 @@ func checkDescription(d sdk.Description, name string) error {
 		for _, template := range root.Templates {
 			anchored := strings.HasPrefix(template, "/") || strings.HasPrefix(template, "${")
 			if !anchored || !printable(template) || strings.Contains(reference.ReplaceAllString(template, ""), "$") {
-				return fmt.Errorf("template %.80q must begin with / or a variable, and spell each variable ${NAME}",
-					template)
+				return fmt.Errorf(
+					"template %.80q must begin with / or a variable, and spell each variable ${NAME}", template)
 			}
 		}
 	}

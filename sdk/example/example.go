@@ -41,8 +41,8 @@ func (Adapter) Describe(context.Context) (sdk.Description, error) {
 func (Adapter) Launch(_ context.Context, _ sdk.Home, req sdk.LaunchRequest) (sdk.LaunchPlan, error) {
 	for _, arg := range req.Args {
 		if name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "="); name == "resume" || name == "session-id" {
-			return sdk.LaunchPlan{}, fmt.Errorf("%s would change the conversation, which mam chooses: leave it out",
-				arg)
+			return sdk.LaunchPlan{}, fmt.Errorf(
+				"%s would change the conversation, which mam chooses: leave it out", arg)
 		}
 	}
 	flag, id := "--session-id", req.Conversation

@@ -44,7 +44,8 @@ func TestGeneratedCodeMatchesTheProto(t *testing.T) {
 }
 
 func TestOnlyAdditionsAreCompatible(t *testing.T) {
-	const base = `edition = "2023"; package p; option features.field_presence = IMPLICIT; option features.utf8_validation = NONE;
+	const base = `edition = "2023"; package p;
+		option features.field_presence = IMPLICIT; option features.utf8_validation = NONE;
 		service S { rpc Call(A) returns (B); }
 		message A { string id = 1; map<string, string> env = 2; B b = 3; } message B {} enum E { ZERO = 0; ONE = 1; }`
 	before := promises(compile(t, base))

@@ -25,10 +25,9 @@ func allowedCalls(pid int, key execKey) []call {
 		{unix.SYS_TGKILL, []condition{self}},
 		{unix.SYS_IOCTL, []condition{arg(1, ownIoctls...)}},
 		// Not F_SETOWN, which signals, nor a lease, which stalls a writer.
-		{unix.SYS_FCNTL,
-			[]condition{arg(1, unix.F_DUPFD, unix.F_DUPFD_CLOEXEC, unix.F_GETFD, unix.F_SETFD, unix.F_GETFL,
-				unix.F_SETFL,
-				unix.F_GETLK, unix.F_SETLK, unix.F_SETLKW, unix.F_OFD_GETLK, unix.F_OFD_SETLK, unix.F_OFD_SETLKW)}},
+		{unix.SYS_FCNTL, []condition{arg(1,
+			unix.F_DUPFD, unix.F_DUPFD_CLOEXEC, unix.F_GETFD, unix.F_SETFD, unix.F_GETFL, unix.F_SETFL,
+			unix.F_GETLK, unix.F_SETLK, unix.F_SETLKW, unix.F_OFD_GETLK, unix.F_OFD_SETLK, unix.F_OFD_SETLKW)}},
 		// Not PR_SET_PDEATHSIG.
 		{unix.SYS_PRCTL, []condition{arg(0, unix.PR_SET_NAME, unix.PR_GET_NAME, unix.PR_SET_VMA)}},
 		// Reading its own limits, with no new value.
@@ -53,8 +52,8 @@ var harmlessCalls = []uint32{
 	unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_RECVFROM, unix.SYS_RECVMSG,
 	// Waiting.
 	unix.SYS_FUTEX, unix.SYS_EPOLL_CREATE1, unix.SYS_EPOLL_CTL, unix.SYS_EPOLL_PWAIT, unix.SYS_EPOLL_PWAIT2,
-	unix.SYS_PPOLL, unix.SYS_PSELECT6, unix.SYS_PIPE2, unix.SYS_EVENTFD2, unix.SYS_TIMERFD_CREATE,
-	unix.SYS_TIMERFD_SETTIME,
+	unix.SYS_PPOLL, unix.SYS_PSELECT6, unix.SYS_PIPE2, unix.SYS_EVENTFD2,
+	unix.SYS_TIMERFD_CREATE, unix.SYS_TIMERFD_SETTIME,
 	unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_SCHED_YIELD, unix.SYS_RESTART_SYSCALL,
 	// Memory.
 	unix.SYS_BRK, unix.SYS_MMAP, unix.SYS_MUNMAP, unix.SYS_MREMAP, unix.SYS_MPROTECT, unix.SYS_MADVISE,

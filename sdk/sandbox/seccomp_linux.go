@@ -71,8 +71,8 @@ func assemble(calls []call) ([]bpf.RawInstruction, error) {
 	}
 	// Recent calls look absent, so that a C library falls back from clone3 or
 	// openat2 to a call whose arguments a filter can read.
-	code = append(code, bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: unix.SYS_PIDFD_SEND_SIGNAL, SkipFalse: 1},
-		absent, deny)
+	ifRecent := bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: unix.SYS_PIDFD_SEND_SIGNAL, SkipFalse: 1}
+	code = append(code, ifRecent, absent, deny)
 	return bpf.Assemble(code)
 }
 

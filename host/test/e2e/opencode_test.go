@@ -17,7 +17,9 @@ func (w *world) useOpencode() {
 	config := w.Write(filepath.Join(w.Home, "opencode.json"), fmt.Sprintf(`{
 		"model": "scripted/m1", "small_model": "scripted/m1", "enabled_providers": ["scripted"], "share": "disabled",
 		"permission": {"bash": {"*": "ask", "cat *": "allow"}, "edit": "ask", "read": "ask"},
-		"provider": {"scripted": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": %q, "apiKey": "dummy"}, "models": {"m1": {}}}}
+		"provider": {"scripted": {
+			"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": %q, "apiKey": "dummy"}, "models": {"m1": {}}
+		}}
 	}`, w.model.URL+"/v1"))
 	w.World = w.With("OPENCODE_CONFIG="+config, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true")

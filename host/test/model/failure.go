@@ -33,7 +33,8 @@ func UsageLimit(format Format, reset time.Time) Failure {
 			"x-codex-primary-window-minutes": "300",
 			"x-codex-primary-reset-at":       epoch,
 		}
-		f.Body = `{"error":{"type":"usage_limit_reached","message":"The usage limit has been reached","plan_type":"plus","resets_at":` + epoch + `}}`
+		f.Body = `{"error":{"type":"usage_limit_reached","message":"The usage limit has been reached",` +
+			`"plan_type":"plus","resets_at":` + epoch + `}}`
 	case Chat:
 		f.Headers = map[string]string{"retry-after": fmt.Sprintf("%.0f", max(1, time.Until(reset).Seconds()))}
 	}

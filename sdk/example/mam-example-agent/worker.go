@@ -96,8 +96,8 @@ func (w *worker) work(ctx context.Context, prompt string) (*outcome, error) {
 	if err := os.WriteFile(j.Result, []byte(j.result), 0o600); err != nil {
 		return w.fail(ctx, j, err.Error())
 	}
-	return ended(store.Reply, j.result), w.report(ctx, j, "completed", "--detail", "followed the script",
-		"--file", j.Result)
+	err = w.report(ctx, j, "completed", "--detail", "followed the script", "--file", j.Result)
+	return ended(store.Reply, j.result), err
 }
 
 func (w *worker) job(path string) (*job, error) {

@@ -68,8 +68,8 @@ func ParseBrief(text string) (Brief, error) {
 // Receipt shows that the task arrived intact.
 func (b Brief) Receipt() string {
 	first, _, _ := strings.Cut(b.Task, "\n")
-	return fmt.Sprintf("Task: %.200s\nBytes: %d\nSHA-256: %x\n", strings.TrimSpace(first), len(b.Task),
-		sha256.Sum256([]byte(b.Task)))
+	return fmt.Sprintf("Task: %.200s\nBytes: %d\nSHA-256: %x\n",
+		strings.TrimSpace(first), len(b.Task), sha256.Sum256([]byte(b.Task)))
 }
 
 // Verb is a directive's first word.

@@ -20,7 +20,8 @@ import (
 )
 
 // plainTerminal turns off the mouse, focus and paste reports that a killed agent leaves on.
-const plainTerminal = "\x1b[0m\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[<u\x1b[>4m"
+const plainTerminal = "\x1b[0m\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l" +
+	"\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[<u\x1b[>4m"
 
 // ExitNotice begins the line that a keeper prints below the agent's last words.
 const ExitNotice = "[mam]"

@@ -62,9 +62,8 @@ func (p *Pool) Probe(ctx context.Context, plugin Plugin) (sdk.Description, sandb
 	}
 	if plugin.Release != nil {
 		if more := Beyond(Claims(d), plugin.Release.Claims); len(more) > 0 {
-			return sdk.Description{}, sandbox.Level{},
-				plugin.unusable(fmt.Errorf("it now says that it %s %s, which you have not allowed", more[0].Kind,
-					more[0].What))
+			unasked := fmt.Errorf("it now says that it %s %s, which you have not allowed", more[0].Kind, more[0].What)
+			return sdk.Description{}, sandbox.Level{}, plugin.unusable(unasked)
 		}
 	}
 	level, err := c.Level(ctx)

@@ -76,8 +76,8 @@ func (s Store) Read(name string) (Record, error) {
 		}
 	}
 	if err != nil {
-		return Record{}, fmt.Errorf("plugin %s: read %s: %w; install it again, or run `mam plugin remove %s`", name,
-			path, err, name)
+		return Record{}, fmt.Errorf("plugin %s: read %s: %w; install it again, or run `mam plugin remove %s`",
+			name, path, err, name)
 	}
 	return record, nil
 }
@@ -103,8 +103,8 @@ func (p Plugin) CheckSums() error {
 		path := filepath.Join(filepath.Dir(p.Path), name)
 		sum, err := Sum(path)
 		if err == nil && sum != pinned {
-			err = fmt.Errorf("%s has changed since it was installed (its checksum is %.12s, not %.12s)", path,
-				sum, pinned)
+			err = fmt.Errorf("%s has changed since it was installed (its checksum is %.12s, not %.12s)",
+				path, sum, pinned)
 		}
 		if err != nil {
 			return p.unusable(err)

@@ -59,11 +59,11 @@ func (l linked) asSparseAsSource(ctx context.Context) (runner, error) {
 		return runner{}, err
 	}
 	// An older git does not copy a checkout's own settings to a new one.
+	settings := filepath.Join(l.private, "config.worktree")
 	for _, key := range []string{sparseSetting, sparseSetting + "Cone"} {
 		on, err := from.enabled(ctx, key)
 		if err == nil {
-			err = from.run(ctx, "config", "--file", filepath.Join(l.private, "config.worktree"), key,
-				strconv.FormatBool(on))
+			err = from.run(ctx, "config", "--file", settings, key, strconv.FormatBool(on))
 		}
 		if err != nil {
 			return runner{}, err

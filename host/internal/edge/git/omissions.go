@@ -25,9 +25,11 @@ func (s stage) omissions(ctx context.Context) (reasons []string, err error) {
 		find   func(context.Context, *few) error
 		reason string
 	}{
-		{s.privatelyIgnored,
-			"your own git settings (info/exclude, core.excludesFile or core.ignoreCase) hide %s, written " +
-				"during the loop: take that in with `git add -f`, or name it in the project's .gitignore"},
+		{
+			s.privatelyIgnored,
+			"your own git settings (info/exclude, core.excludesFile or core.ignoreCase) hide %s, " +
+				"written during the loop: take that in with `git add -f`, or name it in the project's .gitignore",
+		},
 		{
 			s.modesDropped,
 			"core.fileMode is off, so git drops the change of mode of %s: record it with `git update-index --chmod`",

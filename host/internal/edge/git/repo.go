@@ -42,11 +42,11 @@ func Open(ctx context.Context, folder string, environ []string) (Repo, error) {
 	top, err := Repo{Dir: place.Folder, Environ: environ}.git().line(ctx, "rev-parse", "--show-toplevel")
 	switch {
 	case refused(err) && strings.Contains(err.Error(), "not a git repository"):
-		return Repo{}, fmt.Errorf("%s is not in a git repository: run `git init` there, and make a first commit",
-			folder)
+		return Repo{}, fmt.Errorf(
+			"%s is not in a git repository: run `git init` there, and make a first commit", folder)
 	case refused(err) && strings.Contains(err.Error(), "must be run in a work tree"):
-		return Repo{}, fmt.Errorf("%s is in a bare repository, and in none of its worktrees: work in one of those",
-			folder)
+		return Repo{}, fmt.Errorf(
+			"%s is in a bare repository, and in none of its worktrees: work in one of those", folder)
 	case err != nil:
 		return Repo{}, err
 	}
@@ -98,9 +98,9 @@ func (r Repo) Diff(ctx context.Context, base, head Hash, w io.Writer) error {
 	defer empty.discard()
 	g = g.at(private, string(empty))
 	g = g.set("core.attributesFile=/dev/null").set("diff.suppressBlankEmpty=false")
-	return g.stream(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--find-renames", "--no-color",
-		"--no-ext-diff",
-		"--no-textconv", "--ignore-submodules=none", "--end-of-options", string(base), string(head), "--")
+	return g.stream(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--find-renames",
+		"--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none",
+		"--end-of-options", string(base), string(head), "--")
 }
 
 // entry is a file or a submodule in a tree.

@@ -20,19 +20,24 @@ type project struct {
 
 const projectLayout = `
 git init -q -b main "it's \"한글\""; cd "it's \"한글\""
-printf 'out/\n.env\n*.log\n' > .gitignore; echo one > a; echo two > '둘 b'; mkdir -p .agents/reports; echo old > .agents/reports/old
+printf 'out/\n.env\n*.log\n' > .gitignore; echo one > a; echo two > '둘 b'
+mkdir -p .agents/reports; echo old > .agents/reports/old
 git add .; git commit -qm first
 for hook in post-checkout reference-transaction post-index-change; do
   printf '#!/bin/sh\ntest -n "$BY_HAND" || touch "$HOME/hooked"\n' > .git/hooks/$hook; chmod +x .git/hooks/$hook
 done
-printf '[user]\nuseConfigOnly=true\n[color]\nui=always\n[diff]\nexternal=false\nnoprefix=true\n[status]\nshowUntrackedFiles=no\n' > ~/.gitconfig
+printf '[user]\nuseConfigOnly=true\n[color]\nui=always\n[diff]\nexternal=false\nnoprefix=true\n' > ~/.gitconfig
+printf '[status]\nshowUntrackedFiles=no\n' >> ~/.gitconfig
 `
 
 const addSubmodule = `
-for name in inner lib; do git init -q ~/$name; echo $name > ~/$name/f; git -C ~/$name add f; git -C ~/$name commit -qm first; done
+for name in inner lib; do
+  git init -q ~/$name; echo $name > ~/$name/f; git -C ~/$name add f; git -C ~/$name commit -qm first
+done
 git config --global protocol.file.allow always
 git -C ~/lib submodule add -q ~/inner in; git -C ~/lib commit -qm inner
-git submodule add -q ~/lib 'my lib'; git submodule update -q --init --recursive; git commit -qm lib; rm -rf ~/lib ~/inner
+git submodule add -q ~/lib 'my lib'; git submodule update -q --init --recursive; git commit -qm lib
+rm -rf ~/lib ~/inner
 `
 
 func newProject(t *testing.T) project {
@@ -126,10 +131,11 @@ func TestOpenAndResolveNameWhatIsMissing(t *testing.T) {
 
 func TestFreezeTakesAllTheWorkAndTouchesNothing(t *testing.T) {
 	p := newProject(t)
-	p.sh(
-		`echo staged > a; git add a; echo edited > a; rm '둘 b'; echo x > forced.log; git add -f forced.log; echo x > .env
+	p.sh(`echo staged > a; git add a; echo edited > a; rm '둘 b'
+		echo x > forced.log; git add -f forced.log; echo x > .env
 		mkdir -p .mam d/.mam d/.agents/reports; echo '*' > .mam/.gitignore; git init -q d/.mam/review/x
-		touch d/new d/.mam/fixture d/.agents/reports/r .agents/reports/new; echo changed > .agents/reports/old; git add .agents`)
+		touch d/new d/.mam/fixture d/.agents/reports/r .agents/reports/new
+		echo changed > .agents/reports/old; git add .agents`)
 	const state = "cksum .git/index .git/HEAD; git for-each-ref refs/heads"
 	before := p.sh(state)
 	s := p.freeze()
@@ -232,8 +238,8 @@ func TestACheckoutIsPreparedAndResetForEachRound(t *testing.T) {
 
 func TestOddLineEndsInACommitAreNoChange(t *testing.T) {
 	p := newProject(t)
-	p.sh(
-		`printf 'x\r\n' > dos; git add dos; echo 'dos text' > .gitattributes; git add .gitattributes; git commit -qm dos`)
+	p.sh(`printf 'x\r\n' > dos; git add dos
+		echo 'dos text' > .gitattributes; git add .gitattributes; git commit -qm dos`)
 	s := git.Snapshot{Commit: must(p.Resolve(t.Context(), "HEAD"))(t)}
 	p.changed(p.checkout(s, git.Setup{}), s)
 }

@@ -136,8 +136,8 @@ func (g runner) stream(ctx context.Context, in io.Reader, out io.Writer, args ..
 		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	}
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("git %s in %s: %s (%w)", args[0], g.dir,
-			cmp.Or(strings.TrimSpace(complaint.String()), "failed"), cmp.Or(context.Cause(ctx), err))
+		return fmt.Errorf("git %s in %s: %s (%w)",
+			args[0], g.dir, cmp.Or(strings.TrimSpace(complaint.String()), "failed"), cmp.Or(context.Cause(ctx), err))
 	}
 	return nil
 }

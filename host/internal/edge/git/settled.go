@@ -78,8 +78,9 @@ func (s stage) checkOverlooked(ctx context.Context) error {
 		if marks[path] == "" {
 			return nil
 		}
-		return fmt.Errorf("%s in %s has a change that git is told to overlook: make it part of the work with "+
-			"`git update-index --no-%s %s`, or undo it. A creator with a worktree of its own has no such marks",
+		return fmt.Errorf("%s in %s has a change that git is told to overlook: "+
+			"make it part of the work with `git update-index --no-%s %s`, or undo it. "+
+			"A creator with a worktree of its own has no such marks",
 			path, s.Dir, marks[path], text.Quote(path))
 	}, "diff-files", "-z", "--name-only")
 }

@@ -49,8 +49,8 @@ func (s stage) checkChanges(ctx context.Context) error {
 	}
 	for line := range strings.Lines(warnings.String()) {
 		if _, folder, ok := strings.Cut(strings.TrimSpace(line), "could not open directory "); ok {
-			return fmt.Errorf("git cannot see into a folder in %s (%s): make it readable, or have git ignore it",
-				s.Dir, folder)
+			return fmt.Errorf(
+				"git cannot see into a folder in %s (%s): make it readable, or have git ignore it", s.Dir, folder)
 		}
 	}
 	since := cmp.Or(s.From.Head, "HEAD")

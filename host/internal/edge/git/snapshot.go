@@ -24,10 +24,11 @@ func (r Repo) Freeze(ctx context.Context, ref, message string) (Snapshot, error)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	if last, err := g.line(ctx, "for-each-ref", "--format=%(tree) %(parent) %(refname) %(objectname)",
-		ref); err != nil {
+	last, err := g.line(ctx, "for-each-ref", "--format=%(tree) %(parent) %(refname) %(objectname)", ref)
+	if err != nil {
 		return Snapshot{}, err
-	} else if commit, ok := strings.CutPrefix(last, fmt.Sprintf("%s %s %s ", tree, parent, ref)); ok {
+	}
+	if commit, ok := strings.CutPrefix(last, fmt.Sprintf("%s %s %s ", tree, parent, ref)); ok {
 		return Snapshot{Hash(commit), tree}, nil
 	}
 	commit, err := g.commit(ctx, tree, parent, message, unsigned)

@@ -88,8 +88,8 @@ func (l linked) checkVanished(ctx context.Context) error {
 
 // checkMerged fails if only sessions' branches hold a commit.
 func (r Repo) checkMerged(ctx context.Context, commit, base Hash, what string) error {
-	own, err := r.git().line(ctx, "rev-list", "--max-count=1", "--ignore-missing", string(commit), "--not",
-		string(base), "HEAD",
+	own, err := r.git().line(ctx, "rev-list", "--max-count=1", "--ignore-missing", string(commit),
+		"--not", string(base), "HEAD",
 		"--exclude="+BranchPrefix+"*", "--branches", "--exclude=*/"+BranchPrefix+"*", "--remotes", "--")
 	if err == nil && own != "" {
 		err = fmt.Errorf("%s has commits that are not merged, such as %.12s", what, own)
@@ -163,8 +163,8 @@ func (l linked) checkSubmodulesClean(ctx context.Context) error {
 		}
 		for tip := range strings.FieldsSeq(tips) {
 			if sub.source.git().run(ctx, "cat-file", "-e", tip) != nil {
-				return fmt.Errorf("its submodule %s has commits that %s lacks, such as %.12s", sub.name,
-					sub.source.Dir, tip)
+				return fmt.Errorf("its submodule %s has commits that %s lacks, such as %.12s",
+					sub.name, sub.source.Dir, tip)
 			}
 		}
 	}

@@ -89,8 +89,8 @@ func (r Repo) Share(ctx context.Context, tree Hash, to Repo) error {
 		}
 		refspec := fmt.Sprintf("%s:refs/mam/landed/%[1]s", link.hash)
 		g := target.git().set("protocol.file.allow=always").set("protocol.version=2")
-		if err := g.run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", source.Dir,
-			refspec); err != nil {
+		fetch := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", source.Dir, refspec}
+		if err := g.run(ctx, fetch...); err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,8 @@ git -C link worktree add -q ../tree; mkdir tree/a; cp -R tree copy
 git -C link -c protocol.file.allow=always submodule add -q "$PWD/lib" sub
 git -C link/sub worktree add -q "$PWD/subtree"
 git clone -q --bare lib bare.git; git -C bare.git worktree add -q ../baretree
-mkdir -p claim/own; echo 'gitdir: own' > claim/.git; echo ../.git > claim/own/gitdir; echo ../../lib/.git > claim/own/commondir
+mkdir -p claim/own; echo 'gitdir: own' > claim/.git
+echo ../.git > claim/own/gitdir; echo ../../lib/.git > claim/own/commondir
 mkdir piped; mkfifo piped/.git
 `
 

@@ -55,8 +55,8 @@ func OpenPath(path string) (*Box, error) {
 		return !errors.Is(err, fs.ErrNotExist)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%w. If you have deleted that folder, mam makes it again: report again in ten seconds",
-			err)
+		return nil, fmt.Errorf(
+			"%w. If you have deleted that folder, mam makes it again: report again in ten seconds", err)
 	}
 	return box, nil
 }
@@ -122,8 +122,11 @@ func (b *Box) Report(r Report) (job.Event, error) {
 			}
 		}
 		e.Data.Result, e.Data.Refused = "", true
-	} else if first, _, err = b.ending(); err != nil {
-		return job.Event{}, err
+	} else {
+		first, _, err = b.ending()
+		if err != nil {
+			return job.Event{}, err
+		}
 	}
 	err = b.add(&e)
 	if first != nil {

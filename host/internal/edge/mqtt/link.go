@@ -90,8 +90,8 @@ func open(ctx context.Context, b config.Broker) (net.Conn, error) {
 	for _, path := range []string{b.CACerts, b.CertFile, b.KeyFile} {
 		// To read a pipe or a device might never end.
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("%s is not a regular file: check MQTT_CA_CERTS, MQTT_CERTFILE and MQTT_KEYFILE",
-				path)
+			return nil, fmt.Errorf(
+				"%s is not a regular file: check MQTT_CA_CERTS, MQTT_CERTFILE and MQTT_KEYFILE", path)
 		}
 	}
 	settings := &tls.Config{MinVersion: tls.VersionTLS12}

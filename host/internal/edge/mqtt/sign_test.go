@@ -11,9 +11,10 @@ import (
 
 // The vector of docs/reference/remote.md. Its signature comes from openssl.
 const (
-	key       = "an-example-key-not-for-use"
-	topic     = "python/mqtt/jobs/0a1b2c3d/events"
-	unsigned  = `{"schema_version":1,"seq":1,"job_id":"0a1b2c3d","event":"started","timestamp":"2026-01-01T00:00:00Z","detail":"","data":{"hmac_sig":"` + mqtt.Unsigned + `"}}`
+	key      = "an-example-key-not-for-use"
+	topic    = "python/mqtt/jobs/0a1b2c3d/events"
+	unsigned = `{"schema_version":1,"seq":1,"job_id":"0a1b2c3d","event":"started",` +
+		`"timestamp":"2026-01-01T00:00:00Z","detail":"","data":{"hmac_sig":"` + mqtt.Unsigned + `"}}`
 	signature = "48b750e6d9a733d61b21f0c13fb14c02647999a6e7527bfe3f24b83f1b5354fd"
 )
 

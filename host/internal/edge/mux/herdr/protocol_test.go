@@ -66,8 +66,9 @@ func listen(t *testing.T, socket string, answer func(method string) string) {
 var agent = mux.Pane{ID: "w1:p2", Terminal: "term_1", PID: 7}
 
 func agentAnswers(status string) map[string]string {
+	pane := `{"pane_id":"w1:p2","terminal_id":"term_1","agent":"coder","agent_status":"` + status + `"}`
 	return map[string]string{
-		"pane.get":          `{"result":{"pane":{"pane_id":"w1:p2","terminal_id":"term_1","agent":"coder","agent_status":"` + status + `"}}}`,
+		"pane.get":          `{"result":{"pane":` + pane + `}}`,
 		"pane.process_info": `{"result":{"process_info":{"shell_pid":7}}}`,
 		"pane.read":         `{"result":{"read":{"text":"Trust this folder?\r\n> Yes"}}}`,
 		"pane.send_input":   `{"result":{"type":"ok"}}`,

@@ -111,8 +111,8 @@ func (h *Herdr) spawn(ctx context.Context, program string, environ []string) err
 				return err
 			}
 			words, _ := os.ReadFile(stderr.Name())
-			return fmt.Errorf("%w: `%s server` ended at once (%s): %.500s", mux.ErrUnreachable, program,
-				fmt.Sprint(exit), strings.TrimSpace(string(words)))
+			return fmt.Errorf("%w: `%s server` ended at once (%s): %.500s",
+				mux.ErrUnreachable, program, fmt.Sprint(exit), strings.TrimSpace(string(words)))
 		case <-time.After(pollInterval):
 			if _, err := h.Version(ctx); !errors.Is(err, mux.ErrUnreachable) {
 				return err

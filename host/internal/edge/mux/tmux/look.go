@@ -64,8 +64,8 @@ func (t *Tmux) Look(ctx context.Context, panes []mux.Pane) ([]mux.View, error) {
 		return nil, leftIsUnreachable(err)
 	}
 	if len(r.records) != len(panes) {
-		return nil, fmt.Errorf("tmux at %s described %d of %d panes: %s", t.server.Socket, len(r.records), len(panes),
-			r.complaint)
+		return nil, fmt.Errorf("tmux at %s described %d of %d panes: %s",
+			t.server.Socket, len(r.records), len(panes), r.complaint)
 	}
 	views := make([]mux.View, len(panes))
 	for i, pane := range panes {

@@ -81,8 +81,8 @@ func (t *Tmux) open(ctx context.Context, spec mux.Spec, environ []string) (mux.P
 	}
 	pane, ok := parseIdentity(r.first())
 	if !ok {
-		return mux.Pane{}, fmt.Errorf("tmux at %s did not open a pane for %s: %s", t.server.Socket, spec.Argv[0],
-			r.complaint)
+		return mux.Pane{}, fmt.Errorf("tmux at %s did not open a pane for %s: %s",
+			t.server.Socket, spec.Argv[0], r.complaint)
 	}
 	return pane, nil
 }
@@ -117,8 +117,9 @@ func (t *Tmux) Attach(ctx context.Context, pane mux.Pane, environ []string) (mux
 	tmux := []string{t.server.Program, "-u", "-S", t.server.Socket}
 	if !sameFile(enclosingSocket(environ), t.server.Socket) {
 		return mux.Command{
-			Argv: append(tmux, "set-option", "-t", pane.ID, "detach-on-destroy", "on", ";", "attach-session",
-				"-t", pane.ID),
+			Argv: slices.Concat(tmux, []string{
+				"set-option", "-t", pane.ID, "detach-on-destroy", "on", ";", "attach-session", "-t", pane.ID,
+			}),
 			Environ: mux.Environ(environ).Without("TMUX", "TMUX_PANE"), Leave: t.keysFor(ctx, pane, "detach-client"),
 		}, nil
 	}
