@@ -13,6 +13,7 @@ linters:
     - exhaustive
     - forbidigo
     - gocritic
+    - lll
     - nolintlint
     - revive
     - rowserrcheck
@@ -82,6 +83,9 @@ linters:
         - {pattern: '^os\.RemoveAll$', msg: "there is one deleter: use package nofollow"}
     exhaustive:
       default-signifies-exhaustive: true
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
