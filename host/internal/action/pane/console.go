@@ -15,6 +15,7 @@ import (
 
 // Console reaches sessions through what each has recorded. It is safe for concurrent use.
 type Console struct {
+	Keyboard
 	registry *registry.Registry
 	plugins  *adapter.Pool
 
@@ -24,7 +25,9 @@ type Console struct {
 
 // NewConsole returns a console.
 func NewConsole(r *registry.Registry, plugins *adapter.Pool) *Console {
-	return &Console{registry: r, plugins: plugins, lanes: map[laneKey]*lane{}}
+	c := &Console{registry: r, plugins: plugins, lanes: map[laneKey]*lane{}}
+	c.Terminal = terminal{c}
+	return c
 }
 
 // Mux returns a session's multiplexer.

@@ -12,10 +12,36 @@ import (
 	"mam.local/mam/sdk"
 )
 
+// Keyboard sends keys to an agent, each only after a look that shows it to be safe.
+type Keyboard struct{ Terminal Terminal }
+
+// Terminal is a session's pane, with no safeguards.
+type Terminal interface {
+	Look(ctx context.Context, s session.Session) session.Look
+	// Reading reports whether keys would reach the agent at this very moment.
+	Reading(s session.Session) bool
+	Type(ctx context.Context, s session.Session, stroke sdk.Stroke) error
+}
+
+// terminal is the [Terminal] of a multiplexer.
+type terminal struct{ *Console }
+
+func (terminal) Reading(s session.Session) bool {
+	agent := s.Run.Agent.Inspect()
+	return agent.Life == proc.Alive && agent.Foreground
+}
+
+func (terminal) Type(ctx context.Context, s session.Session, stroke sdk.Stroke) error {
+	if stroke.Line != "" {
+		return Mux(s).Submit(ctx, s.Run.Pane, stroke.Line)
+	}
+	return Mux(s).Press(ctx, s.Run.Pane, stroke.Key)
+}
+
 // ErrChanged means that a key was not sent, because the pane no longer showed what it was meant for.
 var ErrChanged = errors.New("the agent's screen has changed")
 
-// NothingSent reports whether an error from [Console.Send] leaves it certain that no key arrived.
+// NothingSent reports whether an error from [Keyboard.Send] leaves it certain that no key arrived.
 func NothingSent(err error) bool {
 	return errors.Is(err, ErrChanged) || errors.Is(err, mux.ErrGone) || errors.Is(err, mux.ErrUnreachable)
 }
@@ -25,44 +51,39 @@ const fresh = 100 * time.Millisecond
 
 // Send sends one stroke, provided that the agent is in the foreground of its own
 // pane, no dialog is open, and fits holds. It looks again unless last is fresh.
-func (c *Console) Send(
+func (k Keyboard) Send(
 	ctx context.Context, s session.Session, last session.Look, stroke sdk.Stroke, fits func(session.Look) bool,
 ) error {
-	return c.send(ctx, s, last, stroke, func(now session.Look) bool {
+	return k.send(ctx, s, last, stroke, func(now session.Look) bool {
 		return now.State != sdk.StateBlocked && fits(now)
 	})
 }
 
-func (c *Console) send(
+func (k Keyboard) send(
 	ctx context.Context, s session.Session, last session.Look, stroke sdk.Stroke, fits func(session.Look) bool,
 ) error {
 	look := last
 	if time.Since(last.At) > fresh {
-		look = c.Look(ctx, s)
+		look = k.Terminal.Look(ctx, s)
 	}
-	agent := s.Run.Agent.Inspect()
 	switch {
 	case look.Err != nil:
 		return fmt.Errorf("%w, or cannot be read: %w", ErrChanged, look.Err)
-	case agent.Life != proc.Alive || !agent.Foreground, look.Drift != "":
+	case !k.Terminal.Reading(s), look.Drift != "":
 		return mux.ErrGone
 	case !fits(look):
 		return ErrChanged
 	}
 	// A caller that gives up half way would not know what was typed.
-	ctx = context.WithoutCancel(ctx)
-	if stroke.Line != "" {
-		return Mux(s).Submit(ctx, s.Run.Pane, stroke.Line)
-	}
-	return Mux(s).Press(ctx, s.Run.Pane, stroke.Key)
+	return k.Terminal.Type(context.WithoutCancel(ctx), s, stroke)
 }
 
 // Strike sends strokes in turn, with a new look before each.
-func (c *Console) Strike(
+func (k Keyboard) Strike(
 	ctx context.Context, s session.Session, last session.Look, strokes []sdk.Stroke, fits func(session.Look) bool,
 ) error {
 	for i, stroke := range strokes {
-		if err := c.Send(ctx, s, last, stroke, fits); err != nil || i == len(strokes)-1 {
+		if err := k.Send(ctx, s, last, stroke, fits); err != nil || i == len(strokes)-1 {
 			return err
 		}
 		select {
@@ -76,20 +97,20 @@ func (c *Console) Strike(
 }
 
 // Interrupt ends the turn of a working agent.
-func (c *Console) Interrupt(ctx context.Context, s session.Session, last session.Look) error {
-	return c.Strike(ctx, s, last, s.Run.Keys.Interrupt, func(now session.Look) bool { return now.Busy() })
+func (k Keyboard) Interrupt(ctx context.Context, s session.Session, last session.Look) error {
+	return k.Strike(ctx, s, last, s.Run.Keys.Interrupt, func(now session.Look) bool { return now.Busy() })
 }
 
 // Halt sends the next stroke toward bringing an agent to rest. The adapter chose it for this
 // very screen, which may be a sub-agent's view and so count as blocked.
-func (c *Console) Halt(ctx context.Context, s session.Session, last session.Look) error {
-	return c.send(ctx, s, last, last.Halt, func(now session.Look) bool {
+func (k Keyboard) Halt(ctx context.Context, s session.Session, last session.Look) error {
+	return k.send(ctx, s, last, last.Halt, func(now session.Look) bool {
 		return now.CanHalt() && now.Halt == last.Halt
 	})
 }
 
 // ClearOwnLine empties a box that holds a line of mam's, and touches nothing else.
-func (c *Console) ClearOwnLine(ctx context.Context, s session.Session, last session.Look) error {
+func (k Keyboard) ClearOwnLine(ctx context.Context, s session.Session, last session.Look) error {
 	line, own := last.OwnLine(s.Typed)
 	if !own {
 		return ErrChanged
@@ -98,13 +119,13 @@ func (c *Console) ClearOwnLine(ctx context.Context, s session.Session, last sess
 	const rows = 6
 	for range rows {
 		before := last.Box.Text
-		if err := c.Strike(ctx, s, last, s.Run.Keys.Clear, func(now session.Look) bool {
+		if err := k.Strike(ctx, s, last, s.Run.Keys.Clear, func(now session.Look) bool {
 			return now.HoldsPartOf(line.Text)
 		}); err != nil {
 			return err
 		}
 		changed := proc.Poll(ctx, time.Second, func() bool {
-			last = c.Look(ctx, s)
+			last = k.Terminal.Look(ctx, s)
 			return last.Box.Text != before
 		})
 		if !changed || !last.HoldsPartOf(line.Text) {
