@@ -90,9 +90,3 @@ func TestClaudesPermissionPromptIsShownAndADraftIsSpared(t *testing.T) {
 	})
 	waiter.Result().Exits(0)
 }
-
-func TestCancellingClaudeLetsTheNextJobIn(t *testing.T) {
-	w := onTmux(t)
-	w.useClaude(w.Folder)
-	testCancel(w, "claude")
-}

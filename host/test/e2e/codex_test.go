@@ -7,9 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"mam.local/mam/host/test/model"
 	"mam.local/mam/sdk"
 )
 
@@ -52,14 +50,4 @@ func TestCodexReportsUnaskedAndIsFollowedThroughNew(t *testing.T) {
 	if config := w.Read(filepath.Join(w.Home, ".codex/config.toml")); strings.Contains(config, "check_for_update") {
 		t.Errorf("a setting was saved:\n%s", config)
 	}
-}
-
-func TestCancellingCodexLetsTheNextJobInAndALimitIsSeen(t *testing.T) {
-	w := onTmux(t)
-	w.useCodex(w.Folder)
-	testCancel(w, "codex")
-
-	w.model.Fail(1, model.UsageLimit(model.Responses, time.Now().Add(time.Hour)))
-	w.Enter("one", "hello")
-	w.AwaitState("one", sdk.StateLimited)
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/test/model"
 	"mam.local/mam/sdk"
 )
 
@@ -55,20 +54,6 @@ func TestHermesReportsUnaskedAndIsFollowedThroughNew(t *testing.T) {
 	w.Run("conversation", "verify", string(second), "--agent", "hermes").Exits(1)
 }
 
-func TestCancellingHermesLetsTheNextJobIn(t *testing.T) {
-	w := onTmux(t)
-	w.useHermes()
-	testCancel(w, "hermes")
-
-	w.model.Fail(100, model.Unauthorized(model.Chat))
-	w.Enter("one", "hello")
-	w.AwaitState("one", sdk.StateNeedsLogin)
-	w.model.Fail(0, model.Failure{})
-	w.Enter("one", "hello again")
-	w.AwaitScreen("one", model.Answer)
-	w.AwaitState("one", sdk.StateIdle)
-}
-
 // freezeAfterInterrupt makes Hermes always lose a race that it seldom loses by itself. After an interrupt one thread
 // discards the input and clears the screen, while the thread that draws has just seen input and goes on to wait for it.
 const freezeAfterInterrupt = `import os, termios, threading
@@ -95,7 +80,8 @@ func TestAHermesThatFreezesAfterACancelIsWoken(t *testing.T) {
 		w.useHermes()
 		fault := w.Write(filepath.Join(w.Dir, "python", "sitecustomize.py"), freezeAfterInterrupt)
 		w.World = w.With("PYTHONPATH=" + filepath.Dir(fault))
-		testCancel(w, "hermes")
+		w.OK("create", "one", "--agent", "hermes", "--permissions", "auto")
+		w.cancelLetsTheNextJobIn()
 		if _, err := os.Stat(fault + ".froze"); err != nil {
 			t.Errorf("Hermes never froze: %v", err)
 		}

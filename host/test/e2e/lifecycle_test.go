@@ -13,16 +13,15 @@ import (
 
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
-	"mam.local/mam/sdk"
 )
 
 // testLifecycle takes an agent through create, job, stop, resume, job, in-use and purge,
-// beside a second session that is started at the same moment in the same folder.
-func testLifecycle(t *testing.T, w *world, agent string) {
+// beside a second session that is started at the same moment in the same folder, with any variables of its own.
+func testLifecycle(t *testing.T, w *world, agent string, variables ...string) {
 	const phrase, neighboursPhrase = "quokka-7f3a91-marmalade", "axolotl-55c2e0-trombone"
 	creating := []*rig.Command{
 		w.Start("create", "one", "--agent", agent, "--permissions", "auto"),
-		w.Start("create", "two", "--agent", agent, "--permissions", "auto"),
+		w.With(variables...).Start("create", "two", "--agent", agent, "--permissions", "auto"),
 	}
 	for _, c := range creating {
 		c.Result().Exits(0)
@@ -77,15 +76,4 @@ func filesHolding(w *world, phrase string) []string {
 		return nil
 	}))
 	return hits
-}
-
-// testCancel interrupts a job, sees the next one through, and leaves the session "one" idle.
-func testCancel(w *world, agent string) {
-	w.OK("create", "one", "--agent", agent, "--permissions", "auto")
-	slow, next := w.Submit("one", "@sleep 10m"), w.Submit("one", "@say next")
-	w.AwaitEvent(slow, "started")
-	w.AwaitState("one", sdk.StateWorking)
-	w.OK("job", "cancel", slow)
-	w.Run("job", "wait", next).Exits(0, "next")
-	w.AwaitState("one", sdk.StateIdle)
 }

@@ -5,9 +5,11 @@ package e2e
 import (
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/test/model"
 )
@@ -15,29 +17,43 @@ import (
 // outage is more requests than any agent makes before it gives up.
 const outage = 1000
 
-// onEachAccount runs a test with a session "one" of claude and of codex, which leave all retries to mam.
-func onEachAccount(t *testing.T, test func(*testing.T, *world, model.Format)) {
-	t.Parallel()
-	run := func(agent string, format model.Format, use func(*world)) {
-		t.Run(agent, func(t *testing.T) {
-			w := onTmux(t)
-			use(w)
-			w.World = w.With("MAM_LIMIT_RESUME_S=1", "MAM_RETRY_AFTER_S=1")
-			w.OK("create", "one", "--agent", agent, "--permissions", "auto")
-			test(t, w, format)
-		})
-	}
-	run("claude", model.Messages, func(w *world) {
+// formats holds the API that each agent speaks.
+var formats = map[string]model.Format{
+	"claude": model.Messages, "codex": model.Responses, "hermes": model.Chat, "opencode": model.Chat,
+}
+
+// accounts set up claude and codex so that they leave all retries to mam.
+var accounts = map[string]func(*world){
+	"claude": func(w *world) {
 		w.useClaude(w.Folder)
 		// Only a subscription has usage limits.
 		w.World = w.With("ANTHROPIC_AUTH_TOKEN=", "CLAUDE_CODE_OAUTH_TOKEN=dummy", "CLAUDE_CODE_MAX_RETRIES=0")
-	})
-	run("codex", model.Responses, func(w *world) {
+	},
+	"codex": func(w *world) {
 		w.useCodex(w.Folder)
 		config := filepath.Join(w.Home, ".codex/config.toml")
-		w.Write(config, strings.Replace(w.Read(config), "wire_api",
-			"request_max_retries = 0, stream_max_retries = 0, wire_api", 1))
-	})
+		const once = "request_max_retries = 0, stream_max_retries = 0, "
+		w.Write(config, strings.Replace(w.Read(config), "wire_api", once+"wire_api", 1))
+	},
+}
+
+// onEachAccount runs a test with a session "one" on each account.
+// These tests mostly wait, so both agents share one place among the tests that run in parallel.
+func onEachAccount(t *testing.T, test func(*testing.T, *world, model.Format)) {
+	t.Parallel()
+	var both sync.WaitGroup
+	for agent, use := range accounts {
+		both.Go(func() {
+			t.Run(agent, func(t *testing.T) {
+				w := newWorld(t, mux.Tmux)
+				use(w)
+				w.World = w.With("MAM_LIMIT_RESUME_S=1", "MAM_RETRY_AFTER_S=1")
+				w.OK("create", "one", "--agent", agent, "--permissions", "auto")
+				test(t, w, formats[agent])
+			})
+		})
+	}
+	both.Wait()
 }
 
 // typedFor returns the lines of mam's about a job that the model was last sent.

@@ -15,12 +15,13 @@ import (
 const delegation = `@tool submit {"to": "helper", "prompt": "@sh echo answer-$((6*7))"}
 @tool wait {"job_id": "$JOB"}`
 
-// delegates has the session "lead" do a task that ends in the delegation.
+// delegates has the session "one" do a task that ends in the delegation.
 func (w *world) delegates(before string) view.Outcome {
 	w.T.Helper()
-	lead := rig.Decode[view.Outcome](w.Do("lead", before+"\n"+delegation, "--json", "--timeout", "2m").
+	earlier := len(rig.JSON[[]view.Job](w.World, "job", "list"))
+	lead := rig.Decode[view.Outcome](w.Do("one", before+"\n"+delegation, "--json", "--timeout", "2m").
 		Exits(0, "answer-42"))
-	jobs := rig.JSON[[]view.Job](w.World, "job", "list")
+	jobs := rig.JSON[[]view.Job](w.World, "job", "list")[earlier:]
 	if len(jobs) != 2 || jobs[1].Session != "helper" || jobs[1].ParentID != lead.JobID ||
 		jobs[1].Status != job.Completed {
 		w.T.Fatalf("want a completed child of %s: %+v", lead.JobID, jobs)
@@ -35,32 +36,10 @@ func TestASandboxedCodexDelegatesToClaudeThroughMCP(t *testing.T) {
 	// Codex passes this variable to no server by itself.
 	state := w.Mkdir(w.Home, "elsewhere")
 	w.World = w.With("XDG_STATE_HOME=" + state)
-	w.OK("create", "lead", "--agent", "codex", "--permissions", "auto")
+	w.OK("create", "one", "--agent", "codex", "--permissions", "auto")
 	w.OK("create", "helper", "--agent", "claude", "--permissions", "auto")
 	lead := w.delegates(`@sh test -d ` + state + `/mam && ! test -w ` + state + `/mam && echo read-only-registry`)
 	if !strings.Contains(lead.Result, "read-only-registry") {
 		t.Errorf("codex was not sandboxed: %s", lead.Result)
 	}
-}
-
-func TestClaudeAndOpencodeDelegateThroughMCPUnasked(t *testing.T) {
-	t.Parallel()
-	for _, agent := range []string{"claude", "opencode"} {
-		t.Run(agent, func(t *testing.T) {
-			w := onTmux(t)
-			w.useClaude(w.Folder)
-			w.useOpencode()
-			w.OK("create", "lead", "--agent", agent, "--permissions", "auto")
-			w.OK("create", "helper", "--agent", "example")
-			w.delegates("")
-		})
-	}
-}
-
-func TestAUsersOwnOpencodeConfigOutranksTheOfferOfMCP(t *testing.T) {
-	w := onTmux(t)
-	w.useOpencode()
-	w.With(`OPENCODE_CONFIG_CONTENT={"username": "mine"}`).
-		Run("create", "one", "--agent", "opencode", "--permissions", "auto").Exits(0, "not offered")
-	w.Do("one", "@sh printenv OPENCODE_CONFIG_CONTENT").Exits(0, `"mine"`)
 }

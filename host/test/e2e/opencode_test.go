@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"mam.local/mam/host/test/model"
 	"mam.local/mam/sdk"
 )
 
@@ -21,16 +20,21 @@ func (w *world) useOpencode() {
 			"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": %q, "apiKey": "dummy"}, "models": {"m1": {}}
 		}}
 	}`, w.model.URL+"/v1"))
+	// Until it finds its plugin library installed, it tries npm at each start.
+	own := filepath.Join(w.Home, ".config/opencode")
+	w.Mkdir(own, "node_modules")
+	w.Write(own+"/package-lock.json", `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`)
 	w.World = w.With("OPENCODE_CONFIG="+config, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true")
 }
 
-func TestOpencodeLifecycle(t *testing.T) {
+func TestOpencodeLifecycleBesideAThemeWithNoBackground(t *testing.T) {
 	onEach(t, func(t *testing.T, w *world) {
 		w.useOpencode()
 		// Two that start together in a new home both create the database's tables, and one dies of it.
 		w.Spawn("/usr/bin/env", "opencode", "session", "list").Result().Exits(0)
-		testLifecycle(t, w, "opencode")
+		theme := w.Write(filepath.Join(w.Dir, "tui.json"), `{"theme":"lucent-orng"}`)
+		testLifecycle(t, w, "opencode", "OPENCODE_TUI_CONFIG="+theme)
 	})
 }
 
@@ -54,14 +58,4 @@ func TestOpencodeAsksOnlyBeyondTheJobAndIsFollowedToANewConversation(t *testing.
 		t.Errorf("the conversation is still %s", after)
 	}
 	w.Run("stop", "one", "--purge-conversation", "--yes").Exits(0, string(before))
-}
-
-func TestOpencodeIsCancelledAndItsLapsedLoginIsSeen(t *testing.T) {
-	w := onTmux(t)
-	w.useOpencode()
-	testCancel(w, "opencode")
-
-	w.model.Fail(1, model.Unauthorized(model.Chat))
-	w.Enter("one", "hello")
-	w.AwaitState("one", sdk.StateNeedsLogin)
 }

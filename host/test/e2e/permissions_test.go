@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"mam.local/mam/host/internal/ground/proc"
@@ -51,22 +52,38 @@ func (w *world) addToolchains() string {
 	return bin
 }
 
+// builtLibrary returns a build cache that holds what the Go suite needs of the standard library.
+// It is kept between runs, since filling it takes longer than all the rest of a test.
+var builtLibrary = sync.OnceValues(func() (string, error) {
+	cache := filepath.Join(rig.Root, ".cache/suite-library")
+	suite := exec.Command("go", "test", "./testdata/suites")
+	suite.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=", "GOCACHE="+cache)
+	if output, err := suite.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("run the Go suite with no agent: %w\n%s", err, output)
+	}
+	return cache, nil
+})
+
 func TestAutoRunsGoNpmAndPytestSuitesThatOpenAPort(t *testing.T) {
-	// One cache serves the agents that have no sandbox, so that the standard library is built once for them.
-	goCache := filepath.Join(t.TempDir(), "not yet made")
 	onEachAgent(t, func(_ *testing.T, w *world, agent string) {
 		bin := w.addToolchains()
 		if agent == "hermes" { // It takes its PATH from a login shell.
 			w.Write(filepath.Join(w.Home, ".profile"), "PATH="+text.Quote(bin)+":$PATH\n")
 		}
-		w.World = w.With("CGO_ENABLED=0", "GOCACHE="+goCache, "npm_config_cache="+filepath.Join(w.Home, "not yet made"))
+		w.World = w.With("CGO_ENABLED=0", "GOCACHE="+filepath.Join(w.Dir, "not yet made"),
+			"npm_config_cache="+filepath.Join(w.Home, "not yet made"))
+		library, err := builtLibrary()
+		w.Must(err)
+		// The agent's own command makes and fills the cache that Go names, so it has to be allowed there.
+		fill := `cache=$(go env GOCACHE) && mkdir -p "$cache" && cp -R ` + text.Quote(library) + `/. "$cache"`
+		w.Write("go.sh", fill+" && go test ./...")
 		w.Must(os.CopyFS(w.Folder, os.DirFS("testdata/suites")))
 		w.Write("go.mod", "module suites\n\ngo 1.21\n")
 		w.Write(".gitignore", "go.log\n__pycache__\n")
 		w.commitAll()
 		w.OK("create", "one", "--agent", agent, "--permissions", "auto", "--worktree")
-		w.Do("one", "@sh npm test\n@sh pytest -q\n@sh go test ./... >go.log 2>&1").Exits(0, "# pass 1", "1 passed")
-		// An agent leaves a command that takes long to run on behind it, as a cold build may.
+		w.Do("one", "@sh npm test\n@sh pytest -q\n@sh sh go.sh >go.log 2>&1").Exits(0, "# pass 1", "1 passed")
+		// An agent leaves a command that takes long to run on behind it, as a build may.
 		worktree := w.In(w.Session("one").Folder)
 		proc.Poll(w.T.Context(), w.CommandLimit, func() bool { return worktree.Read("go.log") != "" })
 		if log := worktree.Read("go.log"); !strings.HasPrefix(log, "ok") {

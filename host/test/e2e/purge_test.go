@@ -117,10 +117,14 @@ func TestHermesBranchGoesWithTheSession(t *testing.T) {
 	w.purgeWhole("hermes", first, w.saySecret())
 }
 
-func TestOpencodesForkGoesWithTheSessionOnceItsTeammateIsRuledOut(t *testing.T) {
+func TestOpencodeKeepsAUsersOwnConfigAndItsForkGoesOnceItsTeammateIsRuledOut(t *testing.T) {
 	w := onTmux(t)
 	w.useOpencode()
-	first := w.beginSecret("opencode")
+	w.With(`OPENCODE_CONFIG_CONTENT={"username": "mine"}`).
+		Run("create", "one", "--agent", "opencode", "--permissions", "auto").Exits(0, "not offered")
+	w.Do("one", "@sh printenv OPENCODE_CONFIG_CONTENT").Exits(0, `"mine"`)
+
+	first := w.saySecret()
 	w.Type("one", "/fork")
 	w.AwaitScreen("one", "Fork session")
 	w.pressUntil("Enter", "Full session")

@@ -9,9 +9,7 @@ import (
 	"testing"
 
 	"mam.local/mam/host/internal/ground/proc"
-	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/model"
-	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"
 )
 
@@ -66,21 +64,6 @@ func eachAgent(t *testing.T, test func(t *testing.T, w *world, agent string), ag
 			test(t, w, agent)
 		})
 	}
-}
-
-func TestARefusedLoginDoesNotParkASession(t *testing.T) {
-	eachAgent(t, func(_ *testing.T, w *world, agent string) {
-		w.World = w.With("MAM_RETRY_AFTER_S=1")
-		w.OK("create", "one", "--agent", agent, "--permissions", "auto")
-		w.Do("one", "@say before").Exits(0, "before")
-		w.AwaitState("one", sdk.StateIdle)
-		format := map[string]model.Format{"claude": model.Messages, "codex": model.Responses}[agent]
-		w.model.Fail(outage, model.Unauthorized(format))
-		w.Enter("one", "hello")
-		w.AwaitState("one", sdk.StateNeedsLogin)
-		w.model.Fail(0, model.Failure{})
-		w.Do("one", "@say after", "--timeout", "60").Exits(0, "after")
-	}, "claude", "codex", "hermes", "opencode")
 }
 
 func TestACancelEndsAllOfAJobsBackgroundWorkAndNoOtherJobs(t *testing.T) {
@@ -138,49 +121,6 @@ func TestACommandOfCodexsWithNoSandboxDrawsNoReminder(t *testing.T) {
 	}
 }
 
-func TestADenialByTheAgentsOwnPolicyIsShown(t *testing.T) {
-	eachAgent(t, func(t *testing.T, w *world, agent string) {
-		var task string
-		var want []string
-		switch agent {
-		case "claude":
-			task = "@write .npmrc\n@write .vscode/settings.json"
-			want = []string{"Write .npmrc", "Write .vscode/settings.json"}
-		case "codex":
-			outside := filepath.Join(w.Mkdir(w.Dir, "outside"), "file")
-			task = "@sh touch " + outside + "\n@write " + outside
-			want = []string{"exec_command touch " + outside, "apply_patch " + outside}
-		case "hermes":
-			config := filepath.Join(w.Home, ".hermes/config.yaml")
-			w.Write(config, strings.Replace(w.Read(config), "mode: manual", "mode: manual, deny: ['uname *']", 1))
-			task, want = "@sh uname -a", []string{"terminal uname -a"}
-		case "opencode":
-			config := filepath.Join(w.Home, "opencode.json")
-			w.Write(config, strings.Replace(w.Read(config), `"cat *": "allow"`, `"uname *": "deny"`, 1))
-			task, want = "@sh uname -a", []string{"bash uname -a"}
-		}
-		w.OK("create", "one", "--agent", agent, "--permissions", "auto")
-		id := w.Submit("one", task+"\n@sh false")
-		w.OK("job", "wait", id)
-		denials := w.Job(id).Denials
-		got := view.All(denials, func(d view.Denial) string { return d.What })
-		if !slices.Equal(got, want) || denials[0].Reason == "" {
-			t.Fatalf("got %+v, want %q", denials, want)
-		}
-		w.Run("job", "show", id).Exits(0, "Denied     "+want[0])
-		w.Run("log").Exits(0, "denied: "+want[0])
-
-		next := w.Submit("one", "@sleep 1s")
-		w.OK("job", "wait", next)
-		story := slices.DeleteFunc(rig.JSON[[]view.Entry](w.World, "log"), func(e view.Entry) bool {
-			return e.Denial == nil
-		})
-		if len(story) != len(want) || len(w.Job(next).Denials) > 0 {
-			t.Errorf("the log has %+v", story)
-		}
-	}, "claude", "codex", "hermes", "opencode")
-}
-
 // Codex chooses its styles by the colours that its terminal reports. A detached tmux reports none of itself.
 func TestAJobDoesNotAnswerAPopUpOfCodexs(t *testing.T) {
 	t.Parallel()
@@ -203,14 +143,4 @@ func TestAJobDoesNotAnswerAPopUpOfCodexs(t *testing.T) {
 			w.Run("job", "wait", id).Exits(0, "second")
 		})
 	}
-}
-
-func TestOpencodeTakesJobsUnderAThemeWithNoBackground(t *testing.T) {
-	onEach(t, func(_ *testing.T, w *world) {
-		w.useOpencode()
-		w.Write(filepath.Join(w.Mkdir(w.Home, ".config", "opencode"), "tui.json"), `{"theme":"lucent-orng"}`)
-		w.OK("create", "one", "--agent", "opencode")
-		w.Do("one", "@say first").Exits(0, "first")
-		w.Do("one", "@say second").Exits(0, "second")
-	})
 }
