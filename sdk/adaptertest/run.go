@@ -20,7 +20,8 @@ func Run(t *testing.T, mainPackage, fixtureFolder string) {
 	binary := filepath.Join(t.TempDir(), path.Base(mainPackage))
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
-	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", binary, mainPackage)
+	// Unlike go build, go run keeps the linked program in its cache.
+	build := exec.CommandContext(ctx, "go", "run", "-buildvcs=false", "-exec", "cp", mainPackage, binary)
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("build %s: %v\n%s", mainPackage, err, out)
 	}

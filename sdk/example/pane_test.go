@@ -29,8 +29,9 @@ func TestMain(m *testing.M) {
 	sandbox.Main()
 	programs = must(os.MkdirTemp("", "example it's"))
 	defer os.RemoveAll(programs)
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", programs, "./mam-example-agent").
-		CombinedOutput(); err != nil {
+	// Unlike go build, go run keeps the linked program in its cache.
+	build := exec.Command("go", "run", "-buildvcs=false", "-exec", "cp", "./mam-example-agent", programs)
+	if out, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("build the agent: %v\n%s", err, out))
 	}
 	check(os.WriteFile(programs+"/mam", []byte("#!/bin/sh\necho \"$3\" >> \"$2/events\"\n"), 0o700))
