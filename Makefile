@@ -8,9 +8,10 @@ TOOLS   := $(CURDIR)/.cache
 
 .PHONY: build install uninstall dist demo docs test e2e chaos bench lint proto tmux mosquitto git-tools clean
 
+# With -trimpath no program names the folder that it was built in, and a second checkout compiles nothing again.
 build:
-	go build -ldflags '$(LDFLAGS)' -o bin/ $(MAINS)
-	go build -ldflags '$(LDFLAGS)' -tags noserve -o bin/ $(LIGHT)
+	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ $(MAINS)
+	go build -trimpath -ldflags '$(LDFLAGS)' -tags noserve -o bin/ $(LIGHT)
 
 # Each program is renamed into place, so that running ones are not disturbed.
 install: build

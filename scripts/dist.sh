@@ -8,7 +8,7 @@ rm -rf dist
 mkdir -p "dist/$name/bin"
 cp bin/mam bin/mam-report bin/mam-plugin-* bin/mam-example-agent "dist/$name/bin/"
 cp -R README.md docs "dist/$name/"
-go run -ldflags "$LDFLAGS" ./host/cmd/mam-manual share "dist/$name/share"
+go run -trimpath -ldflags "$LDFLAGS" ./host/cmd/mam-manual share "dist/$name/share"
 export COPYFILE_DISABLE=1
 tar -C dist -czf "dist/$name.tar.gz" "$name"
 
