@@ -38,7 +38,7 @@ docs:
 	go run ./host/cmd/mam-manual reference docs/reference
 
 test: tmux mosquitto git-tools
-	go test -race -count=1 -parallel 6 -timeout 30m ./...
+	scripts/test.sh
 
 # The real agent CLIs, against a scripted model on loopback.
 e2e: tmux
