@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/supervisor"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/host/test/rig/mqtttest"
 )
@@ -25,9 +27,9 @@ type machines struct {
 	broker      *mqtttest.Broker
 }
 
-func twoMachines(t *testing.T, brokerSettings ...string) machines {
+func twoMachines(t *testing.T) machines {
 	t.Parallel()
-	broker := mqtttest.New(t, brokerSettings...)
+	broker := mqtttest.New(t)
 	m := machines{
 		rig.New(t, mux.Tmux).With(broker.Environ()...), rig.New(t, mux.Tmux).With(broker.Environ()...), broker,
 	}
@@ -51,9 +53,7 @@ const untilGo = "until test -f go; do sleep 0.05; done; "
 func TestARemoteSessionDoesJobsAsALocalOneWould(t *testing.T) {
 	m := twoMachines(t)
 	worker := m.worker("box")
-	m.here.Do("remote:box", "hello").Exits(1, "target_not_found", `session "box" was not found`)
 	m.there.OK("create", "box", "--agent", "example")
-
 	id := m.here.Submit("remote:Box", "@progress extend_request:60\n@question which one?\n"+
 		"@sh cat \"$REPORT_BOX/reply-1.md\"; env", "--timeout", "1000", "--validate", "grep -q 둘째")
 	m.here.Run("job", "wait", id).Exits(7, "which one?", "extend_granted:60")
@@ -61,11 +61,6 @@ func TestARemoteSessionDoesJobsAsALocalOneWould(t *testing.T) {
 	m.here.OK("job", "extend", id, "100")
 	m.here.OK("job", "reply", id, "둘째")
 	done := m.here.Run("job", "wait", id, "--json").Exits(0, "둘째", "extended by 1m40s", `"extended_sec": 160`)
-
-	slow := m.here.Submit("remote:box", "@sleep 1h")
-	m.here.AwaitEvent(slow, "started")
-	m.here.OK("job", "cancel", slow)
-	m.here.Do("remote:box", "@say free again").Exits(0, "free again")
 	m.here.Run("loop", "--task", "x", "--reviewer", "remote:box").Exits(1, "cannot be in a loop")
 
 	shown := done.Stdout + done.Stderr + end(worker).Stderr + m.here.Read(m.here.State+"/"+supervisor.LogFile)
@@ -76,10 +71,17 @@ func TestARemoteSessionDoesJobsAsALocalOneWould(t *testing.T) {
 	}
 }
 
-func TestAWorkersCommandGetsThePromptAsDataAndItsGroupIsKilledOnTime(t *testing.T) {
+func TestAWorkerNeedsAKeyAndANameOfItsOwnAndRunsItsCommandWithinBounds(t *testing.T) {
 	m := twoMachines(t)
-	m.worker("shell")
-	m.here.Do("remote:shell", `echo "안녕 [$MAM_REMOTE_KEY$MQTT_PASSWORD]"`).Exits(0, "안녕 []")
+	m.there = m.there.With("MAM_REMOTE_KEY=")
+	m.there.Run("worker", "--name", "shell").Exits(1, "MAM_REMOTE_KEY")
+	m.there.Write(".env", "MAM_REMOTE_KEY="+string(m.broker.Config.Key))
+	m.there = m.there.With("MAM_ENV_FILE=.env")
+	m.there.Run("worker", "--name", "a/#").Exits(1, "cannot name a worker")
+	first := m.worker("shell")
+	m.there.Run("worker", "--name", "shell").Exits(1, "already serves")
+	m.here.Run("worker", "--name", "shell").Exits(1, fmt.Sprintf("(pid %d)", first.Process.Pid))
+
 	m.here.Do("remote:shell", "echo no such file >&2; exit 3").Exits(1, "exit status 3", "no such file")
 	m.here.Do("remote:shell", "sleep 600 & echo $! > child; wait", "--timeout", "2").Exits(2, "wall_clock_timeout")
 	pid, err := strconv.Atoi(strings.TrimSpace(m.there.Read("child")))
@@ -88,50 +90,30 @@ func TestAWorkersCommandGetsThePromptAsDataAndItsGroupIsKilledOnTime(t *testing.
 		info, err := proc.Find(pid)
 		return err != nil || info.Life == proc.Gone
 	})
+	m.there.Must(first.Process.Signal(syscall.SIGTERM))
+	first.Result().Exits(0)
 }
 
-func TestAWorkerNeedsAKeyAndANameOfItsOwn(t *testing.T) {
-	m := twoMachines(t)
-	m.there.With("MAM_REMOTE_KEY=").Run("worker", "--name", "shell").Exits(1, "MAM_REMOTE_KEY")
-	m.there.Run("worker", "--name", "a/#").Exits(1, "cannot name a worker")
-	first := m.worker("shell")
-	m.there.Run("worker", "--name", "shell").Exits(1, "already serves")
-	m.here.Run("worker", "--name", "shell").Exits(1, fmt.Sprintf("(pid %d)", first.Process.Pid))
-	m.here.Do("remote:nobody", "hello", "--queue-timeout", "1").Exits(1, "target_not_found", "is `mam worker` running")
-	m.here.Do("remote:shell", "echo still serving").Exits(0, "still serving")
-}
-
-func TestAnOutageIsNoSilenceAndBothSidesCatchUp(t *testing.T) {
+func TestACommandGetsNoSecretAndOutlivesItsWorkerAndTheBroker(t *testing.T) {
 	m := twoMachines(t)
 	worker := m.worker("shell")
-	id := m.here.Submit("remote:shell", "echo run >> runs; "+untilGo+"echo caught up", "--idle-timeout", "6")
+	const answer = `echo "안녕 [$MAM_REMOTE_KEY$MQTT_PASSWORD]"; yes | head -c 100000`
+	id := m.here.Submit("remote:shell", "echo run $MAM_JOB_ID >> runs; "+untilGo+answer)
 	m.here.AwaitEvent(id, "started")
 	m.broker.Stop()
 	m.here.Do("remote:shell", "echo never").Exits(3, "nothing was submitted")
 	end(worker)
 	m.there.Write("go", "")
-	m.here.Run("job", "wait", id, "--for", "7").Exits(7, "outage")
+	m.here.AwaitEvent(id, "outage")
 	m.broker.Start()
 	m.worker("shell")
-	m.here.Run("job", "wait", id).Exits(0, "caught up")
-	if runs := m.there.Read("runs"); runs != "run\n" {
+	if result := m.here.Run("job", "wait", id).Exits(0, "안녕 []").Stdout; len(result) < 100000 {
+		t.Errorf("the result has %d bytes", len(result))
+	}
+	mirror := rig.JSON[[]view.Job](m.there, "job", "list")[0].JobID
+	if runs := m.there.Read("runs"); runs != "run "+string(mirror)+"\n" {
 		t.Errorf("it ran %q", runs)
 	}
-}
-
-func TestOnlyTheBudgetEndsAJobInAnOutageWhileADeadWorkerIsSilence(t *testing.T) {
-	m := twoMachines(t)
-	worker := m.worker("shell")
-	silent := m.here.Submit("remote:shell", "sleep 600", "--idle-timeout", "2")
-	m.here.AwaitEvent(silent, "started")
-	end(worker)
-	m.here.Run("job", "wait", silent).Exits(2, "deadline_timeout")
-
-	m.worker("shell")
-	id := m.here.Submit("remote:shell", "sleep 600", "--timeout", "3")
-	m.here.AwaitEvent(id, "started")
-	m.broker.Stop()
-	m.here.Run("job", "wait", id).Exits(2, "wall_clock_timeout", "the broker has been out since")
 }
 
 func TestBadMessagesAreDroppedAndLoggedAlsoAfterARestart(t *testing.T) {

@@ -4,47 +4,38 @@ import (
 	"io"
 	"net"
 	"strconv"
-	"sync/atomic"
 	"time"
+
+	"mam.local/mam/config"
 )
 
-// SlowLink is a way to a broker that carries only so many bytes a second in each direction.
-type SlowLink struct {
-	// Variable makes mam take this way.
-	Variable string
-	// Connections counts those that were made, and Carried the bytes of both directions.
-	Connections, Carried atomic.Int64
-}
-
-// Slow opens such a way, until the test ends.
-func (b *Broker) Slow(bytesPerSecond int) *SlowLink {
+// Slow returns the settings of a way to the broker that carries only so many bytes a second in each direction.
+func (b *Broker) Slow(bytesPerSecond int) config.Broker {
 	b.t.Helper()
 	listener, err := net.Listen("tcp", b.Config.Host+":0")
 	b.must(err)
 	b.t.Cleanup(func() { listener.Close() })
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	b.must(err)
-	link := &SlowLink{Variable: "MQTT_PORT=" + port}
+	slow := b.Config
+	slow.Port = listener.Addr().(*net.TCPAddr).Port
 	go func() {
 		for {
 			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			link.Connections.Add(1)
 			broker, err := net.Dial("tcp", net.JoinHostPort(b.Config.Host, strconv.Itoa(b.Config.Port)))
 			if err != nil {
 				client.Close()
 				continue
 			}
-			go link.carry(broker, client, bytesPerSecond)
-			go link.carry(client, broker, bytesPerSecond)
+			go carry(broker, client, bytesPerSecond)
+			go carry(client, broker, bytesPerSecond)
 		}
 	}()
-	return link
+	return slow
 }
 
-func (l *SlowLink) carry(to io.WriteCloser, from io.Reader, bytesPerSecond int) {
+func carry(to io.WriteCloser, from io.Reader, bytesPerSecond int) {
 	defer to.Close()
 	for chunk := make([]byte, 8<<10); ; {
 		n, err := from.Read(chunk)
@@ -52,7 +43,6 @@ func (l *SlowLink) carry(to io.WriteCloser, from io.Reader, bytesPerSecond int) 
 			return
 		}
 		time.Sleep(time.Duration(n) * time.Second / time.Duration(bytesPerSecond))
-		l.Carried.Add(int64(n))
 		if _, err := to.Write(chunk[:n]); err != nil {
 			return
 		}
