@@ -17,42 +17,26 @@ import (
 	"mam.local/mam/host/internal/ui/view"
 )
 
-// addCompletions teaches the shell what each command's arguments and flags name, going by its usage line.
-func (a *app) addCompletions(root *cobra.Command) {
-	sessions, jobs, loops, agents := a.completer(sessionNames), a.completer(jobIDs(50)), a.completer(loopIDs),
-		a.completer(agentNames)
-	var visit func(*cobra.Command)
-	visit = func(cmd *cobra.Command) {
-		_, operands, _ := strings.Cut(cmd.Use, " ")
-		switch family := cmd.Parent().Name(); {
-		case cmd.Parent() == root && strings.HasPrefix(strings.TrimPrefix(operands, "["), "NAME") &&
-			cmd.Name() != "create":
-			cmd.ValidArgsFunction = sessions
-		case family == "job" && slices.Contains([]string{"cancel", "extend", "reply"}, cmd.Name()):
-			cmd.ValidArgsFunction = at(0, a.completer(jobIDs(0)))
-		case family == "job" && strings.HasPrefix(operands, "ID"):
-			cmd.ValidArgsFunction = jobs
-		case cmd.Name() == "report":
-			cmd.ValidArgsFunction = at(1, words("started", "progress", "permission_required", "question",
-				"completed", "error"))
-		case family == "loop" && operands == "[ID]":
-			cmd.ValidArgsFunction = loops
-		}
-		for flag, complete := range map[string]cobra.CompletionFunc{
-			"to": sessions, "target-agent": sessions, "reviewer": sessions, "planner": sessions, "session": sessions,
-			"agent":       agents,
-			"permissions": words(permissionLevels...), "role": words("creator", "reviewer", "planner"),
-		} {
-			if cmd.Flags().Lookup(flag) != nil {
-				_ = cmd.RegisterFlagCompletionFunc(flag, complete) // it fails only for a flag that has one
-			}
-		}
-		for _, sub := range cmd.Commands() {
-			visit(sub)
+// completeFlags teaches the shell what flags name. A flag means the same on every command that has it.
+func completeFlags(f *factory, cmd *cobra.Command) {
+	sessions := f.completer(sessionNames)
+	completions := map[string]cobra.CompletionFunc{
+		"to":           sessions,
+		"target-agent": sessions,
+		"reviewer":     sessions,
+		"planner":      sessions,
+		"session":      sessions,
+		"agent":        f.completer(agentNames),
+		"permissions":  words(permissionLevels...),
+		"role":         words("creator", "reviewer", "planner"),
+	}
+	for flag, complete := range completions {
+		if cmd.Flags().Lookup(flag) != nil {
+			_ = cmd.RegisterFlagCompletionFunc(flag, complete) // it fails only for a flag that has one
 		}
 	}
-	for _, cmd := range root.Commands() {
-		visit(cmd)
+	for _, sub := range cmd.Commands() {
+		completeFlags(f, sub)
 	}
 }
 
@@ -71,16 +55,20 @@ func at(position int, complete cobra.CompletionFunc) cobra.CompletionFunc {
 }
 
 // completer offers nothing where anything fails: a shell has no place for an error.
-func (a *app) completer(list func(context.Context, *core.Core) []string) cobra.CompletionFunc {
+func (f *factory) completer(list func(context.Context, *core.Core) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		place, err := git.Locate(a.workspace)
-		if err == nil {
-			a.Core, err = core.New(a.environ, place, io.Discard)
-		}
-		if err != nil || a.Connect(cmd.Context()) != nil {
+		place, err := git.Locate(f.folder)
+		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		offered := slices.DeleteFunc(list(cmd.Context(), a.Core), func(word string) bool {
+		c, err := f.open(place, io.Discard)
+		if err == nil {
+			err = f.connect(c, cmd.Context())
+		}
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		offered := slices.DeleteFunc(list(cmd.Context(), c), func(word string) bool {
 			return !strings.HasPrefix(word, typed)
 		})
 		return offered, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
@@ -91,6 +79,9 @@ func sessionNames(ctx context.Context, c *core.Core) []string {
 	all, _ := c.Registry.SessionNames(ctx, c.Place.Workspace)
 	return view.All(all, func(name session.Name) string { return string(name) })
 }
+
+// recentJobs is how many ended jobs are offered to a command that can use one.
+const recentJobs = 50
 
 // jobIDs offers the open jobs, and so many of the newest.
 func jobIDs(newest int) func(context.Context, *core.Core) []string {
@@ -120,23 +111,4 @@ func agentNames(_ context.Context, c *core.Core) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// explainCompletion gives cobra's own commands the example that every other has.
-func explainCompletion(root *cobra.Command) {
-	root.InitDefaultCompletionCmd()
-	root.InitDefaultHelpCmd()
-	for _, cmd := range root.Commands() {
-		switch cmd.Name() {
-		case "help":
-			cmd.Example = "  mam help job submit"
-		case "completion":
-			cmd.Example = "  mam completion bash > ~/.local/share/bash-completion/completions/mam"
-			// Or cobra would pass over an unknown shell.
-			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-			for _, shell := range cmd.Commands() {
-				shell.Example = "  mam completion " + shell.Name()
-			}
-		}
-	}
 }

@@ -7,33 +7,43 @@ import (
 	"github.com/spf13/cobra"
 
 	"mam.local/mam/config"
+	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/workflow/team"
 )
 
-func (a *app) configCommand() *cobra.Command {
+type configOptions struct {
+	out       *printer
+	config    config.Config
+	workspace string
+}
+
+func configCommand(f *factory) *cobra.Command {
 	return &cobra.Command{
 		Use:     "config",
 		Short:   "Show every setting, and where its value came from",
 		Example: "  mam config\n  mam config --json",
 		Args:    noArgs,
-		RunE: a.configured(func(context.Context, []string) error {
-			entries, warnings := a.Config.Entries(), append([]string{}, a.Config.Warnings...)
-			if _, err := team.Members(a.Config, a.Place.Workspace); err != nil && a.Config.HasTeam() {
-				a.warn("%v", err)
-				warnings = append(warnings, err.Error())
-			}
-			return a.print(struct {
-				File     string         `json:"config_file"`
-				Settings []config.Entry `json:"settings"`
-				Warnings []string       `json:"warnings"`
-			}{a.Config.Paths.ConfigFile, entries, warnings}, func(w io.Writer) {
-				rows := [][]string{{"KEY", "VALUE", "FROM"}}
-				for _, e := range entries {
-					rows = append(rows, []string{e.Key, text.Line(e.Value, 48), e.String()})
-				}
-				table(w, rows)
-			})
+		RunE: f.configured(ordinary, func(_ context.Context, c *core.Core, _ []string) error {
+			return configOptions{out: f.out, config: c.Config, workspace: c.Place.Workspace}.run()
 		}),
 	}
+}
+
+func (o configOptions) run() error {
+	entries := o.config.Entries()
+	warnings := append([]string{}, o.config.Warnings...)
+	if _, err := team.Members(o.config, o.workspace); err != nil && o.config.HasTeam() {
+		o.out.warn("%v", err)
+		warnings = append(warnings, err.Error())
+	}
+	rows := [][]string{{"KEY", "VALUE", "FROM"}}
+	for _, e := range entries {
+		rows = append(rows, []string{e.Key, text.Line(e.Value, 48), e.String()})
+	}
+	return o.out.print(struct {
+		File     string         `json:"config_file"`
+		Settings []config.Entry `json:"settings"`
+		Warnings []string       `json:"warnings"`
+	}{o.config.Paths.ConfigFile, entries, warnings}, func(w io.Writer) { table(w, rows) })
 }

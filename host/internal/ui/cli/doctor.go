@@ -8,14 +8,28 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/host/internal/core"
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/ui/doctor"
 )
 
-func (a *app) doctorCommand() *cobra.Command {
+func doctorCommand(f *factory) *cobra.Command {
 	var try bool
-	examine := a.configured(func(ctx context.Context, _ []string) error {
-		return a.printFindings(doctor.Examine(ctx, a.Core, a.environ))
+	examine := f.configured(rescuing, func(ctx context.Context, c *core.Core, _ []string) error {
+		installation := doctor.Installation{
+			Config:    c.Config,
+			Unsettled: c.Unsettled,
+			Workspace: c.Place.Workspace,
+			Mam:       c.Mam,
+			Plugins:   c.Plugins,
+			Environ:   f.environ,
+			OpenRegistry: func(ctx context.Context) (*registry.Registry, error) {
+				err := f.connect(c, ctx)
+				return c.Registry, err
+			},
+		}
+		return printFindings(f.out, installation.Examine(ctx))
 	})
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -29,7 +43,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if try {
-				return a.printFindings(doctor.Try(cmd.Context(), version, a.environ))
+				return printFindings(f.out, doctor.Try(cmd.Context(), version, f.environ))
 			}
 			return examine(cmd, args)
 		},
@@ -38,8 +52,8 @@ func (a *app) doctorCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printFindings(checks []doctor.Check) error {
-	err := a.print(checks, func(w io.Writer) {
+func printFindings(out *printer, checks []doctor.Check) error {
+	err := out.print(checks, func(w io.Writer) {
 		for _, c := range checks {
 			fmt.Fprintf(w, "%-5s %-17s %s\n", c.Result, c.Name, text.Line(c.Detail, 1200))
 			if c.Fix != "" {

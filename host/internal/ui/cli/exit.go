@@ -9,6 +9,7 @@ import (
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
 )
 
 // Code is an exit code. As an error, it stands for an outcome that has been printed already.
@@ -29,15 +30,15 @@ const (
 func (c Code) Error() string { return fmt.Sprintf("exit %d", int(c)) }
 
 // finish prints an error, and turns it into the exit code.
-func (a *app) finish(err error) Code {
+func finish(out *printer, err error) Code {
 	//nolint:errorlint // a wrapped code still has words to print
 	if code, printed := err.(Code); printed || err == nil {
 		return code
 	}
 	code := codeOf(err)
-	a.say("mam: %s", err)
-	if a.json && !a.printed {
-		_ = a.print(struct { // there is nowhere left to report a failure
+	out.say("mam: %s", err)
+	if out.json && !out.printed {
+		_ = out.print(struct { // there is nowhere left to report a failure
 			Error    string `json:"error"`
 			ExitCode Code   `json:"exit_code"`
 		}{text.Clean(err.Error()), code}, nil)
@@ -66,4 +67,15 @@ func codeOfJob(j job.Job) Code {
 		return OutOfTime
 	}
 	return Failed
+}
+
+func codeOfLoop(l loop.Loop) Code {
+	switch l.Status {
+	case loop.NotPassed, loop.Cancelled:
+		return NoPass
+	case loop.Paused, loop.Running:
+		return StillOpen
+	default:
+		return Done
+	}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +13,7 @@ import (
 
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/action/launch"
+	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
@@ -67,7 +68,8 @@ type sessionFlags struct {
 }
 
 func (f *sessionFlags) add(cmd *cobra.Command) {
-	f.cmd, f.request.Permissions = cmd, sdk.PermissionsAsk
+	f.cmd = cmd
+	f.request.Permissions = sdk.PermissionsAsk
 	flags := cmd.Flags()
 	flags.StringVar(&f.request.Agent, "agent", "", "the agent: a `NAME` from mam plugin list or from your config")
 	flags.StringSliceVar(&f.roles, "role", nil, "what the session is for, as `ROLE[,ROLE]` (default creator)")
@@ -79,15 +81,16 @@ func (f *sessionFlags) add(cmd *cobra.Command) {
 }
 
 // resolve returns the request, and the arguments that stand before any "--".
-func (f *sessionFlags) resolve(a *app, args []string) (launch.Request, []string, error) {
+func (f *sessionFlags) resolve(place git.Place, args []string) (launch.Request, []string, error) {
 	req := f.request
-	req.Place = a.Place
+	req.Place = place
 	if dash := f.cmd.ArgsLenAtDash(); dash >= 0 {
-		args, req.Args = args[:dash], args[dash:]
+		req.Args = args[dash:]
+		args = args[:dash]
 	}
 	if req.Agent == "" && !f.anyAgent {
-		return req, nil, usageError(f.cmd,
-			errors.New("name an agent with --agent; `mam plugin list` shows those that mam knows"))
+		err := errors.New("name an agent with --agent; `mam plugin list` shows those that mam knows")
+		return req, nil, usageError(f.cmd, err)
 	}
 	var err error
 	req.Roles, err = session.ParseRoles(f.roles)
@@ -116,7 +119,7 @@ func (f *jobFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the job that would be registered, and change nothing")
 }
 
-func (f *jobFlags) readPrompt(ctx context.Context) ([]byte, error) {
+func (f *jobFlags) readPrompt(ctx context.Context, stdin io.Reader) ([]byte, error) {
 	prompt := []byte(f.prompt)
 	switch {
 	case f.prompt != "" && f.promptFile != "":
@@ -125,7 +128,7 @@ func (f *jobFlags) readPrompt(ctx context.Context) ([]byte, error) {
 		return nil, errors.New("there is no task: give one with --prompt or --prompt-file")
 	case f.promptFile != "":
 		var err error
-		prompt, err = input.File(ctx, os.Stdin, f.promptFile, job.MaxPrompt)
+		prompt, err = input.File(ctx, stdin, f.promptFile, job.MaxPrompt)
 		if err != nil {
 			return nil, fmt.Errorf("read the prompt: %w", err)
 		}
@@ -140,28 +143,10 @@ func (f *scopeFlag) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.all, "all-workspaces", "A", false, "list every workspace, not only this one")
 }
 
-func (f *scopeFlag) workspace(a *app) string {
+// or returns what to list: every workspace, or else this one.
+func (f *scopeFlag) or(here string) string {
 	if f.all {
 		return registry.Everywhere
 	}
-	return a.Place.Workspace
-}
-
-// consentFlag is --yes, on a command that destroys.
-type consentFlag struct{ given bool }
-
-func (f *consentFlag) add(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&f.given, "yes", "y", false, "do not ask first; needed without a terminal")
-}
-
-func (f *consentFlag) ask(ctx context.Context, a *app, question string) error {
-	switch {
-	case f.given:
-		return nil
-	case !onTerminal():
-		return fmt.Errorf("%s There is no terminal to ask on, so nothing was changed: add --yes to go ahead", question)
-	case !a.confirm(ctx, question, false):
-		return errors.New("nothing was changed")
-	}
-	return nil
+	return here
 }

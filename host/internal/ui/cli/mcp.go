@@ -3,12 +3,13 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/ui/mcp"
 )
 
 // mcpCommand leaves the settings to each call, so that a mistake in them reaches the agent as a tool's error.
-func (a *app) mcpCommand() *cobra.Command {
+func mcpCommand(f *factory) *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve this workspace's jobs and loops to an agent, over MCP on standard input and output",
@@ -17,11 +18,16 @@ func (a *app) mcpCommand() *cobra.Command {
 		Example: "  mam mcp --workspace ~/project",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			place, err := git.Locate(a.workspace)
+			place, err := git.Locate(f.folder)
 			if err != nil {
 				return err
 			}
-			return mcp.Server{Environ: a.environ, Place: place, Version: version, Log: a.stderr}.Serve(cmd.Context())
+			server := mcp.Server{
+				Version: version,
+				Open:    func() (*core.Core, error) { return core.New(f.environ, place, f.streams.Err) },
+				Connect: f.connect,
+			}
+			return server.Serve(cmd.Context(), f.streams.In, f.streams.Out)
 		},
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,13 +10,26 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/host/internal/action/launch"
+	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/ui/view"
 )
 
-func (a *app) reconcileCommand() *cobra.Command {
-	var dryRun, watch bool
+type reconcileOptions struct {
+	dryRun, watch bool
+
+	out        *printer
+	workspace  string
+	sessions   *launch.Launcher
+	registry   *registry.Registry
+	supervisor supervisor.Starter
+}
+
+func reconcileCommand(f *factory) *cobra.Command {
+	o := reconcileOptions{out: f.out}
 	cmd := &cobra.Command{
 		Use:   "reconcile",
 		Short: "Record the drift that status shows",
@@ -24,38 +38,44 @@ func (a *app) reconcileCommand() *cobra.Command {
 			"Nothing is concluded of a session whose multiplexer cannot be reached, and the exit code is then 3.",
 		Example: "  mam reconcile --dry-run\n  mam reconcile --watch",
 		Args:    noArgs,
-		RunE: a.connected(func(ctx context.Context, _ []string) error {
-			if watch {
-				return a.watchDrift(ctx, dryRun)
-			}
-			drifted, unseen, err := a.reconcile(ctx, dryRun)
-			if err != nil {
-				return err
-			}
-			if len(drifted) == 0 && unseen == nil {
-				a.say("No drift.")
-			}
-			if err := a.print(drifted, func(w io.Writer) {
-				if len(drifted) > 0 {
-					sessionTable(w, drifted, false)
-				}
-			}); err != nil {
-				return err
-			}
-			return unseen
+		RunE: f.connected(rescuing, func(ctx context.Context, c *core.Core, _ []string) error {
+			o.workspace = c.Place.Workspace
+			o.sessions = c.Sessions
+			o.registry = c.Registry
+			o.supervisor = c.Supervisor
+			return o.run(ctx)
 		}),
 	}
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the drift, and record nothing")
-	cmd.Flags().BoolVar(&watch, "watch", false,
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the drift, and record nothing")
+	cmd.Flags().BoolVar(&o.watch, "watch", false,
 		"stay, and record drift as it happens; with --json, a session on each line")
 	return cmd
 }
 
+func (o reconcileOptions) run(ctx context.Context) error {
+	if o.watch {
+		return o.watchDrift(ctx)
+	}
+	drifted, unseen, err := o.reconcile(ctx)
+	if err != nil {
+		return err
+	}
+	if len(drifted) == 0 && unseen == nil {
+		o.out.say("No drift.")
+	}
+	err = o.out.print(drifted, func(w io.Writer) {
+		if len(drifted) > 0 {
+			sessionTable(w, drifted, false)
+		}
+	})
+	return cmp.Or(err, unseen)
+}
+
 // reconcile returns the sessions that have drifted, and why some could not be seen.
-func (a *app) reconcile(ctx context.Context, dryRun bool) (drifted []view.Session, unseen, err error) {
-	standings, err := a.Sessions.LookAtAll(ctx, a.Place.Workspace)
-	if err == nil && !dryRun {
-		err = a.Sessions.Reconcile(ctx, standings)
+func (o reconcileOptions) reconcile(ctx context.Context) (drifted []view.Session, unseen, err error) {
+	standings, err := o.sessions.LookAtAll(ctx, o.workspace)
+	if err == nil && !o.dryRun {
+		err = o.sessions.Reconcile(ctx, standings)
 	}
 	drifted = []view.Session{}
 	for _, st := range standings {
@@ -73,32 +93,27 @@ func (a *app) reconcile(ctx context.Context, dryRun bool) (drifted []view.Sessio
 const watchEvery = 2 * time.Second
 
 // watchDrift prints each drift once, and outlasts any failure to look.
-func (a *app) watchDrift(ctx context.Context, dryRun bool) error {
-	a.streaming = true
-	a.say("Watching the sessions of %s. Ctrl-C ends this.", a.Place.Workspace)
-	shown, failing := map[session.Name]string{}, false
+func (o reconcileOptions) watchDrift(ctx context.Context) error {
+	o.out.streaming = true
+	o.out.say("Watching the sessions of %s. Ctrl-C ends this.", o.workspace)
+	var shown map[session.Name]string
+	failing := false
 	for {
-		drifted, unseen, err := a.reconcile(ctx, dryRun)
-		failure := errors.Join(unseen, err, a.Supervisor.Ensure(ctx))
+		drifted, unseen, err := o.reconcile(ctx)
+		failure := errors.Join(unseen, err, o.supervisor.Ensure(ctx))
 		if ctx.Err() != nil {
 			return nil
 		}
 		if errors.Is(failure, registry.ErrSuperseded) {
-			return a.Registry.CheckFormat(ctx)
+			return o.registry.CheckFormat(ctx)
 		}
 		if failure != nil && !failing {
-			a.warn("%v", failure)
+			o.out.warn("%v", failure)
 		}
-		before := shown
-		shown, failing = map[session.Name]string{}, failure != nil
-		for _, s := range drifted {
-			shown[s.Name] = fmt.Sprintf("%s %s (conversation %s)", s.Name, s.Drift, s.ConversationID)
-			if shown[s.Name] == before[s.Name] {
-				continue
-			}
-			if err := a.print(s, line(clock(time.Now())+" "+shown[s.Name])); err != nil {
-				return err
-			}
+		failing = failure != nil
+		shown, err = o.printNew(drifted, shown)
+		if err != nil {
+			return err
 		}
 		select {
 		case <-ctx.Done():
@@ -106,4 +121,21 @@ func (a *app) watchDrift(ctx context.Context, dryRun bool) error {
 		case <-time.After(watchEvery):
 		}
 	}
+}
+
+// printNew prints the drift that was not there before, and returns all that is there now.
+func (o reconcileOptions) printNew(
+	drifted []view.Session, before map[session.Name]string,
+) (map[session.Name]string, error) {
+	now := map[session.Name]string{}
+	for _, s := range drifted {
+		now[s.Name] = fmt.Sprintf("%s %s (conversation %s)", s.Name, s.Drift, s.ConversationID)
+		if now[s.Name] == before[s.Name] {
+			continue
+		}
+		if err := o.out.print(s, line(clock(time.Now())+" "+now[s.Name])); err != nil {
+			return nil, err
+		}
+	}
+	return now, nil
 }

@@ -1,15 +1,17 @@
 package cli
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/ui/report"
+	"mam.local/mam/host/internal/ui/view"
 )
 
-func (a *app) reportCommand() *cobra.Command {
-	o := report.Options{Stdin: os.Stdin}
+// reportCommand is the whole command. mam-report answers the calls that briefs ask for in the same way.
+func reportCommand(f *factory) *cobra.Command {
+	o := report.Options{Stdin: f.streams.In}
+	events := view.All(job.Reportable, func(kind job.Kind) string { return string(kind) })
 	cmd := &cobra.Command{
 		Use:   "report MAILBOX EVENT",
 		Short: "Report on a job, as its agent",
@@ -19,13 +21,16 @@ func (a *app) reportCommand() *cobra.Command {
 		Example: `  mam report .mam/jobs/0a1b2c3d started
   mam report .mam/jobs/0a1b2c3d completed --detail "added the test" --file answer.md`,
 		Args: checked(cobra.ExactArgs(2)),
+
+		ValidArgsFunction: at(1, words(events...)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.Mailbox, o.Event = args[0], args[1]
+			o.Mailbox = args[0]
+			o.Event = args[1]
 			receipt, err := o.Run(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return a.print(receipt.Event, line(receipt.Words))
+			return f.out.print(receipt.Event, line(receipt.Words))
 		},
 	}
 	cmd.Flags().StringVar(&o.Detail, "detail", "", "a short `TEXT`")

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/host/internal/action/launch"
 	"mam.local/mam/host/internal/action/purge"
-	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/ui/view"
@@ -20,46 +20,30 @@ type stopOptions struct {
 	reason                                string
 	erase, forget, removeWorktree, dryRun bool
 	consent                               consentFlag
+
+	out      *printer
+	sessions *launch.Launcher
+	purger   *purge.Purger
+	panes    looker
+	detacher detacher
 }
 
-func (a *app) stopCommand() *cobra.Command {
-	var o stopOptions
+func stopCommand(f *factory) *cobra.Command {
+	o := stopOptions{out: f.out}
 	cmd := &cobra.Command{
 		Use:   "stop NAME",
 		Short: "End a session's agent and its open jobs, and keep it resumable",
 		Example: "  mam stop creator-claude-01 --reason \"done for today\"\n" +
 			"  mam stop creator-claude-01 --purge-conversation --dry-run",
 		Args: checked(cobra.ExactArgs(1)),
-		RunE: a.onSession(func(ctx context.Context, s session.Session) error {
-			var confirmed *purge.Report
-			switch {
-			case o.removeWorktree && !s.Spec.HasWorktree():
-				return fmt.Errorf("mam made no worktree for %s, so nothing was changed: "+
-					"stop it without --remove-worktree", s.Name)
-			case o.dryRun && !o.erase:
-				return errors.New("--dry-run goes with --purge-conversation")
-			case o.erase && (o.dryRun || !o.consent.given):
-				plan, err := a.proposePurge(ctx, s, o)
-				confirmed = &plan
-				if err != nil || o.dryRun {
-					return err
-				}
-			}
-			if left, err := a.leaveFirst(s); left {
-				return err
-			}
-			a.json = a.json || o.erase
-			s, err := a.stop(ctx, s, o.reason, !o.erase && !o.forget)
-			switch {
-			case err != nil:
-				return err
-			case o.erase:
-				return a.purgeSession(ctx, s, o, confirmed)
-			}
-			if err := a.clearAway(ctx, s, o); err != nil {
-				return err
-			}
-			return a.print(a.viewOf(ctx, s), nil)
+
+		ValidArgsFunction: f.completer(sessionNames),
+		RunE: f.onSession(rescuing|urgent, func(ctx context.Context, c *core.Core, s session.Session) error {
+			o.sessions = c.Sessions
+			o.purger = c.Purger
+			o.panes = c.Sessions.Panes
+			o.detacher = f.detacher(c.Mam)
+			return o.run(ctx, s)
 		}),
 	}
 	cmd.Flags().StringVar(&o.reason, "reason", "", "why, as `TEXT` that status --json shows")
@@ -71,95 +55,117 @@ func (a *app) stopCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&o.removeWorktree, "remove-worktree", false, "then remove the session's worktree, "+
 		"with its ignored files and its branch, unless they hold uncommitted or unmerged work")
 	cmd.MarkFlagsMutuallyExclusive("purge-conversation", "forget")
-	o.consent.add(cmd)
+	o.consent.add(cmd, f.streams)
 	acceptSessionFlag(cmd)
 	return cmd
 }
 
-func (a *app) stop(ctx context.Context, s session.Session, reason string, resumable bool) (session.Session, error) {
-	stopped, err := a.Sessions.Stop(ctx, s, reason)
-	if err != nil {
-		return s, err
-	}
-	for _, j := range stopped.Jobs {
-		a.say("Job %s was open, and is now %s.", j.ID, j.Status)
-	}
-	a.sayShared(s.Name, stopped.Shared)
+func (o stopOptions) run(ctx context.Context, s session.Session) error {
+	var confirmed *purge.Report
 	switch {
-	case stopped.Already:
-		a.say("%s was already stopped.", s.Name)
-	case resumable:
-		a.say("%s is stopped. Reopen it with: mam resume %[1]s%s", s.Name, a.elsewhere(s.Workspace))
+	case o.removeWorktree && !s.Spec.HasWorktree():
+		return fmt.Errorf("mam made no worktree for %s, so nothing was changed: stop it without --remove-worktree",
+			s.Name)
+	case o.dryRun && !o.erase:
+		return errors.New("--dry-run goes with --purge-conversation")
+	case o.erase && (o.dryRun || !o.consent.given):
+		plan, err := o.proposePurge(ctx, s)
+		if err != nil || o.dryRun {
+			return err
+		}
+		confirmed = &plan
 	}
-	return stopped.Session, nil
+	left, err := o.detacher.leaveFirst(s)
+	if left {
+		return err
+	}
+	o.out.json = o.out.json || o.erase
+	stopped, err := o.sessions.Stop(ctx, s, o.reason)
+	if err != nil {
+		return err
+	}
+	sayStopped(o.out, s, stopped, !o.erase && !o.forget)
+	if o.erase {
+		return o.purgeSession(ctx, stopped.Session, confirmed)
+	}
+	if err := o.clearAway(ctx, stopped.Session); err != nil {
+		return err
+	}
+	return o.out.print(viewOf(ctx, o.out, o.panes, stopped.Session), nil)
 }
 
-func (a *app) sayShared(name session.Name, servers []proc.Info) {
-	for _, server := range servers {
-		a.say("%s had started a server that others may be using, which is left running: pid %d, %s",
-			name, server.PID, text.Line(strings.Join(server.Argv(), " "), 120))
+func sayStopped(out *printer, s session.Session, stopped launch.Stopped, resumable bool) {
+	for _, j := range stopped.Jobs {
+		out.say("Job %s was open, and is now %s.", j.ID, j.Status)
+	}
+	sayShared(out, s.Name, stopped.Shared)
+	switch {
+	case stopped.Already:
+		out.say("%s was already stopped.", s.Name)
+	case resumable:
+		out.say("%s is stopped. Reopen it with: mam resume %[1]s%s", s.Name, out.elsewhere(s.Workspace))
 	}
 }
 
 // clearAway removes what was asked for of a stopped session: its worktree, and then its row.
-func (a *app) clearAway(ctx context.Context, s session.Session, o stopOptions) error {
+func (o stopOptions) clearAway(ctx context.Context, s session.Session) error {
 	if o.removeWorktree {
-		if err := a.Sessions.RemoveWorktree(ctx, s); err != nil {
+		if err := o.sessions.RemoveWorktree(ctx, s); err != nil {
 			return err
 		}
-		a.say("The worktree %s is removed.", s.Spec.Folder)
+		o.out.say("The worktree %s is removed.", s.Spec.Folder)
 	}
 	if !o.erase && !o.forget {
 		return nil
 	}
-	if err := a.Purger.Forget(ctx, s); err != nil {
+	if err := o.purger.Forget(ctx, s); err != nil {
 		return err
 	}
-	a.say("%s is stopped and removed.", s.Name)
+	o.out.say("%s is stopped and removed.", s.Name)
 	if _, err := os.Stat(s.Spec.Folder); err == nil && s.Spec.HasWorktree() {
-		a.say("Its worktree is kept, on the branch %s. Remove it with: git worktree remove %s", s.Spec.Worktree.Branch,
-			text.Quote(s.Spec.Folder))
+		o.out.say("Its worktree is kept, on the branch %s. Remove it with: git worktree remove %s",
+			s.Spec.Worktree.Branch, text.Quote(s.Spec.Folder))
 	}
 	return nil
 }
 
 // proposePurge shows the plan, and then asks unless this is a dry run.
-func (a *app) proposePurge(ctx context.Context, s session.Session, o stopOptions) (purge.Report, error) {
-	a.json = true
-	plan, kept, err := a.Purger.PlanSession(ctx, s)
+func (o stopOptions) proposePurge(ctx context.Context, s session.Session) (purge.Report, error) {
+	o.out.json = true
+	plan, kept, err := o.purger.PlanSession(ctx, s)
 	if err != nil {
 		return plan, orForget(s, err)
 	}
 	planned := view.OfSessionPurge(s, plan, kept, true)
-	a.sayPlan(planned.Purge)
-	a.sayKept(kept)
+	sayPlan(o.out, planned.Purge)
+	sayKept(o.out, kept)
 	if o.dryRun && o.removeWorktree {
-		return plan, errors.Join(a.print(planned, nil), a.Sessions.CanRemoveWorktree(ctx, s))
+		return plan, errors.Join(o.out.print(planned, nil), o.sessions.CanRemoveWorktree(ctx, s))
 	}
 	if o.dryRun {
-		return plan, a.print(planned, nil)
+		return plan, o.out.print(planned, nil)
 	}
-	return plan, o.consent.ask(ctx, a,
-		fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name))
+	question := fmt.Sprintf("Stop %s, and erase for good every conversation that began in it?", s.Name)
+	return plan, o.consent.ask(ctx, question)
 }
 
-func (a *app) purgeSession(ctx context.Context, s session.Session, o stopOptions, confirmed *purge.Report) error {
-	report, kept, err := a.Purger.EraseSession(ctx, s, confirmed)
-	done := view.OfSessionPurge(s, report, kept, false)
-	a.sayKept(kept)
-	code := a.sayPurged(done.Purge)
+func (o stopOptions) purgeSession(ctx context.Context, s session.Session, confirmed *purge.Report) error {
+	erased, kept, err := o.purger.EraseSession(ctx, s, confirmed)
+	done := view.OfSessionPurge(s, erased, kept, false)
+	sayKept(o.out, kept)
+	code := sayPurged(o.out, done.Purge)
 	err = orForget(s, err)
 	if err == nil && code == Done {
-		err = a.clearAway(ctx, s, o)
+		err = o.clearAway(ctx, s)
 		done.SessionRemoved = err == nil
 	}
 	if !done.SessionRemoved {
-		a.say("%s is stopped, and stays registered.", s.Name)
+		o.out.say("%s is stopped, and stays registered.", s.Name)
 	}
 	if code == Residue {
-		a.say("To accept the residue, remove the session with: mam stop %s --forget", s.Name)
+		o.out.say("To accept the residue, remove the session with: mam stop %s --forget", s.Name)
 	}
-	err = errors.Join(err, a.print(done, nil))
+	err = errors.Join(err, o.out.print(done, nil))
 	if err != nil {
 		return err
 	}
@@ -171,10 +177,4 @@ func orForget(s session.Session, err error) error {
 		return fmt.Errorf("%w\nRemove the session alone with: mam stop %s --forget", err, s.Name)
 	}
 	return err
-}
-
-func (a *app) sayKept(kept []purge.Kept) {
-	for _, k := range kept {
-		a.say("Conversation %s is kept: %s. Erase it with: mam conversation purge %[1]s", k.ID, k.Reason)
-	}
 }

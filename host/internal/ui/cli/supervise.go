@@ -1,26 +1,20 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"mam.local/mam/host/internal/core"
-	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/ground/proc"
 )
 
-func (a *app) superviseCommand() *cobra.Command {
+func superviseCommand(f *factory) *cobra.Command {
 	return &cobra.Command{
 		Use:    proc.SupervisorCommand,
 		Hidden: true,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			a.Core, err = core.New(a.environ, git.Place{}, a.stderr)
-			if err != nil {
-				return err
-			}
-			if err := a.Connect(cmd.Context()); err != nil {
-				return err
-			}
-			return a.Supervise(cmd.Context())
-		},
+		RunE: f.everywhere(func(ctx context.Context, c *core.Core, _ []string) error {
+			return c.Supervise(ctx)
+		}),
 	}
 }

@@ -6,12 +6,21 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/ui/top"
 )
 
-func (a *app) topCommand() *cobra.Command {
+type topOptions struct {
+	out       *printer
+	streams   Streams
+	environ   []string
+	log       hclog.Logger
+	dashboard top.Dashboard
+}
+
+func topCommand(f *factory) *cobra.Command {
+	o := topOptions{out: f.out, streams: f.streams, environ: f.environ}
 	return &cobra.Command{
 		Use:   "top",
 		Short: "Watch sessions, jobs and loops live, with whatever needs you first",
@@ -20,26 +29,35 @@ func (a *app) topCommand() *cobra.Command {
 			"Without a terminal, print one frame; with --json, one snapshot.",
 		Example: "  mam top\n  mam top --json",
 		Args:    noArgs,
-		RunE: a.connected(func(ctx context.Context, _ []string) error {
-			dashboard := a.dashboard()
-			if !a.json && term.IsTerminal(0) && term.IsTerminal(1) && !slices.Contains(a.environ, "TERM=dumb") {
-				// A line of the log would tear the screen.
-				a.Log.SetLevel(hclog.Off)
-				return dashboard.Run(ctx)
+		RunE: f.connected(rescuing, func(ctx context.Context, c *core.Core, _ []string) error {
+			o.log = c.Log
+			o.dashboard = top.Dashboard{
+				Board:      f.board(c),
+				Jobs:       c.Jobs,
+				Loops:      c.Loops,
+				Panes:      c.Sessions.Panes,
+				Supervisor: c.Supervisor,
+				Environ:    f.environ,
 			}
-			snapshot, frame, err := dashboard.Once(ctx)
-			if err != nil {
-				return err
-			}
-			return a.print(snapshot, frame)
+			return o.run(ctx)
 		}),
 	}
 }
 
-func (a *app) dashboard() top.Dashboard {
-	dashboard := top.Dashboard{Core: a.Core, Environ: a.environ, Command: "mam"}
-	if a.workspaceFlag != "" {
-		dashboard.Command += " --workspace " + a.workspaceFlag
+func (f *factory) board(c *core.Core) top.Board {
+	return top.Board{Workspace: c.Place.Workspace, Registry: c.Registry, Sessions: c.Sessions, Command: f.out.mam()}
+}
+
+func (o topOptions) run(ctx context.Context) error {
+	live := o.streams.InIsTerminal && o.streams.OutIsTerminal && !slices.Contains(o.environ, "TERM=dumb")
+	if live && !o.out.json {
+		// A line of the log would tear the screen.
+		o.log.SetLevel(hclog.Off)
+		return o.dashboard.Run(ctx, o.streams.In, o.streams.Out)
 	}
-	return dashboard
+	snapshot, frame, err := o.dashboard.Board.Once(ctx)
+	if err != nil {
+		return err
+	}
+	return o.out.print(snapshot, frame)
 }

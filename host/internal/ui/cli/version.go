@@ -7,14 +7,14 @@ import (
 // version is set by the linker.
 var version = "dev"
 
-func (a *app) versionCommand() *cobra.Command {
+func versionCommand(f *factory) *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print mam's version",
 		Example: "  mam version",
 		Args:    noArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return a.print(struct {
+			return f.out.print(struct {
 				Version string `json:"version"`
 			}{version}, line("mam "+version))
 		},

@@ -12,13 +12,24 @@ import (
 	"mam.local/mam/host/internal/action/keeper"
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/git"
-	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/workflow/remote"
 )
 
-func (a *app) workerCommand() *cobra.Command {
-	var name, target string
+type workerOptions struct {
+	name, target string
+
+	out       *printer
+	environ   []string
+	workspace string
+	entry     config.Worker
+	registry  *registry.Registry
+	worker    *remote.Worker
+}
+
+func workerCommand(f *factory) *cobra.Command {
+	o := workerOptions{out: f.out, environ: f.environ}
 	cmd := &cobra.Command{
 		Use:   "worker --name NAME",
 		Short: "Take the jobs that other machines send --to remote:NAME",
@@ -28,49 +39,40 @@ func (a *app) workerCommand() *cobra.Command {
 		Example: "  mam worker --name build-box --session creator-claude-01",
 		Args:    noArgs,
 	}
-	cmd.Flags().StringVar(&name, "name", "", "the worker's `NAME`")
-	cmd.Flags().StringVar(&target, "session", "",
+	cmd.Flags().StringVar(&o.name, "name", "", "the worker's `NAME`")
+	cmd.Flags().StringVar(&o.target, "session", "",
 		"the `NAME` of the session that does the jobs (default: as your config says, else the worker's name)")
-	cmd.RunE = a.connected(func(ctx context.Context, _ []string) error {
-		if name == "" {
+	cmd.RunE = f.connected(ordinary, func(ctx context.Context, c *core.Core, _ []string) error {
+		if o.name == "" {
 			return usageError(cmd, errors.New("name the worker with --name"))
 		}
-		canonical, err := remote.ParseName(name)
+		name, err := remote.ParseName(o.name)
 		if err != nil {
 			return err
 		}
-		entry := a.Config.Worker(canonical)
-		a.Place, err = git.Locate(cmp.Or(entry.Folder, a.Place.Folder))
+		o.entry = c.Config.Worker(name)
+		// The worker's jobs belong to the folder that its entry names, wherever it was started.
+		c.Place, err = git.Locate(cmp.Or(o.entry.Folder, c.Place.Folder))
 		if err != nil {
 			return err
 		}
-		w := a.Worker(canonical)
-		w.Session = session.Name(cmp.Or(target, entry.Session, name))
-		w.Say = func(format string, args ...any) { a.say(clock(time.Now())+" "+format, args...) }
-		if target == "" && len(entry.Command) > 0 {
-			w.Command, w.CommandEnviron = entry.Command, keeper.AgentEnviron(a.environ, config.SecretVariables, nil)
-		} else if _, err := a.Registry.SessionNamed(ctx, a.Place.Workspace, w.Session); err != nil {
-			a.warn("jobs are refused until their session runs: %v", err)
-		}
-		return w.Run(ctx)
+		o.workspace = c.Place.Workspace
+		o.registry = c.Registry
+		o.worker = c.Worker(name)
+		return o.run(ctx)
 	})
 	return cmd
 }
 
-func (a *app) runnerCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    remote.RunnerCommand,
-		Hidden: true,
-		Args:   cobra.MinimumNArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			a.Core, err = core.New(a.environ, git.Place{}, a.stderr)
-			if err != nil {
-				return err
-			}
-			if err := a.Connect(cmd.Context()); err != nil {
-				return err
-			}
-			return a.Runner().Run(cmd.Context(), job.ID(args[0]), args[1:], a.environ)
-		},
+func (o workerOptions) run(ctx context.Context) error {
+	w := o.worker
+	w.Session = session.Name(cmp.Or(o.target, o.entry.Session, o.name))
+	w.Say = func(format string, args ...any) { o.out.say(clock(time.Now())+" "+format, args...) }
+	if o.target == "" && len(o.entry.Command) > 0 {
+		w.Command = o.entry.Command
+		w.CommandEnviron = keeper.AgentEnviron(o.environ, config.SecretVariables, nil)
+	} else if _, err := o.registry.SessionNamed(ctx, o.workspace, w.Session); err != nil {
+		o.out.warn("jobs are refused until their session runs: %v", err)
 	}
+	return w.Run(ctx)
 }

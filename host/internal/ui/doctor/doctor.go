@@ -8,8 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mam.local/mam/config"
 	"mam.local/mam/host/internal/action/launch"
-	"mam.local/mam/host/internal/core"
+	"mam.local/mam/host/internal/edge/adapter"
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/edge/mux/backend"
@@ -35,29 +36,43 @@ type Check struct {
 	Fix    string `json:"fix,omitempty"`
 }
 
+// Installation is mam as one caller has it.
+type Installation struct {
+	Config config.Config
+	// Unsettled is why the workspace's file is left out of Config.
+	Unsettled error
+	Workspace string
+	// Mam is this program.
+	Mam     string
+	Plugins *adapter.Pool
+	Environ []string
+	// OpenRegistry is called by a check, since a registry that does not open is a finding.
+	OpenRegistry func(context.Context) (*registry.Registry, error)
+}
+
 // Examine runs every check.
-func Examine(ctx context.Context, c *core.Core, environ []string) []Check {
-	checks := append(settings(c), multiplexer(ctx, c, environ), gitVersion(ctx, environ), database(ctx, c))
-	plugins := Plugins(ctx, c.Plugins, environ)
+func (in Installation) Examine(ctx context.Context) []Check {
+	checks := append(in.settings(), in.multiplexer(ctx), gitVersion(ctx, in.Environ), in.database(ctx))
+	plugins := Plugins(ctx, in.Plugins, in.Environ)
 	if len(plugins) == 0 {
 		checks = append(checks, Check{
 			"plugins", Fail, "none is installed",
-			"put the mam-plugin-* programs in " + filepath.Dir(c.Mam) + ", as make install does",
+			"put the mam-plugin-* programs in " + filepath.Dir(in.Mam) + ", as make install does",
 		})
 	}
 	for _, p := range plugins {
 		checks = append(checks, plugin(p))
-		if _, own := c.Config.Agents[p.Name]; !own && p.Error == "" &&
+		if _, own := in.Config.Agents[p.Name]; !own && p.Error == "" &&
 			!slices.Contains(p.Capabilities, sdk.NeedsCommand) {
 			checks = append(checks, agent(p))
 		}
 	}
-	return slices.Concat(checks, ownAgents(ctx, c, environ), members(ctx, c, environ))
+	return slices.Concat(checks, in.ownAgents(ctx), in.members(ctx))
 }
 
-func multiplexer(ctx context.Context, c *core.Core, environ []string) Check {
+func (in Installation) multiplexer(ctx context.Context) Check {
 	const name = "multiplexer"
-	server, err := launch.ChooseServer(c.Config, "", environ)
+	server, err := launch.ChooseServer(in.Config, "", in.Environ)
 	if err != nil {
 		return Check{name, Fail, err.Error(), "install tmux or herdr, or change MAM_MUX"}
 	}
@@ -77,10 +92,10 @@ func multiplexer(ctx context.Context, c *core.Core, environ []string) Check {
 	return Check{name, OK, fmt.Sprintf("%s at %s", version, server.Socket), ""}
 }
 
-func database(ctx context.Context, c *core.Core) Check {
-	err := c.Connect(ctx)
+func (in Installation) database(ctx context.Context) Check {
+	r, err := in.OpenRegistry(ctx)
 	if err == nil {
-		err = c.Registry.Check(ctx)
+		err = r.Check(ctx)
 	}
 	if fault, ok := errors.AsType[*registry.Fault](err); ok {
 		return Check{"registry", Fail, fault.Cause.Error(), fault.Next}
@@ -88,10 +103,10 @@ func database(ctx context.Context, c *core.Core) Check {
 	if err != nil {
 		return Check{"registry", Fail, err.Error(), "restore it from a backup, or move it aside to start empty"}
 	}
-	if fault := c.Registry.CheckLocal(); fault != nil {
+	if fault := r.CheckLocal(); fault != nil {
 		return Check{"registry", Warn, fault.Cause.Error(), fault.Next}
 	}
-	return Check{"registry", OK, c.Registry.Path() + " passes its integrity check, and has room to grow", ""}
+	return Check{"registry", OK, r.Path() + " passes its integrity check, and has room to grow", ""}
 }
 
 func gitVersion(ctx context.Context, environ []string) Check {

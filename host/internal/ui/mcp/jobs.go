@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hashicorp/go-hclog"
+
+	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
@@ -14,23 +17,28 @@ import (
 	"mam.local/mam/host/internal/ui/view"
 )
 
-// newestJobs is enough for an agent to find a job whose id it has lost.
-const newestJobs = 10
+// jobTools are the tools on one workspace's jobs.
+type jobTools struct {
+	workspace string
+	// unsettled is why no new work is taken, if none is.
+	unsettled error
+	registry  *registry.Registry
+	jobs      *dispatch.Dispatcher
+	waiter    supervisor.Waiter
+	request   func(to session.Name, prompt []byte, asked job.Terms) dispatch.Request
+	log       hclog.Logger
+}
 
-func status(ctx context.Context, c *core.Core, _ struct{}) (view.Team, error) {
-	standings, err := c.Sessions.LookAtAll(ctx, c.Place.Workspace)
-	if err != nil {
-		return view.Team{}, err
+func jobToolsOf(c *core.Core) jobTools {
+	return jobTools{
+		workspace: c.Place.Workspace,
+		unsettled: c.Unsettled,
+		registry:  c.Registry,
+		jobs:      c.Jobs,
+		waiter:    c.Supervisor,
+		request:   c.Request,
+		log:       c.Log,
 	}
-	if err := c.Sessions.Follow(ctx, standings); err != nil {
-		c.Log.Warn(err.Error())
-	}
-	jobs, jobsErr := c.Registry.Jobs(ctx, c.Place.Workspace, newestJobs)
-	loops, loopsErr := c.Registry.OpenLoops(ctx, c.Place.Workspace)
-	return view.Team{
-		Sessions: view.All(standings, view.OfStanding), Jobs: view.All(jobs, view.OfJob),
-		Loops: view.All(loops, view.OfLoop),
-	}, errors.Join(jobsErr, loopsErr)
 }
 
 type submission struct {
@@ -39,15 +47,15 @@ type submission struct {
 	budget
 }
 
-func submit(ctx context.Context, c *core.Core, in submission) (view.Job, error) {
-	if err := cmp.Or(c.Unsettled, noWorker(in.To)); err != nil {
+func (t jobTools) submit(ctx context.Context, in submission) (view.Job, error) {
+	if err := cmp.Or(t.unsettled, noWorker(in.To)); err != nil {
 		return view.Job{}, err
 	}
 	terms, err := in.terms()
 	if err != nil {
 		return view.Job{}, err
 	}
-	j, err := c.Jobs.Submit(ctx, c.Request(in.To, []byte(in.Prompt), terms))
+	j, err := t.jobs.Submit(ctx, t.request(in.To, []byte(in.Prompt), terms))
 	return view.OfJob(j), err
 }
 
@@ -64,21 +72,21 @@ type namedJob struct {
 }
 
 // find returns the job, after reading its mailbox.
-func (n namedJob) find(ctx context.Context, c *core.Core) (job.Job, error) {
+func (t jobTools) find(ctx context.Context, n namedJob) (job.Job, error) {
 	id, err := job.ParseID(n.JobID)
 	if err != nil {
 		return job.Job{}, err
 	}
-	j, err := c.Registry.Job(ctx, id)
+	j, err := t.registry.Job(ctx, id)
 	switch {
-	case errors.Is(err, registry.ErrNotFound), err == nil && j.Workspace != c.Place.Workspace:
+	case errors.Is(err, registry.ErrNotFound), err == nil && j.Workspace != t.workspace:
 		return job.Job{}, notHere("job", string(id))
 	case err != nil:
 		return job.Job{}, err
 	}
-	collected, err := c.Jobs.Collect(ctx, j)
+	collected, err := t.jobs.Collect(ctx, j)
 	if err != nil {
-		c.Log.Warn(err.Error())
+		t.log.Warn(err.Error())
 		return j, nil
 	}
 	return collected, nil
@@ -89,16 +97,16 @@ type jobWait struct {
 	patience
 }
 
-func wait(ctx context.Context, c *core.Core, in jobWait) (view.Outcome, error) {
-	j, err := in.find(ctx, c)
+func (t jobTools) wait(ctx context.Context, in jobWait) (view.Outcome, error) {
+	j, err := t.find(ctx, in.namedJob)
 	if err != nil {
 		return view.Outcome{}, err
 	}
-	jobs, err := c.Supervisor.Wait(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}, For: in.limit()})
+	jobs, err := t.waiter.Wait(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}, For: in.limit()})
 	if err != nil {
 		return view.Outcome{}, err
 	}
-	return view.OutcomeOf(ctx, c.Registry, jobs[0])
+	return view.OutcomeOf(ctx, t.registry, jobs[0])
 }
 
 type answer struct {
@@ -106,13 +114,13 @@ type answer struct {
 	Answer string `json:"answer"`
 }
 
-func reply(ctx context.Context, c *core.Core, in answer) (view.Job, error) {
-	j, err := in.find(ctx, c)
+func (t jobTools) reply(ctx context.Context, in answer) (view.Job, error) {
+	j, err := t.find(ctx, in.namedJob)
 	if err == nil {
 		err = noWorker(j.To)
 	}
 	if err == nil {
-		j, err = c.Jobs.Reply(ctx, j, []byte(in.Answer))
+		j, err = t.jobs.Reply(ctx, j, []byte(in.Answer))
 	}
 	return view.OfJob(j), err
 }
@@ -123,10 +131,10 @@ type cancellation struct {
 }
 
 // cancel returns a job that had already ended as it is.
-func cancel(ctx context.Context, c *core.Core, in cancellation) (view.Job, error) {
-	j, err := in.find(ctx, c)
+func (t jobTools) cancel(ctx context.Context, in cancellation) (view.Job, error) {
+	j, err := t.find(ctx, in.namedJob)
 	if err == nil {
-		j, err = c.Jobs.Cancel(ctx, j.ID, cmp.Or(in.Reason, "cancelled by an agent"))
+		j, err = t.jobs.Cancel(ctx, j.ID, cmp.Or(in.Reason, "cancelled by an agent"))
 	}
 	return view.OfJob(j), err
 }

@@ -7,12 +7,38 @@ import (
 
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/internal/workflow/review"
 	"mam.local/mam/host/internal/workflow/team"
 )
+
+// loopTools are the tools on one workspace's loops.
+type loopTools struct {
+	workspace string
+	// unsettled is why no new work is taken, if none is.
+	unsettled error
+	registry  *registry.Registry
+	loops     review.Driver
+	waiter    supervisor.Waiter
+	terms     func(asked job.Terms) job.Terms
+	startLoop func(context.Context, team.Choice, review.Request) (loop.Loop, []string, error)
+}
+
+func loopToolsOf(c *core.Core) loopTools {
+	return loopTools{
+		workspace: c.Place.Workspace,
+		unsettled: c.Unsettled,
+		registry:  c.Registry,
+		loops:     c.Loops,
+		waiter:    c.Supervisor,
+		terms:     c.Terms,
+		startLoop: c.StartLoop,
+	}
+}
 
 type loopOrder struct {
 	Task      string         `json:"task"`
@@ -24,16 +50,16 @@ type loopOrder struct {
 	budget
 }
 
-func startLoop(ctx context.Context, c *core.Core, in loopOrder) (view.StartedLoop, error) {
+func (t loopTools) start(ctx context.Context, in loopOrder) (view.StartedLoop, error) {
 	terms, err := in.terms()
-	err = cmp.Or(c.Unsettled, err)
+	err = cmp.Or(t.unsettled, err)
 	if err != nil {
 		return view.StartedLoop{}, err
 	}
 	choice := team.Choice{Team: loop.Team{Creator: in.Creator, Reviewers: in.Reviewers, Planner: in.Planner}}
-	l, warnings, err := c.StartLoop(ctx, choice, review.Request{
+	l, warnings, err := t.startLoop(ctx, choice, review.Request{
 		Task: []byte(in.Task), Plan: in.Plan, MaxRounds: cmp.Or(int(in.MaxLoop), loop.DefaultRounds),
-		Terms: c.Terms(terms),
+		Terms: t.terms(terms),
 	})
 	if err != nil {
 		return view.StartedLoop{}, err
@@ -45,9 +71,9 @@ type namedLoop struct {
 	LoopID string `json:"loop_id,omitempty" jsonschema:"by default the newest loop"`
 }
 
-func (n namedLoop) find(ctx context.Context, c *core.Core) (loop.Loop, error) {
-	l, err := c.Loops.Find(ctx, c.Place.Workspace, n.LoopID)
-	if errors.Is(err, registry.ErrNotFound) || err == nil && l.Workspace != c.Place.Workspace {
+func (t loopTools) find(ctx context.Context, n namedLoop) (loop.Loop, error) {
+	l, err := t.loops.Find(ctx, t.workspace, n.LoopID)
+	if errors.Is(err, registry.ErrNotFound) || err == nil && l.Workspace != t.workspace {
 		return loop.Loop{}, notHere("loop", n.LoopID)
 	}
 	return l, err
@@ -58,18 +84,18 @@ type loopWait struct {
 	patience
 }
 
-func waitForLoop(ctx context.Context, c *core.Core, in loopWait) (view.Loop, error) {
-	l, err := in.find(ctx, c)
+func (t loopTools) wait(ctx context.Context, in loopWait) (view.Loop, error) {
+	l, err := t.find(ctx, in.namedLoop)
 	if err == nil {
-		err = c.Supervisor.Follow(ctx, in.limit(), func(bool) (over bool, err error) {
-			l, err = c.Registry.Loop(ctx, l.ID)
+		err = t.waiter.Follow(ctx, in.limit(), func(bool) (over bool, err error) {
+			l, err = t.registry.Loop(ctx, l.ID)
 			return !l.Active(), err
 		})
 	}
 	if err != nil {
 		return view.Loop{}, err
 	}
-	return view.SummaryOf(ctx, c.Registry, l), nil
+	return view.SummaryOf(ctx, t.registry, l), nil
 }
 
 // loopCancellation has no default, since the newest loop may be someone else's.
@@ -77,13 +103,13 @@ type loopCancellation struct {
 	LoopID string `json:"loop_id"`
 }
 
-func cancelLoop(ctx context.Context, c *core.Core, in loopCancellation) (view.Loop, error) {
+func (t loopTools) cancel(ctx context.Context, in loopCancellation) (view.Loop, error) {
 	if in.LoopID == "" {
 		return view.Loop{}, errors.New("loop_id is empty: name the loop to cancel")
 	}
-	l, err := namedLoop(in).find(ctx, c)
+	l, err := t.find(ctx, namedLoop(in))
 	if err == nil {
-		l, err = c.Loops.Cancel(ctx, l.ID)
+		l, err = t.loops.Cancel(ctx, l.ID)
 	}
 	if err != nil {
 		return view.Loop{}, err
@@ -91,10 +117,10 @@ func cancelLoop(ctx context.Context, c *core.Core, in loopCancellation) (view.Lo
 	return view.OfLoop(l), nil
 }
 
-func reports(ctx context.Context, c *core.Core, in namedLoop) (view.Reports, error) {
-	l, err := in.find(ctx, c)
+func (t loopTools) reports(ctx context.Context, in namedLoop) (view.Reports, error) {
+	l, err := t.find(ctx, in)
 	if err != nil {
 		return view.Reports{}, err
 	}
-	return view.ReportsOf(ctx, c.Registry, l)
+	return view.ReportsOf(ctx, t.registry, l)
 }

@@ -16,7 +16,6 @@ import (
 
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/core"
-	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
 )
@@ -30,36 +29,47 @@ const instructions = "mam runs this workspace's team of coding agents. Find a se
 
 // Server serves one agent.
 type Server struct {
-	Environ []string
-	Place   git.Place
 	Version string
-	Log     io.Writer
+	// Open reads the settings of the agent's workspace, and Connect opens the registry. Each call does both
+	// afresh, as one command does, so that an idle server holds no registry and no plugin, and every call leaves a
+	// supervisor behind for the open jobs.
+	Open    func() (*core.Core, error)
+	Connect func(*core.Core, context.Context) error
 }
 
-// Serve answers on standard input and output until the client leaves.
-func (s Server) Serve(ctx context.Context) error {
+// Serve answers until the client leaves.
+func (s Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) error {
 	server := protocol.NewServer(&protocol.Implementation{Name: "mam", Version: s.Version},
 		&protocol.ServerOptions{Instructions: instructions})
-	offer(s, server, "status", reads, status,
+	offer(server, "status", reads, handler(s, statusToolOf, statusTool.status),
 		"List this workspace's sessions, with their roles and states, its open and newest jobs, and its open loops.")
-	offer(s, server, "submit", acts, submit,
+	offer(server, "submit", acts, handler(s, jobToolsOf, jobTools.submit),
 		"Queue a task for another agent, and return the job at once. Get the result with wait.")
-	offer(s, server, "wait", reads, wait, "Wait for a job to end or to ask a question, and return it with its result. "+
-		"If its status is still pending or running, answer its question with reply, or else wait again. "+
-		"If it has a dialog, its agent waits for the user, whom you should tell.")
-	offer(s, server, "reply", acts, reply, "Answer a job's question. Then wait again.")
-	offer(s, server, "cancel", acts, cancel,
+	offer(server, "wait", reads, handler(s, jobToolsOf, jobTools.wait),
+		"Wait for a job to end or to ask a question, and return it with its result. "+
+			"If its status is still pending or running, answer its question with reply, or else wait again. "+
+			"If it has a dialog, its agent waits for the user, whom you should tell.")
+	offer(server, "reply", acts, handler(s, jobToolsOf, jobTools.reply),
+		"Answer a job's question. Then wait again.")
+	offer(server, "cancel", acts, handler(s, jobToolsOf, jobTools.cancel),
 		"End a job and its children, and interrupt their agents. The work that they did stays.")
-	offer(s, server, "loop", acts, startLoop,
+	offer(server, "loop", acts, handler(s, loopToolsOf, loopTools.start),
 		"Have a creator do a task and reviewers check it, round after round, until all pass. "+
 			"It returns the loop at once. Follow it with loop_wait.")
-	offer(s, server, "loop_wait", reads, waitForLoop, "Wait for a loop to end or pause, "+
-		"and return its steps and verdicts. If its status is still running, wait again.")
-	offer(s, server, "loop_cancel", acts, cancelLoop,
+	offer(server, "loop_wait", reads, handler(s, loopToolsOf, loopTools.wait),
+		"Wait for a loop to end or pause, and return its steps and verdicts. "+
+			"If its status is still running, wait again.")
+	offer(server, "loop_cancel", acts, handler(s, loopToolsOf, loopTools.cancel),
 		"End a running or paused loop and its jobs. The work that they did stays.")
-	offer(s, server, "reports", reads, reports, "Read the plans, reports and reviews of a loop, oldest first.")
-	return server.Run(ctx, &protocol.StdioTransport{})
+	offer(server, "reports", reads, handler(s, loopToolsOf, loopTools.reports),
+		"Read the plans, reports and reviews of a loop, oldest first.")
+	return server.Run(ctx, &protocol.IOTransport{Reader: in, Writer: leftOpen{out}})
 }
+
+// leftOpen is a stream that its owner closes.
+type leftOpen struct{ io.Writer }
+
+func (leftOpen) Close() error { return nil }
 
 // effect is what a client is told of a tool, so that it can decide whether to ask its user.
 type effect bool
@@ -69,34 +79,34 @@ const (
 	acts  effect = false
 )
 
-// offer adds a tool. Each call opens and closes mam as one command does, so that an idle server
-// holds no registry and no plugin, and every call leaves a supervisor behind for the open jobs.
-func offer[In, Out any](
-	s Server, server *protocol.Server, name string, e effect, run func(context.Context, *core.Core, In) (Out, error),
-	description string,
+func offer[In any](
+	server *protocol.Server, name string, e effect, handle protocol.ToolHandlerFor[In, any], description string,
 ) {
-	tool := &protocol.Tool{
-		Name: name, Description: description, Annotations: &protocol.ToolAnnotations{ReadOnlyHint: e == reads},
+	annotations := &protocol.ToolAnnotations{ReadOnlyHint: e == reads}
+	protocol.AddTool(server, &protocol.Tool{Name: name, Description: description, Annotations: annotations}, handle)
+}
+
+// handler opens mam for one call, and hands the tool its parts. The result is untyped so that no output schema is
+// listed: it would fill the agent's context, and forbid new keys.
+func handler[Tools, In, Out any](
+	s Server, parts func(*core.Core) Tools, run func(Tools, context.Context, In) (Out, error),
+) protocol.ToolHandlerFor[In, any] {
+	return func(ctx context.Context, _ *protocol.CallToolRequest, in In) (*protocol.CallToolResult, any, error) {
+		c, err := s.Open()
+		if err != nil {
+			return nil, nil, err
+		}
+		defer func() {
+			if err := c.Close(ctx); err != nil {
+				c.Log.Warn(err.Error())
+			}
+		}()
+		if err := s.Connect(c, ctx); err != nil {
+			return nil, nil, err
+		}
+		out, err := run(parts(c), ctx, in)
+		return nil, out, err
 	}
-	// The result is untyped here so that no output schema is listed: it would fill the agent's
-	// context, and forbid new keys.
-	protocol.AddTool(server,
-		tool, func(ctx context.Context, _ *protocol.CallToolRequest, in In) (*protocol.CallToolResult, any, error) {
-			c, err := core.New(s.Environ, s.Place, s.Log)
-			if err != nil {
-				return nil, nil, err
-			}
-			defer func() {
-				if err := c.Close(ctx); err != nil {
-					c.Log.Warn(err.Error())
-				}
-			}()
-			if err := c.Connect(ctx); err != nil {
-				return nil, nil, err
-			}
-			out, err := run(ctx, c, in)
-			return nil, out, err
-		})
 }
 
 // patience is how long one call waits.

@@ -79,10 +79,10 @@ func (s Subject) work() string {
 func (m *model) cancel(about Subject) tea.Cmd {
 	return m.work("Cancelling "+about.work()+"…", func() (string, error) {
 		if about.Job == "" {
-			_, err := m.Core.Loops.Cancel(m.ctx, about.Loop)
+			_, err := m.Loops.Cancel(m.ctx, about.Loop)
 			return "Cancelled " + about.work() + ".", err
 		}
-		j, err := m.Core.Jobs.Cancel(m.ctx, about.Job, "cancelled from mam top")
+		j, err := m.Jobs.Cancel(m.ctx, about.Job, "cancelled from mam top")
 		if j.Status != job.Cancelled {
 			return fmt.Sprintf("Job %s had already ended (%s), and stays so.", j.ID, view.Ending(j)), err
 		}
@@ -92,9 +92,9 @@ func (m *model) cancel(about Subject) tea.Cmd {
 
 func (m *model) extend(id job.ID) tea.Cmd {
 	return m.work("Extending job "+string(id)+"…", func() (string, error) {
-		j, err := m.Core.Registry.Job(m.ctx, id)
+		j, err := m.Board.Registry.Job(m.ctx, id)
 		if err == nil {
-			j, err = m.Core.Jobs.Extend(m.ctx, j, j.Terms.Budget)
+			j, err = m.Jobs.Extend(m.ctx, j, j.Terms.Budget)
 		}
 		return fmt.Sprintf("Job %s now has %s in all.", id, view.Span(j.Allowance())), err
 	})

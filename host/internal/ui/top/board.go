@@ -3,9 +3,14 @@ package top
 import (
 	"context"
 	"errors"
+	"io"
+	"math"
 	"slices"
+	"strings"
+	"time"
 
 	"mam.local/mam/host/internal/action/launch"
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
@@ -16,6 +21,33 @@ import (
 // newest is how many of the latest jobs are shown, besides all that are open.
 const newest = 20
 
+// Board reads a workspace: its sessions, jobs and loops, and what among them needs a person.
+type Board struct {
+	Workspace string
+	Registry  *registry.Registry
+	Sessions  *launch.Launcher
+	// Command begins each suggested command: mam, with what it needs to reach this workspace.
+	Command string
+}
+
+// Once looks at the workspace one time. It returns the snapshot, and a function that writes it as a frame.
+func (b Board) Once(ctx context.Context) (Snapshot, func(io.Writer), error) {
+	standings, lookErr := b.Sessions.LookAtAll(ctx, b.Workspace)
+	read, err := b.read(ctx)
+	err = errors.Join(lookErr, err)
+	if err != nil {
+		return Snapshot{}, nil, err
+	}
+	f := b.frame(read, standings)
+	return f.snapshot(), func(w io.Writer) {
+		lines := []string{f.summary()}
+		for _, r := range f.rows(time.Now(), math.MaxInt) {
+			lines = append(lines, r.marked(false)...)
+		}
+		_, _ = io.WriteString(w, strings.Join(lines, "\n")+"\n") // the caller's writer keeps its own error
+	}, nil
+}
+
 // records are what the registry holds. Reading them needs no multiplexer.
 type records struct {
 	sessions []session.Session
@@ -23,24 +55,23 @@ type records struct {
 	loops    []loop.Loop
 }
 
-func (d Dashboard) read(ctx context.Context) (records, error) {
-	r, here := d.Core.Registry, d.Core.Place.Workspace
-	sessions, sessionsErr := r.Sessions(ctx, here)
-	jobs, jobsErr := r.Jobs(ctx, here, newest)
-	loops, loopsErr := r.OpenLoops(ctx, here)
+func (b Board) read(ctx context.Context) (records, error) {
+	sessions, sessionsErr := b.Registry.Sessions(ctx, b.Workspace)
+	jobs, jobsErr := b.Registry.Jobs(ctx, b.Workspace, newest)
+	loops, loopsErr := b.Registry.OpenLoops(ctx, b.Workspace)
 	return records{sessions, jobs, loops}, errors.Join(sessionsErr, jobsErr, loopsErr)
 }
 
-// board is all that one frame shows.
-type board struct {
+// frame is all that is shown at one time.
+type frame struct {
 	needs    []Need
 	sessions []view.Session
 	jobs     []job.Job
 	loops    []loop.Loop
 }
 
-// board joins the records with the last look at the sessions, which may be older or missing.
-func (d Dashboard) board(r records, last []launch.Standing) board {
+// frame joins the records with the last look at the sessions, which may be older or missing.
+func (b Board) frame(r records, last []launch.Standing) frame {
 	seen := map[session.ID]launch.Standing{}
 	for _, st := range last {
 		seen[st.Session.ID] = st
@@ -61,12 +92,13 @@ func (d Dashboard) board(r records, last []launch.Standing) board {
 		st.Session, st.Queue = s, queues[s.ID]
 		return st
 	})
-	b := board{
-		sessions: slices.Concat(view.All(standings, view.OfStanding), view.OfWorkers(r.jobs)), jobs: r.jobs,
-		loops: r.loops,
+	f := frame{
+		sessions: slices.Concat(view.All(standings, view.OfStanding), view.OfWorkers(r.jobs)),
+		jobs:     r.jobs,
+		loops:    r.loops,
 	}
-	b.needs = b.findNeeds(d.Command, standings)
-	return b
+	f.needs = f.findNeeds(b.Command, standings)
+	return f
 }
 
 // Snapshot is the dashboard for a program.
@@ -77,8 +109,11 @@ type Snapshot struct {
 	Jobs     []view.Job     `json:"jobs"`
 }
 
-func (b board) snapshot() Snapshot {
+func (f frame) snapshot() Snapshot {
 	return Snapshot{
-		b.needs, append([]view.Session{}, b.sessions...), view.All(b.loops, view.OfLoop), view.All(b.jobs, view.OfJob),
+		Needs:    f.needs,
+		Sessions: append([]view.Session{}, f.sessions...),
+		Loops:    view.All(f.loops, view.OfLoop),
+		Jobs:     view.All(f.jobs, view.OfJob),
 	}
 }

@@ -50,8 +50,8 @@ func later(cmd tea.Cmd) tea.Cmd {
 func (m *model) Init() tea.Cmd { return tea.Batch(m.readRecords, m.lookAtSessions) }
 
 func (m *model) readRecords() tea.Msg {
-	read, err := m.read(m.ctx)
-	ensureErr := m.Core.Supervisor.Ensure(m.ctx)
+	read, err := m.Board.read(m.ctx)
+	ensureErr := m.Supervisor.Ensure(m.ctx)
 	return change(func() tea.Cmd {
 		m.readErr = errors.Join(err, ensureErr)
 		if err == nil {
@@ -63,7 +63,7 @@ func (m *model) readRecords() tea.Msg {
 }
 
 func (m *model) lookAtSessions() tea.Msg {
-	standings, err := m.Core.Sessions.LookAtAll(m.ctx, m.Core.Place.Workspace)
+	standings, err := m.Board.Sessions.LookAtAll(m.ctx, m.Board.Workspace)
 	return change(func() tea.Cmd {
 		m.standings, m.lookErr = standings, err
 		if m.rows != nil {
@@ -74,8 +74,9 @@ func (m *model) lookAtSessions() tea.Msg {
 }
 
 func (m *model) rebuild() {
-	b := m.board(m.records, m.standings)
-	m.summary, m.rows = b.summary(), b.rows(time.Now(), m.width)
+	f := m.Board.frame(m.records, m.standings)
+	m.summary = f.summary()
+	m.rows = f.rows(time.Now(), m.width)
 	if i := slices.IndexFunc(m.rows, func(r row) bool { return r.key != "" && r.key == m.selected }); i >= 0 {
 		m.cursor = i
 		return
@@ -117,7 +118,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func (m *model) press(key string) tea.Cmd {
 	doomed := m.doomed
-	m.presses, m.note, m.doomed = m.presses+1, "", Subject{}
+	m.presses++
+	m.note = ""
+	m.doomed = Subject{}
 	const farthest = 1 << 30
 	steps := map[string]int{
 		"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -m.room(), "pgdown": m.room(), "space": m.room(),

@@ -46,7 +46,7 @@ type Need struct {
 	Next string `json:"next"`
 }
 
-func (b board) findNeeds(mam string, standings []launch.Standing) []Need {
+func (f frame) findNeeds(mam string, standings []launch.Standing) []Need {
 	needs := []Need{}
 	add := func(kind Kind, about Subject, detail, next string) {
 		needs = append(needs, Need{
@@ -70,7 +70,7 @@ func (b board) findNeeds(mam string, standings []launch.Standing) []Need {
 			add(Login, about, cmp.Or(s.Detail, "it is not logged in"), "Log in with: mam attach "+name)
 		}
 	}
-	for _, j := range b.jobs {
+	for _, j := range f.jobs {
 		switch about := subjectOf(j); {
 		case j.Asking():
 			add(Question, about, j.Dialogue.Question, fmt.Sprintf(`Answer with: mam job reply %s "..."`, j.ID))
@@ -82,7 +82,7 @@ func (b board) findNeeds(mam string, standings []launch.Standing) []Need {
 		}
 	}
 	sessions := view.All(standings, func(st launch.Standing) session.Session { return st.Session })
-	for _, l := range b.loops {
+	for _, l := range f.loops {
 		if l.Status == loop.Paused {
 			add(Paused, Subject{Loop: l.ID}, view.UpToDate(l.Reason, sessions), view.NextForLoop(l))
 		}

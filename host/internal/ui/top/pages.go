@@ -57,7 +57,7 @@ func (m *model) open(p *page, read func() (string, error)) tea.Cmd {
 
 func (m *model) peek(about Subject, s session.Session) tea.Cmd {
 	return m.open(&page{about: about, title: "Screen of " + string(s.Name), screen: true}, func() (string, error) {
-		look := m.Core.Console.Look(m.ctx, s)
+		look := m.Panes.Look(m.ctx, s)
 		if look.Screen == "" {
 			return "There is nothing to see. " + string(look.Drift), look.Err
 		}
@@ -70,7 +70,7 @@ func (m *model) report(about Subject) tea.Cmd {
 		if about.Job != "" {
 			return m.jobReport(about.Job)
 		}
-		l, err := m.Core.Registry.Loop(m.ctx, about.Loop)
+		l, err := m.Board.Registry.Loop(m.ctx, about.Loop)
 		if err != nil {
 			return "", err
 		}
@@ -91,20 +91,20 @@ func (m *model) report(about Subject) tea.Cmd {
 }
 
 func (m *model) jobResult(id job.ID) (string, error) {
-	j, err := m.Core.Registry.Job(m.ctx, id)
+	j, err := m.Board.Registry.Job(m.ctx, id)
 	if err != nil {
 		return "", err
 	}
-	outcome, err := view.OutcomeOf(m.ctx, m.Core.Registry, j)
+	outcome, err := view.OutcomeOf(m.ctx, m.Board.Registry, j)
 	return cmp.Or(outcome.Result, j.Detail), err
 }
 
 func (m *model) jobReport(id job.ID) (string, error) {
-	j, err := m.Core.Registry.Job(m.ctx, id)
+	j, err := m.Board.Registry.Job(m.ctx, id)
 	if err != nil {
 		return "", err
 	}
-	d, err := view.DossierOf(m.ctx, m.Core.Registry, j)
+	d, err := view.DossierOf(m.ctx, m.Board.Registry, j)
 	body := fmt.Sprintf("%s: %s, with a budget of %s\n%s\n", j.To, view.Standing(j), view.Span(j.Allowance()), j.Detail)
 	for _, part := range [][2]string{
 		{"Question", d.Question}, {"Result", d.Result}, {"Validation", d.Validation}, {"Last reply", d.LastReply},

@@ -46,10 +46,10 @@ func (r row) marked(selected bool) []string {
 	return lines
 }
 
-func (b board) summary() string {
-	open := len(slices.DeleteFunc(slices.Clone(b.jobs), func(j job.Job) bool { return !j.Open() }))
-	return fmt.Sprintf("mam top   needs you: %d   sessions: %d   open jobs: %d   loops: %d", len(b.needs),
-		len(b.sessions), open, len(b.loops))
+func (f frame) summary() string {
+	open := len(slices.DeleteFunc(slices.Clone(f.jobs), func(j job.Job) bool { return !j.Open() }))
+	return fmt.Sprintf("mam top   needs you: %d   sessions: %d   open jobs: %d   loops: %d", len(f.needs),
+		len(f.sessions), open, len(f.loops))
 }
 
 // section is a table under construction.
@@ -99,14 +99,14 @@ func (s *section) laidOut(width int) []row {
 	return append([]row{{}}, s.rows...)
 }
 
-func (b board) rows(now time.Time, width int) []row {
+func (f frame) rows(now time.Time, width int) []row {
 	needs := newSection("NEEDS YOU", "", "")
-	for _, n := range b.needs {
+	for _, n := range f.needs {
 		needs.add(row{key: fmt.Sprint(n.Kind, n.Subject), about: n.Subject, next: n.Next, style: urgent},
 			string(n.Kind), cmp.Or(string(n.Session), string(n.Loop)), n.Detail)
 	}
 	sessions := newSection("SESSION", "AGENT", "STATE", "JOB", "NOTE")
-	for _, s := range b.sessions {
+	for _, s := range f.sessions {
 		r, state, work := row{
 			key: "session " + string(s.Name), about: Subject{Session: s.Name, Job: s.JobID},
 		}, string(s.State), string(s.JobID)
@@ -123,13 +123,13 @@ func (b board) rows(now time.Time, width int) []row {
 			text.Line(cmp.Or(string(s.Drift), s.Detail), 200))
 	}
 	loops := newSection("LOOP", "STATUS", "ROUND", "TASK")
-	verdicts := view.Verdicts(b.loops)
-	for _, l := range b.loops {
+	verdicts := view.Verdicts(f.loops)
+	for _, l := range f.loops {
 		loops.add(row{key: "loop " + string(l.ID), about: Subject{Loop: l.ID}},
 			string(l.ID), string(l.Status), fmt.Sprintf("%d/%d", l.Round(), l.MaxRounds), text.Line(l.Title, 200))
 	}
 	jobs := newSection("JOB", "SESSION", "STATUS", "TIME", "TASK")
-	for _, j := range openFirst(view.Tree(b.jobs)) {
+	for _, j := range openFirst(view.Tree(f.jobs)) {
 		r := row{key: "job " + string(j.ID), about: subjectOf(j.Job)}
 		switch {
 		case j.IsHeading():

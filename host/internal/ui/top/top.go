@@ -7,30 +7,48 @@ package top
 
 import (
 	"context"
-	"errors"
 	"io"
-	"math"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
 	"mam.local/mam/config"
-	"mam.local/mam/host/internal/core"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/supervisor"
 )
 
-// Dashboard is a caller's workspace.
+// Dashboard shows a board live, and acts on its rows.
 type Dashboard struct {
-	Core *core.Core
+	Board      Board
+	Jobs       Jobs
+	Loops      Loops
+	Panes      Panes
+	Supervisor supervisor.Starter
 	// Environ is the caller's whole environment.
 	Environ []string
-	// Command begins each suggested command: mam, with what it needs to reach this workspace.
-	Command string
 }
 
-// Run shows the dashboard on the terminal until the person leaves.
-func (d Dashboard) Run(ctx context.Context) error {
+// Jobs is what the keys need of a dispatcher.
+type Jobs interface {
+	Cancel(ctx context.Context, id job.ID, reason string) (job.Job, error)
+	Extend(ctx context.Context, j job.Job, by time.Duration) (job.Job, error)
+}
+
+// Loops is what the keys need of the loops' driver.
+type Loops interface {
+	Cancel(ctx context.Context, id loop.ID) (loop.Loop, error)
+}
+
+// Panes is what the keys need of pane.Console.
+type Panes interface {
+	Look(ctx context.Context, s session.Session) session.Look
+}
+
+// Run shows the dashboard on a terminal until the person leaves.
+func (d Dashboard) Run(ctx context.Context, in io.Reader, out io.Writer) error {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	// Left to detect the colours, the library would ask a tmux that may be frozen, and take only NO_COLOR=1.
@@ -38,28 +56,12 @@ func (d Dashboard) Run(ctx context.Context) error {
 	if config.Environ(d.Environ).Get("NO_COLOR") != "" {
 		colours = min(colours, colorprofile.ASCII)
 	}
-	_, err := tea.NewProgram(&model{Dashboard: d, ctx: watching}, tea.WithColorProfile(colours), tea.WithContext(ctx),
-		tea.WithoutSignalHandler()).Run()
+	program := tea.NewProgram(&model{Dashboard: d, ctx: watching},
+		tea.WithInput(in), tea.WithOutput(out), tea.WithColorProfile(colours),
+		tea.WithContext(ctx), tea.WithoutSignalHandler())
+	_, err := program.Run()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
-}
-
-// Once looks at the workspace one time. It returns the snapshot, and a function that writes it as a frame.
-func (d Dashboard) Once(ctx context.Context) (Snapshot, func(io.Writer), error) {
-	standings, lookErr := d.Core.Sessions.LookAtAll(ctx, d.Core.Place.Workspace)
-	read, err := d.read(ctx)
-	err = errors.Join(lookErr, err)
-	if err != nil {
-		return Snapshot{}, nil, err
-	}
-	b := d.board(read, standings)
-	return b.snapshot(), func(w io.Writer) {
-		lines := []string{b.summary()}
-		for _, r := range b.rows(time.Now(), math.MaxInt) {
-			lines = append(lines, r.marked(false)...)
-		}
-		_, _ = io.WriteString(w, strings.Join(lines, "\n")+"\n") // the caller's writer keeps its own error
-	}, nil
 }

@@ -9,27 +9,41 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/host/internal/action/dispatch"
+	"mam.local/mam/host/internal/core"
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
-	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/ui/view"
 )
 
-func (a *app) showCommand() *cobra.Command {
+type jobShowOptions struct {
+	out      *printer
+	registry *registry.Registry
+	jobs     *dispatch.Dispatcher
+}
+
+func jobShowCommand(f *factory) *cobra.Command {
 	return &cobra.Command{
 		Use:     "show ID",
 		Short:   "Show a job, with its result, or the agent's screen if it went wrong",
 		Example: "  mam job show 0a1b2c3d",
 		Args:    checked(cobra.ExactArgs(1)),
-		RunE: a.onJob(func(ctx context.Context, j job.Job) error {
-			a.Jobs.CatchUp(ctx, j)
-			dossier, err := view.DossierOf(ctx, a.Registry, j)
-			if err != nil {
-				return err
-			}
-			return a.print(dossier, func(w io.Writer) { showJob(w, j, dossier) })
+
+		ValidArgsFunction: f.completer(jobIDs(recentJobs)),
+		RunE: f.onJob(rescuing, func(ctx context.Context, c *core.Core, j job.Job) error {
+			return jobShowOptions{out: f.out, registry: c.Registry, jobs: c.Jobs}.run(ctx, j)
 		}),
 	}
+}
+
+func (o jobShowOptions) run(ctx context.Context, j job.Job) error {
+	o.jobs.CatchUp(ctx, j)
+	dossier, err := view.DossierOf(ctx, o.registry, j)
+	if err != nil {
+		return err
+	}
+	return o.out.print(dossier, func(w io.Writer) { showJob(w, j, dossier) })
 }
 
 func showJob(w io.Writer, j job.Job, d view.Dossier) {
@@ -93,48 +107,4 @@ func waitingFor(j view.Job) string {
 		return j.WaitingFor.Explain()
 	}
 	return ""
-}
-
-func (a *app) logsCommand() *cobra.Command {
-	var follow bool
-	cmd := &cobra.Command{
-		Use:     "logs ID",
-		Short:   "Print a job's events",
-		Example: "  mam job logs 0a1b2c3d --follow",
-		Args:    checked(cobra.ExactArgs(1)),
-		RunE: a.onJob(func(ctx context.Context, j job.Job) error {
-			if follow {
-				return a.followLog(ctx, j)
-			}
-			events, err := a.Registry.Events(ctx, j.ID, 0)
-			if err != nil {
-				return err
-			}
-			return a.print(events, func(w io.Writer) {
-				for _, e := range events {
-					logLine(w, e)
-				}
-			})
-		}),
-	}
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the job ends; with --json, an event on each line")
-	return cmd
-}
-
-func (a *app) followLog(ctx context.Context, j job.Job) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	a.streaming = true
-	_, err := a.Supervisor.Wait(ctx, supervisor.Wait{Jobs: []job.ID{j.ID}, PastQuestions: true,
-		Event: func(_ job.Job, e job.Event) {
-			if err := a.print(e, func(w io.Writer) { logLine(w, e) }); err != nil {
-				stop(err)
-			}
-		}})
-	return err
-}
-
-func logLine(w io.Writer, e job.Event) {
-	fmt.Fprintf(w, "%3d %s %-6s %s\n", e.Seq, e.Timestamp.Local().Format(time.DateTime), e.Data.Source,
-		view.Describe(e, job.MaxDetail))
 }
