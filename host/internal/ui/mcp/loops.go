@@ -44,9 +44,10 @@ type loopOrder struct {
 	Task      string         `json:"task"`
 	Creator   session.Name   `json:"creator,omitempty" jsonschema:"by default the session with that role"`
 	Reviewers []session.Name `json:"reviewers,omitempty" jsonschema:"by default the first session with that role"`
-	Planner   session.Name   `json:"planner,omitempty" jsonschema:"who plans, and rules on disputes; by default the session with that role"`
-	Plan      bool           `json:"plan,omitempty" jsonschema:"begin with a plan"`
-	MaxLoop   uint8          `json:"max_loop,omitempty" jsonschema:"give up after this many rounds; by default 3"`
+	//nolint:lll // a tag cannot be wrapped
+	Planner session.Name `json:"planner,omitempty" jsonschema:"who plans, and rules on disputes; by default the session with that role"`
+	Plan    bool         `json:"plan,omitempty" jsonschema:"begin with a plan"`
+	MaxLoop uint8        `json:"max_loop,omitempty" jsonschema:"give up after this many rounds; by default 3"`
 	budget
 }
 

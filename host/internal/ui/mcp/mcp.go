@@ -120,12 +120,12 @@ func (p patience) limit() time.Duration {
 
 // budget is how long a job may take.
 type budget struct {
-	TimeoutSec uint `json:"timeout_sec,omitempty" jsonschema:"each job's budget in seconds; by default the user's setting"`
+	Sec uint `json:"timeout_sec,omitempty" jsonschema:"each job's budget in seconds; by default the user's setting"`
 }
 
 func (b budget) terms() (terms job.Terms, err error) {
-	if b.TimeoutSec > 0 {
-		terms.Budget, err = config.ParseDuration(strconv.FormatUint(uint64(b.TimeoutSec), 10))
+	if b.Sec > 0 {
+		terms.Budget, err = config.ParseDuration(strconv.FormatUint(uint64(b.Sec), 10))
 	}
 	return terms, err
 }

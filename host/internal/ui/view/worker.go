@@ -17,14 +17,19 @@ func OfWorkers(jobs []job.Job) []Session {
 		}
 		i := slices.IndexFunc(rows, func(row Session) bool { return row.Name == j.To && row.Workspace == j.Workspace })
 		if i < 0 {
-			i, rows = len(rows), append(rows, Session{
+			i = len(rows)
+			rows = append(rows, Session{
 				Name: j.To, Agent: j.Agent, Roles: []session.Role{}, Status: session.Running, State: sdk.StateUnknown,
 				Detail: j.Remote.Outage, Conversations: []Conversation{}, Workspace: j.Workspace, CreatedAt: j.Created,
 			})
 		}
-		if row := &rows[i]; j.Status != job.Running || row.JobID != "" {
+		row := &rows[i]
+		if j.Status != job.Running || row.JobID != "" {
 			row.Queued++
-		} else if row.JobID = j.ID; j.Remote.Outage == "" {
+			continue
+		}
+		row.JobID = j.ID
+		if j.Remote.Outage == "" {
 			row.State = sdk.StateWorking
 		}
 	}
