@@ -48,8 +48,8 @@ func build(dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	plugins, _ := filepath.Glob(filepath.Join(Root, "plugins/*/mam-plugin-*"))
-	mains := append(plugins, "./host/cmd/mam", "./sdk/example/mam-plugin-example")
+	mains, _ := filepath.Glob(filepath.Join(Root, "plugins/*/mam-plugin-*"))
+	mains = append(mains, "./host/cmd/mam", "./sdk/example/mam-plugin-example")
 	if err := programs.Plain.Install(Bin, mains...); err != nil {
 		return err
 	}
