@@ -1,6 +1,10 @@
 package scenario
 
 import (
+	"archive/tar"
+	"compress/gzip"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,12 +22,25 @@ import (
 // examplePackage packs the example plugin and its agent as a release does. The edition changes the checksum.
 func examplePackage(w *rig.World, edition string) string {
 	w.T.Helper()
-	dir := w.Mkdir(w.Dir, edition)
-	w.Write(filepath.Join(dir, "mam-plugin-example"), w.Read(filepath.Join(rig.Bin, "mam-plugin-example"))+edition)
-	w.Must(os.Link(filepath.Join(rig.Bin, "mam-example-agent"), filepath.Join(dir, "mam-example-agent")))
-	archive := filepath.Join(w.Dir, "mam-plugin-example_"+edition+"_os_arch.tar.gz")
-	w.Spawn("sh", "-c", `tar -C "$1" -cf - . | gzip -1 > "$2"`, "sh", dir, archive).Result().Exits(0)
-	return archive
+	file, err := os.Create(filepath.Join(w.Dir, "mam-plugin-example_"+edition+"_os_arch.tar.gz"))
+	w.Must(err)
+	// Squeezing and unsqueezing the programs would cost more than all the rest of a test.
+	stored, err := gzip.NewWriterLevel(file, gzip.NoCompression)
+	w.Must(err)
+	archive := tar.NewWriter(stored)
+	for name, trailer := range map[string]string{"mam-plugin-example": edition, "mam-example-agent": ""} {
+		program, err := os.Open(filepath.Join(rig.Bin, name))
+		w.Must(err)
+		info, err := program.Stat()
+		w.Must(err)
+		w.Must(archive.WriteHeader(&tar.Header{
+			Name: "./" + name, Mode: 0o755, Size: info.Size() + int64(len(trailer)),
+		}))
+		_, err = io.Copy(archive, io.MultiReader(program, strings.NewReader(trailer)))
+		w.Must(errors.Join(err, program.Close()))
+	}
+	w.Must(errors.Join(archive.Close(), stored.Close(), file.Close()))
+	return file.Name()
 }
 
 func listedExample(w *rig.World) doctor.Plugin {
@@ -51,8 +68,8 @@ func TestAShippedPluginIsUpgradedAndRolledBackInTheMiddleOfAJob(t *testing.T) {
 	w.Run("plugin", "upgrade", archive, "--sha256", "").Exits(1, "--sha256 is empty")
 	change := rig.JSON[install.Change](w, "plugin", "upgrade", archive, "--sha256", sum)
 	installed := listedExample(w)
-	if !change.Changed || !installed.Installed || installed.SHA256 != change.SHA256 ||
-		filepath.Dir(installed.ExecutablePath) != filepath.Dir(installed.Path) {
+	bringsItsAgent := filepath.Dir(installed.ExecutablePath) == filepath.Dir(installed.Path)
+	if !change.Changed || !installed.Installed || installed.SHA256 != change.SHA256 || !bringsItsAgent {
 		t.Fatalf("%+v, %+v", change, installed)
 	}
 	w.Await("the supervisor to use the new version", runs(installed.Path))
@@ -63,8 +80,8 @@ func TestAShippedPluginIsUpgradedAndRolledBackInTheMiddleOfAJob(t *testing.T) {
 	w.Run("plugin", "remove", "example").Exits(1, "--yes")
 	w.OK("plugin", "remove", "example", "--yes")
 
-	if log := w.Read(filepath.Join(w.State, supervisor.LogFile)); w.Supervisor() != before ||
-		strings.Contains(log, "plugin example") {
+	log := w.Read(filepath.Join(w.State, supervisor.LogFile))
+	if w.Supervisor() != before || strings.Contains(log, "plugin example") {
 		t.Errorf("the supervisor was disturbed: %s", log)
 	}
 	w.Run("job", "wait", id, "--for", "1ms").Exits(7)
@@ -79,8 +96,8 @@ func TestAPluginThatIsNotShippedIsInstalledPinnedAndRemoved(t *testing.T) {
 	w.Mam = alone
 	archive := examplePackage(w, "1")
 
-	w.Run("plugin", "install", archive).
-		Exits(1, "launches  mam-example-agent", "reads     ${HOME}/.mam-example", "--yes")
+	unconfirmed := w.Run("plugin", "install", archive)
+	unconfirmed.Exits(1, "launches  mam-example-agent", "reads     ${HOME}/.mam-example", "--yes")
 	w.Run("plugin", "verify", "example").Exits(1, "no plugin named")
 	w.OK("plugin", "install", archive, "--yes")
 	name := w.Create()
@@ -90,8 +107,8 @@ func TestAPluginThatIsNotShippedIsInstalledPinnedAndRemoved(t *testing.T) {
 
 	w.OK("plugin", "verify")
 	path := listedExample(w).Path
-	w.Must(os.Rename(w.Write("changed", w.Read(path)+"x"), path))
-	w.Must(os.Chmod(path, 0o700))
+	const tamper = `cp "$0" changed; chmod 700 changed; printf x >>changed; mv -f changed "$0"`
+	w.Spawn("sh", "-ec", tamper, path).Result().Exits(0)
 	w.Run("plugin", "verify").Exits(1, "has changed since it was installed")
 	w.Run("resume", name).Exits(1, "has changed since it was installed")
 	w.OK("plugin", "upgrade", "example")

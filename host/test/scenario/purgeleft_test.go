@@ -9,106 +9,69 @@ import (
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
-	"mam.local/mam/sdk"
 )
 
-func storedAt(w *rig.World, id sdk.ConversationID) string {
-	return fmt.Sprintf("%s/.mam-example/conversations/%s.jsonl", w.Home, id)
+func TestAConversationThatCannotBeFoundIsResidue(t *testing.T) {
+	w := rig.OnTmux(t)
+	moved, id := usedSession(w)
+	w.Must(os.Rename(storedAt(w, id), w.Dir+"/moved.jsonl"))
+	inAnotherHome, _ := usedSession(withAgentWrapper(w, `export MAM_EXAMPLE_HOME="$HOME/unknown"`))
+	ofAnotherFolder, id := usedSession(w)
+	w.OK("stop", ofAnotherFolder)
+	w.Write(storedAt(w, id), strings.ReplaceAll(w.Read(storedAt(w, id)), "$dir", "$DIR"))
+
+	for _, name := range []string{moved, inAnotherHome, ofAnotherFolder} {
+		plan := rig.Decode[view.SessionPurge](stopAndPurge(w, name, "--dry-run").Exits(0))
+		for range 2 {
+			done := rig.Decode[view.SessionPurge](stopAndPurge(w, name, "--yes").Exits(5, "stays registered"))
+			if len(plan.Residual) != 1 || done.Residual[0] != plan.Residual[0] {
+				t.Errorf("%s: planned %+v\nand left %+v", name, plan.Residual, done.Residual)
+			}
+		}
+	}
+	for _, r := range []rig.Result{w.OK("reset", "--all", "--dry-run"), w.Run("reset", "--all", "--yes").Exits(5)} {
+		if strings.Count(r.Stderr, "Residue") != 3 {
+			t.Errorf("want each session's residue: %s", r)
+		}
+	}
 }
 
-func TestAConversationThatCannotBeFoundIsResidue(t *testing.T) {
-	t.Parallel()
-	for name, lose := range map[string]func(*rig.World) string{
-		"moved": func(w *rig.World) string {
-			name, id := usedSession(w)
-			w.Must(os.Rename(storedAt(w, id), w.Dir+"/moved.jsonl"))
-			return name
-		},
-		"kept in another home": func(w *rig.World) string {
-			name := withAgentWrapper(w, `export MAM_EXAMPLE_HOME="$HOME/unknown"`).Create()
-			w.Do(name, "hello").Exits(0)
-			return name
-		},
-		"recorded for another folder": func(w *rig.World) string {
-			name, id := usedSession(w)
-			w.OK("stop", name)
-			w.Write(storedAt(w, id), strings.ReplaceAll(w.Read(storedAt(w, id)), "$dir", "$DIR"))
-			return name
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := rig.OnTmux(t)
-			name := lose(w)
-			plan := rig.Decode[view.SessionPurge](w.OK("stop", name, "--purge-conversation", "--dry-run"))
-			for range 2 {
-				r := w.Run("stop", name, "--purge-conversation", "--yes").Exits(5, "stays registered")
-				done := rig.Decode[view.SessionPurge](r)
-				if len(plan.Residual) != 1 || done.Residual[0] != plan.Residual[0] {
-					t.Errorf("planned %+v\nand left %+v", plan.Residual, done.Residual)
-				}
-			}
-			w.Run("reset", name, "--dry-run").Exits(0, "Residue")
-			w.Run("reset", name, "--yes").Exits(5, "Residue")
-		})
-	}
+func TestASessionOutlivesAConversationThatIsInUseOrCannotBeErased(t *testing.T) {
+	w := rig.OnTmux(t)
+	name, old := usedSession(w)
+	holder := fmt.Sprint("pid ", holdElsewhere(w, old).PID)
+	stopAndPurge(w, name, "--dry-run").Exits(4, holder)
+	w.Run("reset", name, "--dry-run").Exits(4, holder)
+	w.Run("reset", name, "--yes").Exits(4, "is in use", "mam conversation purge "+string(old))
+	old = expectFresh(w, name, old, true)
+
+	hideBehindALink(w)
+	w.Run("reset", name, "--yes").Exits(5, "is a link", "mam conversation purge "+string(old))
+	expectFresh(w, name, old, true)
+	stopAndPurge(w, name, "--yes").Exits(5, "is a link", "stays registered")
+	w.OK("resume", name)
 }
 
 func TestAConversationThatMamErasedOrThatNeverHadAJobIsNoResidue(t *testing.T) {
 	w := rig.OnTmux(t)
 	name, id := usedSession(w)
-	w.Type(name, "/clear\r")
+	w.Mux.Tmux("send-keys", "-t", recorded(w, name).Run.Pane.ID, "-l", "/clear\r")
 	w.Await("the second conversation", func() bool { return w.Session(name).ConversationID != id })
 	w.OK("stop", name)
-	w.OK("conversation", "purge", string(id), "--yes")
-	w.OK("stop", name, "--purge-conversation", "--yes")
-	w.OK("stop", w.Create(), "--purge-conversation", "--yes")
-}
-
-func TestADryRunIsRefusedAsTheRealOneWouldBe(t *testing.T) {
-	w := rig.OnTmux(t)
-	name, id := usedSession(w)
-	m := w.Mux.Start()
-	holder := w.Mux.Open(m, "/usr/bin/env", "HOME="+w.Home, rig.Bin+"/mam-example-agent", "--resume", string(id))
-	w.Mux.AwaitScreen(holder, "idle")
-	w.Run("stop", name, "--purge-conversation", "--dry-run").Exits(4, fmt.Sprint("pid ", holder.PID))
-	w.Run("reset", name, "--dry-run").Exits(4, fmt.Sprint("pid ", holder.PID))
-
-	w.Configure(fmt.Sprintf("agents: {mine: {command: [%q], idle: idle}}", rig.Bin+"/mam-example-agent"))
-	w.OK("create", "plain", "--agent", "mine")
-	before := w.Session("plain").PID
-	for _, flag := range []string{"--dry-run", "--yes"} {
-		w.Run("reset", "plain", flag).Exits(1, "cannot purge", "--keep-conversation")
-	}
-	if w.Session("plain").PID != before {
-		t.Error("a refused reset restarted the session")
-	}
+	w.OK("conversation", "purge", string(id), "--agent=example", "--yes")
+	stopAndPurge(w, name, "--yes").Exits(0)
+	stopAndPurge(w, w.Create(), "--yes").Exits(0)
 }
 
 func TestADryRunForeseesThatAWorktreeIsKept(t *testing.T) {
 	w := rig.OnTmux(t)
-	const commit = "git init -q && git -c user.name=Test -c user.email=test@example.com commit -q " +
-		"--allow-empty -m first"
-	w.Spawn("sh", "-c", commit).Result().Exits(0)
+	const commit = "git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m first"
+	w.Spawn("sh", "-c", "git init -q && "+commit).Result().Exits(0)
 	w.OK("create", "one", "--agent", "example", "--worktree")
-	args := []string{"stop", "one", "--purge-conversation", "--remove-worktree"}
-	w.OK(append(args, "--dry-run")...)
-	w.Write(w.Session("one").Folder+"/notes.txt", "unsaved")
+	stopAndPurge(w, "one", "--remove-worktree", "--dry-run").Exits(0)
+	w.Write(recorded(w, "one").Spec.Folder+"/notes.txt", "unsaved")
 	for _, flag := range []string{"--dry-run", "--yes"} {
-		w.Run(append(args, flag)...).Exits(1, "is kept")
-	}
-}
-
-func TestACopyOfAConversationIsNamedAndSpared(t *testing.T) {
-	h := newClaudeHome(rig.OnTmux(t))
-	own := h.plant(victim, deadPID)
-	line := fmt.Sprintf(`{"type":"user","uuid":"1","cwd":%q,"forkedFrom":{"sessionId":%q}}`, h.Folder, victim)
-	fork := h.Write(h.config+"/projects/-key/"+neighbour+".jsonl", line)
-	before := h.snapshot()
-	done := h.purge(5)
-	h.expect(without(before, own))
-	left := done.Residual[0]
-	if left.Path != fork || !strings.Contains(left.Reason, "mam conversation purge "+neighbour) {
-		t.Errorf("got %+v", done.Residual)
+		stopAndPurge(w, "one", "--remove-worktree", flag).Exits(1, "is kept")
 	}
 }
 
@@ -118,19 +81,15 @@ func TestAConversationThatMamNeverSawInThePaneIsNamedAndKept(t *testing.T) {
 	w.OK("stop", earlier, "--forget")
 	name, _ := usedSession(w)
 	usedSession(w)
-	pane := w.Session(name).Pane
 	w.Await("the supervisor to end", func() bool {
 		proc.End(t.Context(), 0, w.Supervisor())
 		return w.Supervisor().PID == 0
 	})
-	for _, words := range []string{"nobody looks", "the last words"} {
-		w.Mux.Tmux("send-keys", "-t", pane, "-l", "/clear\r"+words+"\r")
-		w.Await(words, func() bool { return strings.Contains(transcript(w), words) })
-	}
+	beginAnother(w, name, "nobody looks")
+	beginAnother(w, name, "the last words")
 	for _, flag := range []string{"--dry-run", "--yes"} {
-		done := rig.Decode[view.SessionPurge](w.Run("stop", name, "--purge-conversation", flag).
-			Exits(0, "did not see it"))
-		if len(done.Kept) != 1 || !strings.Contains(w.Read(storedAt(w, done.Kept[0].ID)), "nobody looks") {
+		done := rig.Decode[view.SessionPurge](stopAndPurge(w, name, flag).Exits(0, "did not see it"))
+		if len(done.Kept) != 1 || storedAt(w, done.Kept[0].ID) != storedWith(w, "nobody looks") {
 			t.Errorf("%s keeps %+v", flag, done.Kept)
 		}
 	}

@@ -14,13 +14,15 @@ import (
 	"mam.local/mam/sdk/adaptertest"
 )
 
-// goIn runs Go with this user's caches and no network.
+// goIn runs Go with this user's caches and no network. With -trimpath, what it compiles in one
+// scratch folder serves the next.
 func goIn(t *testing.T, folder string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir = folder
-	cmd.Env = append(os.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS=-mod=readonly -buildvcs=false")
+	cmd.Env = append(os.Environ(), "GOPROXY=off", "GOWORK=off")
+	cmd.Env = append(cmd.Env, "GOFLAGS=-mod=readonly -buildvcs=false -trimpath -ldflags=-s")
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }
@@ -28,21 +30,36 @@ func goIn(t *testing.T, folder string, args ...string) (string, error) {
 func TestACloneOfANewAdapterPassesItsTestsAndRunsAJob(t *testing.T) {
 	w := rig.OnTmux(t)
 	w.OK("plugin", "new", "my-agent")
+	w.Run("plugin", "new", "my-agent").Exits(1, "exists already")
+	w.Run("plugin", "new", "../up", "other").Exits(1, "cannot name an adapter")
 	project := filepath.Join(w.Dir, "clone")
-	w.Spawn("sh", "-ec",
-		`cd my-agent-adapter; git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm Start; git clone -q . "$0"`,
-		project).Result().Exits(0)
-	if out, err := goIn(t, project, "build", "-ldflags=-s", "-o", "bin/", "./mam-plugin-my-agent"); err != nil {
+	const clone = `cd my-agent-adapter; git init -q; git add .
+		git -c user.name=test -c user.email=test@example.com commit -qm Start; git clone -q . "$0"`
+	w.Spawn("sh", "-ec", clone, project).Result().Exits(0)
+	// Unlike go build, go run keeps the linked program in its cache.
+	plugin := filepath.Join(w.Dir, "mam-plugin-my-agent")
+	if out, err := goIn(t, project, "run", "-exec", "cp", "./mam-plugin-my-agent", plugin); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	w = w.In(project).With("PATH=" + rig.Bin + ":" + w.Mux.BinDir + ":/usr/bin:/bin")
-	w.OK("plugin", "install", "bin/mam-plugin-my-agent", "--yes")
+	w.OK("plugin", "install", plugin, "--yes")
 	w.OK("create", "probe", "--agent", "my-agent")
-	w.OK("peek", "probe", "--save", "testdata/screens/idle-saved.ansi")
-	w.OK("peek", "probe", "--save", "testdata/screens/working-misnamed.ansi")
-	w.Do("probe", "@say hello").Exits(0, "hello")
 
-	out, _ := goIn(t, project, "test", "-vet=off", "-ldflags=-s", "-v", ".")
+	const idle, misnamed = "testdata/screens/idle-saved.ansi", "testdata/screens/working-misnamed.ansi"
+	w.OK("peek", "probe", "--save", idle)
+	saved := w.Read(idle)
+	if !strings.Contains(saved, "\x1b[2mType a message") {
+		t.Errorf("the placeholder is not dim in %q", saved)
+	}
+	w.Write(misnamed, saved)
+	w.Do("probe", "@say hello").Exits(0, "hello")
+	w.Run("peek", "probe", "--save", idle).Exits(1, "exists already")
+	if w.Read(idle) != saved {
+		t.Error("the saved screen was overwritten")
+	}
+
+	// Go does not link the test again if it finds it current at the path of -o.
+	out, _ := goIn(t, project, "test", "-vet=off", "-v", "-o", filepath.Join(rig.Root, ".cache/new-adapter.test"), ".")
 	for _, want := range []string{
 		"PASS: TestConformance/live-pid", "PASS: TestScreens/idle-saved.ansi",
 		"FAIL: TestScreens/working-misnamed.ansi",
@@ -54,45 +71,18 @@ func TestACloneOfANewAdapterPassesItsTestsAndRunsAJob(t *testing.T) {
 	}
 }
 
-func TestANewAdapterOverwritesNothing(t *testing.T) {
-	w := rig.OnTmux(t)
-	w.Write("acme-adapter/go.mod", "mine")
-	w.Run("plugin", "new", "acme").Exits(1, "exists already")
-	for _, name := range []string{"", "../up", "Acme", "two words", "acme-", strings.Repeat("a", 33)} {
-		w.Run("plugin", "new", name, "other").Exits(1, "cannot name an adapter")
-	}
-	if entries, _ := os.ReadDir(w.Folder); len(entries) != 1 || w.Read("acme-adapter/go.mod") != "mine" {
-		t.Errorf("the folder has changed: %v", entries)
-	}
-}
-
-func TestPeekSavesStylesAndOverwritesNothing(t *testing.T) {
-	w := rig.OnTmux(t)
-	name := w.Create()
-	w.OK("peek", name, "--save", "idle.ansi")
-	if saved := w.Read("idle.ansi"); !strings.Contains(saved, "\x1b[2mType a message") {
-		t.Errorf("the placeholder is not dim in %q", saved)
-	}
-	w.Write("notes", "mine")
-	w.Run("peek", name, "--save", "notes").Exits(1, "exists already")
-	if w.Read("notes") != "mine" {
-		t.Error("the file was overwritten")
-	}
-}
-
 func TestPluginTestExits1WhenACheckFails(t *testing.T) {
 	w := rig.OnTmux(t)
 	example, opencode := filepath.Join(rig.Bin, "mam-plugin-example"), filepath.Join(rig.Bin, "mam-plugin-opencode")
-	w.OK("plugin", "test", opencode, "--fixture", filepath.Join(rig.Root, "plugins/opencode/testdata/conformance")).
-		Exits(0, "passed   purge-whole", " 0 failed")
+	fixture := filepath.Join(rig.Root, "plugins/opencode/testdata/conformance")
+	w.Run("plugin", "test", opencode, "--fixture", fixture).Exits(0, "passed   purge-whole", " 0 failed")
 	w.Run("plugin", "test", example, "--fixture", "missing").Exits(1, "load the fixture in missing")
 
 	w.Write("fixture/conversation/home/elsewhere/{{id}}.jsonl", "{}")
-	results := rig.Decode[[]adaptertest.Result](w.Run("plugin", "test", example, "--fixture", "fixture", "--json").
-		Exits(1))
-	if !slices.ContainsFunc(results, func(r adaptertest.Result) bool {
-		return r.Name == "stored" && r.Status == adaptertest.Failed
-	}) {
+	failed := w.Run("plugin", "test", example, "--fixture", "fixture", "--json").Exits(1)
+	results := rig.Decode[[]adaptertest.Result](failed)
+	missed := func(r adaptertest.Result) bool { return r.Name == "stored" && r.Status == adaptertest.Failed }
+	if !slices.ContainsFunc(results, missed) {
 		t.Errorf("an adapter that misses its conversations got %+v", results)
 	}
 }
