@@ -22,8 +22,8 @@ func TestAQuestionWakesTheWaiterAndTheReplyGoesThroughTheMailbox(t *testing.T) {
 	if r := follower.Result().Exits(0); strings.Count(r.Stdout, "\n") != len(w.Events(id)) {
 		t.Errorf("followed %s", r)
 	}
-	if !strings.Contains(w.Read(".mam/jobs/"+id+"/brief.md"), "question --detail") ||
-		strings.Contains(transcript(w), `from mam: !rm`) {
+	taught := strings.Contains(w.Read(".mam/jobs/"+id+"/brief.md"), "question --detail")
+	if !taught || strings.Contains(transcript(w), `from mam: !rm`) {
 		t.Error("the brief does not teach asking, or the reply was typed")
 	}
 
@@ -33,15 +33,7 @@ func TestAQuestionWakesTheWaiterAndTheReplyGoesThroughTheMailbox(t *testing.T) {
 	}
 }
 
-func TestAJobForThePersonHasNoIdleClock(t *testing.T) {
-	w := rig.OnTmux(t)
-	id := w.Submit("human", "approve the release", "--idle-timeout", "100ms")
-	w.Run("job", "wait", id, "--for", "1").Exits(7)
-	w.OK("report", ".mam/jobs/"+id, "completed", "--detail", "approved")
-	w.Run("job", "wait", id).Exits(0, "approved")
-}
-
-func TestValidationRunsInTheSubmittersFolderAndPath(t *testing.T) {
+func TestAValidationRunsInTheSubmittersFolderAndPathAndAgainIfItsWardenIsKilled(t *testing.T) {
 	w := rig.OnTmux(t)
 	w.Spawn("git", "init", "-q").Result().Exits(0)
 	name := w.Create()
@@ -59,12 +51,15 @@ func TestValidationRunsInTheSubmittersFolderAndPath(t *testing.T) {
 		t.Errorf("verify changed the ending: %+v", j.Job)
 	}
 	w.With("MAM_VALIDATE_TIMEOUT_S=0.5").Do(name, "hello", "--validate", "sleep 600").Exits(1, "still running after")
+
+	const killsItsWardenOnce = "[ -e tried ] || { touch tried; kill -9 $PPID; sleep 600; }"
+	w.Do(name, "@say hi", "--validate", killsItsWardenOnce).Exits(0)
 }
 
 func TestAValidationOutlivesTheBudgetAndItsSupervisor(t *testing.T) {
 	w := rig.OnTmux(t)
-	id := w.Submit(w.Create(), "hello", "--timeout", "3", "--validate",
-		"echo run >> runs; until test -f go; do sleep 0.05; done")
+	const held = "echo run >> runs; until test -f go; do sleep 0.2; done"
+	id := w.Submit(w.Create(), "hello", "--timeout", "3", "--validate", held)
 	w.Await("the validation", func() bool { return w.Read("runs") != "" })
 	proc.End(t.Context(), 0, w.Supervisor())
 	w.Run("job", "wait", id, "--for", "4").Exits(7)
@@ -88,7 +83,7 @@ func childOf(w *rig.World, parent string) (child string) {
 	return child
 }
 
-func TestAParentWaitsForItsChildrenWithinABound(t *testing.T) {
+func TestAParentWaitsForItsChildrenWithinABoundTakesThemWithItAndMakesNoCircle(t *testing.T) {
 	w := rig.OnTmux(t)
 	boss, worker := w.Create(), w.Create()
 	parent := w.Submit(boss, delegate(worker, "@until go"))
@@ -100,30 +95,29 @@ func TestAParentWaitsForItsChildrenWithinABound(t *testing.T) {
 	if w.Job(child).Status != job.Completed {
 		t.Error("the parent ended first")
 	}
+
+	w.Do(boss, delegate(boss, "myself")+" 2>&1").Exits(0, "would be waiting for it")
+	w.Write("circle", delegate(boss, "back again")+" > refusal 2>&1\n"+delegate("human", "decide")+"\n@sleep 1h")
+	parent = w.Submit(boss, `@sh "$REPORT_MAM" job submit --to `+worker+" --prompt-file circle\n@sleep 1h")
+	child = childOf(w, parent)
+	grandchild := childOf(w, child)
+	if refusal := w.Read("refusal"); !strings.Contains(refusal, "would be waiting") {
+		t.Errorf("the worker was told %q", refusal)
+	}
+	w.OK("job", "cancel", parent)
+	if w.Job(child).Status != job.Cancelled || w.Job(grandchild).Status != job.Cancelled {
+		t.Error(w.OK("job", "list", "--tree"))
+	}
+	w.Do(worker, "free again").Exits(0)
+
 	w.With("MAM_CHILD_WAIT_S=0.5").Do(boss, delegate(worker, "@sleep 1h")).Exits(0, "no longer waiting")
 }
 
-func TestCancelReachesTheChildrenAndACircleIsRefused(t *testing.T) {
-	w := rig.OnTmux(t)
-	boss, worker := w.Create(), w.Create()
-	w.Do(boss, delegate(boss, "myself")+" 2>&1").Exits(0, "would be waiting for it")
-
-	w.Write("circle", delegate(boss, "back again")+" > refusal 2>&1\n"+delegate("human", "decide")+"\n@sleep 1h")
-	parent := w.Submit(boss, `@sh "$REPORT_MAM" job submit --to `+worker+" --prompt-file circle\n@sleep 1h")
-	child := childOf(w, parent)
-	grandchild := childOf(w, child)
-	w.OK("job", "cancel", parent)
-	if refusal := w.Read("refusal"); !strings.Contains(refusal, "would be waiting") ||
-		w.Job(child).Status != job.Cancelled || w.Job(grandchild).Status != job.Cancelled {
-		t.Errorf("refusal %q\n%s", refusal, w.OK("job", "list", "--tree").Stdout)
-	}
-	w.Do(worker, "free again").Exits(0)
-}
-
-func TestPruneTakesOnlyEndedJobsWithTheirMailboxes(t *testing.T) {
+func TestAJobForThePersonOutlastsItsIdleTimeAndAPruneOfThoseThatHaveEnded(t *testing.T) {
 	w := rig.OnTmux(t)
 	const phrase = "quokka-marmalade"
-	old, open := w.Submit("human", phrase), w.Submit("human", "still open")
+	old, open := w.Submit("human", phrase), w.Submit("human", "approve the release", "--idle-timeout", "100ms")
+	w.Run("job", "wait", open, "--for", "1").Exits(7)
 	w.OK("job", "cancel", old)
 	w.Run("job", "prune", "--yes").Exits(0, "0 jobs")
 	w.Run("job", "prune", "--all", "--dry-run").Exits(0, old)
@@ -134,4 +128,6 @@ func TestPruneTakesOnlyEndedJobsWithTheirMailboxes(t *testing.T) {
 	w.Run("job", "show", old).Exits(1, "not found")
 	w.OK("report", ".mam/jobs/"+open, "started")
 	w.Spawn("grep", "-rl", "--devices=skip", phrase, w.Dir).Result().Exits(1)
+	w.OK("report", ".mam/jobs/"+open, "completed", "--detail", "approved")
+	w.Run("job", "wait", open).Exits(0, "approved")
 }

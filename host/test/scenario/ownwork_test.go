@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,10 +43,9 @@ func awaitGone(w *rig.World, what string, id proc.ID) {
 func TestNoCommandOfTheUsersLeavesADaemonBehind(t *testing.T) {
 	w := rig.OnTmux(t)
 	pids := w.Mkdir(w.Dir, "pids")
-	w.Spawn("/bin/sh", "-c", "git init -q && git -c user.name=n -c user.email=n@n commit -q --allow-empty -m 1").
-		Result().Exits(0)
-	w.Configure("worktree_setup: |\n  " + daemon(pids+"/setup") +
-		"\nnotify_command: |\n  " + daemon(pids+"/notify") + "\n")
+	gitScript(w, "git init -q; git commit -q --allow-empty -m first")
+	const settings = "worktree_setup: |\n  %s\nnotify_command: |\n  %s\n"
+	w.Configure(fmt.Sprintf(settings, daemon(pids+"/setup"), daemon(pids+"/notify")))
 	w.OK("create", "one", "--agent", "example", "--worktree")
 	w.Do("one", "@say hi", "--validate", daemon(pids+"/validation")).Exits(0)
 	for _, name := range []string{"setup", "validation"} {
@@ -62,17 +62,12 @@ func TestNoCommandOfTheUsersLeavesADaemonBehind(t *testing.T) {
 	verify.Result()
 }
 
-func TestAValidationWhoseWardenIsKilledRunsAgain(t *testing.T) {
-	w := rig.OnTmux(t)
-	w.Do(w.Create(), "@say hi", "--validate", "[ -e tried ] || { touch tried; kill -9 $PPID; sleep 600; }").Exits(0)
-}
-
 func TestStopLeavesWhatThePersonRunsOnAServerThatTheAgentStarted(t *testing.T) {
 	w := rig.OnTmux(t)
 	name := w.Create()
 	open := func(socket, file string) string {
-		return "tmux -f /dev/null -S " + filepath.Join(w.Dir, socket) +
-			" new -d 'echo $$ > " + file + "; exec sleep 600'"
+		const command = "tmux -f /dev/null -S %s new -d 'echo $$ > %s; exec sleep 600'"
+		return fmt.Sprintf(command, filepath.Join(w.Dir, socket), file)
 	}
 	w.Do(name, "@sh "+open("alone", "private")+"\n@sh "+open("both", "agents")+"\n@sh "+daemon("orphan")).Exits(0)
 	w.Spawn("/bin/sh", "-c", open("both", "persons")).Result().Exits(0)

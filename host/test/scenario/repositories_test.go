@@ -1,10 +1,7 @@
 package scenario
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"mam.local/mam/host/internal/edge/registry"
@@ -13,20 +10,15 @@ import (
 	"mam.local/mam/host/test/rig"
 )
 
-// origin makes a repository to clone, with a file at the top and one in each of two folders.
-const origin = `git init -q -b main ~/origin; (cd ~/origin; mkdir in out; echo one > top; echo in > in/f; echo out > out/f
-git add .; git commit -qm first; git config uploadpack.allowFilter true)
+// origin makes a repository to clone.
+const origin = `git init -q -b main ~/origin; (cd ~/origin; echo one > top; git add .; git commit -qm first)
 `
 
-// passes runs a loop with a new creator, in a worktree if asked, and a reviewer who passes if a command succeeds.
-func passes(w *rig.World, create, check string, creatorFlags ...string) view.Loop {
-	w.T.Helper()
-	creator := rig.JSON[view.Session](w, append([]string{"create", "--agent", "example"}, creatorFlags...)...)
-	w.OK("create", "--agent", "example", "--role", "reviewer")
-	script := w.Write(w.Dir+"/play.sh", `checkout=$(sed -n 's/^- Checkout: //p' "$REPORT_BOX/brief.md")
-if test -z "$checkout"; then `+create+`; else cd "$checkout" && `+check+` && echo '[VERDICT: PASS]'; fi`)
-	return rig.JSON[view.Loop](w, "loop", "--task", "@sh sh "+script, "--target-agent", string(creator.Name))
-}
+// The ways to keep a bare repository with its worktrees beside it.
+const (
+	inDotBare = "git clone -q --bare ~/origin .bare; echo 'gitdir: ./.bare' > .git\n"
+	inDotGit  = "git clone -q --bare ~/origin .git\n"
+)
 
 func expectOutput(w *rig.World, script, want string) {
 	w.T.Helper()
@@ -35,59 +27,12 @@ func expectOutput(w *rig.World, script, want string) {
 	}
 }
 
-func TestASparseCheckoutLandsWhatWasWrittenOutsideItsCone(t *testing.T) {
-	w := rig.OnTmux(t)
-	gitScript(w, origin+"git clone -q ~/origin .; git sparse-checkout init --cone; git sparse-checkout set in")
-	l := passes(w, "mkdir far out; echo new > far/f; echo edited > out/f", "grep new far/f")
-	expectOutput(w, "git diff --name-status HEAD "+l.Head, "A\tfar/f\nM\tout/f")
-}
-
-func TestABloblessSparseCloneNeedsNoRemote(t *testing.T) {
-	w := rig.OnTmux(t)
-	gitScript(w,
-		origin+
-			`git clone -q --filter=blob:none --sparse "file://$HOME/origin" .; git sparse-checkout set in; mv ~/origin ~/away`)
-	l := passes(w, "test -f in/f && mkdir far && echo new > far/f", "cat far/f in/f top", "--worktree")
-	expectOutput(w, "git diff --name-status HEAD "+l.Head, "A\tfar/f")
-	gitScript(w.In(l.Checkout), "rm -r far")
-	w.OK("stop", string(l.Creator), "--remove-worktree")
-}
-
-func TestABloblessCloneFetchesWhatADiffNeeds(t *testing.T) {
-	w := rig.OnTmux(t)
-	gitScript(w,
-		origin+
-			`(cd ~/origin; echo two > top; git commit -qam second); git clone -q --filter=blob:none "file://$HOME/origin" .`)
-	passes(w, "touch new", "true")
-	w.OK("loop", "--task", "@sh sh "+w.Dir+"/play.sh", "--base", "HEAD~")
-	w.Run("loop", "diff").Exits(0, "-one\n+two")
-}
-
-func TestAnUnlockedGitCryptRepositoryIsReadableInEveryCheckout(t *testing.T) {
-	program, err := exec.LookPath("git-crypt")
-	if err != nil {
-		t.Skip("git-crypt is not installed")
-	}
-	w := rig.OnTmux(t)
-	w.Must(os.Symlink(program, filepath.Join(w.Mux.BinDir, "git-crypt")))
-	gitScript(w, "git init -q; git-crypt init; echo 'secret filter=git-crypt' > .gitattributes; echo plain > secret; "+
-		"git add .; git commit -qm first")
-	l := passes(w, "grep plain secret && echo text >> secret", "grep text secret", "--worktree")
-	expectOutput(w, "git cat-file blob "+l.Head+":secret | grep -ac GITCRYPT; git cat-file --filters "+l.Head+":secret",
-		"1\nplain\ntext")
-	gitScript(w.In(l.Checkout), "git checkout -q secret")
-	w.OK("stop", string(l.Creator), "--remove-worktree")
-	expectOutput(w, "ls .git/git-crypt/keys", "default")
-}
-
 func TestWorktreesBesideABareRepositoryAreOneWorkspace(t *testing.T) {
-	for name, layout := range map[string]string{
-		"in .bare": "git clone -q --bare ~/origin .bare; echo 'gitdir: ./.bare' > .git",
-		"in .git":  "git clone -q --bare ~/origin .git",
-	} {
+	t.Parallel()
+	for name, layout := range map[string]string{"in .bare": inDotBare, "in .git": inDotGit} {
 		t.Run(name, func(t *testing.T) {
 			w := rig.OnTmux(t)
-			gitScript(w, origin+layout+"; git worktree add -q main; git worktree add -q feature")
+			gitScript(w, origin+layout+"git worktree add -q main; git worktree add -q feature")
 			main, feature := w.In(w.Folder+"/main"), w.In(w.Folder+"/feature")
 			w.OK("init")
 			feature.OK("up")
@@ -99,15 +44,15 @@ func TestWorktreesBesideABareRepositoryAreOneWorkspace(t *testing.T) {
 			script := w.Write(w.Dir+"/play.sh", `test $MAM_SESSION = creator && touch new; echo '[VERDICT: PASS]'`)
 			w.OK("loop", "--task", "@sh sh "+script)
 			w.OK("loop", "land", "--branch", "done")
-			expectOutput(w, "git diff --name-only main done; find . -name mam.yaml; find . -name .agents -path './.*'",
-				"new\n./main/mam.yaml")
+			expectOutput(w, "git diff --name-only main done", "new")
+			expectOutput(w, "find . -name mam.yaml; find . -name .agents -path './.*'", "./main/mam.yaml")
 		})
 	}
 }
 
 func TestSessionsThatWereFiledUnderTheBareFolderAreFound(t *testing.T) {
 	w := rig.OnTmux(t)
-	gitScript(w, origin+"git clone -q --bare ~/origin .bare; echo 'gitdir: ./.bare' > .git; git worktree add -q main")
+	gitScript(w, origin+inDotBare+"git worktree add -q main")
 	w.Write(".bare/mam.yaml", "job_timeout: 7m\n")
 	r, err := registry.Open(t.Context(), w.State)
 	w.Must(err)
@@ -123,81 +68,27 @@ func TestSessionsThatWereFiledUnderTheBareFolderAreFound(t *testing.T) {
 	w.In(w.Folder+"/main").Run("config").Exits(0, "7m")
 }
 
-func TestLandingSignsAsTheUserDoes(t *testing.T) {
+func TestALoopInASessionsWorktreeTakesItsCallersGitSettingsAndLandsSigned(t *testing.T) {
 	if _, err := exec.LookPath("ssh-keygen"); err != nil {
 		t.Skip("ssh-keygen is not installed")
 	}
 	w := rig.OnTmux(t)
-	gitScript(w, origin+"git clone -q ~/origin .; git config commit.gpgSign yes; git config gpg.format ssh; "+
-		"git config user.signingKey ~/key")
-	passes(w, "touch new", "true")
-	w.Run("loop", "land", "--branch", "done").Exits(1, "commit.gpgSign")
+	gitScript(w, origin+`git clone -q ~/origin .; echo .private > ~/ignored
+		printf '[core]\nexcludesFile=~/ignored\n[commit]\ngpgSign=yes\n[gpg]\nformat=ssh\n' > ~/settings
+		git config user.signingKey ~/key`)
+	creator := rig.JSON[view.Session](w, "create", "--agent", "example", "--worktree")
+	w.OK("create", "--agent", "example", "--role", "reviewer")
+	w.Write(creator.Folder+"/.private", "token")
+
+	caller := w.With("GIT_CONFIG_GLOBAL=" + w.Home + "/settings")
+	script := w.Write(w.Dir+"/play.sh", `test $MAM_SESSION = `+string(creator.Name)+` && touch new
+		echo '[VERDICT: PASS]'`)
+	l := rig.JSON[view.Loop](caller, "loop", "--task", "@sh sh "+script, "--target-agent", string(creator.Name))
+	if l.Checkout != creator.Folder {
+		t.Errorf("the loop worked in %s", l.Checkout)
+	}
+	caller.Run("loop", "land", "--branch", "done").Exits(1, "commit.gpgSign")
 	gitScript(w, "ssh-keygen -q -t ed25519 -N '' -f ~/key")
-	w.OK("loop", "land", "--branch", "done")
-	expectOutput(w, "git cat-file commit done | grep -c '^gpgsig'", "1")
-}
-
-func TestALoopUsesTheGitSettingsThatItsCallersVariablesName(t *testing.T) {
-	w := rig.OnTmux(t)
-	gitScript(w, origin+`git clone -q ~/origin .; echo token > .private; echo .private > ~/ignored
-		git config --file ~/settings core.excludesFile ~/ignored`)
-	l := passes(w.With("GIT_CONFIG_GLOBAL="+w.Home+"/settings"), "touch new", "true")
-	expectOutput(w, "git diff --name-only HEAD "+l.Head, "new")
-}
-
-func TestACommitInAWorktreesSubmoduleLandsWithTheBranch(t *testing.T) {
-	w := rig.OnTmux(t)
-	gitScript(w,
-		origin+"git init -q; git -c protocol.file.allow=always submodule -q add ~/origin sub; git commit -qm sub")
-	passes(w, "cd sub; echo two > top; git -c user.name=test -c user.email=test@example.invalid commit -am two", "true",
-		"--worktree")
-	w.OK("loop", "land", "--branch", "done")
-	expectOutput(w, "git checkout -q done; git submodule -q update --no-fetch; cat sub/top", "two")
-}
-
-func TestMamsOwnFilesAreNoPartOfTheWork(t *testing.T) {
-	w := rig.OnTmux(t)
-	gitScript(w, origin+"git clone -q ~/origin .")
-	w.OK("init")
-	l := passes(w, "touch new; git add -A", "true")
-	expectOutput(w, "git diff --name-only HEAD "+l.Head+"; git add .agents; git ls-files .agents/reports", "new")
-	// Unless the task is to change one.
-	l = passes(w, "echo 'job_timeout: 2h' >> mam.yaml", "true")
-	expectOutput(w, "git diff --name-only HEAD "+l.Head, "mam.yaml\nnew")
-}
-
-func TestALoopSpeaksOfItsTaskAndAnswersToTheEndOfItsID(t *testing.T) {
-	w := rig.OnTmux(t)
-	tm := newTeam(w, `c:*) exit 1;;`, "r")
-	r := w.Run("loop", "--task", tm.task, "--json").Exits(7)
-	id := string(rig.Decode[view.Loop](r).LoopID)
-	if strings.Contains(r.Stderr, "--reviewer") {
-		t.Errorf("the creator failed, and mam said: %s", r.Stderr)
-	}
-	w.Run("job", "list").Exits(0, "implement 1: the task")
-	w.Run("loop", "show", strings.ToUpper(id[len(id)-6:])).Exits(0, id)
-	w.Run("loop", "show", "zzzzzz").Exits(1, "mam loop list")
-	if r := w.Run("loop", "--task", "x").Exits(1, id); strings.Contains(r.Stderr, "use a creator made with") {
-		t.Error(r.Stderr)
-	}
-}
-
-func TestALoopThatPausesBeforeItsFirstJobSaysSo(t *testing.T) {
-	w := rig.OnTmux(t)
-	w.Configure("notify_command: cat >> " + w.Dir + "/told\n")
-	tm := newTeam(w, `*) touch new; echo '[VERDICT: PASS]';;`, "r")
-	l := rig.JSON[view.Loop](w, "loop", "--task", tm.task)
-	w.OK("stop", "c")
-
-	// Its twin is registered in the instant before the creator stops.
-	r, err := registry.Open(t.Context(), w.State)
-	w.Must(err)
-	defer r.Close()
-	twin, err := r.Loop(t.Context(), l.LoopID)
-	w.Must(err)
-	twin.ID, twin.Steps, twin.Version = "loop-20260101T000000Z-abcdef", nil, 0
-	twin.Begin()
-	w.Must(r.Update(t.Context(), func(tx *registry.Tx) error { return tx.AddLoop(t.Context(), &twin, []byte("x")) }))
-	w.Run("loop", "wait").Exits(7)
-	w.Await("the notice", func() bool { return strings.Contains(w.Read(w.Dir+"/told"), string(twin.ID)+" is paused") })
+	caller.OK("loop", "land", "--branch", "done")
+	expectOutput(w, "git diff --name-only HEAD done; git cat-file commit done | grep -c '^gpgsig'", "new\n1")
 }

@@ -40,10 +40,9 @@ func TestAWorktreeIsPreparedAndGoesOnlyOnceItsWorkIsMerged(t *testing.T) {
 	s := rig.JSON[view.Session](w, "create", "한글", "--agent", "example", "--worktree")
 	there := w.In(s.Folder)
 	gitScript(w, "git clean -ffdxq")
-	if got := gitScript(there,
-		"git branch --show-current; git status --porcelain; cat built"); got != "mam/한글\nsecret" ||
-		s.Workspace != w.Folder {
-		t.Fatalf("got %q in %+v", got, s)
+	expectOutput(there, "git branch --show-current; git status --porcelain; cat built", "mam/한글\nsecret")
+	if s.Workspace != w.Folder {
+		t.Fatalf("got %+v", s)
 	}
 	w.Do("한글", "hello").Exits(0)
 
@@ -68,22 +67,30 @@ func TestAWorktreeIsPreparedAndGoesOnlyOnceItsWorkIsMerged(t *testing.T) {
 	expectWorktrees(w, 0)
 }
 
-func TestAKeptWorktreeIsNeverTakenByALaterSession(t *testing.T) {
+func TestAPurgeKeepsAWorktreeUnlessAskedAndNoLaterSessionTakesIt(t *testing.T) {
 	w := worktreeWorld(t)
-	w.Run("run", "--agent", "example", "--worktree", "--validate", "touch work", "hello").
-		Exits(0, "mam/creator-example-01")
-	first := w.Session("creator-example-01")
-	w.Run("stop", "creator-example-01", "--purge-conversation", "--yes").Exits(0, "is kept")
-	w.Run("create", "creator-example-01", "--agent", "example", "--worktree").Exits(1, "already exists")
-	if next := rig.JSON[view.Session](w, "create", "--agent", "example",
-		"--worktree"); next.Name != "creator-example-02" {
-		t.Errorf("got %+v", next)
+	const first, second = "creator-example-01", "creator-example-02"
+	w.Run("run", "--agent", "example", "--worktree", "--validate", "touch work", "hello").Exits(0, "mam/"+first)
+	work := w.Session(first).Folder + "/work"
+	w.Run("stop", first, "--purge-conversation", "--remove-worktree", "--yes").Exits(1, "is kept", "stays registered")
+	w.Run("stop", first, "--purge-conversation", "--yes").Exits(0, "is kept")
+	w.Run("create", first, "--agent", "example", "--worktree").Exits(1, "already exists")
+	next := rig.JSON[view.Session](w, "create", "--agent", "example", "--worktree")
+	if next.Name != second {
+		t.Fatalf("got %+v", next)
 	}
-	_, err := os.Stat(first.Folder + "/work")
+	_, err := os.Stat(work)
 	w.Must(err)
+
+	// Git would let this one go, with the file that it ignores.
+	ignored := w.Write(next.Folder+"/.env", "the only copy")
+	w.Run("stop", second, "--purge-conversation", "--yes").Exits(0, "git worktree remove")
+	if w.Read(ignored) == "" {
+		t.Error("the purge took the worktree")
+	}
 }
 
-func TestAFailedCreateLeavesNoWorktree(t *testing.T) {
+func TestAFailedCreateLeavesNoWorktreeAndResumeFinishesThatOfAKilledOne(t *testing.T) {
 	w := worktreeWorld(t)
 	create := []string{"create", "--agent", "example", "--worktree"}
 	w.With("MAM_WORKTREE_SETUP=touch litter; echo no compiler; false").Run(create...).
@@ -95,31 +102,15 @@ func TestAFailedCreateLeavesNoWorktree(t *testing.T) {
 	if left := rig.JSON[[]view.Session](w, "status", "-A"); len(left) != 0 {
 		t.Errorf("got %+v", left)
 	}
-}
 
-func TestResumeFinishesTheWorktreeOfAKilledCreate(t *testing.T) {
-	w := worktreeWorld(t)
 	pid := filepath.Join(w.Dir, "setup")
-	create := w.With("MAM_WORKTREE_SETUP=echo $$ > "+pid+"; sleep 600").
-		Start("create", "half", "--agent", "example", "--worktree")
+	killed := w.With("MAM_WORKTREE_SETUP=echo $$ > " + pid + "; sleep 600").Start(append(create, "half")...)
 	setup := processIn(w, pid)
-	w.Must(create.Process.Kill())
-	create.Result()
+	w.Must(killed.Process.Kill())
+	killed.Result()
 	awaitGone(w, "the set-up", setup)
 	w.With("MAM_WORKTREE_SETUP=echo done > built").OK("resume", "half")
 	if got := w.Read(w.Session("half").Folder + "/built"); got != "done\n" {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestAPurgeRemovesAWorktreeOnlyWhenAskedTo(t *testing.T) {
-	w := worktreeWorld(t)
-	s := rig.JSON[view.Session](w, "create", "one", "--agent", "example", "--worktree")
-	work, ignored := w.Write(s.Folder+"/work", "x"), w.Write(s.Folder+"/.env", "the only copy")
-	w.Run("stop", "one", "--purge-conversation", "--remove-worktree", "--yes").Exits(1, "is kept", "stays registered")
-	w.Must(os.Remove(work))
-	w.Run("stop", "one", "--purge-conversation", "--yes").Exits(0, "git worktree remove")
-	if w.Read(ignored) == "" {
-		t.Error("the purge took the worktree")
 	}
 }
