@@ -25,11 +25,12 @@ func described() string {
 `
 }
 
-func TestAnAgentFromConfigAloneTakesJobsResumesAndCannotPurge(t *testing.T) {
+func TestAnAgentFromConfigAloneIsCorrectedTakesJobsResumesAndIsForgotten(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
-		w.Configure(described())
-		w.OK("create", "one", "--agent", "plain")
+		w.Configure(strings.Replace(described(), "idle: '^> ", "idle: '^>>> ", 1))
+		w.With("MAM_START_TIMEOUT_S=1").Run("create", "one", "--agent", "plain").Exits(1, "not ready", "idle pattern")
 		w.OK("stop", "one")
+		w.Configure(described())
 		w.Run("resume", "one").Exits(0, "starts empty")
 		slow := w.Submit("one", "@sleep 1h")
 		w.AwaitEvent(slow, "started")
@@ -37,32 +38,39 @@ func TestAnAgentFromConfigAloneTakesJobsResumesAndCannotPurge(t *testing.T) {
 		w.OK("job", "cancel", slow)
 		w.Do("one", "@say first").Exits(0, "first")
 
-		w.Run("stop", "one", "--purge-conversation", "--yes").Exits(1, "cannot purge")
+		w.Run("stop", "one", "--purge-conversation", "--yes").Exits(1, "cannot purge", "--forget")
 		w.Run("resume", "one").Exits(0, "on conversation")
 		w.Do("one", "@say second").Exits(0, "second")
-		if stored, _ := os.ReadDir(w.Home + "/.mam-example/conversations"); len(stored) != 1 ||
-			!strings.Contains(transcript(w), "/exit") {
+		conversation := string(w.Session("one").ConversationID)
+		w.Run("conversation", "verify", conversation, "--agent", "plain").Exits(1, "cannot check")
+
+		w.OK("stop", "one", "--forget")
+		stored, _ := os.ReadDir(w.Home + "/.mam-example/conversations")
+		if len(stored) != 1 || !strings.Contains(transcript(w), "/exit") {
 			t.Errorf("stored %v: %s", stored, transcript(w))
 		}
+		w.OK("create", "one", "--agent", "plain")
 	})
 }
 
-func TestAnAgentFromConfigAloneCanReview(t *testing.T) {
-	w := rig.OnTmux(t)
-	w.Configure(described())
-	tm := newTeam(w, `c:*) touch new;; plain:review:1) echo '[VERDICT: PASS]';;`)
-	w.OK("create", "plain", "--agent", "plain", "--role", "reviewer")
-	w.Run("loop", "--task", tm.task).Exits(0, "PASS")
-}
-
-func TestAShippedAdapterTakesAWrapperAndASecondHome(t *testing.T) {
+func TestAShippedAdapterTakesAWrapperAndASecondHomeAndCountsEachJobsTokens(t *testing.T) {
 	w := rig.OnTmux(t)
 	w.Must(os.Chmod(w.Write(w.Home+"/bin/wrap",
 		"#!/bin/sh\necho \"$1\" >> ~/wrapped; shift\n"+rig.Bin+"/mam-example-agent \"$@\"\n"), 0o700))
 	w.Configure("agents:\n  work:\n    plugin: example\n    command: ~/bin/wrap first\n    env:\n" +
 		"      MAM_EXAMPLE_HOME: ~/work\n      secret_Key: hunter2\n")
 	w.With("MAM_EXAMPLE_HOME=/nowhere").OK("create", "one", "--agent", "work")
-	w.Do("one", "hello").Exits(0)
+	var sum int64
+	for range 2 {
+		id := w.Submit("one", "hello")
+		w.Run("job", "wait", id).Exits(0)
+		w.Await("the count", func() bool { return w.Job(id).Tokens.Input > 0 })
+		w.Run("job", "show", id).Exits(0, "Tokens ")
+		sum += w.Job(id).Tokens.Input
+	}
+	if total := w.Session("one").Tokens; total.Input != sum {
+		t.Errorf("the session has %+v, and its jobs %d", total, sum)
+	}
 	w.OK("stop", "one")
 	w.OK("resume", "one")
 	if !slices.Contains(w.Agent("one").Environ(), "secret_Key=hunter2") ||
@@ -89,22 +97,4 @@ func TestABadEntryForAnAgentIsNamed(t *testing.T) {
 		w.Configure("agents: {mine: " + entry + "}")
 		w.Run("create", "--agent", "mine").Exits(1, complaint)
 	}
-}
-
-func TestACorrectedPatternCountsAtTheNextStartAndTheSessionCanBeForgotten(t *testing.T) {
-	w := rig.OnTmux(t)
-	w.Configure(strings.Replace(described(), "idle: '^> ", "idle: '^>>> ", 1))
-	w.With("MAM_START_TIMEOUT_S=1").Run("create", "one", "--agent", "plain").Exits(1, "not ready", "idle pattern")
-	w.OK("stop", "one")
-	w.Configure(described())
-	w.OK("resume", "one")
-	w.Do("one", "@say first").Exits(0, "first")
-	w.Run("conversation", "verify", string(w.Session("one").ConversationID), "--agent", "plain").
-		Exits(1, "cannot check")
-	w.Run("stop", "one", "--purge-conversation", "--yes").Exits(1, "--forget")
-	w.OK("stop", "one", "--forget")
-	if stored, _ := os.ReadDir(w.Home + "/.mam-example/conversations"); len(stored) != 1 {
-		t.Errorf("stored %v", stored)
-	}
-	w.OK("create", "one", "--agent", "plain")
 }

@@ -99,20 +99,6 @@ exec `+w.Mux.Server.Program+` "$@"`)
 	check()
 }
 
-func TestDoctorWarnsOfAnOldGitAndFailsOnAFullDisk(t *testing.T) {
-	w := withProgram(rig.OnTmux(t), "git", "echo git version 2.30.9")
-	w.Run("doctor").Exits(0, "warn  git", "2.30.9 is too old", "ok    registry")
-
-	w = w.With("MAM_HOME=" + w.Mkdir(w.Dir, "small"))
-	fill, free := smallDisk(w, filepath.Join(w.Dir, "small"))
-	// The supervisor keeps the registry open, so that opening it takes no space.
-	w.Submit("human", "decide")
-	fill()
-	w.Run("doctor").Exits(1, "fail  registry", "space")
-	free()
-	w.Run("doctor").Exits(0, "ok    registry")
-}
-
 func TestOutsideTheSandboxItsProbeFindsEveryBreach(t *testing.T) {
 	w := rig.OnTmux(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -127,4 +113,34 @@ func TestOutsideTheSandboxItsProbeFindsEveryBreach(t *testing.T) {
 	w.Must(err)
 	w.With("MAM_SANDBOX_PROBE="+string(targets)).Run().
 		Exits(0, "outside", "delete", "network", "start", "signal", "environment")
+}
+
+func TestDoctorFailsOnAFullDiskAndOnlyWarnsOfAnOldGit(t *testing.T) {
+	w := rig.OnTmux(t)
+	home := w.Mkdir(w.Dir, "small")
+	w = withProgram(w, "git", "echo git version 2.30.9").With("MAM_HOME=" + home)
+	fill, free := smallDisk(w, home)
+	// The supervisor keeps the registry open, so that opening it takes no space.
+	w.Submit("human", "decide")
+	fill()
+	w.Run("doctor").Exits(1, "fail  registry", "space")
+	free()
+	w.Run("doctor").Exits(0, "ok    registry", "warn  git")
+}
+
+func TestDoctorChecksTheUsersAgentsAndTheTeam(t *testing.T) {
+	w := rig.OnTmux(t)
+	w.Configure("agents: {example: {command: /absent/wrapper}, mine: {command: absent-too, idle: '>'}}\njob_timout: 5")
+	w.Run("doctor").Exits(0, "/absent/wrapper", "absent-too", "warn  settings")
+
+	w.Write("mam.yaml", "team: [{name: a, agent: exmaple}, {name: b, agent: example}]")
+	failures := map[string]string{}
+	for _, c := range rig.Decode[[]doctor.Check](w.Run("doctor", "--json").Exits(1)) {
+		if c.Result == doctor.Fail {
+			failures[c.Name] = c.Detail
+		}
+	}
+	if !strings.Contains(failures["team a"], "exmaple") || !strings.Contains(failures["team b"], "/absent/wrapper") {
+		t.Errorf("the failures are %q", failures)
+	}
 }

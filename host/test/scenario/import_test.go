@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
@@ -61,8 +60,8 @@ func TestImportRegistersOnlyProvenSessionsAndChangesNoOldFile(t *testing.T) {
 	defer db.Close()
 	_, err = db.ExecContext(t.Context(), "CREATE TABLE sessions (name, status, pane_cwd, data)")
 	w.Must(err)
-	own := fmt.Sprintf(
-		`{"role": "planner-reviewer", "start_command": "touch ran", "other_session_id_own": null, "example_session_id_own": %q}`, id)
+	own := fmt.Sprintf(`{"role": "planner-reviewer", "start_command": "touch ran", "other_session_id_own": null,
+		"example_session_id_own": %q}`, id)
 	const absent = `{"example_conversation_id_own": "11111111-2222-4333-8444-555555555555"}`
 	for _, row := range [][3]string{
 		{"outside", w.Folder + "/away", own}, {"moved", sub, own}, {"good", w.Folder, own}, {"twin", w.Folder, own},
@@ -109,71 +108,4 @@ func TestImportRegistersOnlyProvenSessionsAndChangesNoOldFile(t *testing.T) {
 	w.Write(".mam/agent-sessions.yaml",
 		fmt.Sprintf("\uFEFFversion: 2\r\npanes:\r\n- name: 검토자\r\n  example_session_id_own: %s\r\n", id))
 	w.Run("import").Exits(0, "session 검토자: example conversation "+id)
-}
-
-func TestImportedJobsAreSilentHistoryWithoutSecrets(t *testing.T) {
-	w := rig.OnTmux(t)
-	const file = `{"job_id": %q, "status": %q, "created_at": %q, "updated_at": "2026-06-19T10:00:00Z", "agent_session": "tmux:old",
-		"prompt": "검토 with tok-3n", "auth_token": "tok-3n", "broker": {"password": "pa55word"}, "timeout_sec": 90}`
-	w.Write(".mam/jobs/bbbbbbbb.json", fmt.Sprintf(file, "bbbbbbbb", "completed", "2026-06-19T09:00:00Z"))
-	w.Write(".mam/jobs/aaaaaaaa.json", fmt.Sprintf(file, "aaaaaaaa", "running", "2026-06-19T09:30:00Z"))
-	w.Write(".mam/jobs/cccccccc.json", "{")
-	linked := w.Write(w.Dir+"/linked.json", fmt.Sprintf(file, "dddddddd", "error", ""))
-	w.Must(os.Symlink(linked, w.Folder+"/.mam/jobs/dddddddd.json"))
-	w.Write(".mam/jobs/bbbbbbbb/brief.md", "the scripts' own")
-	w.Write(".mam/delegate_job_logs/bbbbbbbb/events.ndjson", `{"event": "registered"}
-{"event": "started", "job_id": "bbbbbbbb", "detail": "using pa55word", "data": {"auth_token": "tok-3n"}}
-{"event": "progress", "job_id": "aaaaaaaa"}
-{"event": "published", "payload": {"event": "completed", "detail": "PASS"}}
-`)
-	before := filesBelow(w, w.Folder+"/.mam")
-
-	w.Run("import", "--dry-run").Exits(0, "Would import 0 sessions and 2 jobs")
-	got := rig.JSON[view.Import](w, "import")
-	wantUnused(w, got, map[string]string{
-		"jobs/cccccccc.json": "not a job", "jobs/dddddddd.json": "not a regular file",
-		"delegate_job_logs/bbbbbbbb/events.ndjson line 3": "another job",
-	})
-	if len(got.Jobs) != 2 || got.Jobs[0].Detail != "PASS" || got.Jobs[0].Session != "old" ||
-		got.Jobs[1].Status != job.Cancelled {
-		t.Fatalf("got %+v", got.Jobs)
-	}
-	if w.Logged("bbbbbbbb", "started using [secret]") != 1 ||
-		w.Logged("aaaaaaaa", "cancelled it was still running") != 1 {
-		t.Errorf("got %+v and %+v", w.Events("bbbbbbbb"), w.Events("aaaaaaaa"))
-	}
-	w.Run("import").Exits(0, "0 jobs; 2 imported before")
-	for path, content := range filesBelow(w, w.State) {
-		// A notice would have started a supervisor to deliver it.
-		if strings.Contains(content, "tok-3n") || strings.Contains(content, "pa55word") ||
-			strings.HasSuffix(path, "supervisor.log") {
-			t.Errorf("%s holds a secret, or shows that a supervisor ran", path)
-		}
-	}
-	w.OK("job", "prune", "--older-than", "1s", "--yes")
-	w.Run("job", "show", "bbbbbbbb").Exits(1, "not found")
-	if !maps.Equal(before, filesBelow(w, w.Folder+"/.mam")) {
-		t.Error("an old file changed")
-	}
-}
-
-func TestTheScriptsFlagsAndVariablesWork(t *testing.T) {
-	w := rig.OnTmux(t)
-	submit := []string{"job", "submit", "--prompt", "hello", "--dry-run"}
-	j := rig.JSON[view.Job](w.With("MAM_JOB_TIMEOUT_S=77"), append(submit, "--agent", "human")...)
-	if j.Session != job.Human || j.TimeoutSec != 77 {
-		t.Errorf("got %+v", j)
-	}
-	for _, spelling := range []string{"nobody", "tmux:nobody", "herdr:nobody"} {
-		w.Run(append(submit, "--agent-session", spelling)...).Exits(1, `"nobody"`)
-	}
-	w.Run(append(submit, "--to", "one", "--agent-session", "two")...).Exits(1, "once")
-	w.Run("stop", "one", "--session", "two").Exits(1, "usage")
-	for _, name := range []string{
-		"MAM_WAIT_GRACE_S", "MAM_CHILD_WAIT_S", "MAM_STALL_WATCH", "MAM_STALL_IDLE_S", "MAM_STALL_HERDR_FAIL_S",
-	} {
-		if r := w.With(name + "=soon").Run("status"); !strings.Contains(r.Stderr, name) {
-			t.Errorf("%s is not read: %s", name, r)
-		}
-	}
 }

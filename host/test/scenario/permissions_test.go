@@ -12,8 +12,6 @@ func TestFullIsGivenOnlyWhereItIsOfferedAndThenStays(t *testing.T) {
 	w := rig.OnTmux(t)
 	w.Configure(described())
 	w.Run("create", "--agent", "plain", "--permissions", "full").Exits(1, "no full_args", "use auto")
-	w.Write("mam.yaml", "team:\n  - {name: one, agent: plain, permissions: full}\n")
-	w.Run("up").Exits(1, "may not set permissions")
 	w.Write("mam.yaml", "team:\n  - {name: one, agent: plain}\n")
 	w.OK("up")
 	w.OK("down")

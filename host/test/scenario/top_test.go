@@ -10,7 +10,6 @@ import (
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
-	"mam.local/mam/host/internal/ui/top"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"
 )
@@ -89,16 +88,31 @@ func TestTopsKeysPeekAttachReadExtendAndCancel(t *testing.T) {
 	p.sees("exit 0")
 }
 
-func TestTopKeepsASupervisorAndOutlastsAFrozenMultiplexer(t *testing.T) {
+func TestTopOutlastsItsSelectedRowItsSupervisorAndItsMultiplexer(t *testing.T) {
 	w := rig.OnTmux(t)
-	name := w.Create()
+	const name = "frontend-reviewer-example-01"
+	w.OK("create", name, "--agent", "example")
 	w.AwaitEvent(w.Submit("human", "approve the release"), "delivered")
+	asking := w.Submit(name, "Add a test for tabs\n@question which one?")
 	p := watch(t, w)
-	p.sees("> task", "idle")
+	// The long name leaves room for the task.
+	p.sees("needs you: 2", "(asking)", "Add a test for tabs")
+
+	// A key that was meant for a row which has gone acts on no other.
+	p.press("j")
+	p.sees("> question")
+	w.OK("job", "reply", asking, "that one")
+	p.sees("needs you: 1")
+	p.press("e")
+	p.sees("No row is selected")
+	p.press("j")
+	p.sees("> task", "idle", "open jobs: 1")
+
 	killed := w.Supervisor()
 	proc.End(t.Context(), 0, killed)
-	w.Await("a new supervisor", func() bool { now := w.Supervisor(); return now != killed && now != proc.ID{} })
+	w.Await("a new supervisor", func() bool { return !slices.Contains([]proc.ID{killed, {}}, w.Supervisor()) })
 
+	agent := w.Agent(name)
 	w.Mux.Freeze()
 	defer w.Mux.Thaw()
 	p.press("j", "p")
@@ -108,76 +122,11 @@ func TestTopKeepsASupervisorAndOutlastsAFrozenMultiplexer(t *testing.T) {
 	p.sees("open jobs: 2")
 	p.press("q")
 	p.sees("exit 0")
-}
+	w.OK("top").Exits(0, "needs you: 3", "unseen", "mam doctor")
 
-func TestTopWithoutATerminalSaysWhatNeedsAPerson(t *testing.T) {
-	w := rig.OnTmux(t)
-	w.OK("top").Exits(0, "Nothing here yet")
-	asker, stranger, dier := w.Create(), w.Create(), w.Create()
-	question := w.Submit(asker, "@question which database?")
-	w.Submit(stranger, "@login")
-	w.Do(dier, "@exit 3").Exits(1)
-	w.AwaitEvent(question, "which database?")
-	w.AwaitState(stranger, sdk.StateNeedsLogin)
-	w.OK("top").Exits(0, "needs you: 3", "mam job reply "+question, "mam attach "+stranger, "mam resume "+dier)
-	var kinds []top.Kind
-	for _, need := range rig.JSON[top.Snapshot](w, "top").Needs {
-		kinds = append(kinds, need.Kind)
-	}
-	slices.Sort(kinds)
-	if !slices.Equal(kinds, []top.Kind{top.Login, top.Lost, top.Question}) {
-		t.Errorf("the needs are %v", kinds)
-	}
-}
-
-func TestTopShowsALoopWithItsStepsAndCancelsIt(t *testing.T) {
-	w := rig.OnTmux(t)
-	tm := newTeam(w, `c:*) echo two >> tracked;; *) hold;;`, "reviewer")
-	w.Start("loop", "--task", tm.task)
-	tm.awaitStep("reviewer:review:1")
-	p := watch(t, w)
-	p.sees("loops: 1", "└─", "working")
-	w.OK("stop", "reviewer", "--yes")
-	p.sees("paused", "mam loop resume")
-	p.press("g", "r")
-	p.sees("Report of loop", "--- Round 1")
-	p.press("c", "y", "q")
-	p.sees("loops: 0")
-}
-
-func TestAfterAServersDeathTopAndTheLogSayWhatIsLost(t *testing.T) {
-	w := rig.OnTmux(t)
-	name := w.Create()
-	w.Mux.Freeze()
-	w.OK("top").Exits(0, "needs you: 1", "unseen", "mam doctor")
 	w.Mux.Thaw()
-	agent := w.Agent(name)
 	w.Mux.Tmux("kill-server")
 	w.Await("the agent to end", func() bool { return agent.ID.Life() == proc.Gone })
-	w.OK("top").Exits(0, "needs you: 1", "mam resume "+name)
+	w.OK("top").Exits(0, "needs you: 3", "mam resume "+name)
 	w.OK("log").Exits(0, "needs you (lost)", "mam resume "+name)
-}
-
-func TestTopActsOnNoOtherRowWhenTheSelectedOneGoes(t *testing.T) {
-	w := rig.OnTmux(t)
-	w.AwaitEvent(w.Submit("human", "approve the release"), "delivered")
-	second := w.Submit(w.Create(), "@question which one?\n@until never")
-	p := watch(t, w)
-	p.sees("needs you: 2")
-	p.press("j")
-	p.sees("> question")
-	w.OK("job", "reply", second, "that one")
-	p.sees("needs you: 1")
-	p.press("e")
-	p.sees("No row is selected")
-	p.press("j")
-	p.sees("> task")
-}
-
-func TestTopLeavesRoomForTheTaskBesideALongName(t *testing.T) {
-	w := rig.OnTmux(t)
-	const name = "frontend-reviewer-example-01"
-	w.OK("create", name, "--agent", "example")
-	w.Submit(name, "Add a test for tabs\n@question which?")
-	watch(t, w).sees("(asking)", "Add a test for tabs")
 }

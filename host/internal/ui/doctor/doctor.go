@@ -120,7 +120,8 @@ func gitVersion(ctx context.Context, environ []string) Check {
 const wholeSandbox = "use a system that has the whole sandbox (see docs/sandbox.md), or only adapters that you trust"
 
 func plugin(p Plugin) Check {
-	name, detail := "plugin "+p.Name, fmt.Sprintf("version %s, sandbox: %s", p.Version, p.Sandbox)
+	name := "plugin " + p.Name
+	detail := fmt.Sprintf("version %s, sandbox: %s", p.Version, p.Sandbox)
 	switch {
 	case p.Error != "" && p.Installed:
 		return Check{name, Fail, p.Error, "mam plugin upgrade " + p.Name + ", or mam plugin rollback " + p.Name}

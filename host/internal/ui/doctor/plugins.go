@@ -77,7 +77,9 @@ func (p *Plugin) probe(ctx context.Context, pool *adapter.Pool, environ []string
 	if err != nil {
 		return err
 	}
-	p.Version, p.Executable, p.Capabilities = d.Version, d.Executable, append(p.Capabilities, d.Capabilities...)
+	p.Version = d.Version
+	p.Executable = d.Executable
+	p.Capabilities = append(p.Capabilities, d.Capabilities...)
 	p.SandboxLevel, err = pool.Level(ctx, p.Name)
 	if err != nil {
 		return err

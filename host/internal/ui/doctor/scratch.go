@@ -66,7 +66,10 @@ func ask[T any](ctx context.Context, s *scratch, args ...string) (T, error) {
 	var answer T
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, s.mam, append([]string{"--json"}, args...)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.workspace, s.environ, &stdout, &stderr
+	cmd.Dir = s.workspace
+	cmd.Env = s.environ
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 	if err := cmd.Run(); err != nil {
 		words := cmp.Or(strings.TrimSpace(stderr.String()), stdout.String())

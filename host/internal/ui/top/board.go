@@ -89,7 +89,8 @@ func (b Board) frame(r records, last []launch.Standing) frame {
 			st = launch.Standing{}
 			st.Look.State = sdk.StateUnknown
 		}
-		st.Session, st.Queue = s, queues[s.ID]
+		st.Session = s
+		st.Queue = queues[s.ID]
 		return st
 	})
 	f := frame{

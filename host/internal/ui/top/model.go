@@ -65,7 +65,8 @@ func (m *model) readRecords() tea.Msg {
 func (m *model) lookAtSessions() tea.Msg {
 	standings, err := m.Board.Sessions.LookAtAll(m.ctx, m.Board.Workspace)
 	return change(func() tea.Cmd {
-		m.standings, m.lookErr = standings, err
+		m.standings = standings
+		m.lookErr = err
 		if m.rows != nil {
 			m.rebuild()
 		}
@@ -96,7 +97,8 @@ func (m *model) move(steps int) {
 	}
 	for i := m.cursor + direction; steps != 0 && i >= 0 && i < len(m.rows); i += direction {
 		if m.rows[i].key != "" {
-			m.cursor, steps = i, steps-direction
+			m.cursor = i
+			steps -= direction
 		}
 	}
 }

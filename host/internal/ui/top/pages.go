@@ -29,7 +29,8 @@ type page struct {
 
 // open shows a page, and keeps it fresh until it is closed.
 func (m *model) open(p *page, read func() (string, error)) tea.Cmd {
-	m.page, p.body = p, "Reading…"
+	m.page = p
+	p.body = "Reading…"
 	var load tea.Cmd
 	loaded := false
 	load = func() tea.Msg {
@@ -47,7 +48,8 @@ func (m *model) open(p *page, read func() (string, error)) tea.Cmd {
 			}
 			loaded = true
 			if body != p.body {
-				p.body, p.lines = body, nil
+				p.body = body
+				p.lines = nil
 			}
 			return later(load)
 		})

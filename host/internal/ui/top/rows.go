@@ -111,7 +111,8 @@ func (f frame) rows(now time.Time, width int) []row {
 			key: "session " + string(s.Name), about: Subject{Session: s.Name, Job: s.JobID},
 		}, string(s.State), string(s.JobID)
 		if s.State == view.NoProcess {
-			r.style, state = faint, string(s.Status)
+			r.style = faint
+			state = string(s.Status)
 			if s.Status == session.Running {
 				state = string(Lost)
 			}

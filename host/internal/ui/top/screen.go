@@ -15,9 +15,15 @@ import (
 func (m *model) room() int { return max(1, m.height-3) }
 
 func (m *model) View() tea.View {
-	title, leave, first, lines := m.summary, "q quit", &m.first, []string(nil)
+	title := m.summary
+	leave := "q quit"
+	first := &m.first
+	var lines []string
 	if p := m.page; p != nil {
-		title, leave, first, lines = p.title, "q back", &p.first, p.layOut(m.width)
+		title = p.title
+		leave = "q back"
+		first = &p.first
+		lines = p.layOut(m.width)
 	} else {
 		lines = m.list()
 	}
@@ -53,7 +59,8 @@ func (m *model) list() []string {
 	var lines []string
 	for i, r := range m.rows {
 		selected := i == m.cursor && r.key != ""
-		drawn, style := r.marked(selected), r.style
+		drawn := r.marked(selected)
+		style := r.style
 		if selected {
 			style = ansi.Style{}.Reverse(true)
 		}
@@ -76,7 +83,8 @@ func (p *page) layOut(width int) []string {
 		if !p.screen {
 			body = ansi.Wrap(body, width, "")
 		}
-		p.lines, p.width = strings.Split(body, "\n"), width
+		p.lines = strings.Split(body, "\n")
+		p.width = width
 	}
 	return p.lines
 }

@@ -52,7 +52,8 @@ func ofPlan(p reset.Plan) Reset {
 // OfReset returns an outcome's view.
 func OfReset(o reset.Outcome) Reset {
 	v := ofPlan(o.Plan)
-	v.DryRun, v.OnboardingJob = false, o.Onboarding
+	v.DryRun = false
+	v.OnboardingJob = o.Onboarding
 	for _, report := range o.Purges {
 		v.Purges = append(v.Purges, OfPurge(v.Agent, report, false))
 	}

@@ -63,13 +63,15 @@ func OfStanding(st launch.Standing) Session {
 		Mux: s.Run.Server.Kind, Pane: s.Run.Pane.ID, CreatedAt: s.Created,
 	}
 	if s.AtRest() || st.Drift == session.AgentExited {
-		v.State, v.PID = NoProcess, 0
+		v.State = NoProcess
+		v.PID = 0
 	}
 	if st.Look.Err != nil {
 		v.Detail = text.Line(st.Look.Err.Error(), 400)
 	}
 	if len(st.Queue) > 0 && st.Queue[0].Status == job.Running {
-		v.JobID, v.Queued = st.Queue[0].ID, v.Queued-1
+		v.JobID = st.Queue[0].ID
+		v.Queued--
 	}
 	return v
 }
