@@ -42,16 +42,3 @@ func TestARunningSupervisorRotatesItsLog(t *testing.T) {
 		t.Error("the supervisor was replaced")
 	}
 }
-
-func TestAWaitForAQueuedJobEndsWhenTheRegistrysDiskStaysFull(t *testing.T) {
-	w := rig.OnTmux(t)
-	fill, free := smallDisk(w, w.Mkdir(w.State))
-	name := w.Create()
-	w.AwaitEvent(w.Submit(name, "@until go"), "started")
-	queued := w.Submit(name, "@say room again")
-	fill()
-	w.Write("go", "")
-	w.Run("job", "wait", queued).Exits(1, "space", "nothing was cancelled")
-	free()
-	w.Run("job", "wait", queued).Exits(0, "room again")
-}

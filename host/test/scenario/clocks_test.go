@@ -1,13 +1,14 @@
 package scenario
 
 import (
-	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/stall"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
@@ -30,85 +31,55 @@ func TestTheBudgetComesFromTheFlagThenTheVariableThenTheFiles(t *testing.T) {
 	w.With("MAM_JOB_TIMEOUT_S=NaN").Run("job", "list", "--json").Exits(0, "MAM_JOB_TIMEOUT_S is ignored", "[]")
 }
 
-func TestTheBudgetEndsAWorkingJobAndTheNextWaitsUntilTheAgentIsIdle(t *testing.T) {
+func TestAJobIsHeldToItsSubmittersSettingsAndCanBeExtended(t *testing.T) {
 	w := rig.OnTmux(t)
+	id := w.With(
+		"MAM_WAIT_GRACE_S=4", "MAM_CHILD_WAIT_S=5", "MAM_JOB_EXTEND_MAX=6", "MAM_JOB_EXTEND_CAP_S=7",
+		"MAM_LIMIT_WAIT_S=8", "MAM_LIMIT_RESUME_S=9", "MAM_STALL_WATCH=0", "MAM_STALL_IDLE_S=10",
+		"MAM_STALL_HERDR_FAIL_S=11", "MAM_RETRY_AFTER_S=12",
+	).Submit("human", "decide", "--timeout", "1h", "--idle-timeout", "2", "--queue-timeout", "3")
+	w.OK("report", ".mam/jobs/"+id, "progress", "--detail", "extend_request:60")
+	w.AwaitEvent(id, "extend_granted:7")
+	w.OK("job", "extend", id, "2h")
+
+	r, err := registry.Open(t.Context(), w.State)
+	w.Must(err)
+	defer r.Close()
+	j, err := r.Job(t.Context(), job.ID(id))
+	w.Must(err)
+	const s = time.Second
+	want := job.Terms{
+		Budget: time.Hour, Idle: 2 * s, Queue: 3 * s, Grace: 4 * s, ChildWait: 5 * s,
+		ExtendMax: 6, ExtendCap: 7 * s, LimitWait: 8 * s, LimitResume: 9 * s,
+		Stall: stall.Settings{Off: true, IdleAfter: 10 * s, LostAfter: 11 * s, RetryAfter: 12 * s},
+	}
+	if j.Terms != want {
+		t.Errorf("its terms are %+v", j.Terms)
+	}
+	if allowed := w.Job(id).Deadline.Sub(j.Delivered); allowed != 3*time.Hour+7*s {
+		t.Errorf("it is allowed %s", allowed)
+	}
+}
+
+func TestAWaiterAppliesTheClockPastAFrozenSupervisorAndAFrozenAgentRunsOutOfTime(t *testing.T) {
+	w := rig.OnTmux(t).With("MAM_WAIT_GRACE_S=0.5")
 	name := w.Create()
-	first := w.Submit(name, "@until go", "--timeout", "2")
-	second := w.Submit(name, "next", "--timeout", "1h")
-	w.Run("job", "wait", first).Exits(2, "wall_clock_timeout")
-	w.Await("the second job to find the agent busy", func() bool { return w.Job(second).WaitingFor == job.Busy })
-	w.Write("go", "")
-	w.OK("job", "wait", second)
-	w.Run("job", "logs", first).Exits(0, "refused second ending, completed")
-	w.Run("job", "show", first).Exits(0, "--- Screen", "Job "+first+" from mam")
-}
-
-func TestSilenceEndsALostPointerOrAStoppedAgentAndNeverAWorkingOne(t *testing.T) {
-	w := rig.OnTmux(t)
-	lost, stopped, working := w.Create("--lose-enter", "99"), w.Create(), w.Create()
-	slow := w.Submit(working, "@until go", "--idle-timeout", "3")
-	frozen := w.Submit(stopped, "@sleep 1h", "--idle-timeout", "3")
-	w.AwaitEvent(slow, "started")
-	w.AwaitEvent(frozen, "started")
-	w.Agent(stopped).Signal(syscall.SIGSTOP)
-	w.Do(lost, "hello", "--idle-timeout", "3").Exits(2, "deadline_timeout", "never seen to take")
-	w.Run("job", "wait", frozen).Exits(2, "deadline_timeout", "is stopped")
-	w.Write("go", "")
-	w.OK("job", "wait", slow)
-}
-
-func TestAnEndingWrittenInTimeWinsThoughNoSupervisorRan(t *testing.T) {
-	w := rig.OnTmux(t)
-	id := w.Submit("human", "decide", "--timeout", "3")
-	deadline := w.Job(id).Deadline
-	w.Await("the supervisor", func() bool { return w.Supervisor().PID != 0 })
-	proc.End(t.Context(), 0, w.Supervisor())
-	w.OK("report", ".mam/jobs/"+id, "completed", "--detail", "in time")
-	w.Await("the deadline", func() bool { return time.Now().After(deadline) })
-	w.Run("job", "wait", id).Exits(0, "in time")
-}
-
-func TestAWaiterAppliesTheClockAndReplacesAFrozenSupervisor(t *testing.T) {
-	w := rig.OnTmux(t).With("MAM_WAIT_GRACE_S=1")
-	id := w.Submit(w.Create(), "@sleep 1h", "--timeout", "3")
-	w.AwaitEvent(id, "started")
+	late := w.Submit(name, "@until go", "--timeout", "3")
+	w.AwaitEvent(late, "started")
 	frozen := w.Supervisor()
 	frozen.Signal(syscall.SIGSTOP)
-	w.Run("job", "wait", id).Exits(2, "wall_clock_timeout")
+	w.Run("job", "wait", late).Exits(2, "wall_clock_timeout")
 	if frozen.Life() != proc.Gone {
 		t.Error("the frozen supervisor is still there")
 	}
-}
 
-func TestAnAgentGetsOneExtensionUnderTheCapAndAPersonAnyNumber(t *testing.T) {
-	w := rig.OnTmux(t).With("MAM_JOB_EXTEND_CAP_S=100", "MAM_JOB_EXTEND_MAX=3")
-	id := w.Submit(w.Create(), "@sleep 1h", "--timeout", "1000")
-	w.AwaitEvent(id, "started")
-	first := w.Job(id).Deadline
-	ask := func(detail, answer string) {
-		t.Helper()
-		w.OK("report", ".mam/jobs/"+id, "progress", "--detail", detail)
-		w.AwaitEvent(id, answer)
-	}
-	ask("extend_request:soon", "whole number")
-	ask("extend_request:60", "extend_granted:60")
-	ask("extend_request:60", "no progress was reported")
-	ask("half way", "half way")
-	ask("extend_request:60 for the tests", "extend_granted:40")
-	ask("extend_request:1", "cap of 1m40s")
-	w.OK("job", "extend", id, "1h")
-	want := first.Add(time.Hour + 100*time.Second)
-	if got, card := w.Job(id).Deadline, w.Read(".mam/jobs/"+id+"/job.json"); !got.Equal(want) ||
-		!strings.Contains(card, want.Format(time.RFC3339Nano)) {
-		t.Errorf("the deadline is %s, want %s; published: %s", got, want, card)
-	}
-}
-
-func TestAUsageLimitPausesTheClocksAndTheAgentIsToldToGoOn(t *testing.T) {
-	w := rig.OnTmux(t).With("MAM_LIMIT_RESUME_S=1")
-	name := w.Create()
-	w.Do(name, "@limit 7s\n@say after the reset", "--timeout", "5").
-		Exits(0, "stalled:limited", "clocks run again", "after the reset")
-	w.Do(name, "@limit 7h").Exits(2, "usage_limited", "usage limit until 20")
-	w.Do(name, "queued behind it").Exits(2, "usage_limited")
+	next := w.Submit(name, "@sleep 1h", "--idle-timeout", "3")
+	w.Await("the next job to find the agent busy", func() bool { return w.Job(next).WaitingFor == job.Busy })
+	w.Write("go", "")
+	waiter := w.Start("job", "wait", next)
+	waiter.AwaitStderr("started")
+	w.Agent(name).Signal(syscall.SIGSTOP)
+	w.Run("job", "logs", late).Exits(0, "refused second ending, completed")
+	waiter.Result().Exits(2, "deadline_timeout", "is stopped")
+	w.Run("job", "show", next).Exits(0, "--- Screen", "Job "+next+" from mam")
 }

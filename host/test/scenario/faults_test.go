@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"database/sql"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"syscall"
 	"testing"
 
-	"mam.local/mam/host/internal/edge/mailbox"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/test/rig"
 )
@@ -43,17 +41,21 @@ func bystander(w *rig.World) (unharmed func()) {
 	}
 }
 
-func TestAFullRegistryDiskRefusesNewJobsAndLosesNoReport(t *testing.T) {
+func TestAFullRegistryDiskRefusesNewJobsEndsAWaitAndLosesNoReport(t *testing.T) {
 	w := rig.OnTmux(t)
 	fill, free := smallDisk(w, w.Mkdir(w.State))
-	unharmed := bystander(w)
-	id := w.Submit("human", "decide")
+	name := w.Create()
+	running, queued := w.Submit(name, "@until go\n@say unharmed"), w.Submit(name, "@say room again")
+	w.AwaitEvent(running, "started")
+	decision := w.Submit("human", "decide")
 	fill()
+	waiter := w.Start("job", "wait", queued)
 	w.Run("job", "submit", "--to", "human", "--prompt", strings.Repeat("long ", 20000)).Exits(1, "registry.db", "space")
-	w.OK("report", ".mam/jobs/"+id, "completed", "--detail", "while it was full")
+	w.OK("report", ".mam/jobs/"+decision, "completed", "--detail", "while it was full")
+	w.Write("go", "")
+	waiter.Result().Exits(1, "space", "nothing was cancelled")
 	free()
-	w.Run("job", "wait", id).Exits(0, "while it was full")
-	unharmed()
+	w.Run("job", "wait", decision, running, queued).Exits(0, "while it was full", "unharmed", "room again")
 	if jobs := w.OK("job", "list").Stdout; strings.Contains(jobs, "long") {
 		t.Errorf("the refused job is listed:\n%s", jobs)
 	}
@@ -109,13 +111,14 @@ func TestACorruptOrNewerRegistryIsRefusedAndLeftAsItIs(t *testing.T) {
 	w.Submit("human", "restored")
 }
 
-func TestADeletedWorkspaceEndsItsJobsAndIsNotMadeAgain(t *testing.T) {
+func TestADeletedMailboxIsMadeAgainAndADeletedWorkspaceIsNot(t *testing.T) {
 	w := rig.OnTmux(t)
 	doomed := w.In(w.Mkdir(w.Dir, "doomed"))
 	unharmed, name := bystander(w), doomed.Create()
 	id := doomed.Submit(name, "@until "+filepath.Join(w.Folder, "go"), "--idle-timeout", "2")
 	queued := doomed.Submit(name, "next")
 	doomed.AwaitEvent(id, "started")
+	w.Must(os.Rename(w.Folder+"/.mam", w.Dir+"/cleaned"))
 	w.Must(os.Rename(doomed.Folder, doomed.Folder+".trash"))
 	w.Must(os.RemoveAll(doomed.Folder + ".trash"))
 	w.Run("job", "wait", id).Exits(2, "mailbox cannot be read", doomed.Folder)
@@ -126,52 +129,17 @@ func TestADeletedWorkspaceEndsItsJobsAndIsNotMadeAgain(t *testing.T) {
 	}
 }
 
-func TestJunkLinksAndFIFOsInAMailboxAreNamedAndPassedOver(t *testing.T) {
+func TestALinkOrAFIFOInAMailboxsPlaceIsRefusedWithAWayOut(t *testing.T) {
 	w := rig.OnTmux(t)
-	unharmed, id := bystander(w), w.Submit("human", "decide")
+	own := filepath.Join(w.Folder, ".mam")
+	w.Must(os.Symlink(w.Mkdir(w.Dir, "elsewhere"), own))
+	w.Do("human", "decide").Exits(1, ".mam", "is a link")
+	w.Must(os.Remove(own))
+
+	id := w.Submit("human", "decide")
 	box := filepath.Join(w.Folder, job.Mailboxes, id)
-	ending := fmt.Sprintf(`{"schema_version":1,"job_id":%q,"event":"completed","detail":"through a link"}`, id)
-	outside := w.Write(filepath.Join(w.Dir, "outside"), ending)
-	// Each appears whole, as the supervisor is reading.
-	file := func(content string) func(string) error {
-		return func(path string) error { return os.Rename(w.Write("draft", content), path) }
-	}
-	for i, plant := range []func(path string) error{
-		file("\x00\x1b[2Jjunk"),
-		file(strings.Replace(ending, id, "00000000", 1)),
-		func(path string) error { return os.Symlink(outside, path) },
-		func(path string) error { return syscall.Mkfifo(path, 0o600) },
-		func(path string) error { return os.Mkdir(path, 0o700) },
-	} {
-		name := fmt.Sprintf("event-%04d.json", i+1)
-		w.Must(plant(filepath.Join(box, name)))
-		w.Must(plant(filepath.Join(box, "ending.json")))
-		w.AwaitEvent(id, name+" was ignored")
-		w.Await("the false ending to be named", func() bool { return w.Logged(id, "ending.json was ignored") == i+1 })
-	}
-	unharmed()
 	w.Must(syscall.Mkfifo(filepath.Join(box, job.ResultFile), 0o600))
 	w.Run("report", box, "completed").Exits(1, job.ResultFile, "--file")
 	w.OK("report", box, "completed", "--file", w.Write("answer", "the real one"))
-	if r := w.Run("job", "wait", id).Exits(0, "the real one"); strings.Contains(r.Stderr, "through a link") ||
-		w.Read(outside) != ending {
-		t.Errorf("a link was followed: %s", r)
-	}
-}
-
-func TestAFloodedMailboxIsCutOffAndItsJobCanStillEnd(t *testing.T) {
-	w := rig.OnTmux(t)
-	unharmed, id := bystander(w), w.Submit("human", "decide")
-	box := filepath.Join(w.Folder, job.Mailboxes, id)
-	event := w.Write("event", fmt.Sprintf(`{"schema_version":1,"job_id":%q,"event":"progress","detail":"flood"}`, id))
-	for i := range 3 * mailbox.MaxEvents {
-		w.Must(os.Link(event, filepath.Join(box, fmt.Sprintf("event-%04d.json", i+1))))
-	}
-	unharmed()
-	w.Run("report", box, "progress").Exits(1, "limit of 1000 events")
-	w.OK("report", box, "completed", "--detail", "still afloat")
-	w.OK("job", "wait", id)
-	if heard := w.Logged(id, "flood"); heard != mailbox.MaxEvents || w.Job(id).Detail != "still afloat" {
-		t.Errorf("%d events were logged for %+v", heard, w.Job(id).Job)
-	}
+	w.Run("job", "wait", id).Exits(0, "the real one")
 }

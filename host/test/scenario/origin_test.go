@@ -5,9 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 
@@ -48,15 +51,31 @@ func TestAJobsCommandsRunAsItsSubmitterWouldRunThem(t *testing.T) {
 	}))
 }
 
-func TestAnAgentDoesNotInheritFromWhoeverStartedTheMultiplexer(t *testing.T) {
+func TestAnAgentInheritsNothingFromTheMultiplexerAndItsJobOutlastsLosingIt(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
-		for name, umask := range map[string]string{"first": "077", "second": "002"} {
-			w.Spawn("/bin/sh", "-c", "umask "+umask+`; exec "$0" create `+name+" --agent example", w.Mam).
-				Result().Exits(0)
-			w.Do(name, "@sh umask > mask").Exits(0)
-			if got := w.Read("mask"); got != "0"+umask+"\n" {
-				t.Errorf("started under umask %s, the agent has %s", umask, got)
-			}
+		for name, umask := range map[string]string{"private": "077", "shared": "002"} {
+			line := "umask " + umask + `; exec "$0" create ` + name + " --agent example"
+			w.Spawn("/bin/sh", "-c", line, w.Mam).Result().Exits(0)
+		}
+		long := w.With("MAM_STALL_HERDR_FAIL_S=0.1").Submit("private", "@until go\n@sh umask")
+		waiter := w.Start("job", "wait", long)
+		outcomes := rig.JSON[[]view.Outcome](w, "job", "wait", long, w.Submit("shared", "@sh umask > mask"), "--any")
+		if len(outcomes) != 2 || !outcomes[0].EndedAt.IsZero() || outcomes[1].Status != job.Completed {
+			t.Errorf("the wait for any job gave %+v", outcomes)
+		}
+		if got := w.Read("mask"); got != "0002\n" {
+			t.Errorf("started under umask 002, the agent has %s", got)
+		}
+
+		waiter.AwaitStderr("started")
+		socket := w.Mux.Server.Socket
+		w.Must(os.Rename(socket, socket+".away"))
+		waiter.AwaitStderr("stalled:watch_lost")
+		w.Must(os.Rename(socket+".away", socket))
+		waiter.AwaitStderr("can be seen again")
+		w.Write("go", "")
+		if r := waiter.Result().Exits(0, "\n0077\n"); strings.Count(r.Stderr, "stalled:") != 2 {
+			t.Errorf("want an error and a loss: %s", r)
 		}
 	})
 }
@@ -94,15 +113,23 @@ func TestWorkGoesOnAfterAnUpgradeByRepointingALink(t *testing.T) {
 	}
 }
 
-func TestALoopDoesNotDependOnWhoStartedTheSupervisor(t *testing.T) {
+func TestALoopDependsNeitherOnWhoStartedTheSupervisorNorOnAReviewerStayingUp(t *testing.T) {
 	w := rig.OnTmux(t)
-	tm := newTeam(w, `c:implement:1) echo two > tracked;; a:review:1) echo '[VERDICT: PASS]';;`, "a")
+	tm := newTeam(w, `c:implement:1) hold; echo two > tracked;; a:review:1) echo '[VERDICT: PASS]';;`, "a")
 	prepared := filepath.Join(w.Dir, "prepared")
 	w.Configure("worktree_setup: umask > " + prepared + "\n")
 	// Nothing in this shell is a reason to replace its supervisor.
 	leaveJobOpen(w, "umask 077; exec")
-	w.Spawn("/bin/sh", "-c", `umask 027; exec "$@"`, "sh", w.Mam, "loop", "--task", tm.task,
-		"--validate", "test $(umask) = 0027").Result().Exits(0, "passed")
+	w.Spawn("/bin/sh", "-c", `umask 027; exec "$@"`, "sh", w.Mam, "loop", "--task", tm.task, "--detach",
+		"--validate", "test $(umask) = 0027").Result().Exits(0)
+	tm.awaitStep("c:implement:1")
+	reviewer := w.Agent("a").ID
+	reviewer.Signal(syscall.SIGKILL)
+	awaitGone(w, "the reviewer", reviewer)
+	w.Write(w.Dir+"/go", "")
+	w.Await("the review to be queued", func() bool { return w.Session("a").Queued == 1 })
+	w.OK("resume", "a")
+	w.Run("loop", "wait").Exits(0, "passed")
 	if got := w.Read(prepared); got != "0027\n" {
 		t.Errorf("worktree_setup had the umask %s", got)
 	}

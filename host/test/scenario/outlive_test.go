@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -40,17 +41,56 @@ func TestProcessesLeaveALaterFormatAndTheAgentStillReports(t *testing.T) {
 	w.Run("job", "wait", id).Exits(0, "reported meanwhile")
 }
 
-func TestASupervisorOfAnOlderFormatIsReplacedThoughItsFileIsYounger(t *testing.T) {
+// awaitPulse returns the supervisor, once it is another than the last and has written its pulse.
+func awaitPulse(w *rig.World, last proc.ID) (next proc.ID) {
+	w.T.Helper()
+	w.Await("another supervisor", func() bool {
+		next = w.Supervisor()
+		pulse := w.Read(filepath.Join(w.State, "supervisor.lock"))
+		return next.PID != 0 && next != last && strings.Contains(pulse, fmt.Sprintf(`"pid":%d,`, next.PID))
+	})
+	if last.Life() != proc.Gone {
+		w.T.Error("the last supervisor still runs")
+	}
+	return next
+}
+
+func TestAJobOutlivesItsWaiterAndASupervisorThatIsKilledOrOutdated(t *testing.T) {
 	w := rig.OnTmux(t)
-	w.Submit("human", "keep it running")
-	lock := filepath.Join(w.State, "supervisor.lock")
-	w.Await("a pulse", func() bool { return w.Read(lock) != "" })
-	older := w.Supervisor()
-	older.Signal(syscall.SIGSTOP)
-	w.Await("it to stop", func() bool { return older.Life() == proc.Stopped })
-	// This is a pulse of format 7, and too fresh to be taken for a frozen one's.
-	const pulse = `{"pid":%d,"awake":%d,"built":"2999-01-01T00:00:00Z"}`
-	w.Write(lock, fmt.Sprintf(pulse, older.PID, proc.Now().Awake+time.Hour))
+	id := w.Submit(w.Create(), "@until go\n@say survived")
+	waiter := w.Start("job", "wait", id)
+	waiter.AwaitStderr("started")
+	w.Must(waiter.Process.Signal(syscall.SIGINT))
+	waiter.Result().Exits(1, "nothing was cancelled")
+
+	killed := w.Supervisor()
+	killed.Signal(syscall.SIGKILL)
+	proc.Await(t.Context(), rig.Patience, killed)
 	w.OK("job", "list")
-	w.Await("another supervisor", func() bool { return older.Life() == proc.Gone && w.Supervisor().PID != 0 })
+	restarted := awaitPulse(w, killed)
+
+	// This is a pulse of format 7, from a younger file, and too fresh to be taken for a frozen one's.
+	const pulse = `{"pid":%d,"awake":%d,"built":"2999-01-01T00:00:00Z"}`
+	restarted.Signal(syscall.SIGSTOP)
+	w.Await("it to stop", func() bool { return restarted.Life() == proc.Stopped })
+	w.Write(filepath.Join(w.State, "supervisor.lock"), fmt.Sprintf(pulse, restarted.PID, proc.Now().Awake+time.Hour))
+	w.OK("job", "list")
+	present := awaitPulse(w, restarted)
+
+	newer := w.With()
+	newer.Mam = w.Mkdir(w.Dir, "newer") + "/mam"
+	w.Spawn("cp", w.Mam, rig.Bin+"/mam-plugin-example", w.Dir+"/newer").Result().Exits(0)
+	newer.OK("job", "list")
+	last := awaitPulse(w, present)
+	if argv := last.Argv(); len(argv) == 0 || argv[0] != newer.Mam {
+		t.Errorf("the supervisor is %q", argv)
+	}
+
+	proc.End(t.Context(), 0, last)
+	w.Write("go", "")
+	w.Run("job", "wait", id).Exits(0, "survived")
+	if n := pointersTyped(w, id); n != 1 {
+		t.Errorf("the pointer was typed %d times", n)
+	}
+	w.Await("the supervisor to leave", func() bool { return w.Supervisor().PID == 0 })
 }

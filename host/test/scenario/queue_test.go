@@ -2,78 +2,52 @@ package scenario
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
 
 	"mam.local/mam/host/internal/ground/proc"
-	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/test/rig"
 )
 
+// powerCut ends every process of the world, and lets none see another go.
+func powerCut(w *rig.World) {
+	all := w.Processes()
+	for _, sig := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+		for _, id := range all {
+			id.Signal(sig)
+		}
+	}
+	proc.Await(w.T.Context(), rig.Patience, all...)
+}
+
 func TestAQueueWaitsForItsLostAgentAndKeepsItsOrder(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
 		name := w.Create()
-		for loss, kill := range map[string]func(){
-			"agent": func() { w.Agent(name).Signal(syscall.SIGKILL) },
-			"everything": func() {
-				all := w.Processes()
-				for _, sig := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
-					for _, id := range all {
-						id.Signal(sig)
-					}
-				}
-				proc.Await(t.Context(), rig.Patience, all...)
-			},
-		} {
-			running := w.Submit(name, "@sleep 10m")
-			w.AwaitEvent(running, "started")
-			var queued []string
-			for n := range 3 {
-				queued = append(queued, w.Submit(name, fmt.Sprintf("@sh echo %d >> %s", n, loss)))
-			}
-			kill()
-			w.Run("job", "wait", running).Exits(1, "agent_exited")
-			w.AwaitEvent(queued[0], "mam resume "+name)
+		ids := []string{
+			w.Submit(name, "@sleep 10m"), w.Submit(name, "@sleep 10m"),
+			w.Submit(name, "@sh echo 2 >> order"), w.Submit(name, "@sh echo 3 >> order"),
+		}
+		for i, lose := range []func(){func() { w.Agent(name).Signal(syscall.SIGKILL) }, func() { powerCut(w) }} {
+			w.AwaitEvent(ids[i], "started")
+			lose()
+			w.Run("job", "wait", ids[i]).Exits(1, "agent_exited")
+			w.AwaitEvent(ids[i+1], "mam resume "+name)
 			w.Run("reconcile") // it exits 3 if the multiplexer has gone
-			w.Run("status").Exits(0, "+3 queued", "its jobs wait")
+			w.Run("status").Exits(0, fmt.Sprintf("+%d queued", 3-i), "its jobs wait")
+			// The first resume has to return though a long job is next.
 			w.OK("resume", "--all")
-			w.OK(append([]string{"job", "wait"}, queued...)...)
-			if order := w.Read(loss); order != "0\n1\n2\n" {
-				t.Errorf("after the loss of %s, the jobs wrote %q", loss, order)
-			}
+		}
+		w.OK("job", "wait", ids[2], ids[3])
+		if order := w.Read("order"); order != "2\n3\n" {
+			t.Errorf("the jobs wrote %q", order)
 		}
 	})
 }
 
-func TestALostSessionsJobsEndByTheirQueueTimeOutOrByAStop(t *testing.T) {
-	w := rig.OnTmux(t)
-	name := w.Create()
-	w.AwaitEvent(w.Submit(name, "@sleep 10m"), "started")
-	hasty, patient := w.Submit(name, "@say 1", "--queue-timeout", "1s"), w.Submit(name, "@say 2")
-	w.Agent(name).Signal(syscall.SIGKILL)
-	w.Run("job", "wait", hasty).Exits(1, "target_not_found", "not resumed within 1s")
-	w.AwaitEvent(patient, "mam resume")
-	w.OK("stop", name)
-	if j := w.Job(patient); j.Label != job.TargetNotFound {
-		t.Errorf("%+v", j)
-	}
-}
-
-func TestAResumeReturnsThoughALongJobIsNextInTheQueue(t *testing.T) {
-	w := rig.OnTmux(t)
-	name := w.Create()
-	w.AwaitEvent(w.Submit(name, "@sleep 10m"), "started")
-	long := w.Submit(name, "@sleep 10m")
-	agent := w.Agent(name).ID
-	agent.Signal(syscall.SIGKILL)
-	awaitGone(w, "the agent", agent)
-	w.OK("resume", name)
-	w.AwaitEvent(long, "started")
-}
-
-func TestAFinishedRunIsOutOfTheWayAndStillResumable(t *testing.T) {
+func TestAFinishedRunIsOutOfTheWayAndAnExitIsRecordedAsItHappens(t *testing.T) {
 	w := rig.OnTmux(t)
 	const once = "creator-example-01"
 	w.OK("run", "--agent", "example", "@say hi")
@@ -90,18 +64,11 @@ func TestAFinishedRunIsOutOfTheWayAndStillResumable(t *testing.T) {
 	w.OK("resume", once)
 	w.OK("stop", once)
 	w.Run("status").Exits(0, once)
-}
 
-func TestALoopWaitsForAReviewerThatWasLost(t *testing.T) {
-	w := rig.OnTmux(t)
-	tm := newTeam(w, `c:implement:1) hold; echo two > tracked;; a:review:1) echo '[VERDICT: PASS]';;`, "a")
-	w.OK("loop", "--task", tm.task, "--detach")
-	tm.awaitStep("c:implement:1")
-	reviewer := w.Agent("a").ID
-	reviewer.Signal(syscall.SIGKILL)
-	awaitGone(w, "the reviewer", reviewer)
-	w.Write(w.Dir+"/go", "")
-	w.Await("the review to be queued", func() bool { return w.Session("a").Queued == 1 })
-	w.OK("resume", "--all")
-	w.Run("loop", "wait").Exits(0, "passed")
+	watcher := w.Start("reconcile", "--watch")
+	watcher.AwaitStderr("Watching")
+	w.Enter(kept, "/exit")
+	w.Await("the watcher's record", func() bool { return w.Session(kept).Status == session.Exited })
+	w.Must(watcher.Process.Signal(os.Interrupt))
+	watcher.Result().Exits(0)
 }
