@@ -33,6 +33,14 @@ const (
 	readOnly = "Change no file."
 )
 
+// What a reviewer is told of the work.
+const (
+	frozenWork = "\nThe work is frozen in a checkout of your own. Review that, and no other copy. " +
+		"You may build and run tests there, but changing a tracked file voids your verdict.\n\n" +
+		"- Checkout: %s\n- Whole diff: %s\n- Base: %s\n- Head: %s\n- Tree: %s\n"
+	ignoredWork = "\nThe creator also wrote these, which git ignores, so the work must hold without them: %s\n"
+)
+
 var instructions = map[Kind]string{
 	Plan: "Write a plan for the task, for another agent to carry out: what to change and in which order, " +
 		"the risks, and how to test it. " + readOnly,
@@ -97,15 +105,10 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 	fmt.Fprintf(&b, "Step: %s, round %d of %s\n\n%s\n", s.Kind, s.Round, l.ID, instructions[s.Kind])
 	if s.Kind.Judges() {
 		round := l.Rounds[s.Round-1]
-		fmt.Fprintf(&b, "\nThe work is frozen in a checkout of your own. Review that, and no other copy. "+
-			"You may build and run tests there, "+
-			"but changing a tracked file voids your verdict.\n\n- Checkout: %s\n- Whole diff: %s\n- Base: %s\n"+
-			"- Head: %s\n- Tree: %s\n",
-			s.Copy.Path(), path.Join(s.Copy.Folder, s.Copy.DiffFile()), l.Base, round.Head, round.Tree)
+		diff := path.Join(s.Copy.Folder, s.Copy.DiffFile())
+		fmt.Fprintf(&b, frozenWork, s.Copy.Path(), diff, l.Base, round.Head, round.Tree)
 		if len(l.Ignored) > 0 {
-			fmt.Fprintf(&b, "\nThe creator also wrote these, which git ignores, "+
-				"so the work must hold without them: %s\n",
-				text.Line(strings.Join(l.Ignored, ", "), 2000))
+			fmt.Fprintf(&b, ignoredWork, text.Line(strings.Join(l.Ignored, ", "), 2000))
 		}
 	} else if s.To != l.Team.Creator {
 		fmt.Fprintf(&b, "\nThe creator works in %s, from commit %s.\n", l.Checkout, l.Base)

@@ -111,10 +111,9 @@ func (l *Loop) Gated(run GateRun) {
 		if len(moving) == 0 {
 			moving = run.Written
 		}
-		l.Pause(fmt.Sprintf("the work changed during each of %d validations, last in %s, "+
-			"so no pass is about one tree: "+
-			"have git ignore what the validation writes, or stop whatever else writes there", mostRuns,
-			text.Some(moving)))
+		const restless = "the work changed during each of %d validations, last in %s, so no pass is about one tree: " +
+			"have git ignore what the validation writes, or stop whatever else writes there"
+		l.Pause(fmt.Sprintf(restless, mostRuns, text.Some(moving)))
 	}
 }
 
@@ -137,8 +136,9 @@ func (l *Loop) Confirmed(tree string, undone []string) {
 
 func (l *Loop) pauseIfUndone(during, frozen string, undone []string) {
 	if len(undone) > 0 {
-		l.Pause(fmt.Sprintf("the creator's change to %s was undone during %s. Bring it back with "+
-			"`git restore --source=%.12s FILE`, or resume to go on without it", text.Some(undone), during, frozen))
+		const lost = "the creator's change to %s was undone during %s. " +
+			"Bring it back with `git restore --source=%.12s FILE`, or resume to go on without it"
+		l.Pause(fmt.Sprintf(lost, text.Some(undone), during, frozen))
 	}
 }
 

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -67,8 +66,8 @@ func (l *Loop) Finish(i int, o Outcome) {
 		l.Steps = append(l.Steps, again)
 		return
 	}
-	if review, ok := l.last(func(r Step) bool { return r.To == s.To && r.Kind.Judges() && r.Kind != AskVerdict }); ok &&
-		s.Kind == AskVerdict {
+	review, reviewed := l.last(func(r Step) bool { return r.To == s.To && r.Kind.Judges() && r.Kind != AskVerdict })
+	if reviewed && s.Kind == AskVerdict {
 		s.Reading.Replan = s.Reading.Replan || review.Reading.Replan
 		s.Reading.Accepts = s.Reading.Accepts || review.Reading.Accepts
 	}
@@ -162,94 +161,22 @@ func (l *Loop) nextRound() {
 	}
 	l.Rounds, l.Refrozen = append(l.Rounds, Round{}), 0
 	upheld := slices.DeleteFunc(slices.Clone(objections), func(s Step) bool { return !s.Disputed || s.Reading.Accepts })
+	plannerIsParty := l.planner() == l.Team.Creator ||
+		slices.ContainsFunc(upheld, func(s Step) bool { return s.To == l.Team.Planner })
 	switch {
 	case ended.Tree == "":
 		l.ask(Repair, l.Team.Creator)
 	case ended.Failure != "":
 		l.Phase = Freezing
-	case len(upheld) > 0 && l.planner() != l.Team.Creator &&
-		!slices.ContainsFunc(upheld, func(s Step) bool { return s.To == l.Team.Planner }):
+	case len(upheld) > 0 && !plannerIsParty:
 		l.ask(Arbitrate, l.Team.Planner)
 	case len(upheld) > 0:
 		l.Phase = AwaitingRuling
-		l.Pause(fmt.Sprintf("%s and %s still disagree, and there is no planner to rule between them", l.Team.Creator,
-			upheld[0].To))
+		const deadlock = "%s and %s still disagree, and there is no planner to rule between them"
+		l.Pause(fmt.Sprintf(deadlock, l.Team.Creator, upheld[0].To))
 	case slices.ContainsFunc(objections, func(s Step) bool { return s.Reading.Replan }):
 		l.ask(Replan, l.planner())
 	default:
 		l.ask(Fix, l.Team.Creator)
 	}
-}
-
-// Resumption is what a person changes when resuming a loop. Zero fields change nothing.
-type Resumption struct {
-	Reviewers []session.Name
-	MaxRounds int
-	Ruling    string
-	// AsIs, if set, is the checkout as the person has accepted it.
-	AsIs *Anchor
-}
-
-// Resume sets a loop going again. It drops the jobs of reviewers who are no longer wanted.
-func (l *Loop) Resume(r Resumption) error {
-	rounds := l.MaxRounds
-	if r.MaxRounds > 0 {
-		rounds = r.MaxRounds
-	}
-	switch {
-	case l.Status == Passed || l.Status == Cancelled:
-		return fmt.Errorf("%s is %s, and cannot be resumed", l.ID, l.Status)
-	case l.Status == NotPassed && rounds <= l.Round():
-		return fmt.Errorf("%s has spent its rounds: give it more with --max-loop %d", l.ID, l.Round()+1)
-	case rounds < l.Round():
-		return fmt.Errorf("%s is in round %d already", l.ID, l.Round())
-	case l.Phase == AwaitingRuling && r.Ruling == "":
-		return errors.New(`the loop waits for your ruling: give it with --ruling "..."`)
-	case l.Phase != AwaitingRuling && r.Ruling != "":
-		return errors.New("the loop waits for no ruling")
-	case r.AsIs != nil && (l.Status != Paused || l.Phase != Freezing):
-		return errors.New("--as-is answers a pause at which the work could not be frozen, and the loop is at none")
-	}
-	if r.AsIs != nil {
-		l.Start = *r.AsIs
-		if l.Idle {
-			l.Found = ""
-		}
-	}
-	spent := l.Status == NotPassed
-	l.Status, l.Reason, l.MaxRounds = Running, "", rounds
-	if len(r.Reviewers) > 0 {
-		l.Team.Reviewers = r.Reviewers
-		l.Steps = slices.DeleteFunc(l.Steps, func(s Step) bool {
-			drop := !s.Done && s.Kind.Judges() && !slices.Contains(r.Reviewers, s.To)
-			if drop && s.Job != "" {
-				l.Dropped = append(l.Dropped, s.Job)
-			}
-			return drop
-		})
-	}
-	switch round := l.Rounds[l.Round()-1]; {
-	case r.Ruling != "":
-		l.Rulings = append(l.Rulings, r.Ruling)
-		l.ask(Comply, l.Team.Creator)
-	case round.Tree != "" && round.Failure == "":
-		l.review()
-	case spent:
-		l.nextRound()
-	}
-	return nil
-}
-
-// Cancel ends a loop for good.
-func (l *Loop) Cancel(reason string) error {
-	if !l.Open() {
-		return fmt.Errorf("%s has already ended: it is %s", l.ID, l.Status)
-	}
-	l.Status, l.Reason = Cancelled, reason
-	for _, s := range l.Steps {
-		if !s.Done && s.Job != "" {
-			l.Dropped = append(l.Dropped, s.Job)
-		}
-	}
-	return nil
 }

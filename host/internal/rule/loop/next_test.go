@@ -146,9 +146,8 @@ func TestADisputeGoesToThePlannerOrThePerson(t *testing.T) {
 		t.Error("resumed with no ruling")
 	}
 	resume(t, l, loop.Resumption{Ruling: "use tabs"})
-	if prompt := string(l.Prompt(l.Steps[len(l.Steps)-1], nil,
-		map[job.ID]string{"4": "my second refusal"})); !strings.Contains(prompt, "> use tabs") ||
-		!strings.Contains(prompt, "> my second refusal") {
+	prompt := string(l.Prompt(l.Steps[len(l.Steps)-1], nil, map[job.ID]string{"4": "my second refusal"}))
+	if !strings.Contains(prompt, "> use tabs") || !strings.Contains(prompt, "> my second refusal") {
 		t.Errorf("compliance is asked for with %s", prompt)
 	}
 	play(t, l, "comply:c")

@@ -131,8 +131,9 @@ func (d Driver) admit(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
 	}
 	for _, other := range others {
 		if other.ID != l.ID && other.Checkout == l.Checkout {
-			return fmt.Errorf("%s is %s in %s: see it to its end, cancel it (`mam loop cancel %[1]s`), or name "+
-				"another creator that has a checkout to itself (--target-agent)", other.ID, other.Status, l.Checkout)
+			const taken = "%s is %s in %s: see it to its end, cancel it (`mam loop cancel %[1]s`), " +
+				"or name another creator that has a checkout to itself (--target-agent)"
+			return fmt.Errorf(taken, other.ID, other.Status, l.Checkout)
 		}
 	}
 	for _, name := range l.Team.Members() {

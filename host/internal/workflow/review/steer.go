@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,8 +113,8 @@ func (d Driver) Land(ctx context.Context, l loop.Loop, branch string, environ []
 			return git.Snapshot{}, fmt.Errorf("copy the work's submodule commits to %s: %w", home.Dir, err)
 		}
 	}
-	landed.Commit, err = repo.Land(ctx, branch, landed,
-		fmt.Sprintf("%s\n\nPassed review in round %d of %s.", l.Title, l.Round(), l.ID))
+	message := fmt.Sprintf("%s\n\nPassed review in round %d of %s.", l.Title, l.Round(), l.ID)
+	landed.Commit, err = repo.Land(ctx, branch, landed, message)
 	return landed, err
 }
 
@@ -133,9 +132,11 @@ func (d Driver) Find(ctx context.Context, workspace, name string) (loop.Loop, er
 		return d.Registry.LoopNamed(ctx, name)
 	}
 	loops, err := d.Registry.Loops(ctx, workspace)
-	if err != nil || len(loops) == 0 {
-		return loop.Loop{}, cmp.Or(err,
-			errors.New("this workspace has no loop: start one with `mam loop --task \"...\"`"))
+	if err != nil {
+		return loop.Loop{}, err
+	}
+	if len(loops) == 0 {
+		return loop.Loop{}, errors.New("this workspace has no loop: start one with `mam loop --task \"...\"`")
 	}
 	return loops[len(loops)-1], nil
 }

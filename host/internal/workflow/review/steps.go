@@ -44,9 +44,8 @@ func (d Driver) collect(ctx context.Context, l *loop.Loop) (bool, error) {
 
 func (d Driver) outcome(ctx context.Context, l loop.Loop, s loop.Step, j job.Job) (loop.Outcome, error) {
 	if j.Status != job.Completed {
-		return loop.Outcome{
-			Failure: text.Line(j.Status.With(j.Label)+": "+j.Detail, 300), Withdrawn: j.By == job.ByCancel,
-		}, nil
+		ending := j.Status.With(j.Label) + ": " + j.Detail
+		return loop.Outcome{Failure: text.Line(ending, longestFailure), Withdrawn: j.By == job.ByCancel}, nil
 	}
 	report, err := d.report(ctx, j)
 	if err != nil {
@@ -61,16 +60,17 @@ func (d Driver) outcome(ctx context.Context, l loop.Loop, s loop.Step, j job.Job
 	changed, err := d.repo(l).Changed(ctx, s.Copy.Path(), git.Hash(l.Rounds[s.Round-1].Head))
 	switch {
 	case err != nil:
-		return loop.Outcome{
-			Failure: text.Line("its verdict is void, since its checkout cannot be compared with the work: "+err.Error(),
-				300),
-		}, nil
+		return void("its checkout cannot be compared with the work: " + err.Error()), nil
 	case len(changed) > 0:
-		return loop.Outcome{
-			Failure: text.Line("its verdict is void, since it changed "+strings.Join(changed, ", "), 300),
-		}, nil
+		return void("it changed " + strings.Join(changed, ", ")), nil
 	}
 	return loop.Outcome{Report: report}, nil
+}
+
+const longestFailure = 300
+
+func void(why string) loop.Outcome {
+	return loop.Outcome{Failure: text.Line("its verdict is void, since "+why, longestFailure)}
 }
 
 // report is a job's result, or its detail if the agent put all that it had to say there.

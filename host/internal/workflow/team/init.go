@@ -37,8 +37,8 @@ func Installed(ctx context.Context, pool *adapter.Pool, cfg config.Config, envir
 // Proposal returns the text of a first file: a creator and a reviewer, of different agents if there are two.
 func Proposal(agents []string) (string, error) {
 	if len(agents) == 0 {
-		return "", errors.New("no agent is installed: `mam plugin list` shows those that mam knows; put one on PATH, " +
-			"and try again")
+		return "", errors.New("no agent is installed: `mam plugin list` shows those that mam knows; " +
+			"put one on PATH, and try again")
 	}
 	return fmt.Sprintf(`# This workspace's team. "mam up" starts or resumes it, and "mam down" stops it.
 # Commit this file if you like: it cannot set commands, arguments or permissions.

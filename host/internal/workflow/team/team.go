@@ -176,9 +176,9 @@ func differences(has session.Spec, m launch.Request, permissions sdk.Permissions
 				what, is, config.WorkspaceFile, wanted))
 		}
 	}
+	sorted := func(roles []session.Role) string { return fmt.Sprint(slices.Sorted(slices.Values(roles))) }
 	note("the agent", has.Agent, m.Agent)
-	note("the roles", fmt.Sprint(slices.Sorted(slices.Values(has.Roles))),
-		fmt.Sprint(slices.Sorted(slices.Values(m.Roles))))
+	note("the roles", sorted(has.Roles), sorted(m.Roles))
 	note("the model", fmt.Sprintf("%q", has.Model), fmt.Sprintf("%q", m.Model))
 	note("worktree:", fmt.Sprint(has.HasWorktree()), fmt.Sprint(m.Worktree))
 	if permissions != "" && permissions != has.Permissions {
