@@ -8,7 +8,8 @@ import (
 )
 
 // branches has the user's commit on main, and a branch that conflicts with it and one that is ahead of it.
-const branches = `git init -q -b main --template=; mkdir .git/info; printf '[maintenance]\nauto=false\n' >> .git/config
+const branches = `git init -q -b main --template=; mkdir .git/info
+printf '[maintenance]\nauto=false\n' >> .git/config
 echo one > a; echo one > b; echo one > c; echo out/ > .gitignore; git add .; git commit -qm first
 git checkout -qb rival; echo rival > c; git commit -qam rival
 git checkout -q main; echo users > c; git commit -qam users
