@@ -3,6 +3,9 @@ package supervisor_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -94,6 +97,26 @@ func TestAWaitForAQueuedJobGivesUpWithTheReasonThatNoSupervisorStarts(t *testing
 			t.Errorf("it warned %d times", warnings)
 		}
 		w.Supervisor.Forbid(nil)
+		if jobs, _ := wait(w, queued); jobs[0].Detail != "kept" {
+			t.Errorf("got %+v", jobs[0].Ending)
+		}
+	})
+}
+
+func TestAWaitEndsWhenEachSupervisorEndsAsItStartsAndTheJobIsKept(t *testing.T) {
+	sim.Run(t, func(t *testing.T, w *sim.World) {
+		w.Start("a", sim.Obeys)
+		// A folder in the lock's place ends each supervisor as it starts, as a lack of descriptors or memory would.
+		lock := filepath.Join(w.Registry.Dir(), "supervisor.lock")
+		w.Must(os.Mkdir(lock, 0o700))
+		w.Terms.Budget, w.Terms.Queue = 3*time.Second, 3*time.Second
+		queued := supervisor.Wait{Jobs: []job.ID{w.Submit("a", "completed kept")}, For: time.Minute}
+		_, err := w.Waiter.Wait(t.Context(), queued)
+		said := fmt.Sprint(err)
+		if !strings.Contains(said, "no supervisor can move") || !strings.Contains(said, supervisor.LogFile) {
+			t.Errorf("got %v", err)
+		}
+		w.Must(os.Remove(lock))
 		if jobs, _ := wait(w, queued); jobs[0].Detail != "kept" {
 			t.Errorf("got %+v", jobs[0].Ending)
 		}

@@ -6,24 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/supervisor"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
-
-func TestAWaitEndsWhenNoSupervisorCanRunAndTheJobIsKept(t *testing.T) {
-	w := rig.OnTmux(t)
-	name := w.Create()
-	// A folder in the lock's place ends each supervisor as it starts, as a lack of descriptors or memory would.
-	lock := w.Mkdir(w.State, "supervisor.lock")
-	w.Do(name, "@say \u009b2J kept", "--timeout", "3").Exits(1, "no supervisor can move", "mam job wait")
-	w.Must(os.Remove(lock))
-	id := rig.JSON[[]struct {
-		ID string `json:"job_id"`
-	}](w, "job", "list")[0].ID
-	if shown := w.Run("job", "wait", id, "--json").Exits(0, `\u009b2J kept`); strings.Contains(shown.Stdout, "\u009b") {
-		t.Errorf("a control character is printed raw: %q", shown.Stdout)
-	}
-}
 
 func TestARunningSupervisorRotatesItsLog(t *testing.T) {
 	w := rig.OnTmux(t)
@@ -40,5 +27,19 @@ func TestARunningSupervisorRotatesItsLog(t *testing.T) {
 	}
 	if w.Supervisor() != first {
 		t.Error("the supervisor was replaced")
+	}
+}
+
+func TestAWaitForAnyReturnsWithTheFirstEndingAndPrintsNoControlCharacter(t *testing.T) {
+	w := rig.OnTmux(t)
+	slow, fast := w.Submit("human", "slow"), w.Submit("human", "fast")
+	w.OK("report", ".mam/jobs/"+fast, "completed", "--file", w.Write("answer", "\u009b2J kept"))
+	shown := w.Run("job", "wait", slow, fast, "--any", "--json").Exits(0, `\u009b2J kept`)
+	outcomes := rig.Decode[[]view.Outcome](shown)
+	if len(outcomes) != 2 || !outcomes[0].EndedAt.IsZero() || outcomes[1].Status != job.Completed {
+		t.Errorf("got %+v", outcomes)
+	}
+	if strings.Contains(shown.Stdout, "\u009b") {
+		t.Errorf("a control character is printed raw: %q", shown.Stdout)
 	}
 }

@@ -65,7 +65,7 @@ func TestAWaiterAppliesTheClockPastAFrozenSupervisorAndAFrozenAgentRunsOutOfTime
 	w := rig.OnTmux(t).With("MAM_WAIT_GRACE_S=0.5")
 	name := w.Create()
 	late := w.Submit(name, "@until go", "--timeout", "3")
-	w.AwaitEvent(late, "started")
+	awaitStarted(w, late)
 	frozen := w.Supervisor()
 	frozen.Signal(syscall.SIGSTOP)
 	w.Run("job", "wait", late).Exits(2, "wall_clock_timeout")

@@ -3,6 +3,7 @@ package scenario
 import (
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,14 +20,22 @@ const awkwardPrompt = "\uFEFF!touch pwned\r\n/exit\n\x1b[201~ $(id) '한글' �
 // prompted finds each prompt in a transcript, with the id of its job if it is a pointer.
 var prompted = regexp.MustCompile(`"kind":"prompt".*?"text":"(?:Job (\w+) from mam: read)?`)
 
+// awaitStarted waits for an agent's first report. It reads the mailbox, since each look at the log costs a process.
+func awaitStarted(w *rig.World, id string) {
+	w.T.Helper()
+	first := filepath.Join(job.Mailboxes, id, "event-0001.json")
+	w.Await("job "+id+" to start", func() bool { return strings.Contains(w.Read(first), `"event":"started"`) })
+}
+
 // digest is what the example agent answers to a prompt with no directives.
 func digest(prompt string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(prompt))) }
 
 func TestAQueueGetsPastLostEntersACancelAndADialogUntilItsAgentDies(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
-		name := w.Create("--lose-enter", "2", "--put-back")
+		name := createUnder(w, "077", "--lose-enter", "2", "--put-back")
 		cancelled, awkward := w.Submit(name, "@sleep 1h"), w.Submit(name, awkwardPrompt)
-		asking, fatal := w.Submit(name, "@ask 파일을 지울까요?\n@say went on"), w.Submit(name, "@exit 3")
+		asking := w.Submit(name, "@ask 파일을 지울까요?\n@say went on")
+		fatal := w.Submit(name, "@sh umask > masks\n@exit 3")
 		first, waiter := w.Start("job", "wait", cancelled), w.Start("job", "wait", awkward, asking)
 		first.AwaitStderr("started")
 		if s := w.Session(name); string(s.JobID) != cancelled || s.Queued != 3 || s.State != sdk.StateWorking {
@@ -57,6 +66,12 @@ func TestAQueueGetsPastLostEntersACancelAndADialogUntilItsAgentDies(t *testing.T
 		ids := []string{cancelled, awkward, asking, fatal}
 		if !slices.Equal(typed, ids) || strings.Count(transcript(w), " from mam: read") != len(ids) {
 			t.Errorf("want each pointer once, in order, and nothing else:\n%s", transcript(w))
+		}
+
+		// The next agent does not inherit from whoever started the multiplexer for the first.
+		w.Do(createUnder(w, "002"), "@sh umask >> masks").Exits(0)
+		if masks := w.Read("masks"); masks != "0077\n0002\n" {
+			t.Errorf("the agents had the umasks %q", masks)
 		}
 	})
 }

@@ -9,8 +9,6 @@ import (
 	"testing"
 
 	"mam.local/mam/host/internal/ground/proc"
-	"mam.local/mam/host/internal/rule/job"
-	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 
@@ -51,33 +49,11 @@ func TestAJobsCommandsRunAsItsSubmitterWouldRunThem(t *testing.T) {
 	}))
 }
 
-func TestAnAgentInheritsNothingFromTheMultiplexerAndItsJobOutlastsLosingIt(t *testing.T) {
-	rig.OnEach(t, func(t *testing.T, w *rig.World) {
-		for name, umask := range map[string]string{"private": "077", "shared": "002"} {
-			line := "umask " + umask + `; exec "$0" create ` + name + " --agent example"
-			w.Spawn("/bin/sh", "-c", line, w.Mam).Result().Exits(0)
-		}
-		long := w.With("MAM_STALL_HERDR_FAIL_S=0.1").Submit("private", "@until go\n@sh umask")
-		waiter := w.Start("job", "wait", long)
-		outcomes := rig.JSON[[]view.Outcome](w, "job", "wait", long, w.Submit("shared", "@sh umask > mask"), "--any")
-		if len(outcomes) != 2 || !outcomes[0].EndedAt.IsZero() || outcomes[1].Status != job.Completed {
-			t.Errorf("the wait for any job gave %+v", outcomes)
-		}
-		if got := w.Read("mask"); got != "0002\n" {
-			t.Errorf("started under umask 002, the agent has %s", got)
-		}
-
-		waiter.AwaitStderr("started")
-		socket := w.Mux.Server.Socket
-		w.Must(os.Rename(socket, socket+".away"))
-		waiter.AwaitStderr("stalled:watch_lost")
-		w.Must(os.Rename(socket+".away", socket))
-		waiter.AwaitStderr("can be seen again")
-		w.Write("go", "")
-		if r := waiter.Result().Exits(0, "\n0077\n"); strings.Count(r.Stderr, "stalled:") != 2 {
-			t.Errorf("want an error and a loss: %s", r)
-		}
-	})
+// createUnder starts the example agent from a shell with a umask, and returns the session's name.
+func createUnder(w *rig.World, umask string, agentArgs ...string) string {
+	w.T.Helper()
+	shell := []string{"/bin/sh", "-c", "umask " + umask + `; exec "$0" create --agent example -- "$@"`, w.Mam}
+	return strings.TrimSpace(w.Spawn(append(shell, agentArgs...)...).Result().Exits(0).Stdout)
 }
 
 // installVersion puts mam and the example in a folder of their own, and points the world's link at it.
@@ -100,7 +76,7 @@ func TestWorkGoesOnAfterAnUpgradeByRepointingALink(t *testing.T) {
 	w.Spawn(filepath.Join(old, "mam"), "create", "direct", "--agent", "example").Result().Exits(0)
 	gate := filepath.Join(w.Dir, "gate")
 	across, next := w.Submit(linked, "@until "+gate+"\n@say across"), w.Submit(linked, "@say next")
-	w.AwaitEvent(across, "started")
+	awaitStarted(w, across)
 	supervisor := w.Supervisor()
 
 	installVersion(w, "v2")

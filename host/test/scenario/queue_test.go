@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/test/rig"
 )
@@ -23,23 +24,45 @@ func powerCut(w *rig.World) {
 	proc.Await(w.T.Context(), rig.Patience, all...)
 }
 
-func TestAQueueWaitsForItsLostAgentAndKeepsItsOrder(t *testing.T) {
+// hideMultiplexer takes the server's socket away from a running job, and puts it back once the loss has been told.
+func hideMultiplexer(w *rig.World, waiter *rig.Command) {
+	socket := w.Mux.Server.Socket
+	w.Must(os.Rename(socket, socket+".away"))
+	waiter.AwaitStderr("stalled:watch_lost")
+	w.Must(os.Rename(socket+".away", socket))
+	waiter.AwaitStderr("can be seen again")
+}
+
+func TestAQueueOutlastsTheLossOfItsMultiplexerOfItsAgentAndOfEverything(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
 		name := w.Create()
 		ids := []string{
-			w.Submit(name, "@sleep 10m"), w.Submit(name, "@sleep 10m"),
+			w.With("MAM_STALL_HERDR_FAIL_S=0.1").Submit(name, "@sleep 10m"), w.Submit(name, "@sleep 10m"),
 			w.Submit(name, "@sh echo 2 >> order"), w.Submit(name, "@sh echo 3 >> order"),
 		}
-		for i, lose := range []func(){func() { w.Agent(name).Signal(syscall.SIGKILL) }, func() { powerCut(w) }} {
-			w.AwaitEvent(ids[i], "started")
-			lose()
-			w.Run("job", "wait", ids[i]).Exits(1, "agent_exited")
-			w.AwaitEvent(ids[i+1], "mam resume "+name)
+		resume := func(waiting []string) {
+			t.Helper()
+			w.AwaitEvent(waiting[0], "mam resume "+name)
 			w.Run("reconcile") // it exits 3 if the multiplexer has gone
-			w.Run("status").Exits(0, fmt.Sprintf("+%d queued", 3-i), "its jobs wait")
-			// The first resume has to return though a long job is next.
+			w.Run("status").Exits(0, fmt.Sprintf("+%d queued", len(waiting)), "its jobs wait")
 			w.OK("resume", "--all")
 		}
+		waiter := w.Start("job", "wait", ids[0])
+		waiter.AwaitStderr("started")
+		hideMultiplexer(w, waiter)
+		if w.Logged(ids[0], "stalled:") != 2 {
+			t.Errorf("want an error and a loss: %+v", w.Events(ids[0]))
+		}
+
+		w.Agent(name).Signal(syscall.SIGKILL)
+		waiter.Result().Exits(1, "agent_exited")
+		// This resume has to return though a long job is next.
+		resume(ids[1:])
+
+		awaitStarted(w, ids[1])
+		powerCut(w)
+		w.Run("job", "wait", ids[1]).Exits(1, "agent_exited")
+		resume(ids[2:])
 		w.OK("job", "wait", ids[2], ids[3])
 		if order := w.Read("order"); order != "2\n3\n" {
 			t.Errorf("the jobs wrote %q", order)
@@ -47,12 +70,21 @@ func TestAQueueWaitsForItsLostAgentAndKeepsItsOrder(t *testing.T) {
 	})
 }
 
-func TestAFinishedRunIsOutOfTheWayAndAnExitIsRecordedAsItHappens(t *testing.T) {
+func TestAFinishedRunIsOutOfTheWayWhileALostSessionIsStoppedResumedAndWatched(t *testing.T) {
 	w := rig.OnTmux(t)
 	const once = "creator-example-01"
 	w.OK("run", "--agent", "example", "@say hi")
 	kept := w.Create()
+	running, patient := w.Submit(kept, "@sleep 10m"), w.Submit(kept, "@say never")
+	awaitStarted(w, running)
+	w.Agent(kept).Signal(syscall.SIGKILL)
+	waiter := w.Start("job", "wait", patient)
+	waiter.AwaitStderr("mam resume")
 	w.OK("stop", kept)
+	if j := w.Job(patient); j.Label != job.TargetNotFound {
+		t.Errorf("the stop of a lost session left its job as %+v", j)
+	}
+	waiter.Result().Exits(1, "target_not_found")
 	w.OK("resume", "--all")
 	if w.Session(once).Status != session.Stopped || w.Session(kept).Status != session.Running {
 		t.Errorf("%+v\n%+v", w.Session(once), w.Session(kept))

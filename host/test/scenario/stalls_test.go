@@ -38,24 +38,6 @@ func TestAJobIsSeenThroughAnAPIErrorAUsageLimitAndALapsedLogin(t *testing.T) {
 	}
 }
 
-func TestADraftThatHoldsUpAJobIsToldOfAndThenTheIdleAgentIsNudged(t *testing.T) {
-	w := rig.OnTmux(t).With("MAM_STALL_IDLE_S=0.5")
-	told, name := notified(w), w.Create()
-	id := w.Submit(name, "@until go\n@quit\n@say reminded")
-	w.AwaitEvent(id, "started")
-	w.Type(name, "my own words")
-	w.AwaitScreen(name, "my own words")
-	w.Write("go", "")
-	w.Await("the notice", func() bool { return strings.Contains(told(), "stalled:draft") })
-	for _, command := range [][]string{{"log"}, {"top"}, {"job", "show", id}} {
-		w.Run(command...).Exits(0, "holds a draft", "mam attach "+name)
-	}
-	w.Mux.Tmux("send-keys", "-t", w.Session(name).Pane, "C-u")
-	w.Run("job", "wait", id).Exits(0, "stalled:idle", "reminded")
-	w.Run("job", "show", id).Exits(0, "--- Screen")
-	w.Await("the notice", func() bool { return strings.Contains(told(), `"detail":"stalled:idle`) })
-}
-
 // leaveCommand starts a job that leaves a command in the background and goes on with a script, and returns both.
 func leaveCommand(w *rig.World, name, file, script string) (string, proc.ID) {
 	id := w.Submit(name, "@sh sleep 600 >/dev/null 2>&1 & echo $! > "+file+"\n"+script)
@@ -67,18 +49,32 @@ func leaveCommand(w *rig.World, name, file, script string) (string, proc.ID) {
 	return id, info.ID
 }
 
-func TestBackgroundWorkHoldsOffTheNudgeAndACancelEndsOnlyItsOwnJobs(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux lets a keeper adopt the agent's orphans")
-	}
+func TestAnIdleAgentIsNudgedOnlyWithNoDraftOrBackgroundWorkAndACancelEndsOnlyItsOwn(t *testing.T) {
 	w := rig.OnTmux(t).With("MAM_STALL_IDLE_S=0.5")
-	name := w.Create()
+	told, name := notified(w), w.Create()
+	id := w.Submit(name, "@until go\n@quit\n@say reminded")
+	awaitStarted(w, id)
+	w.Type(name, "my own words")
+	w.AwaitScreen(name, "my own words")
+	w.Write("go", "")
+	w.Await("the notice", func() bool { return strings.Contains(told(), "stalled:draft") })
+	for _, command := range [][]string{{"log"}, {"top"}, {"job", "show", id}} {
+		w.Run(command...).Exits(0, "holds a draft", "mam attach "+name)
+	}
+	w.Mux.Tmux("send-keys", "-t", w.Session(name).Pane, "C-u")
+	w.Run("job", "wait", id).Exits(0, "stalled:idle", "reminded")
+	w.Run("job", "show", id).Exits(0, "--- Screen")
+	w.Await("the notice", func() bool { return strings.Contains(told(), `"detail":"stalled:idle`) })
+
+	if runtime.GOOS != "linux" {
+		return // only Linux lets a keeper adopt the agent's orphans
+	}
 	resting, earlier := leaveCommand(w, name, "earlier", "@quit")
 	waiter := w.Start("job", "wait", resting)
 	waiter.AwaitStderr("has work in the background")
 	w.OK("report", ".mam/jobs/"+resting, "completed")
 	r := waiter.Result().Exits(0)
-	if strings.Contains(r.Stderr, "stalled:") || strings.Contains(transcript(w), "if the task") {
+	if strings.Contains(r.Stderr, "stalled:") || strings.Contains(transcript(w), resting+" from mam: if the task") {
 		t.Errorf("nudged: %s", r)
 	}
 
