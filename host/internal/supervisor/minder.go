@@ -84,10 +84,10 @@ func (m *minder) tend() {
 			ring(m.mailed)
 		}
 		wait := m.routine(time.Second)
+		unreachable := stage == job.Queued && j.Delivery.Hindrance == job.Unreachable
 		switch {
 		case !j.Route.Traits().Process && stage != job.Finishing && err == nil:
-		case err != nil || !j.Watch.BlindSince.IsZero() ||
-			stage == job.Queued && j.Delivery.Hindrance == job.Unreachable:
+		case err != nil || !j.Watch.BlindSince.IsZero() || unreachable:
 			failures++
 			wait = min(100*time.Millisecond<<min(failures, 6), 5*time.Second)
 		case stage == job.Working && (j.Acknowledged.IsZero() || j.Dialogue.Untold || j.Delivery.Prompted):

@@ -153,8 +153,8 @@ func (w Waiter) standIn(ctx context.Context, j job.Job) (job.Job, error) {
 		return w.Jobs.Collect(ctx, j)
 	}
 	// A frozen supervisor may hold the registry's write lock, so it goes first.
-	if holder, running := w.Running(); running &&
-		(holder.Life() == proc.Stopped || holder.Silent > longestGap) {
+	holder, running := w.Running()
+	if running && (holder.Life() == proc.Stopped || holder.Silent > longestGap) {
 		proc.End(ctx, 0, holder.ID)
 	}
 	j, err := w.Jobs.Settle(ctx, j.ID, 0)

@@ -16,8 +16,8 @@ import (
 func TestTheBudgetComesFromTheFlagThenTheVariableThenTheFiles(t *testing.T) {
 	w := rig.OnTmux(t)
 	budget := func(w *rig.World, flags ...string) float64 {
-		return rig.JSON[view.Job](w, append([]string{"job", "submit", "--to", "human", "--prompt", "x", "--dry-run"},
-			flags...)...).TimeoutSec
+		submit := []string{"job", "submit", "--to", "human", "--prompt", "x", "--dry-run"}
+		return rig.JSON[view.Job](w, append(submit, flags...)...).TimeoutSec
 	}
 	got := []float64{budget(w)}
 	w.Configure("job_timeout: 10m")

@@ -15,10 +15,10 @@ import (
 
 // smallDisk mounts a disk of its own on a folder. fill takes all its space, and free gives that back.
 func smallDisk(w *rig.World, folder string) (fill, free func()) {
-	if out, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs", folder).
-		CombinedOutput(); err != nil {
-		w.T.Skipf("a full disk needs the right to mount a tmpfs, which `unshare -Urm go test` gives on Linux: %v: %s",
-			err, out)
+	mount := exec.Command("mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs", folder)
+	if out, err := mount.CombinedOutput(); err != nil {
+		const why = "a full disk needs the right to mount a tmpfs, which `unshare -Urm go test` gives on Linux"
+		w.T.Skipf("%s: %v: %s", why, err, out)
 	}
 	w.T.Cleanup(func() { w.Must(exec.Command("umount", "--lazy", folder).Run()) })
 	ballast := filepath.Join(folder, "ballast")

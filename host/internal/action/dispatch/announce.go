@@ -84,7 +84,7 @@ func (a Announcer) runCommand(ctx context.Context, n job.Notice) {
 		Environ: n.Origin.Environ(a.Environ), Conditions: n.Origin.Conditions,
 	}.Run(ctx)
 	if err != nil {
-		a.Log.Warn("notify_command failed", "job", n.Event.JobID, "error", err, "output",
-			text.Line(string(output), 300))
+		said := text.Line(string(output), 300)
+		a.Log.Warn("notify_command failed", "job", n.Event.JobID, "error", err, "output", said)
 	}
 }

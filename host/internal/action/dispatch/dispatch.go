@@ -72,8 +72,7 @@ func (d *Dispatcher) change(
 	}
 	// Another process may publish an older card after this one's, so each checks that it has written the latest.
 	published, latest := mailbox.CardOf(j), changed
-	for err == nil && latest.Stage() == job.Working && j.HasMailbox() &&
-		mailbox.CardOf(latest) != published {
+	for err == nil && latest.Stage() == job.Working && j.HasMailbox() && mailbox.CardOf(latest) != published {
 		published, err = mailbox.CardOf(latest), publish(latest)
 		if err == nil {
 			latest, err = d.registry.Job(ctx, j.ID)

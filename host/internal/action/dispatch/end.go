@@ -146,8 +146,8 @@ func (d *Dispatcher) end(ctx context.Context, j job.Job, ending job.Ending, foun
 
 // refuse ends a job whose mailbox cannot be made.
 func (d *Dispatcher) refuse(ctx context.Context, j job.Job, cause error) (job.Job, error) {
-	return d.end(ctx, j, job.Because(job.TargetNotFound, fmt.Sprintf("its mailbox cannot be made: %v", cause)),
-		Evidence{})
+	ending := job.Because(job.TargetNotFound, fmt.Sprintf("its mailbox cannot be made: %v", cause))
+	return d.end(ctx, j, ending, Evidence{})
 }
 
 func claim(j job.Job, ending job.Ending) error {

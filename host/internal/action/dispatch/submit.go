@@ -115,9 +115,11 @@ func (d *Dispatcher) draft(ctx context.Context, v registry.View, req Request) (j
 	if j.Parent == "" {
 		return j, nil
 	}
-	if gone, err := disowned(ctx, v, j); err != nil {
+	gone, err := disowned(ctx, v, j)
+	if err != nil {
 		return job.Job{}, err
-	} else if gone {
+	}
+	if gone {
 		return job.Job{}, fmt.Errorf("job %s was cancelled, so it can delegate nothing more: stop work on it", j.Parent)
 	}
 	active, err := v.Jobs(ctx, registry.Everywhere, 0)

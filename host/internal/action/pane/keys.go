@@ -115,20 +115,19 @@ func (k Keyboard) ClearOwnLine(ctx context.Context, s session.Session, last sess
 	if !own {
 		return ErrChanged
 	}
+	remains := func(now session.Look) bool { return now.HoldsPartOf(line.Text) }
 	// A key may clear only one row of a wrapped line.
 	const rows = 6
 	for range rows {
 		before := last.Box.Text
-		if err := k.Strike(ctx, s, last, s.Run.Keys.Clear, func(now session.Look) bool {
-			return now.HoldsPartOf(line.Text)
-		}); err != nil {
+		if err := k.Strike(ctx, s, last, s.Run.Keys.Clear, remains); err != nil {
 			return err
 		}
 		changed := proc.Poll(ctx, time.Second, func() bool {
 			last = k.Terminal.Look(ctx, s)
 			return last.Box.Text != before
 		})
-		if !changed || !last.HoldsPartOf(line.Text) {
+		if !changed || !remains(last) {
 			break
 		}
 	}

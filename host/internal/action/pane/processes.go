@@ -70,8 +70,9 @@ func AllProcesses(ctx context.Context, home sdk.Home) ([]sdk.Process, error) {
 	}
 	callers := table.Lineage(os.Getpid())
 	for i, p := range list {
-		list[i].Caller = slices.ContainsFunc(callers, func(c proc.Info) bool { return c.PID == p.PID }) ||
-			len(p.Argv) > 0 && filepath.Base(p.Argv[0]) == filepath.Base(os.Args[0])
+		ancestor := slices.ContainsFunc(callers, func(c proc.Info) bool { return c.PID == p.PID })
+		namesake := len(p.Argv) > 0 && filepath.Base(p.Argv[0]) == filepath.Base(os.Args[0])
+		list[i].Caller = ancestor || namesake
 	}
 	return list, nil
 }

@@ -25,8 +25,8 @@ func (j Job) Mailbox() string { return path.Join(j.Folder, Mailboxes, string(j.I
 func CheckPrompt(prompt []byte) error {
 	switch {
 	case len(prompt) > MaxPrompt:
-		return fmt.Errorf("the prompt is over the limit of %d MiB: put the material in a file, "+
-			"and name the file in the prompt", MaxPrompt>>20)
+		const advice = "put the material in a file, and name the file in the prompt"
+		return fmt.Errorf("the prompt is over the limit of %d MiB: %s", MaxPrompt>>20, advice)
 	case !utf8.Valid(prompt) || bytes.IndexByte(prompt, 0) >= 0:
 		return errors.New("the prompt is not UTF-8 text: save it as UTF-8 and submit it again")
 	case TitleOf(prompt) == "":
@@ -54,14 +54,14 @@ func (j Job) Brief(mam string, prompt []byte) []byte {
 		"You will be told where the answer is.\n\n" +
 		report + ` question --detail "your question"`
 	if j.Unattended {
-		unclear = "Nobody is there to answer questions. If something is unclear, " +
-			"state your assumption in your answer and go on."
+		unclear = "Nobody is there to answer questions. " +
+			"If something is unclear, state your assumption in your answer and go on."
 	}
 	lines := []string{
 		fmt.Sprintf("# Job %s", j.ID),
 		"",
-		fmt.Sprintf("Do the task at the end of this file, within %s. Whoever sent it does not see your screen: "+
-			"they get only what you report.", j.Allowance()),
+		fmt.Sprintf("Do the task at the end of this file, within %s. ", j.Allowance()) +
+			"Whoever sent it does not see your screen: they get only what you report.",
 		"Relative paths begin in the folder " + j.Folder + ". If an earlier job left you elsewhere, go back there.",
 		"Run each command below exactly as written, on its own. They work from any folder.",
 		"",

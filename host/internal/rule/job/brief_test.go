@@ -42,10 +42,13 @@ func TestBriefsCommandsSurviveAShell(t *testing.T) {
 	cmd := exec.Command("/bin/sh", "-ec", script)
 	cmd.Dir = filepath.Dir(mam)
 	out, err := cmd.CombinedOutput()
-	want := strings.ReplaceAll("BOX|started|\nBOX|completed|--detail|one-line summary|--file|BOX/result.md|\n"+
-		"BOX|error|--detail|what went wrong|\n"+
-		"BOX|progress|--detail|extend_request:600|\nBOX|question|--detail|your question|\n",
-		"BOX", j.Folder+"/.mam/jobs/0a1b2c3d")
+	const calls = `BOX|started|
+BOX|completed|--detail|one-line summary|--file|BOX/result.md|
+BOX|error|--detail|what went wrong|
+BOX|progress|--detail|extend_request:600|
+BOX|question|--detail|your question|
+`
+	want := strings.ReplaceAll(calls, "BOX", j.Folder+"/.mam/jobs/0a1b2c3d")
 	if err != nil || string(out) != want {
 		t.Errorf("%v:\n%s", err, out)
 	}
@@ -57,8 +60,8 @@ func TestPromptIsRefusedWithItsCause(t *testing.T) {
 		strings.Repeat("a", job.MaxPrompt+1): "4 MiB",
 		strings.Repeat("a", job.MaxPrompt):   "", strings.Repeat(" ", 5000) + "task": "",
 	} {
-		if err := job.CheckPrompt([]byte(prompt)); (err == nil) != (want == "") ||
-			err != nil && !strings.Contains(err.Error(), want) {
+		err := job.CheckPrompt([]byte(prompt))
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: %v", prompt, err)
 		}
 	}

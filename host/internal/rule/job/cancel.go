@@ -19,7 +19,7 @@ const (
 )
 
 // windDown ends the work of a cancelled job: its agent's turn, its sub-agents, and then its commands.
-func (c *Change) windDown(s session.Look, own bool) Move {
+func (c *Change) windDown(look session.Look, own bool) Move {
 	d := &c.Delivery
 	sinceKey, patience := c.Now.Wall.Sub(d.LastKey), interruptPatience
 	if d.Stirred {
@@ -30,20 +30,20 @@ func (c *Change) windDown(s session.Look, own bool) Move {
 	if d.Stirred && d.Presses == 0 {
 		from = d.LastKey
 	}
-	left := len(s.StartedSince(from)) > 0
+	left := len(look.StartedSince(from)) > 0
 	switch {
-	case s.Drift != "":
+	case look.Drift != "":
 	case c.Now.Wall.Sub(c.Ended) > patience:
-		c.noteUnstopped(s)
-	case s.CanHalt():
-		return c.halt(s.Halt)
-	case s.Busy() && (d.Presses > 0 || d.Stirred) && sinceKey < interruptGap:
+		c.noteUnstopped(look)
+	case look.CanHalt():
+		return c.halt(look.Halt)
+	case look.Busy() && (d.Presses > 0 || d.Stirred) && sinceKey < interruptGap:
 		return Wait
-	case s.Busy():
+	case look.Busy():
 		return c.press(Interrupt)
 	case own:
 		return c.press(ClearOwnLine)
-	case !s.AtPrompt(), s.NeedsHalt(), !d.Taken && c.Now.Wall.Sub(c.Delivered) < 2*echo:
+	case !look.AtPrompt(), look.NeedsHalt(), !d.Taken && c.Now.Wall.Sub(c.Delivered) < 2*echo:
 		// An agent that looks idle may not have drawn the pointer yet.
 		return Wait
 	case left && sinceKey >= echo:
@@ -69,14 +69,14 @@ func (c *Change) halt(stroke sdk.Stroke) Move {
 	return Halt
 }
 
-func (c *Change) noteUnstopped(s session.Look) {
+func (c *Change) noteUnstopped(look session.Look) {
 	var why string
 	switch {
-	case s.NeedsHalt() && s.HasDraft():
+	case look.NeedsHalt() && look.HasDraft():
 		why = "its sub-agents run on, since its input box holds a draft"
-	case s.State == sdk.StateBlocked:
+	case look.State == sdk.StateBlocked:
 		why = "it is waiting at a dialog"
-	case s.Busy(), s.NeedsHalt():
+	case look.Busy(), look.NeedsHalt():
 		why = "it is still at work"
 	default:
 		return

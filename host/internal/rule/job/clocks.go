@@ -51,8 +51,8 @@ func (c *Change) Wake() {
 	}
 	c.Clocks.Mark = c.Now
 	c.postpone(skipped)
-	shift(skipped, &c.Delivery.LastKey, &c.Watch.Since, &c.Watch.BlindSince, &c.Pause.Since, &c.Remote.Contact,
-		&c.Remote.OutageSince)
+	shift(skipped, &c.Delivery.LastKey, &c.Watch.Since, &c.Watch.BlindSince, &c.Pause.Since)
+	shift(skipped, &c.Remote.Contact, &c.Remote.OutageSince)
 }
 
 func (c *Change) postpone(by time.Duration) {
@@ -111,8 +111,8 @@ func (c *Change) tickQueue(f Facts) (Ending, bool) {
 	if c.Delivery.Hindrance.needsAnswer() {
 		label = AgentBlocked
 	}
-	return Because(label, fmt.Sprintf("not delivered within %s: %s", c.Terms.Queue,
-		c.Delivery.Hindrance.Explain())), true
+	detail := fmt.Sprintf("not delivered within %s: %s", c.Terms.Queue, c.Delivery.Hindrance.Explain())
+	return Because(label, detail), true
 }
 
 func (c *Change) tickRunning(f Facts) (Ending, bool) {

@@ -25,51 +25,6 @@ type Delivery struct {
 	Stirred bool `json:"stirred,omitempty"`
 }
 
-// Hindrance is a reason not to type.
-type Hindrance string
-
-// The hindrances.
-const (
-	Busy        Hindrance = "busy"
-	Dialog      Hindrance = "dialog"
-	Draft       Hindrance = "draft"
-	Login       Hindrance = "login"
-	Limit       Hindrance = "limit"
-	NotReading  Hindrance = "not_reading"
-	Unreadable  Hindrance = "unreadable"
-	Unreachable Hindrance = "unreachable"
-	NoWorker    Hindrance = "no_worker"
-	Lost        Hindrance = "agent_lost"
-)
-
-// Explain says what a hindrance means to someone who waits.
-func (h Hindrance) Explain() string {
-	switch h {
-	case Dialog:
-		return "the agent is waiting at a dialog"
-	case Draft:
-		return "the agent's input box holds a draft"
-	case Login:
-		return "the agent needs a login"
-	case Limit:
-		return "the agent is at its usage limit"
-	case NotReading:
-		return "the agent is suspended, or another program has its terminal"
-	case Unreadable:
-		return "the agent's screen is not recognised"
-	case NoWorker:
-		return "its worker has not started the command"
-	case Lost:
-		return "the agent has exited, and the session has not been resumed"
-	case Unreachable, "":
-		return "the agent's pane cannot be read"
-	default:
-		return "the agent is busy"
-	}
-}
-
-func (h Hindrance) needsAnswer() bool { return h == Dialog || h == Login }
-
 // Move is what to do at a pane's keyboard.
 type Move int
 
@@ -102,40 +57,40 @@ const (
 )
 
 // NextMove takes in a look at the pane, and returns the move that it calls for.
-func (c *Change) NextMove(s session.Look, typed []session.TypedLine) Move {
-	_, own := s.OwnLine(typed)
+func (c *Change) NextMove(look session.Look, typed []session.TypedLine) Move {
+	_, own := look.OwnLine(typed)
 	switch {
 	case c.Stage() == Queued:
-		c.noteLimit(s)
-		return c.moveWhileQueued(s, own)
+		c.noteLimit(look)
+		return c.moveWhileQueued(look, own)
 	case c.Stage() == Working:
-		return c.moveWhileWorking(s, typed)
+		return c.moveWhileWorking(look, typed)
 	case c.Delivery.Interrupt:
-		return c.windDown(s, own)
+		return c.windDown(look, own)
 	}
 	return Wait
 }
 
-func (c *Change) moveWhileQueued(s session.Look, own bool) Move {
+func (c *Change) moveWhileQueued(look session.Look, own bool) Move {
 	hindrance := Busy
 	switch {
-	case s.Err != nil || s.Drift != "":
+	case look.Err != nil || look.Drift != "":
 		hindrance = Unreachable
-	case !s.Reading:
+	case !look.Reading:
 		hindrance = NotReading
-	case s.State == sdk.StateBlocked:
+	case look.State == sdk.StateBlocked:
 		hindrance = Dialog
-	case s.State == sdk.StateNeedsLogin:
+	case look.State == sdk.StateNeedsLogin:
 		hindrance = Login
-	case s.State == sdk.StateLimited && c.Now.Wall.Before(s.Until):
+	case look.State == sdk.StateLimited && c.Now.Wall.Before(look.Until):
 		hindrance = Limit
-	case s.Ready():
+	case look.Ready():
 		return TypePointer
 	case own:
 		return c.press(ClearOwnLine)
-	case s.State == sdk.StateUnknown, s.AtPrompt() && !s.Box.Readable:
+	case look.State == sdk.StateUnknown, look.AtPrompt() && !look.Box.Readable:
 		hindrance = Unreadable
-	case s.AtPrompt():
+	case look.AtPrompt():
 		hindrance = Draft
 	}
 	if hindrance != c.Delivery.Hindrance && (hindrance == Draft || hindrance == NotReading) {
@@ -145,21 +100,21 @@ func (c *Change) moveWhileQueued(s session.Look, own bool) Move {
 	return Wait
 }
 
-func (c *Change) moveWhileWorking(s session.Look, typed []session.TypedLine) Move {
+func (c *Change) moveWhileWorking(look session.Look, typed []session.TypedLine) Move {
 	d := &c.Delivery
-	if (c.Acknowledged.IsZero() || d.Prompted) && len(typed) > 0 && typed[0].Pointer == c.ID.Pointer() &&
-		s.Holds(typed[0].Text) {
+	unsent := len(typed) > 0 && typed[0].Pointer == c.ID.Pointer() && look.Holds(typed[0].Text)
+	if unsent && (c.Acknowledged.IsZero() || d.Prompted) {
 		d.Taken = d.Taken && d.Prompted
 		return c.press(PressEnter)
 	}
-	if s.State == sdk.StateWorking || s.State == sdk.StateBlocked || s.Since.After(c.Delivered) {
+	if look.State == sdk.StateWorking || look.State == sdk.StateBlocked || look.Since.After(c.Delivered) {
 		d.Taken = true
 	}
-	d.Prompted = d.Prompted && !s.Busy()
+	d.Prompted = d.Prompted && !look.Busy()
 	switch {
-	case c.noteLimit(s):
+	case c.noteLimit(look):
 		return c.prompt(GoOn)
-	case c.Dialogue.Untold && !c.Paused() && s.Ready() && s.State != sdk.StateNeedsLogin:
+	case c.Dialogue.Untold && !c.Paused() && look.Ready() && look.State != sdk.StateNeedsLogin:
 		c.Dialogue.Untold = false
 		return c.prompt(PointToReply)
 	}

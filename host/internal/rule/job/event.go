@@ -42,8 +42,8 @@ var Reportable = []Kind{Started, Progress, PermissionRequired, Question, Done, F
 func ParseKind(s string) (Kind, error) {
 	kind := Kind(strings.ToLower(strings.TrimSpace(s)))
 	if !slices.Contains(Reportable, kind) {
-		return "", fmt.Errorf("%q is not an event: use started, progress, permission_required, question, "+
-			"completed or error", s)
+		const kinds = "started, progress, permission_required, question, completed or error"
+		return "", fmt.Errorf("%q is not an event: use %s", s, kinds)
 	}
 	return kind, nil
 }

@@ -33,8 +33,8 @@ func FuzzParseEvent(f *testing.F) {
 			}
 			return
 		}
-		if e.JobID != id || !slices.Contains(job.Reportable, e.Kind) && e.Kind != job.CalledOff ||
-			!printable(e.Detail+e.Data.File) || len(e.Detail) > job.MaxDetail {
+		known := slices.Contains(job.Reportable, e.Kind) || e.Kind == job.CalledOff
+		if e.JobID != id || !known || !printable(e.Detail+e.Data.File) || len(e.Detail) > job.MaxDetail {
 			t.Fatalf("accepted %+v", e)
 		}
 		c := running()

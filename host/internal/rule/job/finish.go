@@ -77,8 +77,8 @@ func (c *Change) tickFinishing(f Facts) (Ending, bool) {
 		return Ending{}, false
 	}
 	if f.OpenChildren > 0 {
-		c.Note(fmt.Sprintf("no longer waiting, after %s, for its open children (%d); they go on", c.Terms.ChildWait,
-			f.OpenChildren))
+		const note = "no longer waiting, after %s, for its open children (%d); they go on"
+		c.Note(fmt.Sprintf(note, c.Terms.ChildWait, f.OpenChildren))
 	}
 	c.Finish.Checking = c.wantsCheck(c.Finish.Report)
 	if !c.Finish.Checking {

@@ -28,15 +28,15 @@ const blindWait = 30 * time.Minute
 func (j Job) Paused() bool { return !j.Pause.Since.IsZero() }
 
 // noteLimit pauses and resumes the clocks, and reports whether the agent should be told to go on.
-func (c *Change) noteLimit(s session.Look) bool {
+func (c *Change) noteLimit(look session.Look) bool {
 	now, p := c.Now.Wall, &c.Pause
-	limited := s.State == sdk.StateLimited
+	limited := look.State == sdk.StateLimited
 	switch {
-	case s.Err != nil:
+	case look.Err != nil:
 		return false
 	case c.Status == Pending:
-		limited = limited && now.Before(s.Until)
-	case s.TurnEnded && !s.Since.After(c.Delivered), s.TurnEnded && !s.Since.After(p.Answered):
+		limited = limited && now.Before(look.Until)
+	case look.TurnEnded && !look.Since.After(c.Delivered), look.TurnEnded && !look.Since.After(p.Answered):
 		limited = false
 	}
 	if !limited {
@@ -44,19 +44,19 @@ func (c *Change) noteLimit(s session.Look) bool {
 		return false
 	}
 	// An agent that counts down on its screen gives a slightly different time at each look.
-	if !c.Paused() || s.Until.Sub(p.Until).Abs() > 2*time.Minute {
-		p.Until = s.Until
+	if !c.Paused() || look.Until.Sub(p.Until).Abs() > 2*time.Minute {
+		p.Until = look.Until
 	}
 	if !c.Paused() {
 		p.Since = now
-		c.Notify(text.Line(stall.Prefix+"limited the clocks are paused"+lifts(p.Until)+". "+s.Detail, 160))
+		c.Notify(text.Line(stall.Prefix+"limited the clocks are paused"+lifts(p.Until)+". "+look.Detail, 160))
 	}
 	resume := p.Since.Add(blindWait)
 	if !p.Until.IsZero() {
 		// A limit that comes back with a reset in the past must not be hammered.
 		resume = later(p.Until, p.Since).Add(c.Terms.LimitResume)
 	}
-	if c.Status == Pending || now.Before(resume) || !s.Ready() {
+	if c.Status == Pending || now.Before(resume) || !look.Ready() {
 		return false
 	}
 	p.Answered = now
@@ -84,8 +84,8 @@ func (c *Change) tickPaused(f Facts) (Ending, bool) {
 	if !c.Pause.Until.After(bound) && !overstayed {
 		return Ending{}, false
 	}
-	return Because(UsageLimited, fmt.Sprintf("the account is at its usage limit%s, and a job waits %s at most",
-		lifts(c.Pause.Until), c.Terms.LimitWait)), true
+	const detail = "the account is at its usage limit%s, and a job waits %s at most"
+	return Because(UsageLimited, fmt.Sprintf(detail, lifts(c.Pause.Until), c.Terms.LimitWait)), true
 }
 
 func lifts(until time.Time) string {

@@ -98,8 +98,8 @@ func (m *model) tick(f job.Facts, untilReset time.Duration) {
 		m.fail(job.AgentExited)
 	case m.paused:
 		over := m.pauses - m.LimitWait - m.LimitResume
-		if m.pauses+untilReset > m.LimitWait || over >= 0 && m.watched >= firstLook ||
-			over > m.Grace && m.stage == job.Working {
+		overstayed := over >= 0 && m.watched >= firstLook || over > m.Grace && m.stage == job.Working
+		if m.pauses+untilReset > m.LimitWait || overstayed {
 			m.fail(job.UsageLimited)
 		}
 	case m.stage == job.Queued:
@@ -281,8 +281,8 @@ func (x *machine) actions() map[string]func(*rapid.T) {
 		"ask for time": func(t *rapid.T) {
 			wish := span(t, 5*time.Minute)
 			x.hear(job.Progress, fmt.Sprintf("%s%.0f", job.ExtendRequest, wish.Seconds()))
-			if give := min(wish, m.ExtendCap-m.granted); m.stage == job.Working && give > 0 &&
-				m.extensions < m.ExtendMax && (m.extensions == 0 || m.progressed) {
+			earned := m.extensions < m.ExtendMax && (m.extensions == 0 || m.progressed)
+			if give := min(wish, m.ExtendCap-m.granted); m.stage == job.Working && give > 0 && earned {
 				m.extensions, m.granted, m.left, m.progressed = m.extensions+1, m.granted+give, m.left+give, false
 			}
 		},
@@ -342,8 +342,8 @@ func (x *machine) check(t *rapid.T) {
 	if c.Stage() != m.stage || m.stage == job.Over && (c.Status != m.ending.Status || c.Label != m.ending.Label) {
 		t.Fatalf("the job is at stage %d with %+v, and the model is %+v", c.Stage(), c.Ending, m)
 	}
-	if left := c.Clocks.Deadline.Sub(c.Now.Wall); m.stage == job.Working &&
-		(c.Paused() != m.paused || !m.paused && left != m.left) {
+	left := c.Clocks.Deadline.Sub(c.Now.Wall)
+	if m.stage == job.Working && (c.Paused() != m.paused || !m.paused && left != m.left) {
 		t.Fatalf("%s is left (paused: %v), and the model is %+v", left, c.Paused(), m)
 	}
 	if e := c.Extension; e.Count != m.extensions || e.Granted != m.granted || x.pointers > 1 || x.nudges > 1 {

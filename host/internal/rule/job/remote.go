@@ -113,6 +113,7 @@ func (c *Change) tickRemote(f Facts) (Ending, bool) {
 		outage = fmt.Sprintf(", and the broker has been out since %s: %s", r.OutageSince.Format(time.RFC3339), r.Outage)
 	}
 	silence := min(now.Sub(later(r.Contact, c.Created)), f.Watched)
+	waited, patience := min(now.Sub(c.Created), f.Watched), max(c.Terms.Queue, c.Allowance())
 	slack := remoteSlack + r.Crossing
 	switch {
 	case f.Watched < slack:
@@ -120,27 +121,24 @@ func (c *Change) tickRemote(f Facts) (Ending, bool) {
 	case c.Stage() == Working && now.Sub(c.Clocks.Deadline) >= slack,
 		c.Stage() == Queued && outage != "" && now.Sub(r.OutageSince) >= c.Allowance():
 		return Because(WallClockTimeout, fmt.Sprintf("the budget of %s is spent%s", c.Allowance(), outage)), true
-	case r.Heard == 0 && r.Worker != "" && !r.OutageSince.IsZero() &&
-		min(now.Sub(c.Created), f.Watched) >= max(c.Terms.Queue, c.Allowance()):
+	case r.Heard == 0 && r.Worker != "" && !r.OutageSince.IsZero() && waited >= patience:
 		// Each outage starts the other clocks again, so they would never end a job whose own dispatch causes one.
-		return Because(WallClockTimeout,
-			fmt.Sprintf("%s was not handed the job within %s, as the link to the broker kept breaking: "+
-				"check the broker's limit on a message's size",
-				c.To, max(c.Terms.Queue, c.Allowance()))), true
+		const detail = "%s was not handed the job within %s, as the link to the broker kept breaking: " +
+			"check the broker's limit on a message's size"
+		return Because(WallClockTimeout, fmt.Sprintf(detail, c.To, patience)), true
 	case outage != "":
 	case r.Heard == 0 && silence >= c.Terms.Queue:
-		return Because(TargetNotFound,
-			fmt.Sprintf("%s did not take the job within %s: is `mam worker` running there, with the same key?", c.To,
-				c.Terms.Queue)), true
+		const detail = "%s did not take the job within %s: is `mam worker` running there, with the same key?"
+		return Because(TargetNotFound, fmt.Sprintf(detail, c.To, c.Terms.Queue)), true
 	case r.Crossing > 0:
 		if wait := c.Terms.Idle + r.Crossing; silence >= wait {
-			return Because(DeadlineTimeout, fmt.Sprintf("%s ended the job, but its result did not arrive within %s: "+
-				"check that `mam worker` still runs, and the broker's limit on a message's size", c.To,
-				wait.Round(time.Second))), true
+			const detail = "%s ended the job, but its result did not arrive within %s: " +
+				"check that `mam worker` still runs, and the broker's limit on a message's size"
+			return Because(DeadlineTimeout, fmt.Sprintf(detail, c.To, wait.Round(time.Second))), true
 		}
 	case r.Heard > 0 && silence >= c.Terms.Idle:
-		return Because(DeadlineTimeout,
-			fmt.Sprintf("no sign of %s for %s, although the broker is up", c.To, c.Terms.Idle)), true
+		const detail = "no sign of %s for %s, although the broker is up"
+		return Because(DeadlineTimeout, fmt.Sprintf(detail, c.To, c.Terms.Idle)), true
 	}
 	return Ending{}, false
 }

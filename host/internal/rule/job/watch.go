@@ -10,18 +10,18 @@ import (
 
 // Judge takes in one look at the job's pane: delivery first, and then the stall judge.
 // watched is how long a supervisor has been at work without a break.
-func (c *Change) Judge(s session.Look, typed []session.TypedLine, watched time.Duration) Move {
-	move := c.NextMove(s, typed)
-	c.NoteDenials(s.Denials)
+func (c *Change) Judge(look session.Look, typed []session.TypedLine, watched time.Duration) Move {
+	move := c.NextMove(look, typed)
+	c.NoteDenials(look.Denials)
 	if stage := c.Stage(); stage != Queued && stage != Working || move == TypePointer {
 		return move
 	}
 	set := c.Terms.Stall
 	owed := c.Stage() == Working && c.Delivery.Taken && !c.Dialogue.Asking && !c.Dialogue.Untold && move == Wait
 	// With the watch off, a turn that an API error ended is still retried.
-	owed = owed && (!set.Off || s.State == sdk.StateAPIError && c.Watch.Retries < stall.MaxRetries)
+	owed = owed && (!set.Off || look.State == sdk.StateAPIError && c.Watch.Retries < stall.MaxRetries)
 	facts := stall.Facts{
-		Look: s, Agent: c.Agent, Owed: owed, Due: !c.Asking(), Reports: c.Heard, Now: c.Now.Wall, Watched: watched,
+		Look: look, Agent: c.Agent, Owed: owed, Due: !c.Asking(), Reports: c.Heard, Now: c.Now.Wall, Watched: watched,
 	}
 	if c.Stage() == Queued && !c.Paused() {
 		facts.Hindrance = c.Delivery.Hindrance.Explain()
@@ -35,7 +35,7 @@ func (c *Change) Judge(s session.Look, typed []session.TypedLine, watched time.D
 	case v.Notice == "":
 	case !set.Off:
 		c.Notify(v.Notice)
-	case s.Err == nil && c.Watch.Episode == stall.Blocked:
+	case look.Err == nil && c.Watch.Episode == stall.Blocked:
 		// Whoever waits still has to learn that an answer is needed.
 		c.log(PermissionRequired, c.Watch.Topic, Data{Source: ByHost})
 	}

@@ -119,9 +119,9 @@ func TestACancelEndsSubagentsAndThenTheJobsOwnCommands(t *testing.T) {
 	c = started()
 	c.End(job.Cancellation(""))
 	delegating.Box.Text = "my words"
-	if moves := judge(c, delegating, time.Minute); slices.Contains(moves, job.Halt) ||
-		logged(c, "sub-agents run on") != 1 {
-		t.Errorf("over a draft: moves %v, log %+v", moves, c.Events)
+	overDraft := judge(c, delegating, time.Minute)
+	if slices.Contains(overDraft, job.Halt) || logged(c, "sub-agents run on") != 1 {
+		t.Errorf("over a draft: moves %v, log %+v", overDraft, c.Events)
 	}
 }
 

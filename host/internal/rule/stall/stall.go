@@ -46,22 +46,6 @@ type Watch struct {
 	Reports int `json:"reports,omitempty"`
 }
 
-// Episode is a stretch of time in which a pane needs the same thing.
-type Episode string
-
-// The episodes. A pane that is at work is in none.
-const (
-	Blocked      Episode = "blocked"
-	Unrecognised Episode = "unrecognised"
-	Idle         Episode = "idle"
-	APIError     Episode = "api_error"
-	Draft        Episode = "draft"
-	NotReading   Episode = "not_reading"
-	Background   Episode = "background"
-	// Held is any other wait of a job that has yet to be typed.
-	Held Episode = "held"
-)
-
 // Facts are one look at an open job.
 type Facts struct {
 	Look  session.Look
@@ -132,8 +116,8 @@ func Judge(w Watch, set Settings, f Facts) (Watch, Verdict) {
 	if episode, topic := classify(w, f); episode != w.Episode || !sameTopic(topic, w.Topic) {
 		w.Episode, w.Topic, w.Since, w.Told = episode, topic, f.Now, false
 	}
-	s, lasted := f.Look, min(f.Now.Sub(w.Since), f.Watched)
-	if s.State == sdk.StateNeedsLogin && (w.Told || w.Logins > 0) && v.Note == "" {
+	look, lasted := f.Look, min(f.Now.Sub(w.Since), f.Watched)
+	if look.State == sdk.StateNeedsLogin && (w.Told || w.Logins > 0) && v.Note == "" {
 		w.Told = true
 		return tryLogin(w, set, f)
 	}
@@ -142,28 +126,28 @@ func Judge(w Watch, set Settings, f Facts) (Watch, Verdict) {
 	case w.Told:
 		return w, v
 	case w.Episode == Blocked:
-		v.Notice = notice(string(Blocked), cmp.Or(s.Detail, "the agent is waiting for an answer"))
+		v.Notice = notice(string(Blocked), cmp.Or(look.Detail, "the agent is waiting for an answer"))
 	case w.Episode == Unrecognised && lasted >= unrecognisedAfter:
-		v.Notice = notice(string(Unrecognised), fmt.Sprintf(
-			"mam has not recognised the screen of %s %s for a minute: another view, a small pane, "+
-				"or an adapter to upgrade",
-			f.Agent, cmp.Or(s.AgentVersion, "(version unknown)")))
+		const detail = "mam has not recognised the screen of %s %s for a minute: " +
+			"another view, a small pane, or an adapter to upgrade"
+		version := cmp.Or(look.AgentVersion, "(version unknown)")
+		v.Notice = notice(string(Unrecognised), fmt.Sprintf(detail, f.Agent, version))
 	case w.Episode == Draft && held, w.Episode == NotReading && held:
 		v.Notice = notice(string(w.Episode), w.Obstacle())
-	case w.Episode == Background && lasted >= idleWindow(set, s):
-		v.Note = "waiting: the agent is at rest and has not reported, but has work in the background, " +
-			"so it is not reminded"
+	case w.Episode == Background && lasted >= idleWindow(set, look):
+		v.Note = "waiting: the agent is at rest and has not reported, " +
+			"but has work in the background, so it is not reminded"
 	case w.Episode == Held && held:
 		v.Note = "waiting: " + f.Hindrance
 	case w.Episode == APIError && w.Retries == MaxRetries:
 		w.Retries++
-		v.Notice = notice(string(APIError), fmt.Sprintf("after %d retries: %s", MaxRetries, s.Detail))
-	case w.Episode == APIError && lasted >= set.RetryAfter<<w.Retries && s.Ready():
+		v.Notice = notice(string(APIError), fmt.Sprintf("after %d retries: %s", MaxRetries, look.Detail))
+	case w.Episode == APIError && lasted >= set.RetryAfter<<w.Retries && look.Ready():
 		w.Retries++
 		v.Prompt = Retry
-		note := fmt.Sprintf("retry %d of %d after an API error: %s", w.Retries, MaxRetries, s.Detail)
+		note := fmt.Sprintf("retry %d of %d after an API error: %s", w.Retries, MaxRetries, look.Detail)
 		v.Note = text.Line(note, noticeLength)
-	case w.Episode == Idle && lasted >= idleWindow(set, s):
+	case w.Episode == Idle && lasted >= idleWindow(set, look):
 		return judgeIdle(w, v, f, lasted)
 	default:
 		return w, v
@@ -172,52 +156,8 @@ func Judge(w Watch, set Settings, f Facts) (Watch, Verdict) {
 	return w, v
 }
 
-// Obstacle says what a person has to clear away in the pane, besides a dialog, or nothing.
-func (w Watch) Obstacle() string {
-	switch w.Episode {
-	case Draft:
-		return "the agent's input box holds a draft, and mam types nothing until it is sent or cleared"
-	case NotReading:
-		return "the agent is suspended, or another program has its terminal"
-	case Unrecognised:
-		return "the agent's screen is not recognised"
-	case Idle:
-		return "the agent is idle and has not reported"
-	default:
-		return ""
-	}
-}
-
-// classify leaves a pane in no episode only if it is at work, or if another rule tells of its wait.
-func classify(w Watch, f Facts) (episode Episode, topic string) {
-	s := f.Look
-	limited := s.State == sdk.StateLimited
-	switch {
-	case s.State == sdk.StateBlocked, s.State == sdk.StateNeedsLogin:
-		return Blocked, text.Line(s.Detail, noticeLength)
-	case s.Drift != "":
-		return "", ""
-	case f.Due && !s.Reading:
-		return NotReading, ""
-	case s.State == sdk.StateUnknown, s.State == sdk.StateStarting, f.Due && !f.Owed && s.AtPrompt() && !s.Box.Readable:
-		return Unrecognised, ""
-	case f.Due && s.AtPrompt() && s.HasDraft() && (!limited || f.Now.After(s.Until)):
-		return Draft, ""
-	case f.Hindrance != "":
-		return Held, f.Hindrance
-	case !f.Owed || !s.AtPrompt() || limited:
-		return "", ""
-	case s.State == sdk.StateAPIError && w.Retries <= MaxRetries && s.Box.Readable:
-		return APIError, s.Since.UTC().Format(time.RFC3339Nano)
-	case s.Background, s.NeedsHalt():
-		return Background, ""
-	default:
-		return Idle, fmt.Sprint(s.State, " ", s.Box.Readable)
-	}
-}
-
-func idleWindow(set Settings, s session.Look) time.Duration {
-	if s.TurnEnded {
+func idleWindow(set Settings, look session.Look) time.Duration {
+	if look.TurnEnded {
 		return min(set.IdleAfter, provenIdleAfter)
 	}
 	return set.IdleAfter
@@ -254,10 +194,8 @@ func judgeBlind(w Watch, set Settings, f Facts) (Watch, Verdict) {
 		return w, Verdict{Notice: notice("watch_error", f.Look.Err.Error())}
 	case !w.Lost && f.Now.Sub(w.BlindSince) >= set.LostAfter:
 		w.Lost = true
-		return w, Verdict{
-			Notice: notice("watch_lost", fmt.Sprintf("the pane has not been seen for %s; the job's clocks keep running",
-				set.LostAfter)),
-		}
+		detail := fmt.Sprintf("the pane has not been seen for %s; the job's clocks keep running", set.LostAfter)
+		return w, Verdict{Notice: notice("watch_lost", detail)}
 	}
 	return w, Verdict{}
 }

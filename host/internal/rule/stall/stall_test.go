@@ -33,8 +33,8 @@ func TestTheJudge(t *testing.T) {
 		prompt stall.Prompt
 	}
 	quiet := func(second int64, s session.Look) look { return look{second: second, look: s} }
-	unknown, working, idle, asks := showing(sdk.StateUnknown, ""), showing(sdk.StateWorking, ""), showing(sdk.StateIdle,
-		""), showing(sdk.StateBlocked, "Run\n\x1b[1mit?")
+	unknown, working := showing(sdk.StateUnknown, ""), showing(sdk.StateWorking, "")
+	idle, asks := showing(sdk.StateIdle, ""), showing(sdk.StateBlocked, "Run\n\x1b[1mit?")
 	failed := with(unknown, func(s *session.Look) { s.Err = errors.New("no answer") })
 	gone := with(unknown, func(s *session.Look) { s.Drift = session.PaneGone })
 	ended := with(idle, func(s *session.Look) { s.TurnEnded = true })
@@ -110,8 +110,8 @@ func TestTheJudge(t *testing.T) {
 			w, v = stall.Judge(w, settings, stall.Facts{
 				Look: l.look, Agent: "bot", Owed: true, Now: time.Unix(l.second, 0), Watched: 24 * time.Hour,
 			})
-			if !strings.Contains(v.Notice, l.notice) || l.notice == "" && v.Notice != "" || v.Prompt != l.prompt ||
-				utf8.RuneCountInString(v.Notice) > 160 {
+			noticed := strings.Contains(v.Notice, l.notice) && (l.notice != "" || v.Notice == "")
+			if !noticed || v.Prompt != l.prompt || utf8.RuneCountInString(v.Notice) > 160 {
 				t.Errorf("%s, at %d s: %+v", name, l.second, v)
 			}
 		}

@@ -78,15 +78,15 @@ func (w *World) Restart(name session.Name, script Script) *Agent {
 	w.Panes.mu.Lock()
 	w.Panes.agents[info.ID] = a
 	w.Panes.mu.Unlock()
-	_, err = w.Registry.ChangeSession(w.T.Context(),
-		w.Session(name).ID, func(_ *registry.Tx, s *session.Session) error {
-			s.Become(session.Running, "", time.Now().UTC())
-			s.Run = session.Run{
-				Server: session.Server{Kind: "sim"}, Pane: session.Pane{ID: string(name)},
-				Agent: info.ID, Mam: mam, Keys: keys,
-			}
-			return nil
-		})
+	id := w.Session(name).ID
+	_, err = w.Registry.ChangeSession(w.T.Context(), id, func(_ *registry.Tx, s *session.Session) error {
+		s.Become(session.Running, "", time.Now().UTC())
+		s.Run = session.Run{
+			Server: session.Server{Kind: "sim"}, Pane: session.Pane{ID: string(name)},
+			Agent: info.ID, Mam: mam, Keys: keys,
+		}
+		return nil
+	})
 	w.Must(err)
 	return a
 }
