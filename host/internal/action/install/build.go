@@ -26,16 +26,16 @@ var redirects = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJE
 // build clones a repository and compiles its plugin.
 func (in Installer) build(ctx context.Context, req Request, clone, into string) (adapter.Plugin, error) {
 	in.Say("cloning %s", req.Source)
-	if _, err := in.run(ctx, into, "git", "clone", "--quiet", "--no-local", "--depth=1", "--", req.Source,
-		clone); err != nil {
+	_, err := in.run(ctx, into, "git", "clone", "--quiet", "--no-local", "--depth=1", "--", req.Source, clone)
+	if err != nil {
 		return adapter.Plugin{}, err
 	}
 	if _, err := os.Stat(filepath.Join(clone, "go.mod")); err != nil {
 		return adapter.Plugin{}, errors.New("its last commit has no go.mod at the top: commit one, " +
 			"or build the plugin yourself and install the binary")
 	}
-	listing, err := in.run(ctx, clone, "go", "list", "-e", "-find", "-f",
-		"{{.Name}} {{.ImportPath}} {{.Module.Path}}", "./...")
+	const format = "{{.Name}} {{.ImportPath}} {{.Module.Path}}"
+	listing, err := in.run(ctx, clone, "go", "list", "-e", "-find", "-f", format, "./...")
 	if err != nil {
 		return adapter.Plugin{}, err
 	}
@@ -59,8 +59,8 @@ func (in Installer) build(ctx context.Context, req Request, clone, into string) 
 	}
 	in.Say("building %s%s with Go, outside the sandbox", client.Prefix, name)
 	plugin := adapter.Plugin{Name: name, Path: filepath.Join(into, client.Prefix+name)}
-	if _, err := in.run(ctx, clone, "go", "build", "-trimpath", "-buildvcs=false", "-o", plugin.Path,
-		found[name]); err != nil {
+	_, err = in.run(ctx, clone, "go", "build", "-trimpath", "-buildvcs=false", "-o", plugin.Path, found[name])
+	if err != nil {
 		return adapter.Plugin{}, err
 	}
 	return plugin, checkSum(plugin.Path, req.SHA256)
@@ -75,8 +75,8 @@ func (in Installer) run(ctx context.Context, folder string, argv ...string) (str
 	out, err := proc.Command{Argv: argv, Folder: folder, Environ: environ, Timeout: buildPatience}.Run(ctx)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
-		return "", fmt.Errorf("%s is not on PATH: install it, or install the plugin from a binary or an archive",
-			argv[0])
+		const missing = "%s is not on PATH: install it, or install the plugin from a binary or an archive"
+		return "", fmt.Errorf(missing, argv[0])
 	case err != nil:
 		return "", fmt.Errorf("%s %s: %w\n%s", argv[0], argv[1], err, bytes.TrimSpace(out))
 	}

@@ -136,13 +136,12 @@ func (in Installer) prepare(ctx context.Context, req Request, stage, folder stri
 	}
 	release := &adapter.Release{
 		Folder: filepath.Base(stage)[len(stagePrefix):], Version: d.Version, Source: source,
-		Installed: time.Now().UTC(),
-		Sums:      map[string]string{}, Claims: adapter.Claims(d),
+		Installed: time.Now().UTC(), Sums: map[string]string{}, Claims: adapter.Claims(d),
 	}
 	fetched, binary := filepath.Dir(plugin.Path), client.Prefix+plugin.Name
 	files := []string{binary}
-	if info, err := os.Lstat(filepath.Join(fetched, d.Executable)); err == nil && info.Mode().IsRegular() &&
-		d.Executable != binary {
+	info, err := os.Lstat(filepath.Join(fetched, d.Executable))
+	if err == nil && info.Mode().IsRegular() && d.Executable != binary {
 		files = append(files, d.Executable)
 		release.Claims = append(release.Claims, adapter.Claim{Kind: adapter.Brings, What: d.Executable})
 	}
@@ -191,8 +190,8 @@ func (in Installer) shipped(
 	}
 	claims = adapter.Claims(d)
 	// Only a program named as mam's own was shipped with it: in a folder such as ~/.local/bin, others lie by chance.
-	if _, err := os.Stat(filepath.Join(filepath.Dir(plugin.Path), d.Executable)); err == nil &&
-		strings.HasPrefix(d.Executable, "mam-") {
+	_, err = os.Stat(filepath.Join(filepath.Dir(plugin.Path), d.Executable))
+	if err == nil && strings.HasPrefix(d.Executable, "mam-") {
 		claims = append(claims, adapter.Claim{Kind: adapter.Brings, What: d.Executable})
 	}
 	return d.Version, claims, nil

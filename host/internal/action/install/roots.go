@@ -26,8 +26,7 @@ func (in Installer) checkRoots(d sdk.Description) error {
 				own = physical(own)
 				if ok && (within(own, path) || within(path, own)) {
 					return fmt.Errorf("plugin %s: root %s, from %s, would open mam's own files in %s to the plugin: "+
-						"give the agent a folder of its own",
-						d.Name, root.Name, template, own)
+						"give the agent a folder of its own", d.Name, root.Name, template, own)
 				}
 			}
 		}

@@ -118,8 +118,8 @@ func choose(found map[string]string, wanted, where string) (string, error) {
 	case wanted != "":
 		return "", fmt.Errorf("it holds no plugin %s, only %s", wanted, strings.Join(names, ", "))
 	case len(names) > 1:
-		return "", fmt.Errorf("it holds several plugins (%s): put the name of one before the source",
-			strings.Join(names, ", "))
+		all := strings.Join(names, ", ")
+		return "", fmt.Errorf("it holds several plugins (%s): put the name of one before the source", all)
 	}
 	return names[0], nil
 }

@@ -50,8 +50,8 @@ func (in Installer) lockStore(ctx context.Context) (held *os.File, err error) {
 		return !errors.Is(err, unix.EWOULDBLOCK)
 	})
 	if held == nil {
-		return nil, fmt.Errorf("lock %s: %w; try again once any other `mam plugin` command has ended", store,
-			errors.Join(err, ctx.Err()))
+		err = errors.Join(err, ctx.Err())
+		return nil, fmt.Errorf("lock %s: %w; try again once any other `mam plugin` command has ended", store, err)
 	}
 	return held, nil
 }

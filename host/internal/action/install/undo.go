@@ -53,8 +53,8 @@ func (in Installer) Remove(ctx context.Context, reg *registry.Registry, name str
 	}
 	was, damage := in.Plugins.Store().Read(name)
 	if was == (adapter.Record{}) && damage == nil {
-		return Change{}, fmt.Errorf("plugin %s was not put there by `mam plugin install`: if you want it gone, "+
-			"delete %s", name, plugin.Path)
+		return Change{}, fmt.Errorf("plugin %s was not put there by `mam plugin install`: "+
+			"if you want it gone, delete %s", name, plugin.Path)
 	}
 	change := Change{Name: name, Changed: true}
 	in.compare(ctx, &change)
@@ -93,8 +93,8 @@ func unneeded(ctx context.Context, reg *registry.Registry, name string) error {
 		}
 	}
 	if len(users) > 0 {
-		return fmt.Errorf("removing plugin %s would leave %s with no adapter: run `mam stop` on each first", name,
-			strings.Join(users, ", "))
+		const inUse = "removing plugin %s would leave %s with no adapter: run `mam stop` on each first"
+		return fmt.Errorf(inUse, name, strings.Join(users, ", "))
 	}
 	return nil
 }

@@ -98,8 +98,8 @@ func (l *Launcher) agentIn(ctx context.Context, p session.Pane, req *Request) (p
 			}
 		}
 	}
-	return proc.ID{}, fmt.Errorf("pane %s has none of these agents in its foreground: %s", p.ID,
-		strings.Join(names, ", "))
+	known := strings.Join(names, ", ")
+	return proc.ID{}, fmt.Errorf("pane %s has none of these agents in its foreground: %s", p.ID, known)
 }
 
 func notYetAdopted(ctx context.Context, tx *registry.Tx, s session.Session) error {

@@ -17,13 +17,12 @@ import (
 func describe(ctx context.Context, pool *adapter.Pool, cfg config.Config, name string) (sdk.Description, error) {
 	entry := cfg.Agent(name)
 	description, err := pool.Describe(ctx, entry.Plugin)
+	named := func(p adapter.Plugin) bool { return p.Name == entry.Plugin }
 	switch {
-	case err == nil || slices.ContainsFunc(pool.Plugins(), func(p adapter.Plugin) bool {
-		return p.Name == entry.Plugin
-	}):
+	case err == nil || slices.ContainsFunc(pool.Plugins(), named):
 	case len(entry.Command) > 0:
-		err = fmt.Errorf("%w\nIf %s has no adapter, give its entry in %s an idle pattern", err, name,
-			cfg.Paths.ConfigFile)
+		file := cfg.Paths.ConfigFile
+		err = fmt.Errorf("%w\nIf %s has no adapter, give its entry in %s an idle pattern", err, name, file)
 	case len(cfg.Agents) > 0:
 		err = fmt.Errorf("%w\nYour own agents are: %s", err, strings.Join(slices.Sorted(maps.Keys(cfg.Agents)), ", "))
 	}

@@ -110,10 +110,9 @@ func (l *Launcher) register(ctx context.Context, req Request, s session.Session)
 		case s.Name == "":
 			s.Name = session.DefaultName(s.Spec.Roles, s.Spec.Agent, slices.Concat(taken, at.taken))
 		case slices.Contains(taken, s.Name):
-			return ContendedError{
-				fmt.Errorf("this workspace already has a session %s: choose another name, "+
-					"or reopen it with `mam resume %[1]s`", s.Name),
-			}
+			const clash = "this workspace already has a session %s: " +
+				"choose another name, or reopen it with `mam resume %[1]s`"
+			return ContendedError{fmt.Errorf(clash, s.Name)}
 		}
 		if err := at.assign(&s); err != nil {
 			return err

@@ -25,6 +25,6 @@ func rootAdvice(spec session.Spec) error {
 	if spec.Permissions != sdk.PermissionsFull || os.Geteuid() != 0 {
 		return nil
 	}
-	return errors.New("if it refuses --permissions full to root, run mam as an ordinary user, " +
-		"or use --permissions auto")
+	const advice = "if it refuses --permissions full to root, run mam as an ordinary user, or use --permissions auto"
+	return errors.New(advice)
 }

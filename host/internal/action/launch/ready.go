@@ -28,31 +28,29 @@ type NotReadyError struct {
 // NeedsPerson reports whether the agent is waiting for an answer or a login.
 func (e *NotReadyError) NeedsPerson() bool { return needsPerson(e.Look) }
 
-func needsPerson(s session.Look) bool {
-	return s.State == sdk.StateBlocked || s.State == sdk.StateNeedsLogin && !s.AtPrompt()
+func needsPerson(look session.Look) bool {
+	return look.State == sdk.StateBlocked || look.State == sdk.StateNeedsLogin && !look.AtPrompt()
 }
 
 func (e *NotReadyError) Unwrap() error { return e.Look.Err }
 
 func (e *NotReadyError) Error() string {
-	s := e.Session
+	s, screen := e.Session, lastWords(e.Look.Screen)
 	switch {
 	case e.NeedsPerson():
-		return fmt.Sprintf("%s is asking: %s\nmam answers no dialog. The pane is kept; answer there with: "+
-			"mam attach %[1]s",
-			s.Name, text.Line(cmp.Or(e.Look.Detail, "(a dialog)"), 400))
+		question := text.Line(cmp.Or(e.Look.Detail, "(a dialog)"), 400)
+		return fmt.Sprintf("%s is asking: %s\n"+
+			"mam answers no dialog. The pane is kept; answer there with: mam attach %[1]s", s.Name, question)
 	case e.Look.Err == nil && s.Spec.Plugin == config.GenericPlugin:
 		return fmt.Sprintf("%s is not ready after %s: the idle pattern of %s does not match, "+
 			"or its working pattern does. Its screen ends:\n%s\n"+
-			"Correct the pattern, then: mam stop %[1]s && mam resume %[1]s", s.Name, e.Waited, s.Spec.Agent,
-			lastWords(e.Look.Screen))
+			"Correct the pattern, then: mam stop %[1]s && mam resume %[1]s", s.Name, e.Waited, s.Spec.Agent, screen)
 	case e.Look.Err != nil:
 		return fmt.Sprintf("%s was started, but cannot be seen: %v\nEnd it with: mam stop %[1]s", s.Name, e.Look.Err)
 	}
-	return fmt.Sprintf("%s is not ready after %s: %s %s is %s. Its screen ends:\n%s\nThe pane is kept; look with: "+
-		"mam attach %[1]s",
-		s.Name, e.Waited, s.Spec.Agent, cmp.Or(e.Look.AgentVersion, "(version unknown)"), e.Look.State,
-		lastWords(e.Look.Screen))
+	version := cmp.Or(e.Look.AgentVersion, "(version unknown)")
+	return fmt.Sprintf("%s is not ready after %s: %s %s is %s. Its screen ends:\n%s\n"+
+		"The pane is kept; look with: mam attach %[1]s", s.Name, e.Waited, s.Spec.Agent, version, e.Look.State, screen)
 }
 
 // Await returns when a started agent is ready for a job. It stops at a dialog,
@@ -74,7 +72,8 @@ func (l *Launcher) Await(
 	return s, cmp.Or(err, releaseErr)
 }
 
-func (l *Launcher) await(ctx context.Context, s session.Session, patience time.Duration, attended bool,
+func (l *Launcher) await(
+	ctx context.Context, s session.Session, patience time.Duration, attended bool,
 ) (session.Session, error) {
 	var look session.Look
 	ready, failures := false, 0

@@ -51,8 +51,8 @@ func (l *Launcher) Renew(ctx context.Context, s session.Session) (session.Sessio
 	}
 	s, err = l.start(ctx, s, server, false)
 	if err != nil {
-		return s, errors.Join(fmt.Errorf("start %s: %w", s.Name, err),
-			l.retire(ctx, s, session.Stopped, "it did not start afresh"))
+		failure := fmt.Errorf("start %s: %w", s.Name, err)
+		return s, errors.Join(failure, l.retire(ctx, s, session.Stopped, "it did not start afresh"))
 	}
 	return l.Await(ctx, s, l.Config.StartTimeout, false)
 }

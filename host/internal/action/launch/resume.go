@@ -63,15 +63,13 @@ func (l *Launcher) markStarting(ctx context.Context, s session.Session) (session
 		}
 		switch alive := now.Run.Agent.Life() != proc.Gone; {
 		case now.Owner.Life() != proc.Gone:
-			return ContendedError{
-				fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", now.Name,
-					now.Status, now.Owner.PID),
-			}
+			const busy = "%s is %s in another mam command (pid %d): try again when that has finished"
+			return ContendedError{fmt.Errorf(busy, now.Name, now.Status, now.Owner.PID)}
 		case alive && now.Status == session.Running:
 			return errRunning
 		case alive:
-			return fmt.Errorf("the agent of %s still runs (pid %d): finish stopping it with `mam stop %[1]s`", now.Name,
-				now.Run.Agent.PID)
+			const halfStopped = "the agent of %s still runs (pid %d): finish stopping it with `mam stop %[1]s`"
+			return fmt.Errorf(halfStopped, now.Name, now.Run.Agent.PID)
 		}
 		now.Become(session.Starting, "", time.Now().UTC())
 		now.Owner, now.Resumed = self, true

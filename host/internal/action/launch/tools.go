@@ -8,12 +8,13 @@ import (
 	"mam.local/mam/sdk"
 )
 
+// planner asks an adapter how to start its agent.
+type planner func(context.Context, sdk.LaunchRequest) (sdk.LaunchPlan, error)
+
 // planWithTools plans a launch that offers mam's MCP server. An adapter may pass that in a variable
 // whose own value it must not see. If the caller has set that variable, their value wins over the offer.
-func (l *Launcher) planWithTools(ctx context.Context, launch func(
-	context.Context, sdk.LaunchRequest,
-) (sdk.LaunchPlan, error),
-	req sdk.LaunchRequest, caller config.Environ,
+func (l *Launcher) planWithTools(
+	ctx context.Context, launch planner, req sdk.LaunchRequest, caller config.Environ,
 ) (sdk.LaunchPlan, error) {
 	bare, err := launch(ctx, req)
 	if err != nil {

@@ -78,9 +78,8 @@ func (at site) assign(s *session.Session) error {
 
 func (l *Launcher) worktreeOf(s session.Session) (git.Repo, git.Worktree) {
 	w := s.Spec.Worktree
-	return git.Repo{Dir: w.Source, Environ: l.Caller}, git.Worktree{
-		Path: s.Spec.Folder, Branch: w.Branch, Base: git.Hash(w.Base),
-	}
+	repo := git.Repo{Dir: w.Source, Environ: l.Caller}
+	return repo, git.Worktree{Path: s.Spec.Folder, Branch: w.Branch, Base: git.Hash(w.Base)}
 }
 
 // ensureWorktree makes a session's worktree, if it has one that is new, half made or removed.

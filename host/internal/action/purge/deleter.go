@@ -38,10 +38,8 @@ func inventory(ctx context.Context, c Conversation, req sdk.ConversationRequest)
 		if err := confine(c.Adapter.Description, c.Adapter.Home, step); err != nil {
 			return Report{}, fmt.Errorf("plugin %s: %w; nothing of its plan was used", c.Adapter.Plugin.Name, err)
 		}
-		item := Item{
-			Path: filepath.Join(c.Adapter.Home.Roots[step.Root], cmp.Or(step.Display, step.Path)), What: step.What,
-			Bytes: step.Bytes, step: step,
-		}
+		path := filepath.Join(c.Adapter.Home.Roots[step.Root], cmp.Or(step.Display, step.Path))
+		item := Item{Path: path, What: step.What, Bytes: step.Bytes, step: step}
 		err := reach(c.Adapter.Home, step, func(parent *nofollow.Dir, name string) (err error) {
 			if len(step.Command) == 0 {
 				item.Bytes, err = parent.Measure(name)
@@ -74,8 +72,8 @@ func confine(d sdk.Description, home sdk.Home, step sdk.Step) error {
 	shown := cmp.Or(step.Display, step.Path)
 	root := home.Roots[step.Root]
 	erasable := slices.ContainsFunc(d.Roots, func(r sdk.Root) bool { return r.Name == step.Root && r.Erasable })
-	if root == "" || !erasable || !filepath.IsLocal(step.Path) || filepath.Clean(step.Path) != step.Path ||
-		step.Path == "." {
+	inside := filepath.IsLocal(step.Path) && filepath.Clean(step.Path) == step.Path && step.Path != "."
+	if root == "" || !erasable || !inside {
 		return fmt.Errorf("the step %.200q is outside its erasable roots", shown)
 	}
 	for name, other := range home.Roots {
@@ -160,16 +158,16 @@ func (p *Purger) runCommand(ctx context.Context, c Conversation, args []string) 
 	if err != nil {
 		return err
 	}
+	restored := adapter.Restore(c.Adapter.Description, caller, c.vars)
 	output, err := proc.Command{
 		Argv: append(command, args...), Timeout: commandWait,
-		Environ: keeper.AgentEnviron(adapter.Restore(c.Adapter.Description, caller, c.vars),
-			p.Plugins.Markers(ctx), nil),
+		Environ: keeper.AgentEnviron(restored, p.Plugins.Markers(ctx), nil),
 		// An agent loads settings and plugins from the folder that it starts in, so that is none of the user's.
 		Folder: p.Registry.Dir(),
 	}.Run(ctx)
 	if err != nil {
-		return fmt.Errorf("%s %s: %w: %s", filepath.Base(command[0]), strings.Join(args, " "), err,
-			text.Line(string(output), 300))
+		said := text.Line(string(output), 300)
+		return fmt.Errorf("%s %s: %w: %s", filepath.Base(command[0]), strings.Join(args, " "), err, said)
 	}
 	return nil
 }

@@ -11,10 +11,8 @@ import (
 
 	"mam.local/mam/host/internal/action/pane"
 	"mam.local/mam/host/internal/edge/adapter"
-	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/sdk"
-	"mam.local/mam/sdk/folders"
 )
 
 // Home is one installation of an agent.
@@ -153,8 +151,8 @@ func (p *Purger) choose(traced []Conversation) (Conversation, error) {
 			return Conversation{}, fmt.Errorf("both %s and %s have a conversation %s: choose one with --agent",
 				chosen.Agent, other.Agent, chosen.ID)
 		case stored:
-			p.Log.Warn("a second home stores the conversation too: after a purge, run it again for that one", "agent",
-				other.Agent)
+			const again = "a second home stores the conversation too: after a purge, run it again for that one"
+			p.Log.Warn(again, "agent", other.Agent)
 		}
 	}
 	return chosen, nil
@@ -177,46 +175,4 @@ func (p *Purger) copies(ctx context.Context, id sdk.ConversationID, q Query, ask
 		}
 	}
 	return agents
-}
-
-// Listed is a conversation of a folder.
-type Listed struct {
-	sdk.Conversation
-	Agent string
-	// Session is the one that holds or last held it, if mam knows one.
-	Session session.Name
-}
-
-// List returns a folder's conversations, newest first. Beside an error it returns those of the agents that answered.
-func (p *Purger) List(ctx context.Context, q Query) ([]Listed, error) {
-	sessions, err := p.Registry.Sessions(ctx, registry.Everywhere)
-	if err != nil {
-		return nil, err
-	}
-	sessions = slices.DeleteFunc(sessions, func(s session.Session) bool {
-		return !folders.Same(s.Spec.Folder, q.Folder)
-	})
-	holders := map[sdk.ConversationID]session.Name{}
-	for _, s := range sessions {
-		for _, c := range s.Conversations {
-			holders[c.ID] = s.Name
-		}
-	}
-	homes, unseen := p.homes(ctx, q, sessions)
-	var all []Listed
-	seen := map[[2]string]bool{}
-	for _, home := range homes {
-		list, err := home.Adapter.List(ctx, q.Folder)
-		if q.Agent != "" || !errors.Is(err, sdk.ErrUnsupported) {
-			unseen = errors.Join(unseen, err)
-		}
-		for _, c := range list {
-			if key := [2]string{home.Adapter.Plugin.Name, string(c.ID)}; !seen[key] {
-				seen[key] = true
-				all = append(all, Listed{c, home.Agent, holders[c.ID]})
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b Listed) int { return b.Updated.Compare(a.Updated) })
-	return all, unseen
 }

@@ -4,7 +4,6 @@
 package purge
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,37 +33,6 @@ type Purger struct {
 	Log      hclog.Logger
 }
 
-// Item is something of a conversation's that can be removed.
-type Item struct {
-	// Path is absolute, with any secret in it masked.
-	Path  string `json:"path"`
-	What  string `json:"what"`
-	Bytes int64  `json:"bytes"`
-	// Command is the agent's own delete command, where that does the removing.
-	Command []string `json:"command,omitempty"`
-	// Target is set for a link. What it points to stays.
-	Target string `json:"link_target,omitempty"`
-	step   sdk.Step
-}
-
-// Residue is something of a conversation's that stays.
-type Residue struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
-}
-
-// Report is what a purge would do, or did.
-type Report struct {
-	Conversations []sdk.ConversationID
-	Subagents     []sdk.ConversationID
-	Planned       []Item
-	Removed       []Item
-	Residue       []Residue
-	// Shared may hold traces, and serve other conversations too. They are no failure.
-	Shared []string
-	copies []sdk.Copy
-}
-
 // Plan returns what a purge would do now, or the error that would refuse it. It changes nothing.
 func (p *Purger) Plan(ctx context.Context, c Conversation) (Report, error) {
 	report, _, err := p.plan(ctx, c, Outlook{})
@@ -79,8 +47,8 @@ type Outlook struct {
 
 func (c Conversation) purgeable() error {
 	if !c.Adapter.Description.Can(sdk.CanPurge) {
-		return fmt.Errorf("the adapter of %s %w: delete conversation %s with the agent's own means", c.Agent,
-			ErrCannotPurge, c.ID)
+		const refusal = "the adapter of %s %w: delete conversation %s with the agent's own means"
+		return fmt.Errorf(refusal, c.Agent, ErrCannotPurge, c.ID)
 	}
 	return nil
 }
@@ -170,57 +138,9 @@ func (p *Purger) Erase(ctx context.Context, c Conversation, confirmed *Report) (
 	report.settle(after, outcomes)
 	if len(report.Residue) == 0 {
 		if found, err := c.Adapter.Verify(ctx, sdk.VerifyRequest{ID: c.ID}); err != nil || found.Exists {
-			return report, errors.Join(fmt.Errorf("%s may still be stored, "+
-				"although the adapter names nothing more to remove", c.ID), err)
+			doubt := fmt.Errorf("%s may still be stored, although the adapter names nothing more to remove", c.ID)
+			return report, errors.Join(doubt, err)
 		}
 	}
 	return report, nil
-}
-
-// settle sorts what was planned into what is gone and what is left.
-func (r *Report) settle(after Report, outcomes []error) {
-	residue := after.Residue
-	for i, item := range r.Planned {
-		switch left := slices.ContainsFunc(after.Planned, item.same); {
-		case item.Command != nil && left:
-			why := cmp.Or(outcomes[i], errors.New("the agent's own delete command left the "+item.What))
-			residue = append(residue, Residue{
-				item.Path, why.Error() + "; the file holds other conversations too, so do not delete it",
-			})
-		case item.Command == nil && outcomes[i] != nil:
-			residue = append(residue, Residue{item.Path, outcomes[i].Error()})
-		case left:
-			residue = append(residue, Residue{item.Path, "it was removed, and is there again"})
-		default:
-			r.Removed = append(r.Removed, item)
-		}
-	}
-	for _, item := range after.Planned {
-		if !slices.ContainsFunc(r.Planned, item.same) {
-			residue = append(residue, Residue{item.Path, "it appeared during the purge"})
-		}
-	}
-	for _, left := range residue {
-		if !slices.ContainsFunc(r.Residue, func(known Residue) bool { return known == left }) {
-			r.Residue = append(r.Residue, left)
-		}
-	}
-	r.Shared = union(r.Shared, after.Shared)
-}
-
-func (a Item) same(b Item) bool {
-	return a.step.Root == b.step.Root && a.step.Path == b.step.Path && slices.Equal(a.step.Command, b.step.Command)
-}
-
-func (r *Report) add(other Report) {
-	r.Conversations = append(r.Conversations, other.Conversations...)
-	r.Subagents = append(r.Subagents, other.Subagents...)
-	r.Planned = append(r.Planned, other.Planned...)
-	r.Removed = append(r.Removed, other.Removed...)
-	r.Residue = append(r.Residue, other.Residue...)
-	r.Shared = union(r.Shared, other.Shared)
-}
-
-func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

@@ -60,8 +60,8 @@ func TestADeleteCommandIsJudgedByWhatIsLeft(t *testing.T) {
 	}
 	r := Report{Planned: []Item{command("lied"), command("complained")}}
 	r.settle(Report{Planned: []Item{command("lied")}}, []error{nil, errors.New("exit status 1")})
-	if len(r.Removed) != 1 || r.Removed[0].Path != "/db/complained" || len(r.Residue) != 1 ||
-		!strings.Contains(r.Residue[0].Reason, "command left") {
+	removed := len(r.Removed) == 1 && r.Removed[0].Path == "/db/complained"
+	if !removed || len(r.Residue) != 1 || !strings.Contains(r.Residue[0].Reason, "command left") {
 		t.Errorf("got %+v", r)
 	}
 }

@@ -32,19 +32,19 @@ func Project(name string) string { return name + "-adapter" }
 // Write makes a project in a folder that does not exist yet.
 func Write(folder, name string) error {
 	if !regexp.MustCompile(`^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$`).MatchString(name) {
-		return fmt.Errorf("%q cannot name an adapter: use up to 32 lower-case letters, digits and inner dashes, "+
-			"a letter first", name)
+		return fmt.Errorf("%q cannot name an adapter: "+
+			"use up to 32 lower-case letters, digits and inner dashes, a letter first", name)
 	}
 	if err := os.Mkdir(folder, 0o777); errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already: name a new folder, as in `mam plugin new %s FOLDER`", folder, name)
 	} else if err != nil {
 		return fmt.Errorf("make the project's folder: %w", err)
 	}
-	err := errors.Join(writeTemplate(folder, name), writeModule(folder, name),
-		os.CopyFS(filepath.Join(folder, sdkFolder), mam.Source))
+	sdk := filepath.Join(folder, sdkFolder)
+	err := errors.Join(writeTemplate(folder, name), writeModule(folder, name), os.CopyFS(sdk, mam.Source))
 	if err != nil {
-		return errors.Join(fmt.Errorf("write the project in %s: %w", folder, err),
-			nofollow.RemoveAll(filepath.Clean(folder), nil))
+		failure := fmt.Errorf("write the project in %s: %w", folder, err)
+		return errors.Join(failure, nofollow.RemoveAll(filepath.Clean(folder), nil))
 	}
 	return nil
 }

@@ -49,8 +49,8 @@ type Command struct {
 }
 
 // StartedSince returns the processes of the commands that began at a time or later.
-func (s Look) StartedSince(t time.Time) (processes []proc.ID) {
-	for _, c := range s.Commands {
+func (l Look) StartedSince(t time.Time) (processes []proc.ID) {
+	for _, c := range l.Commands {
 		if !c.Started.Before(t) {
 			processes = append(processes, c.Processes...)
 		}
@@ -59,54 +59,54 @@ func (s Look) StartedSince(t time.Time) (processes []proc.ID) {
 }
 
 // NeedsHalt reports whether the agent's interrupt is not enough to bring it to rest, as when it has sub-agents at work.
-func (s Look) NeedsHalt() bool { return s.Halt != sdk.Stroke{} }
+func (l Look) NeedsHalt() bool { return l.Halt != sdk.Stroke{} }
 
 // CanHalt reports whether the stroke that it needs can be sent without harming a draft.
-func (s Look) CanHalt() bool { return s.Reading && s.NeedsHalt() && !s.HasDraft() }
+func (l Look) CanHalt() bool { return l.Reading && l.NeedsHalt() && !l.HasDraft() }
 
 // HasDraft reports whether something has been typed into the box.
-func (s Look) HasDraft() bool { return s.Box.Readable && squeeze(s.Box.Text) != "" }
+func (l Look) HasDraft() bool { return l.Box.Readable && squeeze(l.Box.Text) != "" }
 
 // AtPrompt reports whether the agent waits for a new message.
-func (s Look) AtPrompt() bool {
-	if !s.Reading {
+func (l Look) AtPrompt() bool {
+	if !l.Reading {
 		return false
 	}
-	switch s.State {
+	switch l.State {
 	case sdk.StateIdle:
 		return true
 	case sdk.StateLimited, sdk.StateAPIError, sdk.StateNeedsLogin:
-		return s.TurnEnded
+		return l.TurnEnded
 	default:
 		return false
 	}
 }
 
 // Busy reports whether the agent is in a turn, which may be one that it keeps retrying.
-func (s Look) Busy() bool {
-	retrying := (s.State == sdk.StateLimited || s.State == sdk.StateAPIError) && !s.TurnEnded
-	return s.Reading && (s.State == sdk.StateWorking || retrying)
+func (l Look) Busy() bool {
+	retrying := (l.State == sdk.StateLimited || l.State == sdk.StateAPIError) && !l.TurnEnded
+	return l.Reading && (l.State == sdk.StateWorking || retrying)
 }
 
 // Ready reports whether a line can be typed without harming a draft.
-func (s Look) Ready() bool { return s.AtPrompt() && s.Box.Readable && squeeze(s.Box.Text) == "" }
+func (l Look) Ready() bool { return l.AtPrompt() && l.Box.Readable && squeeze(l.Box.Text) == "" }
 
 // Holds reports whether the agent waits with exactly this line in its box.
-func (s Look) Holds(line string) bool {
-	return s.AtPrompt() && s.Box.Readable && squeeze(s.Box.Text) == squeeze(line)
+func (l Look) Holds(line string) bool {
+	return l.AtPrompt() && l.Box.Readable && squeeze(l.Box.Text) == squeeze(line)
 }
 
 // HoldsPartOf reports whether the agent waits with nothing in its box but the beginning of this line.
-func (s Look) HoldsPartOf(line string) bool {
-	box := squeeze(s.Box.Text)
-	return s.AtPrompt() && s.Box.Readable && box != "" && strings.HasPrefix(squeeze(line), box)
+func (l Look) HoldsPartOf(line string) bool {
+	box := squeeze(l.Box.Text)
+	return l.AtPrompt() && l.Box.Readable && box != "" && strings.HasPrefix(squeeze(line), box)
 }
 
 // OwnLine returns the line of mam's that is in the box, whole or half cleared.
 // A text that is too short to name the job could be a person's.
-func (s Look) OwnLine(typed []TypedLine) (TypedLine, bool) {
+func (l Look) OwnLine(typed []TypedLine) (TypedLine, bool) {
 	i := slices.IndexFunc(typed, func(line TypedLine) bool {
-		return s.HoldsPartOf(line.Text) && strings.HasPrefix(squeeze(s.Box.Text), squeeze(line.Pointer))
+		return l.HoldsPartOf(line.Text) && strings.HasPrefix(squeeze(l.Box.Text), squeeze(line.Pointer))
 	})
 	if i < 0 {
 		return TypedLine{}, false

@@ -26,8 +26,8 @@ func TestDefaultNameTakesTheLowestFreeNumber(t *testing.T) {
 		"creator-x-02": nil, "planner-reviewer-x-01": {" Planner", "reviewer", "PLANNER"},
 	} {
 		roles, err := session.ParseRoles(words)
-		if got := session.DefaultName(roles, "x", []session.Name{"creator-x-01", "creator-x-03"}); err != nil ||
-			got != want {
+		got := session.DefaultName(roles, "x", []session.Name{"creator-x-01", "creator-x-03"})
+		if err != nil || got != want {
 			t.Errorf("%q: %s, %v", words, got, err)
 		}
 	}

@@ -80,9 +80,8 @@ func (r *run) note(file, row string, err error) bool {
 	case errors.Is(err, errAlready):
 		r.report.Already++
 	case err != nil:
-		r.report.Unused = append(r.report.Unused, Unused{
-			text.Line(file, 100), text.Line(row, 100), text.Line(err.Error(), 600),
-		})
+		unused := Unused{text.Line(file, 100), text.Line(row, 100), text.Line(err.Error(), 600)}
+		r.report.Unused = append(r.report.Unused, unused)
 	}
 	return err == nil
 }

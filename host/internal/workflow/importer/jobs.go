@@ -70,8 +70,8 @@ func Recipient(agent, agentSession string) session.Name {
 	if strings.EqualFold(agent, string(job.Human)) {
 		return job.Human
 	}
-	if mux, name, ok := strings.Cut(agentSession, ":"); ok &&
-		(strings.EqualFold(mux, "tmux") || strings.EqualFold(mux, "herdr")) {
+	mux, name, ok := strings.Cut(agentSession, ":")
+	if ok && (strings.EqualFold(mux, "tmux") || strings.EqualFold(mux, "herdr")) {
 		return session.Name(name)
 	}
 	return session.Name(agentSession)

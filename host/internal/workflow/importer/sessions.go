@@ -82,8 +82,8 @@ func (r *run) session(ctx context.Context, row oldSession, home string) (s sessi
 		return s, nil
 	}
 	err = r.Registry.Update(ctx, func(tx *registry.Tx) error {
-		if err := cmp.Or(tx.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name)),
-			r.vacant(ctx, tx.View, s.Name, id)); err != nil {
+		fenced := tx.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name))
+		if err := cmp.Or(fenced, r.vacant(ctx, tx.View, s.Name, id)); err != nil {
 			return err
 		}
 		return tx.AddSession(ctx, &s)
@@ -107,16 +107,15 @@ func (r *run) vacant(ctx context.Context, v registry.View, name session.Name, id
 			holders = append(holders, s)
 		}
 	}
+	same := func(s session.Session) bool { return s.Name == name && s.Workspace == r.workspace }
 	switch {
-	case slices.ContainsFunc(holders, func(s session.Session) bool {
-		return s.Name == name && s.Workspace == r.workspace
-	}):
+	case slices.ContainsFunc(holders, same):
 		return errAlready
 	case slices.Contains(taken, name):
 		return errors.New("its name is taken by a session with another conversation")
 	case len(holders) > 0:
-		return fmt.Errorf("conversation %s already belongs to session %s of %s", id, holders[0].Name,
-			holders[0].Workspace)
+		other := holders[0]
+		return fmt.Errorf("conversation %s already belongs to session %s of %s", id, other.Name, other.Workspace)
 	}
 	return nil
 }
@@ -152,8 +151,8 @@ func (r *run) verify(ctx context.Context, spec session.Spec, id sdk.Conversation
 	case found.Belongs == sdk.No:
 		return "", fmt.Errorf("conversation %s belongs to another folder: %s", id, found.Folder)
 	case found.Belongs != sdk.Yes:
-		return "", fmt.Errorf("%s has no record of the folder of conversation %s: reopen it yourself, "+
-			"and use `mam adopt`", spec.Agent, id)
+		return "", fmt.Errorf("%s has no record of the folder of conversation %s: "+
+			"reopen it yourself, and use `mam adopt`", spec.Agent, id)
 	}
 	return found.ID, nil
 }

@@ -96,10 +96,10 @@ func querySessions(ctx context.Context, db *sql.DB) ([]oldSession, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryWait)
 	defer cancel()
 	// A view or a generated column could yield far more than the file holds.
+	const isPlain = `SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = 'sessions')
+		AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo('sessions') WHERE hidden)`
 	var stored bool
-	err := db.QueryRowContext(ctx,
-		`SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = 'sessions')
-		AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo('sessions') WHERE hidden)`).Scan(&stored)
+	err := db.QueryRowContext(ctx, isPlain).Scan(&stored)
 	if err != nil {
 		return nil, err
 	}

@@ -19,13 +19,15 @@ func team(t *testing.T, prepare func(*registry.Tx, session.Session) error) (*Res
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { r.Close() })
-	sessions := []session.Session{{Workspace: "/w", Name: "first", Status: session.Stopped}, {
-		Workspace: "/w", Name: "second", Status: session.Stopped,
-	}}
-	if err := r.Update(t.Context(), func(tx *registry.Tx) error {
-		return errors.Join(tx.AddSession(t.Context(), &sessions[0]), tx.AddSession(t.Context(), &sessions[1]),
-			prepare(tx, sessions[1]))
-	}); err != nil {
+	sessions := []session.Session{
+		{Workspace: "/w", Name: "first", Status: session.Stopped},
+		{Workspace: "/w", Name: "second", Status: session.Stopped},
+	}
+	err = r.Update(t.Context(), func(tx *registry.Tx) error {
+		added := errors.Join(tx.AddSession(t.Context(), &sessions[0]), tx.AddSession(t.Context(), &sessions[1]))
+		return errors.Join(added, prepare(tx, sessions[1]))
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return &Resetter{Registry: r}, sessions
@@ -50,8 +52,8 @@ func TestOnlyARunningLoopOfTheSessionRefusesTheFence(t *testing.T) {
 				}}
 				return tx.AddLoop(t.Context(), &l, []byte("task"))
 			})
-			if err := r.fence(t.Context(), sessions); (err != nil) != c.refused ||
-				c.refused && !strings.Contains(err.Error(), "running loop loop-1") {
+			err := r.fence(t.Context(), sessions)
+			if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "running loop loop-1") {
 				t.Errorf("got %v", err)
 			}
 		})

@@ -113,8 +113,8 @@ func unused(ctx context.Context, v registry.View, id session.ID) error {
 		return err
 	}
 	if s.Owner.Life() != proc.Gone {
-		return fmt.Errorf("%s is %s in another mam command (pid %d): try again when that has finished", s.Name,
-			s.Status, s.Owner.PID)
+		const busy = "%s is %s in another mam command (pid %d): try again when that has finished"
+		return fmt.Errorf(busy, s.Name, s.Status, s.Owner.PID)
 	}
 	loops, err := v.OpenLoops(ctx, s.Workspace)
 	if err != nil {
@@ -148,9 +148,8 @@ func (r *Resetter) specify(ctx context.Context, id session.ID) (Plan, error) {
 	}
 	seen := r.Current(ctx, s)
 	// A job or a resume removes the spec. A person at the pane leaves only a conversation that it does not name.
-	if slices.ContainsFunc(seen.Conversations, func(c session.Conversation) bool {
-		return c.Stored && index(spec, c.ID) < 0
-	}) {
+	unnamed := func(c session.Conversation) bool { return c.Stored && index(spec, c.ID) < 0 }
+	if slices.ContainsFunc(seen.Conversations, unnamed) {
 		spec, unfinished = registry.Reset{}, false
 	}
 	spec.Plugin, spec.Server = s.Spec.Plugin, s.Run.Server

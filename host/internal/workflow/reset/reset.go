@@ -107,9 +107,8 @@ func (r *Resetter) fence(ctx context.Context, sessions []session.Session) error 
 			if err := unused(ctx, tx.View, s.ID); err != nil {
 				return err
 			}
-			if err := tx.Raise(ctx, fenceOf(s), registry.Fence{
-				Owner: self, Purpose: fmt.Sprintf("session %s is held by a reset", s.Name),
-			}); err != nil {
+			fence := registry.Fence{Owner: self, Purpose: fmt.Sprintf("session %s is held by a reset", s.Name)}
+			if err := tx.Raise(ctx, fenceOf(s), fence); err != nil {
 				return err
 			}
 		}
@@ -202,8 +201,8 @@ func (r *Resetter) recheck(ctx context.Context, p Plan) error {
 	case s.Status != session.Stopped || s.Run.Agent.Life() != proc.Gone:
 		return fmt.Errorf("%s is %s again, so nothing more of it was erased", s.Name, s.Status)
 	case s.Spec.Plugin != p.spec.Plugin || s.Run.Server != p.spec.Server:
-		return fmt.Errorf("%s has another agent or server than when the reset began, so nothing more of it was erased",
-			s.Name)
+		const changed = "%s has another agent or server than when the reset began, so nothing more of it was erased"
+		return fmt.Errorf(changed, s.Name)
 	}
 	return unused(ctx, r.Registry.View, s.ID)
 }
@@ -219,12 +218,13 @@ func (r *Resetter) renew(ctx context.Context, o *Outcome) error {
 	}
 	var j job.Job
 	// Registering a job removes the spec, so a reset ends in the same transaction.
-	if failed := r.Registry.Update(ctx, func(tx *registry.Tx) (err error) {
+	failed := r.Registry.Update(ctx, func(tx *registry.Tx) (err error) {
 		j, err = r.Jobs.Register(ctx, tx, dispatch.Request{
 			Workspace: s.Workspace, Folder: s.Spec.Folder, To: s.Name, Prompt: onboarding(s), Terms: r.Terms,
 		})
 		return err
-	}); failed != nil {
+	})
+	if failed != nil {
 		return failed
 	}
 	o.Onboarding = j.ID
