@@ -12,29 +12,12 @@ import (
 	"mam.local/mam/sdk"
 )
 
-func TestNewSessionsGetTheirOwnNamesAndOneThatDiesIsDroppedButNotOneAtADialog(t *testing.T) {
+func TestAnAgentThatDiesAtStartIsDroppedAndOneAtADialogIsKept(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
-		var commands []*rig.Command
-		for range 3 {
-			commands = append(commands, w.Start("create", "--agent", "example", "--role", "reviewer"))
-		}
-		var names []string
-		for _, c := range commands {
-			names = append(names, strings.TrimSpace(c.Result().Exits(0).Stdout))
-		}
-		slices.Sort(names)
-		if !slices.Equal(names, []string{"reviewer-example-01", "reviewer-example-02", "reviewer-example-03"}) {
-			t.Errorf("got %v", names)
-		}
 		w.Run("create", "--agent", "example", "--", "--nonsense").Exits(1, "status 2", "not defined: -nonsense")
-
-		elsewhere := w.In(w.Mkdir(w.Dir, "other"))
-		here := rig.JSON[[]view.Session](elsewhere, "status")
-		all := rig.JSON[[]view.Session](elsewhere, "status", "-A")
-		if len(here) != 0 || len(all) != 3 {
-			t.Errorf("another workspace lists %d, and %d with -A", len(here), len(all))
+		if left := rig.JSON[[]view.Session](w, "status"); len(left) > 0 {
+			t.Errorf("left %+v", left)
 		}
-		elsewhere.Run("stop", names[0]).Exits(1, "not found")
 
 		w.Run("create", "new", "--agent", "example", "--", "--trust").Exits(1, "Trust this folder?", "mam attach new")
 		w.Must(w.Mux.Start().Press(t.Context(), recorded(w, "new").Run.Pane, sdk.KeyEnter))

@@ -153,9 +153,10 @@ func TestAResetsFenceRefusesAllOthersAndARaceLosesNoJobAndNoSession(t *testing.T
 	reset.Result().Exits(0)
 	expectFresh(w, name, old, false)
 
+	w.OK("stop", bystander, "--forget")
 	refused := regexp.MustCompile("held by a reset|open job")
 	for _, headStart := range []bool{false, true} {
-		resets := []*rig.Command{w.Start("reset", name, "--yes"), w.Start("reset", name, "--yes")}
+		resets := []*rig.Command{w.Start("reset", name, "--yes"), w.Start("reset", "--all", "--yes")}
 		if headStart {
 			w.OK("status")
 		}
@@ -172,7 +173,7 @@ func TestAResetsFenceRefusesAllOthersAndARaceLosesNoJobAndNoSession(t *testing.T
 	}
 	w.Do(name, "hello").Exits(0)
 	if stored, _ := filepath.Glob(storedAt(w, "*")); len(stored) != 2 {
-		t.Errorf("the two sessions have stored %v", stored)
+		t.Errorf("want the last conversation and the bystander's, got %v", stored)
 	}
 }
 

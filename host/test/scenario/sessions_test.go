@@ -181,9 +181,29 @@ func TestARunWhoseReaderHasGoneStillStopsItsSession(t *testing.T) {
 	}
 }
 
-func TestReconcileRecordsDriftAndConcludesNothingUnseen(t *testing.T) {
+func TestSessionsCreatedTogetherGetTheirOwnNamesAndAreEachReconciledOnlyWhenSeen(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
-		killed, closed, healthy := w.Create(), w.Create(), w.Create()
+		var commands []*rig.Command
+		for range 3 {
+			commands = append(commands, w.Start("create", "--agent", "example", "--role", "reviewer"))
+		}
+		var names []string
+		for _, c := range commands {
+			names = append(names, strings.TrimSpace(c.Result().Exits(0).Stdout))
+		}
+		slices.Sort(names)
+		if !slices.Equal(names, []string{"reviewer-example-01", "reviewer-example-02", "reviewer-example-03"}) {
+			t.Fatalf("got %v", names)
+		}
+		elsewhere := w.In(w.Mkdir(w.Dir, "other"))
+		here := rig.JSON[[]view.Session](elsewhere, "status")
+		all := rig.JSON[[]view.Session](elsewhere, "status", "-A")
+		if len(here) != 0 || len(all) != 3 {
+			t.Errorf("another workspace lists %d, and %d with -A", len(here), len(all))
+		}
+		elsewhere.Run("stop", names[0]).Exits(1, "not found")
+
+		killed, closed, healthy := names[0], names[1], names[2]
 		agent, keeper := recorded(w, killed).Run.Agent, recorded(w, closed).Run.Keeper
 		agent.Signal(syscall.SIGKILL)
 		keeper.Signal(syscall.SIGHUP)

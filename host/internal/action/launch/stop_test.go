@@ -58,7 +58,11 @@ func TestAStopTypesOnlyWhatIsSafeAndInOrder(t *testing.T) {
 				typed: []string{escape}, takes: 6 * time.Second,
 			},
 		} {
-			a := w.Start(name, c.turn)
+			a := w.Start(name, func(t sim.Turn) {
+				if c.turn != nil {
+					c.turn(t)
+				}
+			})
 			s := rewrite(w, name, func(s *session.Session) {
 				s.NoteTyped(session.TypedLine{Job: "1", Pointer: "Job 1", Text: own})
 			})

@@ -138,10 +138,11 @@ func (b bench) scatter(rt *rapid.T) {
 	}
 	places := rapid.SampledFrom(folders)
 	names := rapid.SampledFrom([]string{
-		victim, strings.ToUpper(victim), neighbour, victim[:8], victim[:35], victim + "0", "x" + victim, "memory",
+		victim, victim, victim, strings.ToUpper(victim),
+		neighbour, victim[:8], victim[:35], victim + "0", "x" + victim, "memory",
 	})
 	suffixes := rapid.SampledFrom([]string{
-		"", "", ".jsonl", ".jsonl.bak", ".json", "/file", "/deep/.git/HEAD", "/state.json",
+		"", "", ".jsonl", ".jsonl", ".jsonl.bak", ".json", "/file", "/deep/.git/HEAD", "/state.json",
 	})
 	for _, place := range rapid.SliceOfNDistinct(places, 0, 5, rapid.ID).Draw(rt, "linked folders") {
 		b.Link(outside, place)
