@@ -19,8 +19,8 @@ func rival(w *sim.World) (id proc.ID, end func()) {
 	return w.Session("rival").Run.Agent, a.Die
 }
 
-func resume(w *sim.World, name session.Name) (launch.Resumption, error) {
-	_, how, err := w.Sessions.Resume(w.T.Context(), w.Session(name))
+func resume(w *sim.World) (launch.Resumption, error) {
+	_, how, err := w.Sessions.Resume(w.T.Context(), w.Session("a"))
 	return how, err
 }
 
@@ -44,20 +44,20 @@ func TestAStopWaitsHalfAMinuteForTheCommandThatOwnsTheSession(t *testing.T) {
 func TestASessionThatHasAnAgentOrAnOwnerIsNotStartedAgain(t *testing.T) {
 	sim.Run(t, func(t *testing.T, w *sim.World) {
 		w.Start("a", sim.Obeys)
-		if how, err := resume(w, "a"); how != launch.AlreadyRunning || err != nil {
+		if how, err := resume(w); how != launch.AlreadyRunning || err != nil {
 			t.Errorf("got %q: %v", how, err)
 		}
 
 		owner, end := rival(w)
 		before := rewrite(w, "a", func(s *session.Session) { s.Status, s.Owner = session.Stopping, owner })
-		_, err := resume(w, "a")
+		_, err := resume(w)
 		wantError(t, err, fmt.Sprintf("a is stopping in another mam command (pid %d)", owner.PID))
 		if _, contended := errors.AsType[launch.ContendedError](err); !contended {
 			t.Errorf("a caller cannot tell that it may try again: %v", err)
 		}
 
 		end()
-		_, err = resume(w, "a")
+		_, err = resume(w)
 		wantError(t, err, "the agent of a still runs", "mam stop a")
 		if s := w.Session("a"); s.Status != before.Status || s.Run.Agent != before.Run.Agent {
 			t.Errorf("got %+v", s)
@@ -76,7 +76,7 @@ func TestAFenceRefusesAStopAndAResumeWhileItsOwnerLives(t *testing.T) {
 		refusal := fmt.Sprintf("a is held (pid %d)", owner.PID)
 		_, err := w.Sessions.Stop(t.Context(), w.Session("a"), "")
 		wantError(t, err, refusal)
-		_, err = resume(w, "a")
+		_, err = resume(w)
 		wantError(t, err, refusal)
 		if typed := a.Typed(""); len(typed) > 0 || w.Session("a").Status != session.Running {
 			t.Errorf("typed %q into %+v", typed, w.Session("a"))

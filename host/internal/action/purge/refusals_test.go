@@ -18,9 +18,9 @@ import (
 
 func TestAnIDMustBeWholeAndLeadToOneHome(t *testing.T) {
 	b := newBench(t)
-	b.Put(b.Purger.Config.Paths.ConfigFile, "agents: {work: {plugin: claude, env: {CLAUDE_CONFIG_DIR: ~/work}}}")
+	b.Put(b.Config.Paths.ConfigFile, "agents: {work: {plugin: claude, env: {CLAUDE_CONFIG_DIR: ~/work}}}")
 	var err error
-	b.Purger.Config, err = config.Load(b.Home.Environ, "")
+	b.Config, err = config.Load(b.Home.Environ, "")
 	b.must(err)
 	work := b.Home
 	work.Root = b.Dir + "/home/work"
