@@ -97,13 +97,12 @@ func TestAUsageLimitPausesTheClocksAndTheAgentIsToldToGoOn(t *testing.T) {
 	sim.Run(t, func(_ *testing.T, w *sim.World) {
 		const limit = 7 * time.Second
 		w.Terms.Budget = 5 * time.Second
-		agent := w.Start("a", turns(func(t sim.Turn) {
-			t.Work(time.Second)
-			fails(sdk.StateLimited, limit)(t)
-		}, completes("after the reset")))
+		agent := w.Start("a", turns(afterASecond(fails(sdk.StateLimited, limit)), afterASecond(completes("went on"))))
 		id := w.Submit("a", "started")
-		j := w.Ends(id, "completed: after the reset")
-		took(w, "the ending", j.Delivered, j.Ended, time.Second+limit+w.Terms.LimitResume, lookGap)
+		j := w.Ends(id, "completed: went on")
+		took(w, "the ending", j.Delivered, j.Ended, 2*time.Second+limit+w.Terms.LimitResume, lookGap)
+		paused, resumed := loggedAt(w, id, "stalled:limited"), loggedAt(w, id, "clocks run again")
+		took(w, "the deadline", j.Delivered, j.Clocks.Deadline, w.Terms.Budget+resumed.Sub(paused), 0)
 		logged(w, id, "stalled:limited", 1)
 		logged(w, id, "clocks run again", 1)
 		typed(w, agent, "the usage limit has lifted", 1)
@@ -112,10 +111,7 @@ func TestAUsageLimitPausesTheClocksAndTheAgentIsToldToGoOn(t *testing.T) {
 
 func TestALimitThatOutlastsTheWaitEndsTheJobAndThoseBehindIt(t *testing.T) {
 	sim.Run(t, func(_ *testing.T, w *sim.World) {
-		agent := w.Start("a", func(t sim.Turn) {
-			t.Work(time.Second)
-			fails(sdk.StateLimited, 7*time.Hour)(t)
-		})
+		agent := w.Start("a", afterASecond(fails(sdk.StateLimited, 7*time.Hour)))
 		j := w.Ends(w.Submit("a", "started"), "usage_limited", "usage limit until 2000-01-01T07:00:01Z")
 		took(w, "the ending", j.Delivered, j.Ended, time.Second, lookGap)
 		w.Ends(w.Submit("a", "completed"), "usage_limited")

@@ -41,6 +41,15 @@ func fails(state sdk.State, lasts time.Duration) sim.Script {
 	}
 }
 
+// afterASecond works for that long first.
+func afterASecond(script sim.Script) sim.Script {
+	return func(t sim.Turn) {
+		if t.Work(time.Second) {
+			script(t)
+		}
+	}
+}
+
 // loggedAt waits for an event of a job that holds some words, and returns its time.
 func loggedAt(w *sim.World, id job.ID, words string) time.Time {
 	w.T.Helper()
