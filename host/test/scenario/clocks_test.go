@@ -78,7 +78,7 @@ func TestAWaiterAppliesTheClockPastAFrozenSupervisorAndAFrozenAgentRunsOutOfTime
 	w.Write("go", "")
 	waiter := w.Start("job", "wait", next)
 	waiter.AwaitStderr("started")
-	w.Agent(name).Signal(syscall.SIGSTOP)
+	onRecord(w, name).Run.Agent.Signal(syscall.SIGSTOP)
 	w.Run("job", "logs", late).Exits(0, "refused second ending, completed")
 	waiter.Result().Exits(2, "deadline_timeout", "is stopped")
 	w.Run("job", "show", next).Exits(0, "--- Screen", "Job "+next+" from mam")

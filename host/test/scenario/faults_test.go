@@ -111,24 +111,6 @@ func TestACorruptOrNewerRegistryIsRefusedAndLeftAsItIs(t *testing.T) {
 	w.Submit("human", "restored")
 }
 
-func TestADeletedMailboxIsMadeAgainAndADeletedWorkspaceIsNot(t *testing.T) {
-	w := rig.OnTmux(t)
-	doomed := w.In(w.Mkdir(w.Dir, "doomed"))
-	unharmed, name := bystander(w), doomed.Create()
-	id := doomed.Submit(name, "@until "+filepath.Join(w.Folder, "go"), "--idle-timeout", "2")
-	queued := doomed.Submit(name, "next")
-	awaitStarted(doomed, id)
-	w.Must(os.Rename(w.Folder+"/.mam", w.Dir+"/cleaned"))
-	w.Must(os.Rename(doomed.Folder, doomed.Folder+".trash"))
-	w.Must(os.RemoveAll(doomed.Folder + ".trash"))
-	w.Run("job", "wait", id).Exits(2, "mailbox cannot be read", doomed.Folder)
-	unharmed()
-	w.Run("job", "wait", queued).Exits(1, "mailbox cannot be made", doomed.Folder)
-	if _, err := os.Stat(doomed.Folder); err == nil {
-		t.Error("the workspace is back")
-	}
-}
-
 func TestALinkOrAFIFOInAMailboxsPlaceIsRefusedWithAWayOut(t *testing.T) {
 	w := rig.OnTmux(t)
 	own := filepath.Join(w.Folder, ".mam")

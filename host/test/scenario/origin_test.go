@@ -4,11 +4,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
 
@@ -99,11 +102,15 @@ func TestALoopDependsNeitherOnWhoStartedTheSupervisorNorOnAReviewerStayingUp(t *
 	w.Spawn("/bin/sh", "-c", `umask 027; exec "$@"`, "sh", w.Mam, "loop", "--task", tm.task, "--detach",
 		"--validate", "test $(umask) = 0027").Result().Exits(0)
 	tm.awaitStep("c:implement:1")
-	reviewer := w.Agent("a").ID
+	reviewer := onRecord(w, "a").Run.Agent
 	reviewer.Signal(syscall.SIGKILL)
 	awaitGone(w, "the reviewer", reviewer)
 	w.Write(w.Dir+"/go", "")
-	w.Await("the review to be queued", func() bool { return w.Session("a").Queued == 1 })
+	w.Await("the review to be queued", func() bool {
+		return slices.ContainsFunc(rig.JSON[[]view.Job](w, "job", "list"), func(j view.Job) bool {
+			return j.WaitingFor == job.Lost
+		})
+	})
 	w.OK("resume", "a")
 	w.Run("loop", "wait").Exits(0, "passed")
 	if got := w.Read(prepared); got != "0027\n" {

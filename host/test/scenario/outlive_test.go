@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -55,13 +56,16 @@ func awaitPulse(w *rig.World, last proc.ID) (next proc.ID) {
 	return next
 }
 
-func TestAJobOutlivesItsWaiterAndASupervisorThatIsKilledOrOutdated(t *testing.T) {
+func TestAJobOutlivesItsWaiterItsMailboxAndASupervisorThatIsKilledOrOutdated(t *testing.T) {
 	w := rig.OnTmux(t)
 	id := w.Submit(w.Create(), "@until go\n@say survived")
 	waiter := w.Start("job", "wait", id)
 	waiter.AwaitStderr("started")
 	w.Must(waiter.Process.Signal(syscall.SIGINT))
 	waiter.Result().Exits(1, "nothing was cancelled")
+
+	w.Must(os.Rename(w.Folder+"/.mam", w.Dir+"/cleaned"))
+	w.Await("the mailbox to be made again", func() bool { return w.Read(".mam/jobs/"+id+"/job.json") != "" })
 
 	killed := w.Supervisor()
 	killed.Signal(syscall.SIGKILL)

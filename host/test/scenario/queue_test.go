@@ -3,15 +3,32 @@ package scenario
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/test/rig"
 )
+
+// onRecord returns a session as the registry has it. To ask `mam status` would start a plugin each time.
+func onRecord(w *rig.World, name string) session.Session {
+	w.T.Helper()
+	r, err := registry.Open(w.T.Context(), w.State)
+	w.Must(err)
+	defer r.Close()
+	all, err := r.Sessions(w.T.Context(), registry.Everywhere)
+	w.Must(err)
+	i := slices.IndexFunc(all, func(s session.Session) bool { return string(s.Name) == name })
+	if i < 0 {
+		w.T.Fatalf("no session %s in %+v", name, all)
+	}
+	return all[i]
+}
 
 // powerCut ends every process of the world, and lets none see another go.
 func powerCut(w *rig.World) {
@@ -54,7 +71,7 @@ func TestAQueueOutlastsTheLossOfItsMultiplexerOfItsAgentAndOfEverything(t *testi
 			t.Errorf("want an error and a loss: %+v", w.Events(ids[0]))
 		}
 
-		w.Agent(name).Signal(syscall.SIGKILL)
+		onRecord(w, name).Run.Agent.Signal(syscall.SIGKILL)
 		waiter.Result().Exits(1, "agent_exited")
 		// This resume has to return though a long job is next.
 		resume(ids[1:])
@@ -77,7 +94,7 @@ func TestAFinishedRunIsOutOfTheWayWhileALostSessionIsStoppedResumedAndWatched(t 
 	kept := w.Create()
 	running, patient := w.Submit(kept, "@sleep 10m"), w.Submit(kept, "@say never")
 	awaitStarted(w, running)
-	w.Agent(kept).Signal(syscall.SIGKILL)
+	onRecord(w, kept).Run.Agent.Signal(syscall.SIGKILL)
 	waiter := w.Start("job", "wait", patient)
 	waiter.AwaitStderr("mam resume")
 	w.OK("stop", kept)
@@ -86,7 +103,7 @@ func TestAFinishedRunIsOutOfTheWayWhileALostSessionIsStoppedResumedAndWatched(t 
 	}
 	waiter.Result().Exits(1, "target_not_found")
 	w.OK("resume", "--all")
-	if w.Session(once).Status != session.Stopped || w.Session(kept).Status != session.Running {
+	if w.Session(once).Status != session.Stopped || onRecord(w, kept).Status != session.Running {
 		t.Errorf("%+v\n%+v", w.Session(once), w.Session(kept))
 	}
 	if status := w.Run("status").Exits(0, kept, "--finished"); strings.Contains(status.Stdout, once) {
@@ -100,7 +117,7 @@ func TestAFinishedRunIsOutOfTheWayWhileALostSessionIsStoppedResumedAndWatched(t 
 	watcher := w.Start("reconcile", "--watch")
 	watcher.AwaitStderr("Watching")
 	w.Enter(kept, "/exit")
-	w.Await("the watcher's record", func() bool { return w.Session(kept).Status == session.Exited })
+	w.Await("the watcher's record", func() bool { return onRecord(w, kept).Status == session.Exited })
 	w.Must(watcher.Process.Signal(os.Interrupt))
 	watcher.Result().Exits(0)
 }

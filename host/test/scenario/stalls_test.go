@@ -61,7 +61,7 @@ func TestAnIdleAgentIsNudgedOnlyWithNoDraftOrBackgroundWorkAndACancelEndsOnlyIts
 	for _, command := range [][]string{{"log"}, {"top"}, {"job", "show", id}} {
 		w.Run(command...).Exits(0, "holds a draft", "mam attach "+name)
 	}
-	w.Mux.Tmux("send-keys", "-t", w.Session(name).Pane, "C-u")
+	w.Mux.Tmux("send-keys", "-t", onRecord(w, name).Run.Pane.ID, "C-u")
 	w.Run("job", "wait", id).Exits(0, "stalled:idle", "reminded")
 	w.Run("job", "show", id).Exits(0, "--- Screen")
 	w.Await("the notice", func() bool { return strings.Contains(told(), `"detail":"stalled:idle`) })

@@ -1,15 +1,20 @@
 package dispatch_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
+	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/edge/mailbox"
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/test/rig/sim"
 )
 
@@ -54,6 +59,40 @@ func TestNothingIsWrittenThroughALinkInTheWorkspace(t *testing.T) {
 		}
 		if entries, _ := os.ReadDir(elsewhere); len(entries) > 0 {
 			t.Errorf("written through the link: %v", entries)
+		}
+	})
+}
+
+// unhurried takes a moment over each job, as real queries do. While a mailbox cannot be read, the
+// supervisor keeps halving the time until its next routine look, and would never get there otherwise.
+type unhurried struct{ *dispatch.Dispatcher }
+
+func (u unhurried) Settle(ctx context.Context, id job.ID, watched time.Duration) (job.Job, error) {
+	time.Sleep(50 * time.Millisecond)
+	return u.Dispatcher.Settle(ctx, id, watched)
+}
+
+func TestADeletedFolderEndsItsJobsAndIsNotMadeAgain(t *testing.T) {
+	sim.Run(t, func(t *testing.T, w *sim.World) {
+		w.Supervisor.Jobs = unhurried{w.Jobs}
+		unharmed, doomed := bystander(w), filepath.Join(w.Workspace, "doomed")
+		w.Must(os.Mkdir(doomed, 0o700))
+		w.Start("a", sim.Obeys)
+		moveIn := func(_ *registry.Tx, s *session.Session) error {
+			s.Spec.Folder = doomed
+			return nil
+		}
+		_, err := w.Registry.ChangeSession(t.Context(), w.Session("a").ID, moveIn)
+		w.Must(err)
+		w.Terms.Idle = 2 * time.Second
+		running, queued := w.Submit("a", "started; work 5s"), w.Submit("a", "completed")
+		w.AwaitEvent(running, "started")
+		w.Must(os.RemoveAll(doomed))
+		w.Ends(running, "deadline_timeout", "mailbox cannot be read", doomed)
+		unharmed()
+		w.Ends(queued, "target_not_found", "mailbox cannot be made", doomed)
+		if _, err := os.Stat(doomed); err == nil {
+			t.Error("the folder is back")
 		}
 	})
 }
