@@ -40,7 +40,7 @@ func TestJobsToOneSessionRunInOrderAndOnlyTheirPointersAreTyped(t *testing.T) {
 }
 
 func TestADraftIsNeverDamaged(t *testing.T) {
-	sim.Run(t, func(t *testing.T, w *sim.World) {
+	sim.Run(t, func(_ *testing.T, w *sim.World) {
 		w.Terms.Queue = 4 * time.Second
 		agent := w.Start("a", sim.Obeys)
 		// It begins as a pointer does.
@@ -63,7 +63,7 @@ func TestAJobIsNotTypedAtADialog(t *testing.T) {
 		agent.Set(func(s *sim.State) { s.State, s.Detail = sdk.StateBlocked, "Trust this folder?" })
 		w.Ends(w.Submit("a", "completed"), "agent_blocked", "waiting at a dialog")
 		typed(w, agent, "", 0)
-		told(w, "stalled:blocked Trust this folder?", 1)
+		toldOnce(w, "stalled:blocked Trust this folder?")
 	})
 }
 

@@ -16,7 +16,7 @@ func TestAQueueWaitsForItsLostAgentAndKeepsItsOrder(t *testing.T) {
 		w.AwaitEvent(running, "started")
 		agent.Die()
 		w.Ends(running, "agent_exited")
-		told(w, "`mam resume a` reopens it", 1)
+		toldOnce(w, "`mam resume a` reopens it")
 		resumed := w.Restart("a", sim.Obeys)
 		inOrder(w, queued...)
 		typed(w, resumed, "", len(queued))

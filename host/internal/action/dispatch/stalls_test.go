@@ -27,8 +27,8 @@ func TestAnIdleAgentIsNudgedAndThePersonIsTold(t *testing.T) {
 		id := w.Submit("a", "started")
 		j := w.Ends(id, "completed: reminded")
 		took(w, "the nudge", j.Delivered, loggedAt(w, id, "stalled:idle"), idleAfter, lookGap)
-		told(w, "stalled:idle", 1)
-		told(w, "completed", 1)
+		toldOnce(w, "stalled:idle")
+		toldOnce(w, "completed")
 		if screen := w.Text(id, registry.Screen); !strings.Contains(screen, "at rest") {
 			t.Errorf("the screen was not kept: %q", screen)
 		}
@@ -92,8 +92,8 @@ func TestJobsWaitForALoginAndThePersonIsToldOnce(t *testing.T) {
 		}
 		agent.Set(func(s *sim.State) { s.State = sdk.StateIdle })
 		w.Ends(second, "completed: logged in")
-		told(w, "completed", 1)
-		told(w, "stalled:blocked", 1)
+		toldOnce(w, "completed")
+		toldOnce(w, "stalled:blocked")
 	})
 }
 
@@ -124,7 +124,7 @@ func TestADraftThatHoldsUpAJobIsToldOfAndTheNudgeWaitsForIt(t *testing.T) {
 		agent.Set(func(s *sim.State) { s.Box.Text = "my own words" })
 		took(w, "the notice", w.Job(id).Delivered, loggedAt(w, id, "stalled:draft"), time.Second+idleAfter, lookGap)
 		w.Pass(idleAfter)
-		told(w, "stalled:draft", 1)
+		toldOnce(w, "stalled:draft")
 		typed(w, agent, "", 1)
 		agent.Set(func(s *sim.State) { s.Box.Text = "" })
 		w.Ends(id, "completed: reminded")

@@ -87,11 +87,11 @@ func logged(w *sim.World, id job.ID, words string, want int) {
 	}
 }
 
-// told fails the test unless the person has been shown so many messages that hold some words.
-func told(w *sim.World, words string, want int) {
+// toldOnce fails the test unless the person has been shown just one message that holds some words.
+func toldOnce(w *sim.World, words string) {
 	w.T.Helper()
 	w.Pass(time.Second)
-	if got := len(w.Panes.Told(words)); got != want {
-		w.T.Errorf("%q was told %d times, want %d: %q", words, got, want, w.Panes.Told(""))
+	if got := len(w.Panes.Told(words)); got != 1 {
+		w.T.Errorf("%q was told %d times: %q", words, got, w.Panes.Told(""))
 	}
 }

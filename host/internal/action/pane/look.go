@@ -15,11 +15,12 @@ import (
 
 // LookAtAll looks at many sessions and discovers their conversations, from one scan of
 // the processes and at a cost in subprocesses that does not grow with their number.
-func (c *Console) LookAtAll(ctx context.Context, sessions []session.Session) (looks []session.Look, findings []Finding) {
+func (c *Console) LookAtAll(ctx context.Context, sessions []session.Session) ([]session.Look, []Finding) {
 	scan := sync.OnceValues(proc.Scan)
+	var findings []Finding
 	var discovery sync.WaitGroup
 	discovery.Go(func() { findings = c.discover(ctx, sessions, scan) })
-	looks = byLane(sessions, func(batch []session.Session) []session.Look { return c.lookAtLane(ctx, batch, scan) })
+	looks := byLane(sessions, func(batch []session.Session) []session.Look { return c.lookAtLane(ctx, batch, scan) })
 	discovery.Wait()
 	return looks, findings
 }
