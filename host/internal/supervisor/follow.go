@@ -29,7 +29,7 @@ func (w Waiter) follow(ctx context.Context, limit time.Duration, isOver Check, s
 	if err != nil {
 		return err
 	}
-	defer news.Close() //nolint:errcheck // it only stops the listening
+	defer news.Close()
 	var passed <-chan time.Time
 	if limit > 0 {
 		passed = time.After(limit)

@@ -55,7 +55,7 @@ func (m *minder) keepClocks() {
 		case j.MailboxFault != "":
 			// A mailbox that is made again is a new folder to the kernel.
 			m.Mail.Forget(watching)
-			watching, wait = "", wait/2
+			watching, wait = "", m.routine(250*time.Millisecond)
 		case j.Status == job.Running && watching == "" && j.HasMailbox():
 			watching = j.Mailbox()
 			m.Mail.Watch(watching, m.mailed)
@@ -75,7 +75,7 @@ func (m *minder) tend() {
 	since := time.Now()
 	for failures := 0; ; {
 		j, err := m.Jobs.Tend(m.minding, m.id, m.watched())
-		m.complain("tend the pane", err)
+		m.complain("tend the job", err)
 		if err == nil && !j.Active() {
 			return
 		}

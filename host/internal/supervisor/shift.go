@@ -35,7 +35,7 @@ func (s *shift) work(ctx context.Context, l *lock) error {
 	if err != nil {
 		return err
 	}
-	defer bell.Close() //nolint:errcheck // it only stops the listening
+	defer bell.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.running.Wait()
 	defer cancel()

@@ -7,27 +7,14 @@ import (
 	"strings"
 
 	"mam.local/mam/host/internal/edge/mux"
-	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/text"
-	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"
 )
 
-// recorded returns a session as the registry has it. Unlike `mam status`, it starts no plugin and records nothing.
-func recorded(w *rig.World, name string) session.Session {
-	w.T.Helper()
-	r, err := registry.Open(w.T.Context(), w.State)
-	w.Must(err)
-	defer r.Close()
-	s, err := r.SessionNamed(w.T.Context(), w.Folder, session.Name(name))
-	w.Must(err)
-	return s
-}
-
 func conversationOf(w *rig.World, name string) sdk.ConversationID {
 	w.T.Helper()
-	return recorded(w, name).Conversation().ID
+	return onRecord(w, name).Conversation().ID
 }
 
 // usedSession creates a session and gives it a stored conversation.
@@ -41,7 +28,7 @@ func usedSession(w *rig.World, agentArgs ...string) (string, sdk.ConversationID)
 // beginAnother has a person clear the conversation of a session in tmux, and say something in the next.
 func beginAnother(w *rig.World, name, words string) {
 	w.T.Helper()
-	w.Mux.Tmux("send-keys", "-t", recorded(w, name).Run.Pane.ID, "-l", "/clear\r"+words+"\r")
+	w.Mux.Tmux("send-keys", "-t", onRecord(w, name).Run.Pane.ID, "-l", "/clear\r"+words+"\r")
 	w.Await("a reply to "+words, func() bool { return strings.Contains(w.Read(storedWith(w, words)), `"reply"`) })
 }
 

@@ -20,7 +20,7 @@ func TestAnAgentThatDiesAtStartIsDroppedAndOneAtADialogIsKept(t *testing.T) {
 		}
 
 		w.Run("create", "new", "--agent", "example", "--", "--trust").Exits(1, "Trust this folder?", "mam attach new")
-		w.Must(w.Mux.Start().Press(t.Context(), recorded(w, "new").Run.Pane, sdk.KeyEnter))
+		w.Must(w.Mux.Start().Press(t.Context(), onRecord(w, "new").Run.Pane, sdk.KeyEnter))
 		w.Do("new", "hello").Exits(0)
 	})
 }

@@ -20,7 +20,7 @@ func TestStopPurgesWhatBeganInTheSessionAndItsHomeAtLaunchAsItsDryRunSays(t *tes
 	home := w.Dir + "/account"
 	name, first := usedSession(w.With("MAM_EXAMPLE_HOME=" + home))
 	w.Run("conversation", "purge", string(first), "--yes").Exits(4, "session "+name)
-	w.Mux.Tmux("send-keys", "-t", recorded(w, name).Run.Pane.ID, "-l", "/clear\rmore\r")
+	w.Mux.Tmux("send-keys", "-t", onRecord(w, name).Run.Pane.ID, "-l", "/clear\rmore\r")
 	w.Await("the second conversation", func() bool {
 		stored, _ := os.ReadDir(home + "/conversations")
 		return len(stored) == 2

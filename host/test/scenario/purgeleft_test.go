@@ -55,7 +55,7 @@ func TestASessionOutlivesAConversationThatIsInUseOrCannotBeErased(t *testing.T) 
 func TestAConversationThatMamErasedOrThatNeverHadAJobIsNoResidue(t *testing.T) {
 	w := rig.OnTmux(t)
 	name, id := usedSession(w)
-	w.Mux.Tmux("send-keys", "-t", recorded(w, name).Run.Pane.ID, "-l", "/clear\r")
+	w.Mux.Tmux("send-keys", "-t", onRecord(w, name).Run.Pane.ID, "-l", "/clear\r")
 	w.Await("the second conversation", func() bool { return w.Session(name).ConversationID != id })
 	w.OK("stop", name)
 	w.OK("conversation", "purge", string(id), "--agent=example", "--yes")
@@ -69,7 +69,7 @@ func TestADryRunForeseesThatAWorktreeIsKept(t *testing.T) {
 	w.Spawn("sh", "-c", "git init -q && "+commit).Result().Exits(0)
 	w.OK("create", "one", "--agent", "example", "--worktree")
 	stopAndPurge(w, "one", "--remove-worktree", "--dry-run").Exits(0)
-	w.Write(recorded(w, "one").Spec.Folder+"/notes.txt", "unsaved")
+	w.Write(onRecord(w, "one").Spec.Folder+"/notes.txt", "unsaved")
 	for _, flag := range []string{"--dry-run", "--yes"} {
 		stopAndPurge(w, "one", "--remove-worktree", flag).Exits(1, "is kept")
 	}

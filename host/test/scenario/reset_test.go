@@ -32,8 +32,8 @@ func killReset(w *rig.World, step string, args ...string) {
 	reset, release := heldReset(w, args...)
 	if step == "started" {
 		reset.AwaitStderr("Starting")
-		w.Await("the new agent", func() bool { return recorded(w, args[0]).Status == session.Running })
-		w.Mux.AwaitScreen(recorded(w, args[0]).Run.Pane, "at the gate")
+		w.Await("the new agent", func() bool { return onRecord(w, args[0]).Status == session.Running })
+		w.Mux.AwaitScreen(onRecord(w, args[0]).Run.Pane, "at the gate")
 	} else {
 		reset.AwaitStderr(step)
 	}
@@ -46,7 +46,7 @@ func killReset(w *rig.World, step string, args ...string) {
 func expectFresh(w *rig.World, name string, old sdk.ConversationID, kept bool) sdk.ConversationID {
 	w.T.Helper()
 	w.Do(name, "@say alive").Exits(0, "alive")
-	s := recorded(w, name)
+	s := onRecord(w, name)
 	if s.Conversation().ID == old || len(s.Conversations) != 1 || isStored(w, old) != kept {
 		w.T.Fatalf("%s is stored: %v, and the session is %+v", old, isStored(w, old), s)
 	}
@@ -59,7 +59,7 @@ func TestResetRenewsThisWorkspacesSessionsAndNoOthers(t *testing.T) {
 		w.OK("create", "--agent", "example", "idle", "--role", "reviewer")
 		other := w.In(w.Mkdir(w.Dir, "other"))
 		namesake, theirs := usedSession(other)
-		untouched := recorded(other, namesake).Run.Agent
+		untouched := onRecord(other, namesake).Run.Agent
 
 		done := rig.JSON[[]view.Reset](w, "reset", "--all", "--yes")
 		for _, reset := range done {
@@ -68,12 +68,12 @@ func TestResetRenewsThisWorkspacesSessionsAndNoOthers(t *testing.T) {
 			}
 		}
 		expectFresh(w, first, old, false)
-		argv, roles := recorded(w, first).Run.Agent.Argv(), recorded(w, "idle").Spec.Roles
+		argv, roles := onRecord(w, first).Run.Agent.Argv(), onRecord(w, "idle").Spec.Roles
 		if len(done) != 2 || !slices.Contains(argv, "--put-back") || roles[0] != "reviewer" {
 			t.Errorf("started as %q, beside a %s, by %+v", argv, roles, done)
 		}
 		if conversationOf(other, namesake) != theirs || untouched.Life() != proc.Alive || !isStored(w, theirs) {
-			t.Errorf("the other workspace has %+v", recorded(other, namesake))
+			t.Errorf("the other workspace has %+v", onRecord(other, namesake))
 		}
 	})
 }
@@ -82,14 +82,14 @@ func TestARefusedResetChangesNothing(t *testing.T) {
 	w := rig.OnTmux(t)
 	w.Configure(fmt.Sprintf("agents: {mine: {command: [%q], idle: idle}}", rig.Bin+"/mam-example-agent"))
 	name, old := usedSession(w)
-	agent := recorded(w, name).Run.Agent
+	agent := onRecord(w, name).Run.Agent
 	w.Run("reset").Exits(1, "--all")
 	w.Run("reset", name, "missing", "--yes").Exits(1, "missing")
 	w.Run("reset", "--all").Exits(1, "--yes")
 	w.Run("reset", "--all", "--dry-run").Exits(0, "erase conversation "+string(old))
 
 	w.OK("create", "plain", "--agent", "mine")
-	plain := recorded(w, "plain").Run.Agent
+	plain := onRecord(w, "plain").Run.Agent
 	for _, flag := range []string{"--dry-run", "--yes"} {
 		w.Run("reset", "plain", flag).Exits(1, "cannot purge", "--keep-conversation")
 	}
@@ -191,7 +191,7 @@ func TestAKilledResetIsFinishedByTheNextUnlessTheSessionIsUsedFirst(t *testing.T
 	w.Run("reset", "--yes").Exits(1, "name the sessions")
 
 	killReset(w, "started", name)
-	w.Mux.AwaitScreen(recorded(w, name).Run.Pane, "idle")
+	w.Mux.AwaitScreen(onRecord(w, name).Run.Pane, "idle")
 	w.Run("reset", "--dry-run").Exits(0, "cut short")
 	w.Do(name, "hello").Exits(0)
 	w.Run("reset", "--yes").Exits(1, "name the sessions")

@@ -29,7 +29,7 @@ func TestOnlyTheAgentGetsItsCallersVariablesAndAResumeKeepsItsConversationHomeAn
 		name := caller.Create("--model", "tiny-1")
 		id := caller.Submit(name, "@until go\n@say before")
 		caller.AwaitEvent(id, "started")
-		before := recorded(w, name)
+		before := onRecord(w, name)
 		for variable, want := range map[string]bool{
 			"API_KEY=" + secret: true, "MAM_SESSION=" + name: true,
 			"EXAMPLE_AGENT_CONVERSATION=outer": false, "CLAUDECODE=1": false, "MAM_SESSION=outer": false,
@@ -52,7 +52,7 @@ func TestOnlyTheAgentGetsItsCallersVariablesAndAResumeKeepsItsConversationHomeAn
 		w.With("MAM_EXAMPLE_HOME="+w.Dir+"/wrong").OK("resume", name)
 		w.Run("resume", name).Exits(0, "already running")
 		w.Do(name, "@say after").Exits(0)
-		after := recorded(w, name)
+		after := onRecord(w, name)
 		w.Mux.AwaitScreen(after.Run.Pane, "tiny-1")
 		stored := w.Read(filepath.Join(home, "conversations", string(before.Conversation().ID)+".jsonl"))
 		reopened := after.Conversation().ID == before.Conversation().ID && after.Run.Agent != before.Run.Agent
@@ -108,7 +108,7 @@ func TestRacingResumesStartOneEmptyAgentForASessionWhoseOnlyJobNeverArrived(t *t
 	name := w.Create("--lose-enter", "99")
 	w.Do(name, "hello", "--idle-timeout", "0.5").Exits(2)
 	// It would miss the Enter of its exit command too, and keep the stop waiting.
-	proc.End(t.Context(), rig.Patience, recorded(w, name).Run.Agent)
+	proc.End(t.Context(), rig.Patience, onRecord(w, name).Run.Agent)
 	w.OK("stop", name)
 	racers := []*rig.Command{w.Start("resume", name), w.Start("resume", name), w.Start("resume", name)}
 	said := ""
@@ -134,7 +134,7 @@ func TestStopEndsAStubbornAgentWithItsWholeTree(t *testing.T) {
 		pid, _ := strconv.Atoi(strings.TrimSpace(w.Read("daemon")))
 		daemon, err := proc.Find(pid)
 		w.Must(err)
-		run := recorded(w, name).Run
+		run := onRecord(w, name).Run
 		running, queued := w.Submit(name, "@ask may I?"), w.Submit(name, "never")
 		w.Mux.AwaitScreen(run.Pane, "y or enter")
 
@@ -164,10 +164,10 @@ func TestAnAgentCanStopItsOwnSessionWhichSparesWhatItStartedForOthers(t *testing
 	proc.End(t.Context(), 0, w.Supervisor())
 	w.Write("go", "")
 	w.Await("the agent's supervisor", func() bool { return w.Supervisor().PID != 0 })
-	started, keeper := w.Supervisor(), recorded(w, boss).Run.Keeper
+	started, keeper := w.Supervisor(), onRecord(w, boss).Run.Keeper
 	w.Write("stop", "")
 	proc.Await(t.Context(), rig.Patience, keeper)
-	w.Await("the stop", func() bool { return recorded(w, boss).Status == session.Stopped })
+	w.Await("the stop", func() bool { return onRecord(w, boss).Status == session.Stopped })
 	if started.Life() != proc.Alive {
 		t.Error("the supervisor was ended with the session that started it")
 	}
@@ -204,7 +204,7 @@ func TestSessionsCreatedTogetherGetTheirOwnNamesAndAreEachReconciledOnlyWhenSeen
 		elsewhere.Run("stop", names[0]).Exits(1, "not found")
 
 		killed, closed, healthy := names[0], names[1], names[2]
-		agent, keeper := recorded(w, killed).Run.Agent, recorded(w, closed).Run.Keeper
+		agent, keeper := onRecord(w, killed).Run.Agent, onRecord(w, closed).Run.Keeper
 		agent.Signal(syscall.SIGKILL)
 		keeper.Signal(syscall.SIGHUP)
 		proc.Await(t.Context(), rig.Patience, agent, keeper)
@@ -228,7 +228,7 @@ func TestSessionsCreatedTogetherGetTheirOwnNamesAndAreEachReconciledOnlyWhenSeen
 		for name, want := range map[string]session.Status{
 			killed: session.Exited, closed: session.Exited, healthy: session.Running,
 		} {
-			if got := recorded(w, name).Status; got != want {
+			if got := onRecord(w, name).Status; got != want {
 				t.Errorf("%s is %s, want %s", name, got, want)
 			}
 		}
@@ -241,7 +241,7 @@ func TestAShellInARestartedPaneIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t, mux.Herdr)
 	name, _ := usedSession(w)
-	run := recorded(w, name).Run
+	run := onRecord(w, name).Run
 	w.Mux.Stop()
 	proc.Await(t.Context(), rig.Patience, run.Agent)
 	m := w.Mux.Start()

@@ -1,7 +1,6 @@
 package dispatch_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/edge/mailbox"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
@@ -63,18 +61,8 @@ func TestNothingIsWrittenThroughALinkInTheWorkspace(t *testing.T) {
 	})
 }
 
-// unhurried takes a moment over each job, as real queries do. While a mailbox cannot be read, the
-// supervisor keeps halving the time until its next routine look, and would never get there otherwise.
-type unhurried struct{ *dispatch.Dispatcher }
-
-func (u unhurried) Settle(ctx context.Context, id job.ID, watched time.Duration) (job.Job, error) {
-	time.Sleep(50 * time.Millisecond)
-	return u.Dispatcher.Settle(ctx, id, watched)
-}
-
 func TestADeletedFolderEndsItsJobsAndIsNotMadeAgain(t *testing.T) {
 	sim.Run(t, func(t *testing.T, w *sim.World) {
-		w.Supervisor.Jobs = unhurried{w.Jobs}
 		unharmed, doomed := bystander(w), filepath.Join(w.Workspace, "doomed")
 		w.Must(os.Mkdir(doomed, 0o700))
 		w.Start("a", sim.Obeys)

@@ -23,5 +23,5 @@ type Bells interface {
 // Listener receives on C after each ring, until it is closed.
 type Listener struct {
 	C     <-chan struct{}
-	Close func() error
+	Close func()
 }

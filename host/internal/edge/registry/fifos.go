@@ -94,8 +94,9 @@ func makeFIFO(dir string) (*os.File, string, error) {
 
 // close first rings for itself: on macOS Go does not poll a FIFO,
 // so closing one would leave its reader blocked, with a thread and a descriptor.
-func (l *fifoListener) close() error {
+func (l *fifoListener) close() {
 	l.closed.Store(true)
 	ring(l.path)
-	return errors.Join(os.Remove(l.path), l.fifo.Close())
+	os.Remove(l.path)
+	l.fifo.Close()
 }

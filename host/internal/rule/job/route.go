@@ -49,11 +49,13 @@ func (r Route) Traits() Traits {
 // HasMailbox reports whether the job's mailbox is mam's own, on this machine.
 func (j Job) HasMailbox() bool { return !j.Route.Traits().Relayed && !j.Imported }
 
-// The recipients that are no sessions. No session's name has a colon, or is the person's.
+// Human is the name of the person, as a job's recipient. No session may take it.
+const Human session.Name = "human"
+
+// What the name of a worker, or of its command, begins with. No session's name has a colon.
 const (
-	Human         session.Name = "human"
-	RemotePrefix               = "remote:"
-	CommandPrefix              = "command:"
+	RemotePrefix  = "remote:"
+	CommandPrefix = "command:"
 )
 
 // RouteTo returns the route that a recipient's name asks for.

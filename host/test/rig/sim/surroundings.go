@@ -47,11 +47,10 @@ func (b *bells) Listen(bell registry.Bell) (registry.Listener, error) {
 	}
 	c := make(chan struct{}, 1)
 	b.listeners[c] = bell
-	return registry.Listener{C: c, Close: func() error {
+	return registry.Listener{C: c, Close: func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		delete(b.listeners, c)
-		return nil
 	}}, nil
 }
 
