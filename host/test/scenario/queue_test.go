@@ -3,7 +3,6 @@ package scenario
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,13 +20,9 @@ func onRecord(w *rig.World, name string) session.Session {
 	r, err := registry.Open(w.T.Context(), w.State)
 	w.Must(err)
 	defer r.Close()
-	all, err := r.Sessions(w.T.Context(), registry.Everywhere)
+	s, err := r.SessionNamed(w.T.Context(), w.Folder, session.Name(name))
 	w.Must(err)
-	i := slices.IndexFunc(all, func(s session.Session) bool { return string(s.Name) == name })
-	if i < 0 {
-		w.T.Fatalf("no session %s in %+v", name, all)
-	}
-	return all[i]
+	return s
 }
 
 // powerCut ends every process of the world, and lets none see another go.
