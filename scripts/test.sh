@@ -1,22 +1,28 @@
 #!/bin/sh
-# test.sh [FLAG...]: run every package's tests with the race detector.
+# test.sh [FLAG...]: run every package's tests. The flags are those of `go test`.
 set -eu
 cd "$(dirname "$0")/.."
 
 # A racing program would sleep for a second as it exits.
 export GORACE="atexit_sleep_ms=0 ${GORACE:-}"
-# One package more than there are cores, since some only wait for a server's timeout.
-run() { go test -race -count=1 -ldflags=-s -p $(($(getconf _NPROCESSORS_ONLN) + 1)) -parallel 6 -timeout 30m "$@"; }
+run="go test -count=1 -ldflags=-s -p $(getconf _NPROCESSORS_ONLN) -parallel 6 -timeout 30m"
+tested() { go list -f '{{if or .TestGoFiles .XTestGoFiles}}.{{slice .ImportPath (len .Module.Path)}}{{end}}' "$@"; }
 
-# The scenarios take longest, so they start first.
-packages=$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./host/test/scenario ./...)
+# These have nothing for the race detector to check, for as long as they start no goroutine and hold no lock.
+# The scenarios build a racing mam of their own, and come first since they take longest.
+serial=
+for package in $(tested ./host/test/scenario . ./config ./host/internal/rule/... ./host/internal/edge/git ./plugins/...); do
+	grep -qE --exclude='*_test.go' '^[[:space:]]*go |"sync' "$package"/*.go || serial="$serial $package"
+done
+others=$(printf '%s\n' $serial $(tested ./...) | sort | uniq -u)
 # Go does not link a test program again that it finds current in the folder of -o, where each name can be only once.
-first=$(echo "$packages" | awk -F/ '!seen[$NF]++')
-namesakes=$(echo "$packages" | awk -F/ 'seen[$NF]++')
+racing=$(echo "$others" | awk -F/ '!seen[$NF]++')
+namesakes=$(echo "$others" | awk -F/ 'seen[$NF]++')
 
 status=0
-# shellcheck disable=SC2086
-run -o .cache/tests/ "$@" $first || status=$?
-# shellcheck disable=SC2086
-[ -z "$namesakes" ] || run "$@" $namesakes || status=$?
+$run -o .cache/tests/ "$@" $serial &
+trap 'kill $! 2>/dev/null; exit 130' INT TERM
+$run -race -o .cache/tests-race/ "$@" $racing || status=$?
+[ -z "$namesakes" ] || $run -race "$@" $namesakes || status=$?
+wait $! || status=$?
 exit $status

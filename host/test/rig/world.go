@@ -53,6 +53,9 @@ func New(t testing.TB, kind mux.Kind) *World {
 		"HOME=" + w.Home, "TMPDIR=" + w.Temp, "MAM_SYSTEM_TEMP=" + w.Temp, "LANG=C.UTF-8", "TERM=xterm-256color",
 		"PATH=" + scratch.BinDir + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1",
 	})
+	if _, test := t.(*testing.T); test && Thrifty {
+		w.Environ = append(w.Environ, "GOMAXPROCS=1", "GOGC=400")
+	}
 	t.Cleanup(w.cleanUp)
 	t.Cleanup(w.logScreens)
 	return w

@@ -13,7 +13,10 @@ import (
 	"mam.local/mam/host/test/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	rig.Thrifty = true
+	rig.Main(m)
+}
 
 // TestTranscripts runs the files in testdata, which read as a person's terminal would.
 func TestTranscripts(t *testing.T) {
