@@ -2,10 +2,8 @@ package core
 
 import (
 	"context"
-	"time"
 
 	"mam.local/mam/host/internal/action/launch"
-	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/workflow/review"
 	"mam.local/mam/host/internal/workflow/team"
@@ -26,13 +24,4 @@ func (c *Core) StartLoop(ctx context.Context, choice team.Choice, req review.Req
 	req.Setup = launch.Setup(c.Config, c.environ)
 	l, warnings, err := c.Loops.Start(ctx, req)
 	return l, append(warnings, lineup.Warnings...), err
-}
-
-// Prunable lists this workspace's jobs that ended before a time, and that no open job or loop needs.
-func (c *Core) Prunable(ctx context.Context, before time.Time) ([]job.Job, error) {
-	needed, err := c.Loops.Needed(ctx, c.Place.Workspace)
-	if err != nil {
-		return nil, err
-	}
-	return c.Jobs.Prunable(ctx, c.Place.Workspace, before, needed)
 }

@@ -17,7 +17,7 @@ import (
 	"mam.local/mam/host/internal/workflow/team"
 )
 
-// wire hands each part what it uses. A new route or workflow is listed here, and nowhere else.
+// wire hands each part what it uses. A new route or workflow is listed here.
 func (c *Core) wire() {
 	lasting := c.login()
 	c.Console = pane.NewConsole(c.Registry, c.Plugins)

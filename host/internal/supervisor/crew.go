@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -16,36 +17,51 @@ type crew struct {
 	workflow workflow.Workflow
 	log      hclog.Logger
 	running  *sync.WaitGroup
-	wake     map[workflow.Key]chan struct{}
+	hands    map[workflow.Key]*hand
 }
 
-// nudge wakes a goroutine for each piece that is due now, dismisses the others, and reports whether there are any.
-func (c *crew) nudge(ctx context.Context) bool {
+// hand is the goroutine of one piece of work.
+type hand struct {
+	wake      chan struct{}
+	dismissed bool
+	// left is set once its last tick has returned. Until then the piece gets no other.
+	left atomic.Bool
+}
+
+// rouse wakes a goroutine for each piece that is due now, dismisses the others, and reports whether there are any.
+func (c *crew) rouse(ctx context.Context) bool {
 	keys, err := c.workflow.Due(ctx)
 	if err != nil {
 		c.log.Error("list a workflow's work", "error", err)
-		return false
+		return len(c.hands) > 0
 	}
-	for key, wake := range c.wake {
-		if !slices.Contains(keys, key) {
-			close(wake)
-			delete(c.wake, key)
+	for key, h := range c.hands {
+		switch {
+		case h.left.Load():
+			delete(c.hands, key)
+		case !h.dismissed && !slices.Contains(keys, key):
+			h.dismissed = true
+			close(h.wake)
 		}
 	}
 	for _, key := range keys {
-		if c.wake[key] == nil {
-			wake := make(chan struct{}, 1)
-			c.wake[key] = wake
-			c.running.Go(func() { c.serve(ctx, key, wake) })
+		h := c.hands[key]
+		if h == nil {
+			h = &hand{wake: make(chan struct{}, 1)}
+			c.hands[key] = h
+			c.running.Go(func() { c.serve(ctx, key, h) })
 		}
-		ring(c.wake[key])
+		if !h.dismissed {
+			ring(h.wake)
+		}
 	}
 	return len(keys) > 0
 }
 
-func (c *crew) serve(ctx context.Context, key workflow.Key, wake <-chan struct{}) {
-	for woken(ctx, wake) {
-		if err := c.workflow.Tick(ctx, key, wake); err != nil && ctx.Err() == nil {
+func (c *crew) serve(ctx context.Context, key workflow.Key, h *hand) {
+	defer h.left.Store(true)
+	for woken(ctx, h.wake) {
+		if err := c.workflow.Tick(ctx, key, h.wake); err != nil && ctx.Err() == nil {
 			c.log.Error("move a workflow on", "key", key, "error", err)
 		}
 	}

@@ -43,7 +43,7 @@ func (s *shift) work(ctx context.Context, l *lock) error {
 	s.running.Go(func() { s.announce(ctx, notices) })
 	crews := make([]crew, len(s.Workflows))
 	for i, w := range s.Workflows {
-		crews[i] = crew{workflow: w, log: s.Log, running: &s.running, wake: map[workflow.Key]chan struct{}{}}
+		crews[i] = crew{workflow: w, log: s.Log, running: &s.running, hands: map[workflow.Key]*hand{}}
 	}
 	beat := time.NewTicker(beatEvery)
 	defer beat.Stop()
@@ -69,7 +69,7 @@ func (s *shift) work(ctx context.Context, l *lock) error {
 		}
 		due := false
 		for i := range crews {
-			due = crews[i].nudge(ctx) || due
+			due = crews[i].rouse(ctx) || due
 		}
 		if due || len(s.minded) > 0 || s.busy.Load() > 0 || s.announcing() {
 			lastWork = time.Now()

@@ -16,7 +16,7 @@ type Route interface {
 	Address(ctx context.Context, v registry.View, req Request, j *job.Job) error
 	// Submit registers a job, after whatever has to be in place first.
 	Submit(ctx context.Context, req Request) (job.Job, error)
-	// Tend moves on a job that is at the head of its queue. Only the supervisor calls it, again and again.
+	// Tend moves on a job that is at the head of its queue. The supervisor calls it again and again.
 	Tend(ctx context.Context, j job.Job, watched time.Duration) (job.Job, error)
 	// Presence tells the clocks of a queued or working job whether anyone is left to do it.
 	Presence(ctx context.Context, j job.Job) (Presence, error)

@@ -14,7 +14,7 @@ func (r toPane) Evidence(ctx context.Context, j job.Job, why job.Label) Evidence
 	s, err := r.session(ctx, j)
 	same := s.Run.Agent == j.Process
 	// Once the agent has reported, a later one in its pane shows nothing of the job.
-	if err != nil || !same && j.Stage() > job.Working {
+	if err != nil || !same && (j.Stage() == job.Finishing || !j.Open()) {
 		return Evidence{}
 	}
 	var exit string

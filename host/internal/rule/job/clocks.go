@@ -70,19 +70,23 @@ func shift(by time.Duration, times ...*time.Time) {
 // Tick starts and stops the clocks, and returns the ending that is due, if any.
 // It does not end the job: the agent may have got to the mailbox first.
 func (c *Change) Tick(f Facts) (Ending, bool) {
-	switch stage := c.Stage(); {
-	case stage == Over:
-		return Ending{}, false
-	case f.Disowned:
+	stage := c.Stage()
+	switch {
+	case stage != Over && f.Disowned:
 		return ParentCancelled(c.Parent), true
-	case c.Route.Traits().Relayed && stage != Finishing:
+	case c.Route.Traits().Relayed && (stage == Queued || stage == Working):
 		return c.tickRemote(f)
-	case stage == Queued:
-		return c.tickQueue(f)
-	case stage == Working:
-		return c.tickRunning(f)
 	}
-	return c.tickFinishing(f)
+	switch stage {
+	case Queued:
+		return c.tickQueue(f)
+	case Working:
+		return c.tickRunning(f)
+	case Finishing:
+		return c.tickFinishing(f)
+	case Over:
+	}
+	return Ending{}, false
 }
 
 func (c *Change) tickQueue(f Facts) (Ending, bool) {

@@ -10,6 +10,7 @@ import (
 	"mam.local/mam/host/internal/workflow/remote"
 )
 
+// runnerCommand is the hidden command by which a worker has one job done by the command in its config.
 func runnerCommand(f *factory) *cobra.Command {
 	return &cobra.Command{
 		Use:    remote.RunnerCommand,

@@ -134,7 +134,7 @@ func (f frame) rows(now time.Time, width int) []row {
 		r := row{key: "job " + string(j.ID), about: subjectOf(j.Job)}
 		switch {
 		case j.IsHeading():
-			r.about = Subject{Loop: loop.ID(j.ID)}
+			r.about = Subject{Loop: loop.Of(j.Owner)}
 			jobs.add(r, j.Branch+string(j.ID))
 			continue
 		case j.Status == job.Error:

@@ -9,7 +9,7 @@ type Row struct {
 	Branch string
 }
 
-// IsHeading reports whether the row stands for a loop, and holds only its id.
+// IsHeading reports whether the row stands for an owner, such as a loop, and holds only that.
 func (r Row) IsHeading() bool { return r.Status == "" }
 
 // Flat keeps jobs in their order.
@@ -30,7 +30,7 @@ func Tree(jobs []job.Job) []Row {
 		if heading := job.ID(j.Owner.ID); heading != "" {
 			// An owner stands in the tree as a heading over its steps.
 			if len(children[heading]) == 0 {
-				children[parent] = append(children[parent], job.Job{ID: heading})
+				children[parent] = append(children[parent], job.Job{ID: heading, Owner: j.Owner})
 			}
 			parent = heading
 		}

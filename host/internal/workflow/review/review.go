@@ -30,6 +30,8 @@ type Driver struct {
 	Environ []string
 }
 
+var _ workflow.Holder = Driver{}
+
 // Jobs is what a driver needs of [dispatch.Dispatcher].
 type Jobs interface {
 	Admissible(ctx context.Context, tx *registry.Tx, req dispatch.Request) error

@@ -93,7 +93,7 @@ func (c Choice) complete(sessions []session.Session, folder string) (loop.Team, 
 	if team.Creator == "" {
 		creators := having(session.Creator, func(s session.Session) bool { return s.Spec.Folder == folder })
 		if len(creators) == 0 {
-			creators = having(session.Creator, notCreator)
+			creators = having(session.Creator, func(session.Session) bool { return true })
 		}
 		if len(creators) != 1 {
 			return team, noChoice(session.Creator, creators)

@@ -11,9 +11,12 @@ import (
 
 // New returns the back end for a server that Choose returned, now or earlier.
 func New(server mux.Server) mux.Mux {
-	if server.Kind == mux.Herdr {
+	switch server.Kind {
+	case mux.Herdr:
 		return herdr.New(server)
+	case mux.Tmux:
 	}
+	// A session that never ran has no server, and no call on this one reaches any.
 	return tmux.New(server)
 }
 
