@@ -125,6 +125,7 @@ func TestAPersonIsToldWhyALoopHasStoppedAndSteersItOn(t *testing.T) {
 	w.Await("the notice", func() bool { return strings.Contains(w.Read(w.Dir+"/told"), " is paused") })
 	w.Write(w.Dir+"/go", "")
 	noReviewerHelps(w.Run("loop", "resume").Exits(7, "hide gen", "--as-is"))
+	w.Run("job", "prune", "--all", "--dry-run").Exits(0, "0 jobs")
 	w.Run("loop", "resume", "--as-is").Exits(7, "gave no verdict", "--reviewer")
 	w.Run("loop", "resume", "--reviewer", "b").Exits(6, "changed after it was frozen")
 	w.Run("loop", "resume", "--max-loop", "2").Exits(0, "passed, in round 2 of 2")
