@@ -2,6 +2,11 @@
 // report takes to make. mam hands it the calls that briefs ask for: see handover_linux.go there.
 //
 // Build it with the tag noserve, which leaves gRPC out of the SDK.
+//
+// It is too short-lived to ask for its container's share of the cores.
+//
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
 package main
 
 import (

@@ -7,7 +7,7 @@ import (
 	"mam.local/mam/host/internal/action/launch"
 	"mam.local/mam/host/internal/action/pane"
 	"mam.local/mam/host/internal/action/purge"
-	"mam.local/mam/host/internal/edge/mailbox"
+	"mam.local/mam/host/internal/edge/mailbox/watch"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/workflow"
@@ -49,7 +49,7 @@ func (c *Core) wire() {
 
 // Supervise makes this process the supervisor, unless another is, until there is no more work.
 func (c *Core) Supervise(ctx context.Context) error {
-	mail := mailbox.NewWatcher(c.Log)
+	mail := watch.New(c.Log)
 	defer mail.Close()
 	announcer := dispatch.Announcer{Registry: c.Registry, Show: c.Console.Notify, Environ: c.login(), Log: c.Log}
 	return supervisor.Supervisor{

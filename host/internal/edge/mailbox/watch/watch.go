@@ -1,4 +1,5 @@
-package mailbox
+// Package watch tells when mailboxes change. It is apart from package mailbox, so that a report does not load it.
+package watch
 
 import (
 	"path/filepath"
@@ -10,7 +11,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 )
 
-// Watcher tells when mailboxes change. It may miss a change, so they also have to be read on a timer.
+// Watcher may miss a change, so mailboxes also have to be read on a timer.
 type Watcher struct {
 	log     hclog.Logger
 	watcher *fsnotify.Watcher
@@ -28,8 +29,8 @@ type watchedBox struct {
 
 const ringsPerSecond = 50
 
-// NewWatcher returns a watcher, which does nothing if the system has none to give.
-func NewWatcher(log hclog.Logger) *Watcher {
+// New returns a watcher, which does nothing if the system has none to give.
+func New(log hclog.Logger) *Watcher {
 	w := &Watcher{log: log, boxes: map[string]*watchedBox{}}
 	var err error
 	w.watcher, err = fsnotify.NewWatcher()
