@@ -1,7 +1,7 @@
 // Command mam-report is `mam report` without the rest of mam, whose libraries take longer to initialise than a
 // report takes to make. mam hands it the calls that briefs ask for: see handover_linux.go there.
 //
-// Build it with the tag noserve, which leaves gRPC out of the SDK.
+// Build it with the tag noserve, which leaves gRPC out of the SDK, and a parser out of package text.
 //
 // It is too short-lived to ask for its container's share of the cores.
 //

@@ -48,7 +48,7 @@ func TestStartUpStaysWithinItsBudget(t *testing.T) {
 	}
 	within(300, 1200<<10, "version")
 	if runtime.GOOS == "linux" {
-		within(56, 48<<10, "report", ".mam/jobs/"+w.Submit("human", "x"), "completed", "--detail", "done")
+		within(48, 32<<10, "report", ".mam/jobs/"+w.Submit("human", "x"), "completed", "--detail", "done")
 	}
 }
 
@@ -84,6 +84,9 @@ func TestAReportIsAnsweredAlikeByAMamThatWasCopiedAlone(t *testing.T) {
 			fmt.Fprintln(&said, e.Kind, e.Detail)
 		}
 		return strings.ReplaceAll(said.String(), id, "ID")
+	}
+	if r := w.Run("report", "\x1b]0;title\a", "started").Exits(1, "mailbox"); strings.ContainsAny(r.Stderr, "\x1b\a") {
+		t.Errorf("a terminal would obey %q", r.Stderr)
 	}
 	if installed, copied := answers(w.Mam), answers(alone); installed != copied {
 		t.Errorf("with mam-report beside it:\n%s\nalone:\n%s", installed, copied)

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 // Clean removes what a terminal would obey, and keeps line breaks and tabs.
@@ -16,7 +14,7 @@ func Clean(s string) string {
 			return -1
 		}
 		return r
-	}, ansi.Strip(strings.ToValidUTF8(s, "\uFFFD")))
+	}, stripSequences(strings.ToValidUTF8(s, "\uFFFD")))
 }
 
 // EscapeJSON spells out what a terminal would obey and a JSON encoder leaves raw. The values stay the same.
