@@ -48,7 +48,7 @@ func TestStartUpStaysWithinItsBudget(t *testing.T) {
 	}
 	within(300, 1200<<10, "version")
 	if runtime.GOOS == "linux" {
-		within(48, 32<<10, "report", ".mam/jobs/"+w.Submit("human", "x"), "completed", "--detail", "done")
+		within(40, 32<<10, "report", ".mam/jobs/"+w.Submit("human", "x"), "completed", "--detail", "done")
 	}
 }
 

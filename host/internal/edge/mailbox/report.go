@@ -3,11 +3,11 @@ package mailbox
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"time"
@@ -116,7 +116,7 @@ func (b *Box) Report(r Report) (job.Event, error) {
 			return e, err
 		}
 		if e.Data.Result != "" {
-			e.Data.File = "refused-result-" + rand.Text()[:8] + ".md"
+			e.Data.File = fmt.Sprintf("refused-result-%08X.md", rand.Uint32())
 			if err := b.dir.Create(e.Data.File, []byte(e.Data.Result)); err != nil {
 				return job.Event{}, err
 			}

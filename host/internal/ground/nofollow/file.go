@@ -1,9 +1,10 @@
 package nofollow
 
 import (
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,8 @@ func (d *Dir) ReadFile(name string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, d.fail("read", name, err)
 	}
+	// Only the open could have blocked, on a FIFO. With the flag left on, Go would start its poller for nothing.
+	_ = unix.SetNonblock(fd, false)
 	f := os.NewFile(uintptr(fd), d.path+"/"+name)
 	defer f.Close()
 	info, err := f.Stat()
@@ -68,7 +71,7 @@ func writing(data []byte) func(io.Writer) error {
 
 // SetAside renames whatever stands under a name, and returns its new name.
 func (d *Dir) SetAside(name string) (string, error) {
-	aside := name + ".rejected-" + rand.Text()[:8]
+	aside := fmt.Sprintf("%s.rejected-%08X", name, rand.Uint32())
 	err := checkName(name)
 	if err == nil {
 		err = unix.Renameat(d.fd, name, d.fd, aside)
@@ -80,7 +83,7 @@ func (d *Dir) publish(name string, write func(io.Writer) error, durable bool, mo
 	if err := checkName(name); err != nil {
 		return d.fail("write", name, err)
 	}
-	draft := ".draft-" + rand.Text()
+	draft := fmt.Sprintf(".draft-%016x", rand.Uint64())
 	fd, err := d.open(draft, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, 0o600)
 	if err != nil {
 		return d.fail("write", name, err)

@@ -3,9 +3,8 @@
 package job
 
 import (
-	"crypto/rand"
-	"encoding/hex"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -19,9 +18,7 @@ type ID string
 
 // NewID draws an id. The registry draws again if it is taken.
 func NewID() ID {
-	var b [4]byte
-	rand.Read(b[:])
-	return ID(hex.EncodeToString(b[:]))
+	return ID(fmt.Sprintf("%08x", rand.Uint32()))
 }
 
 // ParseID accepts an id in any letter case.
