@@ -2,7 +2,9 @@ package registry
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
+	"encoding/hex"
 	"errors"
 
 	"mam.local/mam/host/internal/rule/job"
@@ -61,7 +63,7 @@ func (v View) Events(ctx context.Context, id job.ID, after int) ([]job.Event, er
 // AddJob draws an id for a job, and puts it at the end of its session's queue.
 func (tx *Tx) AddJob(ctx context.Context, j job.Job, prompt []byte) (job.Job, error) {
 	for {
-		j.ID = job.NewID()
+		j.ID = drawID()
 		if _, err := tx.Job(ctx, j.ID); errors.Is(err, ErrNotFound) {
 			break
 		} else if err != nil {
@@ -77,6 +79,12 @@ func (tx *Tx) AddJob(ctx context.Context, j job.Job, prompt []byte) (job.Job, er
 	c.Register()
 	tx.rings[Work] = true
 	return c.Job, errors.Join(tx.saveJob(ctx, c), tx.SaveText(ctx, j.ID, Prompt, prompt))
+}
+
+func drawID() job.ID {
+	var b [4]byte
+	rand.Read(b[:])
+	return job.ID(hex.EncodeToString(b[:]))
 }
 
 // ChangeJob applies a rule to a job as it is stored now, and stores what the rule changed.

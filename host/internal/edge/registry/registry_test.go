@@ -125,7 +125,7 @@ func TestNewerOrDamagedRegistryIsRefusedAndLeftAlone(t *testing.T) {
 func TestTakenIDIsDrawnAgain(t *testing.T) {
 	r := open(t, t.TempDir())
 	cryptotest.SetGlobalRandom(t, 1)
-	drawn := []job.ID{job.NewID(), job.NewID()}
+	drawn := []job.ID{drawID(), drawID()}
 	for _, want := range drawn {
 		cryptotest.SetGlobalRandom(t, 1)
 		if got := add(t, r, "/w", 1); got != want {

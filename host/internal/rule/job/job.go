@@ -4,7 +4,6 @@ package job
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -15,11 +14,6 @@ import (
 
 // ID is eight hex digits.
 type ID string
-
-// NewID draws an id. The registry draws again if it is taken.
-func NewID() ID {
-	return ID(fmt.Sprintf("%08x", rand.Uint32()))
-}
 
 // ParseID accepts an id in any letter case.
 func ParseID(s string) (ID, error) {
