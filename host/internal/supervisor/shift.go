@@ -106,12 +106,7 @@ func (s *shift) mind(ctx context.Context, heads []job.ID) {
 
 // announce tells the person what there is to tell, apart from the jobs, which it must not hold up.
 func (s *shift) announce(ctx context.Context, wake <-chan struct{}) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-wake:
-		}
+	for woken(ctx, wake) {
 		s.announceStart.Store(time.Now().UnixNano())
 		if err := s.Announce(ctx); err != nil {
 			s.Log.Error("tell the person", "error", err)

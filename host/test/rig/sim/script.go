@@ -76,14 +76,7 @@ func (t Turn) Prompt() string {
 func (t Turn) Report(kind job.Kind, text string) error { return Report(t.Job(), kind, text) }
 
 // Work lets time pass, and reports whether the turn goes on, as it does unless it is interrupted.
-func (t Turn) Work(d time.Duration) bool {
-	select {
-	case <-t.ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
+func (t Turn) Work(d time.Duration) bool { return pause(t.ctx, d) }
 
 // Report does what `mam report` does. The first line of the text is the detail, and all of it an ending's result.
 func Report(j job.Job, kind job.Kind, text string) error {
