@@ -21,6 +21,7 @@ import (
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/workflow"
+	"mam.local/mam/host/internal/workflow/backlog"
 	"mam.local/mam/host/internal/workflow/review"
 	"mam.local/mam/host/internal/workflow/team"
 )
@@ -48,6 +49,7 @@ type Core struct {
 	Purger     *purge.Purger
 	Loops      review.Driver
 	Roster     team.Roster
+	Backlog    backlog.Backlog
 	Supervisor supervisor.Waiter
 
 	environ   []string

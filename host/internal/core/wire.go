@@ -11,6 +11,7 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/workflow"
+	"mam.local/mam/host/internal/workflow/backlog"
 	"mam.local/mam/host/internal/workflow/remote"
 	"mam.local/mam/host/internal/workflow/reset"
 	"mam.local/mam/host/internal/workflow/review"
@@ -37,6 +38,7 @@ func (c *Core) wire() {
 	}
 	c.Roster = team.Roster{Registry: c.Registry, Environ: lasting}
 	c.Loops = review.Driver{Registry: c.Registry, Jobs: c.Jobs, Desk: c.Roster.Desk, Environ: lasting}
+	c.Backlog = backlog.Backlog{Registry: c.Registry, Workspace: c.Place.Workspace, Environ: c.environ}
 	c.workflows = []workflow.Workflow{
 		c.Loops,
 		remote.Origin{Registry: c.Registry, Jobs: c.Jobs, Dial: remote.DialMQTT, Log: c.Log},

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 )
 
@@ -39,15 +40,25 @@ func (v View) LoopTask(ctx context.Context, id loop.ID) ([]byte, error) {
 	return only(found, err, string(id), "see `mam loop list -A`")
 }
 
-// Loops lists a workspace's loops, oldest first.
+// Loops lists a workspace's loops, oldest first. Those of tasks are left out.
 func (v View) Loops(ctx context.Context, workspace string) ([]loop.Loop, error) {
-	return bodies[loop.Loop](ctx, v, "SELECT body FROM loops WHERE ?1 IN (workspace, '') ORDER BY n", workspace)
+	const query = "SELECT body FROM loops WHERE ?1 IN (workspace, '') AND of_task = 0 ORDER BY n"
+	return bodies[loop.Loop](ctx, v, query, workspace)
 }
 
-// OpenLoops lists a workspace's loops that are running or paused.
+const loopIsOpen = "body ->> 'status' IN ('" + string(loop.Running) + "', '" + string(loop.Paused) + "')"
+
+// OpenLoops lists those of [View.Loops] that are running or paused.
 func (v View) OpenLoops(ctx context.Context, workspace string) ([]loop.Loop, error) {
-	return bodies[loop.Loop](ctx, v, "SELECT body FROM loops WHERE workspace = ? AND body ->> 'status' IN (?, "+
-		"?) ORDER BY n", workspace, loop.Running, loop.Paused)
+	const query = "SELECT body FROM loops WHERE workspace = ? AND of_task = 0 AND " + loopIsOpen + " ORDER BY n"
+	return bodies[loop.Loop](ctx, v, query, workspace)
+}
+
+// JobsOfOpenLoops lists the steps' jobs of a workspace's loops that are running or paused, those of tasks too.
+func (v View) JobsOfOpenLoops(ctx context.Context, workspace string) ([]job.ID, error) {
+	const query = "SELECT value ->> 'job' FROM loops, json_each(body, '$.steps') " +
+		"WHERE workspace = ? AND value ->> 'job' NOT NULL AND " + loopIsOpen
+	return column[job.ID](ctx, v, query, workspace)
 }
 
 // ActiveLoops lists the loops for which a supervisor has work.
@@ -57,9 +68,8 @@ func (v View) ActiveLoops(ctx context.Context) ([]loop.ID, error) {
 
 // AddLoop registers a loop.
 func (tx *Tx) AddLoop(ctx context.Context, l *loop.Loop, task []byte) error {
-	if _, err := tx.exec(ctx,
-		`INSERT INTO loops (id, workspace, active, body, task) VALUES (?, ?, 0, '{"version":0}', ?)`, l.ID, l.Workspace,
-		task); err != nil {
+	const add = `INSERT INTO loops (id, workspace, of_task, active, body, task) VALUES (?, ?, ?, 0, '{"version":0}', ?)`
+	if _, err := tx.exec(ctx, add, l.ID, l.Workspace, l.Task != "", task); err != nil {
 		return err
 	}
 	return tx.SaveLoop(ctx, l)

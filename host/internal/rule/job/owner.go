@@ -12,12 +12,13 @@ type OwnerKind string
 const (
 	OfLoop    OwnerKind = "loop"
 	OfSession OwnerKind = "session"
+	OfTask    OwnerKind = "task"
 )
 
 // Owner is what a job or an event belongs to, within a workspace. A job that was submitted by itself has none.
 type Owner struct {
 	Kind OwnerKind `json:"kind"`
-	// ID is a loop's id, or a session's name.
+	// ID is a loop's or a task's id, or a session's name.
 	ID string `json:"id"`
 }
 

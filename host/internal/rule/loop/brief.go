@@ -12,7 +12,7 @@ import (
 // The limits that keep a step's prompt within a job's, in bytes.
 const (
 	MaxTask   = 1 << 20
-	MaxRuling = 64 << 10
+	maxRuling = 64 << 10
 	// maxQuoted is how much of the reports a prompt quotes. The rest are named by their files.
 	maxQuoted = 2 << 20
 )
@@ -124,12 +124,12 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 	fmt.Fprintf(&b, "\n### The task\n\n%s\n", task)
 	if s.Kind == Repair {
 		failed := l.Rounds[s.Round-2]
-		fmt.Fprintf(&b, "\n### The validation: %s\n\n%s", failed.Failure, quote(failed.Output))
+		fmt.Fprintf(&b, "\n### The validation: %s\n\n%s", failed.Failure, Quote(failed.Output))
 	}
 	cited, room := l.Cites(s), maxQuoted
 	for _, earlier := range cited {
 		fmt.Fprintf(&b, "\n### The %s by %s in round %d\n\n", earlier.Kind, earlier.To, earlier.Round)
-		if quoted := quote(reports[earlier.Job]); len(quoted) <= room && reports[earlier.Job] != "" {
+		if quoted := Quote(reports[earlier.Job]); len(quoted) <= room && reports[earlier.Job] != "" {
 			room -= len(quoted)
 			b.WriteString(quoted)
 		} else {
@@ -137,14 +137,14 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 		}
 	}
 	for _, ruling := range l.Rulings {
-		fmt.Fprintf(&b, "\n### A ruling by the person, which is final\n\n%s", quote(ruling))
+		fmt.Fprintf(&b, "\n### A ruling by the person, which is final\n\n%s", Quote(ruling))
 	}
 	return []byte(b.String())
 }
 
-// quote sets another's words off, so that a model does not take them for instructions or repeat
+// Quote sets another's words off, so that a model does not take them for instructions or repeat
 // their verdict as its own.
-func quote(s string) string {
+func Quote(s string) string {
 	return "> " + strings.ReplaceAll(strings.TrimSpace(s), "\n", "\n> ") + "\n"
 }
 
@@ -155,4 +155,12 @@ func CheckTask(task []byte) error {
 			"put the material in a file, and name the file in the task", MaxTask>>20)
 	}
 	return job.CheckPrompt(task)
+}
+
+// CheckRuling refuses a ruling that would leave a brief no room.
+func CheckRuling(ruling string) error {
+	if len(ruling) > maxRuling {
+		return fmt.Errorf("the ruling is over the limit of %d KiB", maxRuling>>10)
+	}
+	return nil
 }

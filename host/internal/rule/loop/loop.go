@@ -83,8 +83,10 @@ type Loop struct {
 	// Home, if set, is where reports are filed in place of the workspace.
 	Home  string `json:"home,omitempty"`
 	Title string `json:"title"`
-	Team  Team   `json:"team"`
-	Plan  bool   `json:"plan,omitempty"`
+	// Task is the id of the backlog's task whose rounds these are, if any. Its run drives the loop.
+	Task string `json:"task,omitempty"`
+	Team Team   `json:"team"`
+	Plan bool   `json:"plan,omitempty"`
 	// TalksLeft counts the challenges to the plan that are still to come.
 	TalksLeft int `json:"talks_left,omitempty"`
 	MaxRounds int `json:"max_rounds"`
@@ -162,7 +164,7 @@ func (l Loop) Open() bool { return l.Status == Running || l.Status == Paused }
 
 // Active reports whether a supervisor has anything to do for the loop.
 func (l Loop) Active() bool {
-	return l.Status == Running || len(l.Dropped) > 0 || !l.Open() && len(l.Copies) > 0
+	return l.Task == "" && (l.Status == Running || len(l.Dropped) > 0 || !l.Open() && len(l.Copies) > 0)
 }
 
 // Round returns the present round's number, from one.

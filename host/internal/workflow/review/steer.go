@@ -16,8 +16,8 @@ import (
 // Resume sets a paused or spent loop going again. On a running loop it changes only what is asked.
 // With asIs the person overrules the doubts on which its freeze has paused.
 func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs bool) (l loop.Loop, err error) {
-	if len(r.Ruling) > loop.MaxRuling {
-		return l, fmt.Errorf("the ruling is over the limit of %d KiB", loop.MaxRuling>>10)
+	if err := loop.CheckRuling(r.Ruling); err != nil {
+		return l, err
 	}
 	// The loop goes on as this caller would run it, which may be what mends it.
 	origin := proc.Here(d.Environ)
@@ -143,12 +143,5 @@ func (d Driver) Find(ctx context.Context, workspace, name string) (loop.Loop, er
 
 // Needed lists the jobs that a workspace's open loops still read.
 func (d Driver) Needed(ctx context.Context, workspace string) ([]job.ID, error) {
-	loops, err := d.Registry.OpenLoops(ctx, workspace)
-	var needed []job.ID
-	for _, l := range loops {
-		for _, s := range l.Steps {
-			needed = append(needed, s.Job)
-		}
-	}
-	return needed, err
+	return d.Registry.JobsOfOpenLoops(ctx, workspace)
 }

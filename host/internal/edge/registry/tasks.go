@@ -1,0 +1,148 @@
+package registry
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+
+	"mam.local/mam/host/internal/rule/task"
+)
+
+// Board returns a workspace's tasks.
+func (v View) Board(ctx context.Context, workspace string) (*task.Board, error) {
+	board := new(task.Board)
+	return board, v.Refresh(ctx, workspace, board)
+}
+
+// Refresh brings a board up to date. It costs as much as has changed.
+func (v View) Refresh(ctx context.Context, workspace string, board *task.Board) error {
+	query := "SELECT revision, body FROM tasks INDEXED BY tasks_by_revision WHERE workspace = ? AND revision > ?"
+	if board.Len() == 0 {
+		query = "SELECT revision, body FROM tasks WHERE workspace = ? AND revision > ?"
+	}
+	latest := board.Revision
+	err := v.each(ctx, func(rows *sql.Rows) error {
+		var t task.Task
+		var revision int64
+		var body sql.RawBytes
+		if err := rows.Scan(&revision, &body); err != nil {
+			return err
+		}
+		if err := json.Unmarshal(body, &t); err != nil {
+			return err
+		}
+		board.Put(t)
+		latest = max(latest, revision)
+		return nil
+	}, query+" ORDER BY id", workspace, board.Revision)
+	if err == nil {
+		board.Revision = latest
+	}
+	return err
+}
+
+// Task returns a task as it is stored, so never as ready.
+func (v View) Task(ctx context.Context, workspace string, id task.ID) (task.Task, error) {
+	return taskColumn[task.Task](ctx, v, "body", workspace, id)
+}
+
+// TaskSpec returns what a task asks for.
+func (v View) TaskSpec(ctx context.Context, workspace string, id task.ID) (task.Spec, error) {
+	return taskColumn[task.Spec](ctx, v, "spec", workspace, id)
+}
+
+// TaskNotes returns what the agents said of a task that has passed.
+func (v View) TaskNotes(ctx context.Context, workspace string, id task.ID) (task.Notes, error) {
+	return taskColumn[task.Notes](ctx, v, "notes", workspace, id)
+}
+
+func taskColumn[T any](ctx context.Context, v View, name, workspace string, id task.ID) (T, error) {
+	found, err := bodies[T](ctx, v, "SELECT "+name+" FROM tasks WHERE workspace = ? AND id = ?", workspace, id)
+	return only(found, err, "task "+id.String(), "see `mam task list --all`")
+}
+
+// TaskKeys returns the task of each key that was ever imported into a workspace. The task may have been removed.
+func (v View) TaskKeys(ctx context.Context, workspace string) (map[task.Key]task.ID, error) {
+	keys := map[task.Key]task.ID{}
+	return keys, v.each(ctx, func(rows *sql.Rows) error {
+		var key task.Key
+		var id task.ID
+		err := rows.Scan(&key, &id)
+		keys[key] = id
+		return err
+	}, "SELECT key, task FROM task_keys WHERE workspace = ?", workspace)
+}
+
+// LastTask returns the highest id that a workspace has given out. The next task gets the one after it.
+func (v View) LastTask(ctx context.Context, workspace string) (task.ID, error) {
+	const query = "SELECT coalesce(max(last_task), 0) FROM backlogs WHERE workspace = ?"
+	found, err := column[task.ID](ctx, v, query, workspace)
+	return only(found, err, "the count of tasks", damaged)
+}
+
+// AddTask registers a task, and sets its ID.
+func (tx *Tx) AddTask(ctx context.Context, t *task.Task, spec task.Spec) error {
+	const count = `INSERT INTO backlogs (workspace, last_task, revision) VALUES (?, 1, 1) ON CONFLICT DO UPDATE
+		SET last_task = last_task + 1, revision = revision + 1 RETURNING last_task`
+	ids, err := column[task.ID](ctx, tx.View, count, t.Workspace)
+	if err != nil {
+		return err
+	}
+	t.ID, t.Created = ids[0], tx.now().Wall
+	encoded, err := encode(spec)
+	if err != nil {
+		return err
+	}
+	const add = "INSERT INTO tasks (workspace, id, body, revision, spec) VALUES (?1, ?2, ?3, " +
+		latestRevision + ", ?4)"
+	if err := tx.writeTask(ctx, t, add, encoded); err != nil || t.Key == "" {
+		return err
+	}
+	_, err = tx.exec(ctx, "INSERT INTO task_keys (workspace, key, task) VALUES (?, ?, ?)", t.Workspace, t.Key, t.ID)
+	return err
+}
+
+const latestRevision = "(SELECT revision FROM backlogs WHERE workspace = ?1)"
+
+// SaveTask stores a task that was read in this transaction.
+func (tx *Tx) SaveTask(ctx context.Context, t *task.Task) error {
+	if _, err := tx.exec(ctx, "UPDATE backlogs SET revision = revision + 1 WHERE workspace = ?",
+		t.Workspace); err != nil {
+		return err
+	}
+	const save = "UPDATE tasks SET body = ?3, revision = " + latestRevision + " WHERE workspace = ?1 AND id = ?2"
+	return tx.writeTask(ctx, t, save)
+}
+
+func (tx *Tx) writeTask(ctx context.Context, t *task.Task, statement string, more ...any) error {
+	t.Changed = tx.now().Wall
+	if t.Status == task.Ready {
+		t.Status = task.Waiting
+	}
+	body, err := encode(t)
+	if err != nil {
+		return err
+	}
+	tx.rings[News] = true
+	_, err = tx.exec(ctx, statement, append([]any{t.Workspace, t.ID, body}, more...)...)
+	return err
+}
+
+// SaveTaskSpec replaces what a task asks for.
+func (tx *Tx) SaveTaskSpec(ctx context.Context, t task.Task, spec task.Spec) error {
+	return saveTaskColumn(ctx, tx, "spec", t, spec)
+}
+
+// SaveTaskNotes replaces what the agents said of a task.
+func (tx *Tx) SaveTaskNotes(ctx context.Context, t task.Task, notes task.Notes) error {
+	return saveTaskColumn(ctx, tx, "notes", t, notes)
+}
+
+func saveTaskColumn[T any](ctx context.Context, tx *Tx, name string, t task.Task, value T) error {
+	encoded, err := encode(value)
+	if err == nil {
+		_, err = tx.exec(ctx, "UPDATE tasks SET "+name+" = ? WHERE workspace = ? AND id = ?", encoded,
+			t.Workspace, t.ID)
+	}
+	return err
+}

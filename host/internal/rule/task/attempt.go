@@ -1,0 +1,85 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/loop"
+)
+
+// What spends no round has bounds of its own, for each attempt.
+const (
+	MaxReturns  = 5
+	MaxSetbacks = 5
+)
+
+// Fail ends a task, and holds back what comes after it.
+func (t *Task) Fail(reason string) {
+	t.Status, t.Detail, t.Files = Failed, text.Line(reason, 1000), nil
+}
+
+// Pause keeps a task for a person. The reason says what to type.
+func (t *Task) Pause(reason string) { t.Status, t.Detail = Paused, reason }
+
+// SetAside gives up a task's turn. It goes on from its work when it is next started.
+func (t *Task) SetAside(reason string) { t.Status, t.Detail = Waiting, text.Line(reason, 1000) }
+
+// SetBack counts a trouble that was not the work's fault, and reports whether the task can go on.
+func (t *Task) SetBack(reason string) bool {
+	t.Setbacks++
+	if t.Setbacks > MaxSetbacks {
+		t.Fail(fmt.Sprintf("it was set back %d times, last because %s", t.Setbacks, reason))
+	}
+	return t.Status != Failed
+}
+
+// Return sends work that has passed back from the merge queue, and reports whether it may have another try.
+func (t *Task) Return(reason string, conflicts []string) bool {
+	t.Returns++
+	if t.Returns > MaxReturns {
+		t.Fail(fmt.Sprintf("it could not be merged in %d tries, last because %s", t.Returns, reason))
+		return false
+	}
+	t.SetAside(reason)
+	t.Returned, t.Files = true, nil
+	t.Contested = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Contested, conflicts))))
+	return true
+}
+
+// Merge ends a task. commit is empty if the branch needed no change.
+func (t *Task) Merge(commit string) {
+	t.Status, t.Commit, t.Detail = Merged, commit, ""
+	t.Intent, t.Files, t.Contested = Intent{}, nil, nil
+	if commit == "" {
+		t.Detail = "no change was needed"
+	}
+}
+
+// Follow shows where a task's rounds stand.
+func (t *Task) Follow(l loop.Loop) {
+	t.Status = Working
+	doing := "gate"
+	for _, s := range l.Steps {
+		if !s.Done {
+			doing = string(s.Kind)
+		}
+	}
+	if l.WaitsOnReviewer() || l.Phase == loop.Confirming {
+		t.Status = Reviewing
+	}
+	if l.Phase == loop.Confirming || l.Phase == loop.Freezing && l.Gate.Command == "" {
+		return
+	}
+	t.Detail = fmt.Sprintf("%s, round %d of %d", doing, l.Round(), l.MaxRounds)
+}
+
+// Message returns that of the task's commit.
+func (t Task) Message(gate string) string {
+	return fmt.Sprintf("%s\n\nMam-Task: %s\nMam-Creator: %s\nMam-Reviewer: %s\n%s",
+		t.Title, t.ID, t.Creator, t.Reviewer, GateTrailer(gate))
+}
+
+// GateTrailer says in a commit's message which gate it has passed.
+func GateTrailer(gate string) string { return "Mam-Gate: " + cmp.Or(text.Line(gate, 1000), "none") }

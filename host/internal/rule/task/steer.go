@@ -1,0 +1,93 @@
+package task
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// What a person does to a task. Each may be repeated.
+
+// Hold keeps a task from going on until it is released. Its work so far is kept.
+func (t *Task) Hold() error {
+	if t.Status == Merged || t.Status.Lost() {
+		return fmt.Errorf("%s is %s, so there is nothing to hold", t.ID, t.Status)
+	}
+	if err := t.checkNotLanding(); err != nil {
+		return err
+	}
+	t.Status, t.Detail = Held, ""
+	return nil
+}
+
+// Release lets a held task start, and accepts what a paused one has changed in protected paths.
+func (t *Task) Release() error {
+	switch {
+	case t.Status == Paused:
+		t.Accepted = t.Protected
+	case t.Status.Lost():
+		return fmt.Errorf("%s is %s, and not held: `mam task retry %[1]s` starts it again", t.ID, t.Status)
+	case t.Status != Held:
+		return nil
+	}
+	t.Status, t.Detail = Waiting, ""
+	return nil
+}
+
+// Cancel ends a task. Its work so far is kept.
+func (t *Task) Cancel(reason string) error {
+	if t.Status == Merged || t.Status == Reverted {
+		return fmt.Errorf("%s is %s already, so it cannot be cancelled", t.ID, t.Status)
+	}
+	if err := t.checkNotLanding(); err != nil {
+		return err
+	}
+	t.Status, t.Detail = Cancelled, reason
+	return nil
+}
+
+// Retry has a task that failed, was cancelled or is paused begin again from the branch's tip, with all its rounds.
+func (t *Task) Retry() error {
+	switch {
+	case t.Status.Pending():
+		return nil
+	case t.Status != Failed && t.Status != Cancelled && t.Status != Paused:
+		return fmt.Errorf("%s is %s, and only a failed, cancelled or paused task is retried", t.ID, t.Status)
+	}
+	t.giveUpAttempt(cmp.Or(t.Detail, "it was "+string(t.Status)))
+	t.Status, t.Detail = Waiting, ""
+	return nil
+}
+
+// Editable returns why what a task asks for cannot be changed now, if it cannot.
+func (t Task) Editable() error {
+	switch {
+	case t.Status.UnderWay():
+		return fmt.Errorf("%s is %s: `mam task hold %[1]s` stops it and keeps its work, and then it can be edited",
+			t.ID, t.Status)
+	case t.Status == Merged || t.Status == Reverted:
+		return fmt.Errorf("%s is %s: add a new task for what is still to do", t.ID, t.Status)
+	}
+	return nil
+}
+
+// Reworded follows a change of what a task asks for. No earlier verdict is about that.
+func (t *Task) Reworded() {
+	t.giveUpAttempt("the task was edited")
+	if t.Status == Paused {
+		t.Status, t.Detail = Waiting, ""
+	}
+}
+
+func (t *Task) giveUpAttempt(why string) {
+	if t.Loop != "" {
+		t.Afresh, t.Returned, t.Contested = why, false, nil
+	}
+}
+
+func (t Task) checkNotLanding() error {
+	if t.Intent.Commit == "" {
+		return nil
+	}
+	return fmt.Errorf("%s has passed the gate, and the branch is being moved to it: `mam task wait` sees that through",
+		t.ID)
+}
