@@ -2,8 +2,12 @@ package git
 
 import (
 	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,8 +32,7 @@ func (r Repo) Checkout(ctx context.Context, folder, rel string, commit Hash, set
 	}
 	changed, err := l.changed(ctx, commit)
 	if err == nil && len(changed) > 0 {
-		err = fmt.Errorf("worktree_setup changed the tracked file %s in %s, which would void every verdict: "+
-			"make it leave tracked files alone", changed[0], l.path)
+		err = l.spoiled(changed)
 	}
 	return l.path, err
 }
@@ -47,6 +50,14 @@ func (r Repo) below(ctx context.Context, folder, rel string) (l linked, base str
 }
 
 func (l linked) make(ctx context.Context, base string, commit Hash) error {
+	if err := l.attach(ctx, base, commit); err != nil {
+		return err
+	}
+	return l.fill(ctx, commit)
+}
+
+// attach makes all of the checkout but its files.
+func (l linked) attach(ctx context.Context, base string, commit Hash) error {
 	if err := direct(base, l.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -59,10 +70,7 @@ func (l linked) make(ctx context.Context, base string, commit Hash) error {
 	if err := l.point(base); err != nil {
 		return err
 	}
-	if err := l.lendKeys(ctx); err != nil {
-		return err
-	}
-	return l.fill(ctx, commit)
+	return l.lendKeys()
 }
 
 // Changed returns the files of a commit that differ in a checkout that Checkout made.
@@ -94,7 +102,7 @@ func (l linked) changed(ctx context.Context, commit Hash) ([]string, error) {
 	}
 	err = g.changes(ctx, func(c change) error {
 		neverThere := c.status == "D" && skipped[c.path]
-		if !neverThere && !l.sameBytes(ctx, c) {
+		if !neverThere && !l.sameBytes(c) {
 			changed = append(changed, c.path)
 		}
 		return nil
@@ -106,6 +114,11 @@ func (l linked) changed(ctx context.Context, commit Hash) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	return l.withChangesIn(ctx, subs, changed)
+}
+
+// withChangesIn adds the files that differ in some submodules to the checkout's own, and sorts them.
+func (l linked) withChangesIn(ctx context.Context, subs []linkedSubmodule, changed []string) ([]string, error) {
 	for _, sub := range subs {
 		if !sub.made() {
 			continue
@@ -126,15 +139,26 @@ func (l linked) changed(ctx context.Context, commit Hash) ([]string, error) {
 	return changed, nil
 }
 
-// sameBytes spares a file that was committed with line ends that its attributes forbid, which
-// git always calls modified.
-func (l linked) sameBytes(ctx context.Context, c change) bool {
-	if info, err := os.Lstat(filepath.Join(l.path, c.path)); err != nil || !info.Mode().IsRegular() ||
-		c.oldMode != c.newMode {
+// sameBytes spares a file that was only touched, or was committed with line ends that its attributes forbid, which
+// git always calls modified. It runs no git, since there may be thousands.
+func (l linked) sameBytes(c change) bool {
+	path := filepath.Join(l.path, c.path)
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() || c.oldMode != c.newMode {
 		return false
 	}
-	hash, err := l.git().hash(ctx, "hash-object", "--no-filters", "--", c.path)
-	return err == nil && hash == c.old
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	sum := sha1.New()
+	if len(c.old) == 2*sha256.Size {
+		sum = sha256.New()
+	}
+	fmt.Fprintf(sum, "blob %d\x00", info.Size())
+	_, err = io.Copy(sum, file)
+	return err == nil && Hash(hex.EncodeToString(sum.Sum(nil))) == c.old
 }
 
 // RemoveCheckout removes what Checkout made at folder/rel, or began to make. With nothing there it does nothing.

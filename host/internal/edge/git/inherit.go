@@ -14,9 +14,9 @@ import (
 // A new checkout needs some things that git keeps for each checkout, and not for the repository.
 
 // lendKeys lets git-crypt find its keys. They are linked and not copied, so that locking the source takes them all.
-func (l linked) lendKeys(ctx context.Context) error {
+func (l linked) lendKeys() error {
 	const folder = "git-crypt"
-	private, err := l.source.git().private(ctx)
+	private, _, err := l.source.folders()
 	if err != nil {
 		return err
 	}
@@ -38,22 +38,24 @@ const (
 // asSparseAsSource returns the git that fills the checkout. A checkout is whole, unless its source is a
 // sparse partial clone, where that would mean downloading all that the user has chosen not to have.
 func (l linked) asSparseAsSource(ctx context.Context) (runner, error) {
+	private, _, err := l.source.folders()
+	if err != nil {
+		return runner{}, err
+	}
+	own := filepath.Join(l.private, sparsePatterns)
+	patterns, err := os.ReadFile(filepath.Join(private, sparsePatterns))
+	if errors.Is(err, fs.ErrNotExist) {
+		return l.git(), discard(own)
+	} else if err != nil {
+		return runner{}, err
+	}
 	from := l.source.git()
 	sparse, err := from.enabled(ctx, sparseSetting)
 	if err != nil {
 		return runner{}, err
 	}
-	own := filepath.Join(l.private, sparsePatterns)
 	if !sparse || from.run(ctx, "config", "--get-regexp", `^(remote\..*\.promisor|extensions\.partialclone)$`) != nil {
 		return l.git(), discard(own)
-	}
-	file, err := from.path(ctx, sparsePatterns)
-	if err != nil {
-		return runner{}, err
-	}
-	patterns, err := os.ReadFile(file)
-	if err != nil {
-		return runner{}, err
 	}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(own), 0o755), os.WriteFile(own, patterns, 0o644)); err != nil {
 		return runner{}, err
@@ -72,13 +74,23 @@ func (l linked) asSparseAsSource(ctx context.Context) (runner, error) {
 	return l.git().set(sparseSetting + "=true"), nil
 }
 
+func (l linked) sparse() bool {
+	_, err := os.Lstat(filepath.Join(l.private, sparsePatterns))
+	return err == nil
+}
+
 // outsideCone returns the files that a sparse checkout leaves out.
 func (l linked) outsideCone(ctx context.Context) (map[string]bool, error) {
-	if _, err := os.Lstat(filepath.Join(l.private, sparsePatterns)); err != nil {
+	if !l.sparse() {
 		return nil, nil
 	}
+	return l.git().skipped(ctx)
+}
+
+// skipped returns the files that the index expects not to be there.
+func (g runner) skipped(ctx context.Context) (map[string]bool, error) {
 	outside := map[string]bool{}
-	err := l.git().scan(ctx, func(record string) error {
+	err := g.scan(ctx, func(record string) error {
 		if path, ok := strings.CutPrefix(record, "S "); ok {
 			outside[path] = true
 		}
@@ -91,20 +103,24 @@ func (l linked) outsideCone(ctx context.Context) (map[string]bool, error) {
 // base, however sparse it is.
 func (r Repo) Reveal(ctx context.Context, path string, base, head Hash) error {
 	l, err := r.linked(ctx, path)
+	if err != nil || !l.sparse() {
+		return err
+	}
+	return l.git().reveal(ctx, base, head)
+}
+
+func (g runner) reveal(ctx context.Context, base, head Hash) error {
+	changes, err := g.between(ctx, base, head)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	outside, err := g.skipped(ctx)
 	if err != nil {
 		return err
 	}
-	outside, err := l.outsideCone(ctx)
-	if err != nil || len(outside) == 0 {
+	paths := slices.DeleteFunc(pathsOf(changes), func(path string) bool { return !outside[path] })
+	if err := g.feed(ctx, paths, "update-index", "--no-skip-worktree"); err != nil {
 		return err
 	}
-	paths, err := l.git().list(ctx, "diff-tree", "-r", "-z", "--name-only", string(base), string(head))
-	if err != nil {
-		return err
-	}
-	paths = slices.DeleteFunc(paths, func(path string) bool { return !outside[path] })
-	if err := l.git().feed(ctx, paths, "update-index", "--no-skip-worktree"); err != nil {
-		return err
-	}
-	return l.git().feed(ctx, paths, "checkout-index", "--force", "--index")
+	return g.feed(ctx, paths, "checkout-index", "--force", "--index")
 }

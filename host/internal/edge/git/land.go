@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"fmt"
-	"strings"
 )
 
 // Land makes a branch of exactly a snapshot's tree: one commit on the snapshot's parent, or
@@ -44,32 +43,13 @@ func (g runner) commitAsUser(ctx context.Context, tree, parent Hash, message str
 		return "", err
 	}
 	if !signs {
-		return g.commit(ctx, tree, parent, message, unsigned)
+		return g.commit(ctx, tree, message, unsigned, parent)
 	}
 	g.attended = true
-	commit, err := g.commit(ctx, tree, parent, message, signed)
+	commit, err := g.commit(ctx, tree, message, signed, parent)
 	if refused(err) {
 		return "", fmt.Errorf("commit.gpgSign is set and signing failed, so no branch was made: "+
 			"unlock or mend your key, and land again: %w", err)
 	}
 	return commit, err
-}
-
-type signing string
-
-const (
-	signed   signing = "--gpg-sign"
-	unsigned signing = "--no-gpg-sign"
-)
-
-func (g runner) commit(ctx context.Context, tree, parent Hash, message string, sign signing) (Hash, error) {
-	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		if refused(g.run(ctx, "var", role+"_IDENT")) {
-			g = g.with(role+"_NAME=mam", role+"_EMAIL=mam@localhost")
-		}
-	}
-	var out strings.Builder
-	body := strings.NewReader(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")) + "\n")
-	err := g.stream(ctx, body, &out, "commit-tree", string(sign), "-p", string(parent), string(tree))
-	return Hash(strings.TrimSpace(out.String())), err
 }

@@ -32,6 +32,10 @@ func (r Repo) linked(ctx context.Context, path string) (linked, error) {
 	if err != nil {
 		return linked{}, err
 	}
+	return r.linkedIn(common, path)
+}
+
+func (r Repo) linkedIn(common, path string) (linked, error) {
 	rel, err := filepath.Rel(common, path)
 	return linked{r, path, filepath.Join(common, "worktrees", "mam-"+digest(rel))}, err
 }
@@ -147,14 +151,8 @@ func (l linked) fill(ctx context.Context, commit Hash) error {
 	if err := l.checkFillable(ctx, commit); err != nil {
 		return err
 	}
-	// The index goes too, because it can be told to overlook a file.
-	for _, name := range []string{
-		"index", "index.lock", "HEAD.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge",
-		"rebase-apply",
-	} {
-		if err := discard(filepath.Join(l.private, name)); err != nil {
-			return err
-		}
+	if err := l.abandon(); err != nil {
+		return err
 	}
 	g, err := l.asSparseAsSource(ctx)
 	if err != nil {
@@ -176,6 +174,24 @@ func (l linked) fill(ctx context.Context, commit Hash) error {
 	if err != nil {
 		return err
 	}
+	return l.fillSubmodules(ctx, subs)
+}
+
+// abandon forgets whatever git was in the middle of. The index goes too, because it can be told to overlook a file.
+func (l linked) abandon() error {
+	for _, name := range []string{
+		"index", "index.lock", "HEAD.lock", "MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "MERGE_AUTOSTASH",
+		"SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "rebase-merge", "rebase-apply", "sequencer",
+		"BISECT_LOG", "BISECT_START", "refs/bisect",
+	} {
+		if err := discard(filepath.Join(l.private, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l linked) fillSubmodules(ctx context.Context, subs []linkedSubmodule) error {
 	for _, sub := range subs {
 		if err := sub.borrow(ctx, l.path); err != nil {
 			return err
@@ -197,15 +213,18 @@ type linkedSubmodule struct {
 
 // submodules returns those of a commit that the source has checked out. The others stay empty, as they are there.
 func (l linked) submodules(ctx context.Context, commit Hash) ([]linkedSubmodule, error) {
-	entries, err := l.git().gitlinks(ctx, commit)
-	var subs []linkedSubmodule
-	for _, e := range entries {
+	links, err := l.git().gitlinks(ctx, commit)
+	return l.borrowed(links), err
+}
+
+func (l linked) borrowed(links []entry) (subs []linkedSubmodule) {
+	for _, e := range links {
 		if source, ok := l.source.submodule(e.path); ok {
 			at := linked{source, filepath.Join(l.path, e.path), filepath.Join(l.private, "modules", digest(e.path))}
 			subs = append(subs, linkedSubmodule{at, e.path, e.hash})
 		}
 	}
-	return subs, err
+	return subs
 }
 
 // borrow makes a submodule's repository, which reads the source's objects and so fetches nothing.

@@ -140,7 +140,9 @@ func (l linked) clean(ctx context.Context) error {
 }
 
 // removeInside removes a path below a checkout, through no link and no mount point.
-func removeInside(checkout, rel string) error {
+func removeInside(checkout, rel string) error { return removeOwnInside(checkout, rel, nil) }
+
+func removeOwnInside(checkout, rel string, own nofollow.Own) error {
 	dir, err := nofollow.Open(checkout)
 	if err != nil {
 		return err
@@ -153,5 +155,5 @@ func removeInside(checkout, rel string) error {
 		}
 		defer dir.Close()
 	}
-	return dir.RemoveOwn(filepath.Base(rel), nil)
+	return dir.RemoveOwn(filepath.Base(rel), own)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
 
 	"mam.local/mam/host/internal/ground/proc"
@@ -22,6 +24,20 @@ type Repo struct {
 	Conditions proc.Conditions
 	// From, if set, is how the checkout stood when the work that is to be frozen began.
 	From Anchor
+
+	claim *os.File
+}
+
+// folders returns the checkout's own folder in the repository, and the one that all checkouts share. It runs no git.
+func (r Repo) folders() (private, common string, err error) {
+	private, ok := resolve(r.Dir, repositoryIn(r.Dir))
+	if !ok {
+		return "", "", fmt.Errorf("%s is no longer a git checkout", r.Dir)
+	}
+	if common, linked := pointer(private, "commondir", ""); linked {
+		return private, common, nil
+	}
+	return private, private, nil
 }
 
 // at returns another checkout, for the same caller.
@@ -110,14 +126,14 @@ type entry struct {
 	submodule bool
 }
 
-// entries visits each of a tree's.
-func (g runner) entries(ctx context.Context, tree Hash, visit func(entry) error) error {
+// entries visits each of a tree's, or at least those at the paths given.
+func (g runner) entries(ctx context.Context, tree Hash, visit func(entry) error, near ...string) error {
 	return g.scan(ctx, func(record string) error {
 		about, path, _ := strings.Cut(record, "\t")
 		return visit(entry{
 			path, Hash(about[strings.LastIndexByte(about, ' ')+1:]), strings.HasPrefix(about, "160000 "),
 		})
-	}, "ls-tree", "-r", "-z", "--full-tree", string(tree))
+	}, narrowed(near, "ls-tree", "-r", "-z", "--full-tree", string(tree))...)
 }
 
 // gitlinks returns a tree's submodules.
@@ -131,22 +147,68 @@ func (g runner) gitlinks(ctx context.Context, tree Hash) (links []entry, err err
 	return links, err
 }
 
-// change is how a file differs from its entry in the index.
+// change is how a file differs from its entry in the index or a tree.
 type change struct {
 	path, oldMode, newMode, status string
-	old                            Hash
+	old, new                       Hash
 }
 
-// changes visits each of them, submodules aside.
-func (g runner) changes(ctx context.Context, visit func(change) error) error {
+const gitlinkMode = "160000"
+
+func (c change) submodule() bool { return c.oldMode == gitlinkMode || c.newMode == gitlinkMode }
+
+// rawDiff reads the records of a command that was given -z and --raw. header takes those that name a commit.
+func rawDiff(visit func(change) error, header func(Hash)) func(string) error {
 	var about []string
-	return g.scan(ctx, func(record string) error {
-		if about == nil {
-			about = strings.Fields(strings.TrimPrefix(record, ":"))
-			return nil
+	return func(record string) error {
+		if about != nil {
+			c := change{record, about[0], about[1], about[4], Hash(about[2]), Hash(about[3])}
+			about = nil
+			return visit(c)
 		}
-		c := change{path: record, oldMode: about[0], newMode: about[1], old: Hash(about[2]), status: about[4]}
-		about = nil
-		return visit(c)
-	}, "diff-files", "-z", "--raw", "--ignore-submodules=all")
+		if fields, ok := strings.CutPrefix(record, ":"); ok {
+			about = strings.Fields(fields)
+		} else {
+			header(Hash(record))
+		}
+		return nil
+	}
+}
+
+// differences returns what one of git's diff commands finds.
+func (g runner) differences(ctx context.Context, command string, args ...string) (found []change, err error) {
+	err = g.scan(ctx, rawDiff(func(c change) error {
+		found = append(found, c)
+		return nil
+	}, nil), append([]string{command, "-z", "--raw", "--no-renames"}, args...)...)
+	return found, err
+}
+
+// between returns every difference from one commit or tree to another.
+func (g runner) between(ctx context.Context, from, to Hash) ([]change, error) {
+	if from == to {
+		return nil, nil
+	}
+	return g.differences(ctx, "diff-tree", "-r", "--ignore-submodules=none", string(from), string(to), "--")
+}
+
+// changes visits each file that differs from the index, submodules aside.
+func (g runner) changes(ctx context.Context, visit func(change) error) error {
+	return g.scan(ctx, rawDiff(visit, nil), "diff-files", "-z", "--raw", "--ignore-submodules=all")
+}
+
+func pathsOf(changes []change) []string {
+	paths := make([]string, len(changes))
+	for i, c := range changes {
+		paths[i] = c.path
+	}
+	return paths
+}
+
+func setOf(lists ...[]string) map[string]bool {
+	set := map[string]bool{}
+	for _, path := range slices.Concat(lists...) {
+		set[path] = true
+	}
+	return set
 }

@@ -53,10 +53,12 @@ type runner struct {
 	attended bool
 	// complaints, if set, also gets what git says on standard error.
 	complaints io.Writer
+	// claim, if set, is a lock that git holds for as long as it runs, even if mam dies first.
+	claim *os.File
 }
 
 func (r Repo) git() runner {
-	return runner{dir: r.Dir, environ: scrub(r.Environ), conditions: r.Conditions}
+	return runner{dir: r.Dir, environ: scrub(r.Environ), conditions: r.Conditions, claim: r.claim}
 }
 
 func scrub(environ []string) []string {
@@ -82,8 +84,10 @@ func (g runner) at(private, checkout string) runner {
 func (g runner) scratch() (runner, scratchDir, error) {
 	path, err := os.MkdirTemp("", "mam-git-")
 	dir := scratchDir(path)
-	return g.with("GIT_INDEX_FILE=" + dir.index()), dir, err
+	return g.indexed(dir.index()), dir, err
 }
+
+func (g runner) indexed(index string) runner { return g.with("GIT_INDEX_FILE=" + index) }
 
 type scratchDir string
 
@@ -128,6 +132,9 @@ func (g runner) stream(ctx context.Context, in io.Reader, out io.Writer, args ..
 	g.conditions.Impose(cmd)
 	if g.complaints != nil {
 		cmd.Stderr = io.MultiWriter(&complaint, g.complaints)
+	}
+	if g.claim != nil {
+		cmd.ExtraFiles = []*os.File{g.claim}
 	}
 	cmd.WaitDelay = 2 * time.Second
 	if !g.attended {
@@ -179,8 +186,13 @@ func (g runner) list(ctx context.Context, args ...string) (records []string, err
 
 // scan is list for output of any size: it holds one record at a time, and ends git at visit's first error.
 func (g runner) scan(ctx context.Context, visit func(record string) error, args ...string) error {
+	return g.filter(ctx, nil, visit, args...)
+}
+
+// filter is scan for a command that reads its standard input.
+func (g runner) filter(ctx context.Context, in io.Reader, visit func(record string) error, args ...string) error {
 	out := &recordWriter{visit: visit}
-	err := g.stream(ctx, nil, out, args...)
+	err := g.stream(ctx, in, out, args...)
 	return cmp.Or(out.err, err)
 }
 
@@ -207,7 +219,24 @@ func (g runner) feed(ctx context.Context, paths []string, args ...string) error 
 	if len(paths) == 0 {
 		return nil
 	}
-	return g.stream(ctx, strings.NewReader(strings.Join(paths, "\x00")+"\x00"), nil, append(args, "-z", "--stdin")...)
+	return g.stream(ctx, records(paths), nil, append(args, "-z", "--stdin")...)
+}
+
+func records(paths []string) io.Reader {
+	return strings.NewReader(strings.Join(paths, "\x00") + "\x00")
+}
+
+// narrowed ends a command with the paths that its caller cares about, unless they are so many that to match them
+// would cost more than it saves. So the command may print others too.
+func narrowed(paths []string, args ...string) []string {
+	args = append(slices.Clip(args), "--")
+	if len(paths) > 100 {
+		return args
+	}
+	for _, path := range paths {
+		args = append(args, ":(literal)"+path)
+	}
+	return args
 }
 
 // set overrides one more setting.
@@ -240,4 +269,10 @@ func (g runner) resolve(ctx context.Context, rev string) (Hash, error) {
 func refused(err error) bool {
 	var exit *exec.ExitError
 	return errors.As(err, &exit) && exit.Exited()
+}
+
+// answeredNo is refused for a command that tells its answer, with status 1, from its failure.
+func answeredNo(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == 1
 }

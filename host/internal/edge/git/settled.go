@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,12 +30,12 @@ func unfinished(private string) string {
 // checkSettled fails if the checkout is between two states, where its files may be half of each.
 func (s stage) checkSettled(ctx context.Context) error {
 	if operation := unfinished(s.private); operation != "" {
-		return fmt.Errorf("%s is in the middle of a git %s: finish or abort it there (see `git status`)",
+		return unfit("%s is in the middle of a git %s: finish or abort it there (see `git status`)",
 			s.Dir, operation)
 	}
 	return s.g.scan(ctx, func(record string) error {
 		_, path, _ := strings.Cut(record, "\t")
-		return fmt.Errorf("%s in %s has a conflict: resolve it, and `git add` it", path, s.Dir)
+		return unfit("%s in %s has a conflict: resolve it, and `git add` it", path, s.Dir)
 	}, "ls-files", "-z", "--unmerged")
 }
 
@@ -78,7 +77,7 @@ func (s stage) checkOverlooked(ctx context.Context) error {
 		if marks[path] == "" {
 			return nil
 		}
-		return fmt.Errorf("%s in %s has a change that git is told to overlook: "+
+		return unfit("%s in %s has a change that git is told to overlook: "+
 			"make it part of the work with `git update-index --no-%s %s`, or undo it. "+
 			"A creator with a worktree of its own has no such marks",
 			path, s.Dir, marks[path], text.Quote(path))

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +22,8 @@ import (
 type Setup struct {
 	// Copy names ignored files and folders, by paths or globs from the top of the checkout.
 	Copy []string `json:"copy,omitempty"`
+	// Include names more of them, in the syntax of a .gitignore. It is the text of a .worktreeinclude.
+	Include string `json:"include,omitempty"`
 	// Command is the user's own shell command, and Path its PATH.
 	Command string        `json:"command,omitempty"`
 	Path    string        `json:"path,omitempty"`
@@ -29,65 +33,130 @@ type Setup struct {
 // shownOutput is how much of the end of a failed set-up command's output its error holds.
 const shownOutput = 2000
 
+// SetupError is a set-up or teardown command that failed, or did what it must not.
+type SetupError struct {
+	Err error
+	// Output is the end of what the command printed.
+	Output string
+}
+
+func (e *SetupError) Error() string { return e.Err.Error() + strings.TrimRight("\n"+e.Output, "\n") }
+
+func (e *SetupError) Unwrap() error { return e.Err }
+
+func (l linked) spoiled(changed []string) error {
+	return &SetupError{Err: fmt.Errorf("worktree_setup changed the tracked file %s in %s, "+
+		"which would void every verdict: make it leave tracked files alone", changed[0], l.path)}
+}
+
 func (l linked) prepare(ctx context.Context, commit Hash, setup Setup) error {
-	if err := l.copyIgnored(ctx, commit, setup.Copy); err != nil {
-		return fmt.Errorf("copy the files of worktree_copy to %s: %w", l.path, err)
+	paths, err := l.wanted(ctx, commit, setup)
+	if err == nil {
+		err = l.copyIn(ctx, paths)
 	}
-	if setup.Command == "" {
-		return nil
+	if err != nil || setup.Command == "" {
+		return err
 	}
+	return l.shell(ctx, "worktree_setup", setup, nil)
+}
+
+// shell runs the command of one of the user's settings in the checkout.
+func (l linked) shell(ctx context.Context, setting string, setup Setup, variables []string) error {
 	environ := scrub(l.source.Environ)
 	if setup.Path != "" {
 		environ = append(environ, "PATH="+setup.Path)
 	}
 	out, err := proc.Command{
-		Argv: proc.Shell(setup.Command), Folder: l.path, Environ: environ, Conditions: l.source.Conditions,
-		Timeout: cmp.Or(setup.Timeout, patience),
+		Argv: proc.Shell(setup.Command), Folder: l.path, Environ: append(environ, variables...),
+		Conditions: l.source.Conditions, Timeout: cmp.Or(setup.Timeout, patience),
 	}.Run(ctx)
-	if err != nil {
-		end := strings.ToValidUTF8(string(out[max(0, len(out)-shownOutput):]), "")
-		return fmt.Errorf("worktree_setup failed in %s: %w%s", l.path, err, strings.TrimRight("\n"+end, "\n"))
+	if err == nil {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("%s failed in %s: %w", setting, l.path, err)
+	if ctx.Err() != nil || errors.Is(err, proc.ErrCutShort) {
+		return err
+	}
+	return &SetupError{err, strings.ToValidUTF8(string(out[max(0, len(out)-shownOutput):]), "")}
 }
 
-func (l linked) copyIgnored(ctx context.Context, commit Hash, patterns []string) error {
-	if len(patterns) == 0 {
-		return nil
+var (
+	listIgnored = []string{"ls-files", "-z", "--others", "--ignored"}
+	notMams     = []string{"--", ":(glob,exclude)**/.mam/**"}
+)
+
+// wanted returns the source's ignored files that a set-up names, less those that a commit has.
+func (l linked) wanted(ctx context.Context, commit Hash, setup Setup) ([]string, error) {
+	named, namedErr := l.source.named(ctx, setup.Copy)
+	included, includedErr := l.source.included(ctx, setup.Include)
+	if err := cmp.Or(namedErr, includedErr); err != nil {
+		return nil, fmt.Errorf("find the files of worktree_copy and .worktreeinclude in %s: %w", l.source.Dir, err)
 	}
-	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", ":(glob,exclude)**/.mam/**"}
-	for _, pattern := range patterns {
-		if !filepath.IsLocal(pattern) {
-			return fmt.Errorf("%q is not a path inside the repository", pattern)
-		}
-		args = append(args, ":(glob)"+filepath.Clean(pattern), ":(glob)"+filepath.Join(pattern, "**"))
+	wanted := setOf(named, included)
+	if len(wanted) == 0 {
+		return nil, nil
 	}
-	paths, err := l.source.git().list(ctx, args...)
-	if err != nil {
-		return err
-	}
-	wanted := map[string]bool{}
-	for _, path := range paths {
-		wanted[path] = true
-	}
-	err = l.git().entries(ctx, commit, func(tracked entry) error {
+	err := l.git().entries(ctx, commit, func(tracked entry) error {
 		delete(wanted, tracked.path)
 		return nil
-	})
-	if err != nil {
-		return err
+	}, slices.Concat(named, included)...)
+	return slices.Sorted(maps.Keys(wanted)), err
+}
+
+func (r Repo) named(ctx context.Context, globs []string) ([]string, error) {
+	if len(globs) == 0 {
+		return nil, nil
 	}
+	args := slices.Concat(listIgnored, []string{"--exclude-standard"}, notMams)
+	for _, glob := range globs {
+		if !filepath.IsLocal(glob) {
+			return nil, fmt.Errorf("%q is not a path inside the repository", glob)
+		}
+		args = append(args, ":(glob)"+filepath.Clean(glob), ":(glob)"+filepath.Join(glob, "**"))
+	}
+	return r.git().list(ctx, args...)
+}
+
+func (r Repo) included(ctx context.Context, rules string) (paths []string, err error) {
+	if strings.TrimSpace(rules) == "" {
+		return nil, nil
+	}
+	g := r.git()
+	_, dir, err := g.scratch()
+	if err != nil {
+		return nil, err
+	}
+	defer dir.discard()
+	file := filepath.Join(string(dir), "rules")
+	if err := os.WriteFile(file, []byte(rules), 0o600); err != nil {
+		return nil, err
+	}
+	matching, err := g.list(ctx, slices.Concat(listIgnored, []string{"--exclude-from=" + file}, notMams)...)
+	if err != nil || len(matching) == 0 {
+		return nil, err
+	}
+	for i, path := range matching {
+		matching[i] = "./" + path // or a colon at its start would be magic
+	}
+	err = g.filter(ctx, records(matching), func(path string) error {
+		paths = append(paths, strings.TrimPrefix(path, "./"))
+		return nil
+	}, "check-ignore", "--no-index", "-z", "--stdin")
+	if answeredNo(err) {
+		return nil, nil
+	}
+	return paths, err
+}
+
+func (l linked) copyIn(ctx context.Context, paths []string) error {
 	to, err := os.OpenRoot(l.path)
 	if err != nil {
 		return err
 	}
 	defer to.Close()
 	for _, path := range paths {
-		if !wanted[path] {
-			continue
-		}
 		if err := cmp.Or(context.Cause(ctx), copyFile(l.source.Dir, to, path)); err != nil {
-			return err
+			return fmt.Errorf("copy the files of worktree_copy to %s: %w", l.path, err)
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -21,43 +22,66 @@ type sizedFile struct {
 	size int64
 }
 
+// scale weighs the new and changed files in a checkout.
+type scale struct {
+	dir   string
+	files []sizedFile
+	total int64
+}
+
+func (s *scale) add(path string) error {
+	if info, err := os.Lstat(filepath.Join(s.dir, path)); err == nil {
+		s.files, s.total = append(s.files, sizedFile{path, info.Size()}), s.total+info.Size()
+	}
+	if len(s.files) > maxWorkFiles {
+		return unfit("the work in %s has over %d new or changed files, such as %s: "+
+			"have git ignore those that do not belong", s.dir, maxWorkFiles, path)
+	}
+	return nil
+}
+
 // checkChanges looks at each new or changed file before git stores any.
 func (s stage) checkChanges(ctx context.Context) error {
-	var files []sizedFile
-	var total int64
-	count := func(path string) error {
+	weighed := scale{dir: s.Dir}
+	err := s.g.untracked(ctx, func(path string) error {
 		if name, ok := strings.CutSuffix(path, "/"); ok {
 			return s.embedded(name)
 		}
-		if info, err := os.Lstat(filepath.Join(s.Dir, path)); err == nil {
-			files, total = append(files, sizedFile{path, info.Size()}), total+info.Size()
-		}
-		if len(files) > maxWorkFiles {
-			return fmt.Errorf("the work in %s has over %d new or changed files, such as %s: "+
-				"have git ignore those that do not belong",
-				s.Dir, maxWorkFiles, path)
-		}
-		return nil
+		return weighed.add(path)
+	}, workFiles...)
+	if err != nil {
+		return err
 	}
+	since := cmp.Or(s.From.Head, "HEAD")
+	changed := []string{"diff-index", "-z", "--name-only", "--ignore-submodules=all", since}
+	if err := s.g.scan(ctx, weighed.add, slices.Concat(changed, workFiles)...); err != nil {
+		return err
+	}
+	return weighed.check()
+}
+
+// untracked visits each file that is neither in the index nor ignored. A repository comes whole, and ends in a slash.
+func (g runner) untracked(ctx context.Context, visit func(path string) error, args ...string) error {
 	var warnings strings.Builder
-	listening := s.g
-	listening.complaints = &warnings
-	err := listening.scan(ctx, count,
-		slices.Concat([]string{"ls-files", "-z", "--others", "--exclude-standard"}, workFiles)...)
+	g.complaints = &warnings
+	err := g.scan(ctx, visit, slices.Concat([]string{"ls-files", "-z", "--others", "--exclude-standard"}, args)...)
 	if err != nil {
 		return err
 	}
 	for line := range strings.Lines(warnings.String()) {
 		if _, folder, ok := strings.Cut(strings.TrimSpace(line), "could not open directory "); ok {
-			return fmt.Errorf(
-				"git cannot see into a folder in %s (%s): make it readable, or have git ignore it", s.Dir, folder)
+			return unfit("git cannot see into a folder in %s (%s): make it readable, or have git ignore it",
+				g.dir, folder)
 		}
 	}
-	since := cmp.Or(s.From.Head, "HEAD")
-	changed := []string{"diff-index", "-z", "--name-only", "--ignore-submodules=all", since}
-	if err := s.g.scan(ctx, count, slices.Concat(changed, workFiles)...); err != nil || total <= maxWorkBytes {
-		return err
+	return nil
+}
+
+func (s *scale) check() error {
+	if s.total <= maxWorkBytes {
+		return nil
 	}
+	files := s.files
 	slices.SortFunc(files, func(a, b sizedFile) int { return cmp.Compare(b.size, a.size) })
 	var largest []string
 	for _, f := range files[:min(len(files), 3)] {
@@ -65,10 +89,35 @@ func (s stage) checkChanges(ctx context.Context) error {
 			largest = append(largest, fmt.Sprintf("%s (%d MiB)", f.path, mebibytes(f.size)))
 		}
 	}
-	return fmt.Errorf("the new and changed files in %s come to %d MiB, over the limit of %d. Largest: %s. "+
-		"Have git ignore them, or move them away", s.Dir, mebibytes(total), mebibytes(maxWorkBytes),
+	return unfit("the new and changed files in %s come to %d MiB, over the limit of %d. Largest: %s. "+
+		"Have git ignore them, or move them away", s.dir, mebibytes(s.total), mebibytes(maxWorkBytes),
 		strings.Join(largest, ", "))
 }
 
 // mebibytes rounds up, so that what is over a limit never reads as equal to it.
 func mebibytes(size int64) int64 { return (size + 1<<20 - 1) >> 20 }
+
+// Size returns about how many bytes a checkout of a commit takes. What a partial clone lacks is not counted.
+func (r Repo) Size(ctx context.Context, commit Hash) (int64, error) {
+	g := r.git()
+	present, err := g.line(ctx, "rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=allow-any",
+		string(commit), "--")
+	if err != nil {
+		return 0, err
+	}
+	var sizes strings.Builder
+	err = g.stream(ctx, strings.NewReader(present+"\n"), &sizes, "cat-file", "--buffer", "--batch-check=%(objectsize)")
+	if err != nil {
+		return 0, err
+	}
+	const block = 4096
+	var total int64
+	for field := range strings.FieldsSeq(sizes.String()) {
+		size, err := strconv.ParseInt(field, 10, 64)
+		if err != nil {
+			return 0, fmt.Errorf("measure the commit %.12s in %s: %w", commit, r.Dir, err)
+		}
+		total += (size + block - 1) / block * block
+	}
+	return total, nil
+}

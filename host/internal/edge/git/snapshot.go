@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -17,8 +18,8 @@ type Snapshot struct {
 // The user's index, HEAD and branches stay as they are. The error is a [Doubt] where the person may know better.
 func (r Repo) Freeze(ctx context.Context, ref, message string) (Snapshot, error) {
 	g := r.git()
-	if err := g.run(ctx, "check-ref-format", ref); refused(err) || !strings.HasPrefix(ref, "refs/mam/") {
-		return Snapshot{}, fmt.Errorf("%q is not a valid ref below refs/mam/", ref)
+	if err := g.run(ctx, "check-ref-format", ref); refused(err) || !strings.HasPrefix(ref, ownRefs) {
+		return Snapshot{}, notOwnRef(ref)
 	}
 	parent, tree, err := r.work(ctx)
 	if err != nil {
@@ -31,15 +32,26 @@ func (r Repo) Freeze(ctx context.Context, ref, message string) (Snapshot, error)
 	if commit, ok := strings.CutPrefix(last, fmt.Sprintf("%s %s %s ", tree, parent, ref)); ok {
 		return Snapshot{Hash(commit), tree}, nil
 	}
-	commit, err := g.commit(ctx, tree, parent, message, unsigned)
+	return r.pin(ctx, ref, message, tree, parent)
+}
+
+const ownRefs = "refs/mam/"
+
+func notOwnRef(ref string) error { return fmt.Errorf("%q is not a valid ref below %s", ref, ownRefs) }
+
+// pin commits a tree under one of mam's own refs.
+func (r Repo) pin(ctx context.Context, ref, message string, tree, parent Hash) (Snapshot, error) {
+	_, common, err := r.folders()
+	if err != nil {
+		return Snapshot{}, err
+	}
+	commit, err := r.git().commit(ctx, tree, message, unsigned, parent)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	// The ref has one writer, so a lock on it is that of a killed attempt.
-	if lock, err := g.path(ctx, ref+".lock"); err == nil {
-		_ = os.Remove(lock) // update-ref names one that stays
-	}
-	return Snapshot{commit, tree}, g.run(ctx, "update-ref", "--no-deref", ref, string(commit))
+	_ = os.Remove(filepath.Join(common, ref+".lock")) // update-ref names one that stays
+	return Snapshot{commit, tree}, r.git().run(ctx, "update-ref", "--no-deref", ref, string(commit))
 }
 
 // work returns HEAD and the tree on top of it, if that is the whole of the work since From and nothing else.

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -46,7 +47,7 @@ func (r Repo) staged(ctx context.Context, use func(stage) error) error {
 	}
 	defer dir.discard()
 	s := stage{Repo: r, g: g.at(private, r.Dir), private: private}
-	if err := s.copyIndex(ctx, dir.index()); err != nil {
+	if err := s.seed(ctx, dir.index()); err != nil {
 		return err
 	}
 	for _, check := range []func(context.Context) error{s.checkSettled, s.checkOverlooked, s.checkChanges} {
@@ -97,14 +98,20 @@ func (r Repo) TreeOf(ctx context.Context, commit Hash) (Hash, error) {
 	return r.git().resolve(ctx, string(commit)+"^{tree}")
 }
 
-// copyIndex starts from the user's index, which knows the files that were added by force and
+// seed starts from the user's index, which knows the files that were added by force and
 // spares reading the unchanged.
-func (s stage) copyIndex(ctx context.Context, to string) error {
+func (s stage) seed(ctx context.Context, to string) error {
 	from := filepath.Join(s.private, "index")
-	info, err := os.Stat(from)
+	err := copyIndex(from, to)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s.g.run(ctx, "read-tree", "HEAD")
-	} else if err != nil {
+	}
+	return err
+}
+
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
 		return err
 	}
 	data, err := os.ReadFile(from)
@@ -112,5 +119,12 @@ func (s stage) copyIndex(ctx context.Context, to string) error {
 		return err
 	}
 	// By the index's own time git tells which files may have changed in the instant that it was written.
-	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+	return errors.Join(os.WriteFile(to, data, 0o644), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
+
+// UnfitError is a fault of the work's own, for which it cannot be frozen. Its words say how to mend it.
+type UnfitError struct{ Reason string }
+
+func (e *UnfitError) Error() string { return e.Reason }
+
+func unfit(format string, args ...any) error { return &UnfitError{fmt.Sprintf(format, args...)} }

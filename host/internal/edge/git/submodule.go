@@ -8,7 +8,7 @@ import (
 )
 
 func (r Repo) embedded(name string) error {
-	return fmt.Errorf("%s in %s is an embedded git repository, whose files no commit here can hold: "+
+	return unfit("%s in %s is an embedded git repository, whose files no commit here can hold: "+
 		"make it a submodule, ignore it or move it away", name, r.Dir)
 }
 
@@ -26,33 +26,33 @@ func (r Repo) strays(submodule string) bool {
 }
 
 // checkSubmodules refuses work that a tree's hash would not show.
-func (r Repo) checkSubmodules(ctx context.Context, tree Hash) error {
-	links, err := r.git().gitlinks(ctx, tree)
+func (s stage) checkSubmodules(ctx context.Context, tree Hash) error {
+	links, err := s.g.gitlinks(ctx, tree)
 	if err != nil {
 		return err
 	}
 	for _, link := range links {
-		if err := r.checkSubmodule(ctx, tree, link); err != nil {
+		if err := s.checkSubmodule(ctx, tree, link); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r Repo) checkSubmodule(ctx context.Context, tree Hash, link entry) error {
-	if r.strays(link.path) {
-		return fmt.Errorf("%s in %s is a submodule that is not checked out, so git does not see the files in it: "+
-			"move them away, and run `git submodule update --init`", link.path, r.Dir)
+func (s stage) checkSubmodule(ctx context.Context, tree Hash, link entry) error {
+	if s.strays(link.path) {
+		return unfit("%s in %s is a submodule that is not checked out, so git does not see the files in it: "+
+			"move them away, and run `git submodule update --init`", link.path, s.Dir)
 	}
-	sub, there := r.submodule(link.path)
+	sub, there := s.submodule(link.path)
 	if !there {
 		return nil
 	}
 	modules := string(tree) + ":.gitmodules"
-	err := r.git().run(ctx, "config", "--blob", modules, "--fixed-value", "--get-regexp",
+	err := s.g.run(ctx, "config", "--blob", modules, "--fixed-value", "--get-regexp",
 		`^submodule\..*\.path$`, link.path)
 	if refused(err) {
-		return r.embedded(link.path)
+		return s.embedded(link.path)
 	} else if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (r Repo) checkSubmodule(ctx context.Context, tree Hash, link entry) error {
 	}
 	if now != recorded {
 		const advice = "commit them there and `git add` it, or undo them"
-		return fmt.Errorf("the submodule %s in %s has uncommitted changes: %s", link.path, r.Dir, advice)
+		return unfit("the submodule %s in %s has uncommitted changes: %s", link.path, s.Dir, advice)
 	}
 	return nil
 }
@@ -78,6 +78,10 @@ func (r Repo) Share(ctx context.Context, tree Hash, to Repo) error {
 	if err != nil {
 		return err
 	}
+	return r.share(ctx, links, to)
+}
+
+func (r Repo) share(ctx context.Context, links []entry, to Repo) error {
 	for _, link := range links {
 		source, here := r.submodule(link.path)
 		target, there := to.submodule(link.path)

@@ -135,6 +135,7 @@ type Loop struct {
 // Setup is how a reviewer's checkout is prepared, as the user's config had it when the loop began.
 type Setup struct {
 	Copy    []string      `json:"copy,omitempty"`
+	Include string        `json:"include,omitempty"`
 	Command string        `json:"command,omitempty"`
 	Path    string        `json:"path,omitempty"`
 	Timeout time.Duration `json:"timeout,omitempty"`

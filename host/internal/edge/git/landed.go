@@ -1,0 +1,77 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+)
+
+// mostTrials bounds the merges by which Landed looks for a squash.
+const mostTrials = 20
+
+// Landed reports whether base has all that branch has: as an ancestor, or by a squash or a rebase,
+// whatever it has done to those lines since. In doubt it says no.
+func (c *Reusable) Landed(ctx context.Context, branch, base Hash) (bool, error) {
+	fork, err := c.source.Fork(ctx, base, branch)
+	switch {
+	case errors.Is(err, ErrUnrelated):
+		_, err := c.source.git().line(ctx, "rev-list", "--no-walk", string(base), string(branch), "--")
+		return false, err
+	case err != nil || fork == branch:
+		return err == nil, err
+	}
+	g := c.source.git()
+	changes, err := g.between(ctx, fork, branch)
+	if err != nil || len(changes) == 0 {
+		return err == nil, err
+	}
+	candidates, err := g.mayHold(ctx, fork, base, setOf(pathsOf(changes)))
+	if err != nil || len(candidates) == 0 {
+		return false, err
+	}
+	unmatched, err := g.line(ctx, "rev-list", "--cherry-pick", "--right-only", string(base+"..."+branch), "--")
+	if err != nil || unmatched == "" {
+		return err == nil, err
+	}
+	if len(candidates) > mostTrials {
+		candidates = append(candidates[:mostTrials-1], base)
+	}
+	for _, commit := range candidates {
+		merged, err := c.Merge(ctx, "", commit, branch)
+		if err != nil {
+			return false, err
+		}
+		tree, err := c.source.TreeOf(ctx, commit)
+		if err != nil || tree == merged.Tree && len(merged.Conflicts) == 0 {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// mayHold returns the commits on head's own line since fork, oldest first, that could have completed a change
+// to some paths: each changes one of them, and by then all have been changed.
+func (g runner) mayHold(ctx context.Context, fork, head Hash, paths map[string]bool) (commits []Hash, err error) {
+	line, err := g.line(ctx, "rev-list", "--first-parent", "--reverse", "--parents", string(head), "--not",
+		string(fork), "--")
+	if err != nil || line == "" {
+		return nil, err
+	}
+	var pairs strings.Builder
+	for commit := range strings.Lines(line) {
+		family := strings.Fields(commit)
+		pairs.WriteString(strings.Join(family[:min(len(family), 2)], " ") + "\n")
+	}
+	unchanged := maps.Clone(paths)
+	var at Hash
+	err = g.filter(ctx, strings.NewReader(pairs.String()), rawDiff(func(c change) error {
+		delete(unchanged, c.path)
+		if paths[c.path] && len(unchanged) == 0 && at != "" {
+			commits, at = append(commits, at), ""
+		}
+		return nil
+	}, func(commit Hash) { at = commit }),
+		"diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+	return commits, err
+}

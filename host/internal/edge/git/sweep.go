@@ -1,0 +1,208 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mam.local/mam/host/internal/ground/nofollow"
+)
+
+// What mam never deletes must neither stop a reusable checkout for good, nor pass into the next task's work.
+// So it is moved to a folder beside the checkout. Only a mount point, which cannot be, is an error.
+
+// setAside moves something out of the checkout.
+func (c *Reusable) setAside(rel string) error {
+	if err := os.MkdirAll(c.beside("kept"), 0o700); err != nil {
+		return err
+	}
+	to, err := os.MkdirTemp(c.beside("kept"), "")
+	if err != nil {
+		return err
+	}
+	from := filepath.Join(c.Path, rel)
+	// A folder can be moved only by one who may write in it.
+	if info, err := os.Lstat(from); err == nil && info.IsDir() {
+		_ = os.Chmod(from, info.Mode().Perm()|0o700) // the move says if that mattered
+	}
+	if err := os.Rename(from, filepath.Join(to, filepath.Base(rel))); err != nil {
+		_ = os.Remove(to) // it is empty
+		return fmt.Errorf("%s can be neither deleted nor moved, so remove it yourself: %w", from, err)
+	}
+	return nil
+}
+
+// evict deletes something in the checkout, or sets it aside if the deleter refuses.
+func (c *Reusable) evict(ctx context.Context, rel string) error {
+	own := c.ownBelow(ctx, rel)
+	err := removeOwnInside(c.Path, rel, own)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	parent, reachErr := c.folder(filepath.Dir(rel))
+	if reachErr != nil {
+		return obstructed(nofollow.Obstacle{Err: reachErr})
+	}
+	defer parent.Close()
+	for _, o := range parent.Obstacles(filepath.Base(rel), own) {
+		if errors.Is(o.Err, nofollow.ErrMount) {
+			return obstructed(o)
+		}
+	}
+	return c.setAside(rel)
+}
+
+// ownBelow tells mam's submodules from other repositories, in a tree that begins somewhere in the checkout.
+func (c *Reusable) ownBelow(ctx context.Context, top string) nofollow.Own {
+	return func(rel string) bool { return c.own(ctx, c.Path)(filepath.Join(top, rel)) }
+}
+
+// folder opens one in the checkout, through no link and no mount point.
+func (c *Reusable) folder(rel string) (*nofollow.Dir, error) {
+	return reach(filepath.Dir(c.Path), filepath.Join(c.Path, rel), (*nofollow.Dir).Inside)
+}
+
+// clearWay sees to it that git, in undoing some changes, will neither write nor delete where the deleter would not.
+func (c *Reusable) clearWay(ctx context.Context, changes []change) error {
+	cleared := map[string]bool{}
+	for _, change := range changes {
+		there, err := c.clearFolder(ctx, filepath.Dir(change.path), cleared)
+		if err != nil {
+			return err
+		}
+		if !there {
+			continue
+		}
+		info, err := os.Lstat(filepath.Join(c.Path, change.path))
+		if err != nil || info.IsDir() && change.oldMode == gitlinkMode {
+			continue
+		}
+		// git would take a folder with all that it holds. It cannot take a file that is mounted.
+		if info.IsDir() {
+			if err := c.evict(ctx, change.path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// clearFolder makes one fit to write in, and reports whether it is there. git replaces a link or a file in its place.
+func (c *Reusable) clearFolder(ctx context.Context, rel string, cleared map[string]bool) (there bool, err error) {
+	if there, done := cleared[rel]; done {
+		return there, nil
+	}
+	defer func() { cleared[rel] = there }()
+	if rel != "." {
+		if there, err := c.clearFolder(ctx, filepath.Dir(rel), cleared); err != nil || !there {
+			return false, err
+		}
+	}
+	path := filepath.Join(c.Path, rel)
+	info, err := os.Lstat(path)
+	if err != nil || !info.IsDir() {
+		return false, nil
+	}
+	dir, err := c.folder(rel)
+	if errors.Is(err, fs.ErrPermission) && rel != "." {
+		return false, c.setAside(rel)
+	} else if err != nil {
+		return false, obstructed(nofollow.Obstacle{Err: err})
+	}
+	dir.Close()
+	if rel != "." && (info.Mode().Perm()&0o700 != 0o700 || holdsRepository(path) && !c.own(ctx, c.Path)(rel)) {
+		return false, c.evict(ctx, rel)
+	}
+	return true, nil
+}
+
+func holdsRepository(dir string) bool {
+	has := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	}
+	return has(".git") || has("HEAD") && has("objects") && has("refs")
+}
+
+// sweep removes the untracked files and folders, but for those that are ignored or that a set-up has made.
+func (c *Reusable) sweep(ctx context.Context, l *ledger) error {
+	for {
+		strays, err := c.strays(ctx, l.Made)
+		if err != nil || len(strays) == 0 {
+			return err
+		}
+		if l.notice(strays) {
+			if err := c.record(*l); err != nil {
+				return err
+			}
+		}
+		for _, path := range strays {
+			if err := c.evict(ctx, path); err != nil {
+				return err
+			}
+		}
+		// Files that one of those hid are untracked now.
+		if !slices.ContainsFunc(strays, func(path string) bool { return filepath.Base(path) == ".gitignore" }) {
+			return nil
+		}
+	}
+}
+
+// strays returns what sweep has to remove. A folder comes whole if nothing in it is to be spared.
+func (c *Reusable) strays(ctx context.Context, made []string) (strays []string, err error) {
+	others := []string{"ls-files", "-z", "--others", "--exclude-standard", "--directory"}
+	found, err := c.trusted().list(ctx, others...)
+	if err != nil {
+		return nil, err
+	}
+	var ignored []string
+	folders := slices.DeleteFunc(slices.Clone(found), func(path string) bool { return !strings.HasSuffix(path, "/") })
+	if len(folders) > 0 {
+		ignored, err = c.trusted().list(ctx, narrowed(folders, append(others, "--ignored")...)...)
+		if err != nil {
+			return nil, err
+		}
+	}
+	spared, above := map[string]bool{}, map[string]bool{}
+	for _, path := range slices.Concat(made, ignored) {
+		path = filepath.Clean(path)
+		spared[path] = true
+		for dir := filepath.Dir(path); !above[dir]; dir = filepath.Dir(dir) {
+			above[dir] = true
+		}
+	}
+	for len(found) > 0 {
+		path := filepath.Clean(found[0])
+		found = found[1:]
+		if spared[path] {
+			continue
+		}
+		names, mixed := c.namesIn(path, above[path])
+		if !mixed {
+			strays = append(strays, path)
+		}
+		for _, name := range names {
+			found = append(found, filepath.Join(path, name))
+		}
+	}
+	return strays, nil
+}
+
+// namesIn lists a folder that holds something to be spared, unless it is no plain folder.
+func (c *Reusable) namesIn(rel string, holdsSpared bool) (names []string, ok bool) {
+	if !holdsSpared || holdsRepository(filepath.Join(c.Path, rel)) {
+		return nil, false
+	}
+	dir, err := c.folder(rel)
+	if err != nil {
+		return nil, false
+	}
+	defer dir.Close()
+	names, err = dir.Names()
+	return names, err == nil
+}
