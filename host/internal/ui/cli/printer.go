@@ -56,7 +56,7 @@ func (p *printer) say(format string, args ...any) {
 	if p.workspaceFlag != "" {
 		// A suggested command is pasted into the same shell, and must act on the same workspace.
 		suggested := regexp.MustCompile(
-			`\bmam (attach|peek|stop|resume|reset|status|create|up|init|job submit|conversation)\b`)
+			`\bmam (attach|peek|stop|resume|reset|status|create|up|init|job submit|conversation|task)\b`)
 		words = suggested.ReplaceAllStringFunc(words, func(command string) string {
 			return p.mam() + strings.TrimPrefix(command, "mam")
 		})

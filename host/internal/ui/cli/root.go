@@ -20,6 +20,9 @@ func rootCommand(f *factory) *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.SetOut(f.streams.Out)
 	root.SetErr(f.streams.Err)
+	addGroup(root, "Backlog",
+		taskCommand(f),
+	)
 	addGroup(root, "Team",
 		initCommand(f),
 		upCommand(f),
