@@ -3,12 +3,14 @@
 //
 // The environment beats the workspace's mam.yaml, which beats the user's
 // config.yaml, which beats the defaults. Commands lay their flags on top.
+// The commands and lists of a mam.yaml are only a [Proposal] until [Config.Allow].
 package config
 
 import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -44,6 +46,23 @@ type Config struct {
 	// WorktreeCopy names the ignored files that a new checkout gets, and WorktreeSetup is a shell command to run there.
 	WorktreeCopy  []string
 	WorktreeSetup string
+	// WorktreeInclude is the text of the workspace's .worktreeinclude, as UTF-8 with plain line breaks.
+	WorktreeInclude  string
+	WorktreeTeardown string
+	// WorktreeInputs are globs of the files on which the set-up depends. None means manifests and lock files.
+	WorktreeInputs []string
+
+	// Permissions is the level of a backlog's agents, and empty if the user has chosen none.
+	Permissions Permissions
+	// Validate is a backlog's gate.
+	Validate string
+	// Protected are globs, from the top, of the files that a task may change only with the user's release.
+	Protected []string
+	// FirstPort is where the ports of a backlog's checkouts begin.
+	FirstPort int
+
+	// Proposal is what the workspace asks for, allowed or not.
+	Proposal Proposal
 
 	Broker  Broker
 	Workers map[string]Worker
@@ -58,11 +77,15 @@ type Config struct {
 	// TeamErr is why the workspace's team is refused. It stops only the commands that need the team.
 	TeamErr error
 
-	written map[string]Entry
+	// written has one entry for a key, or one for each source of a list that adds up.
+	written map[string][]Entry
 }
 
 // Mux names a multiplexer.
 type Mux string
+
+// Permissions is one of the SDK's levels.
+type Permissions string
 
 // LogLevel is one of hclog's level names.
 type LogLevel string
@@ -103,17 +126,18 @@ func (e Environ) ForSupervisor() []string {
 const SessionVariable = "MAM_SESSION"
 
 // Load reads the settings for a workspace, or with none for the user alone.
-func Load(env Environ, workspace string) (Config, error) {
+// If the workspace's folder has no .worktreeinclude, it looks for one in the others.
+func Load(env Environ, workspace string, others ...string) (Config, error) {
 	paths, err := locate(env)
 	if err != nil {
 		return Config{}, err
 	}
-	c := Config{Paths: paths, Session: env.Get(SessionVariable), written: map[string]Entry{}}
+	c := Config{Paths: paths, Session: env.Get(SessionVariable), written: map[string][]Entry{}}
 	for _, s := range settings {
 		if s.initial == "" {
 			continue
 		}
-		if err := s.set(&c, s.initial); err != nil {
+		if err := s.set(&c, s.fromVariable(s.initial)); err != nil {
 			return Config{}, fmt.Errorf("the default of %s: %w", s.key, err)
 		}
 	}
@@ -130,6 +154,7 @@ func Load(env Environ, workspace string) (Config, error) {
 		if err := c.readFile(filepath.Join(workspace, WorkspaceFile), workspaceScope); err != nil {
 			return Config{}, err
 		}
+		c.readInclude(slices.Compact(append([]string{workspace}, others...)))
 	}
 	own := env
 	env, err = c.withEnvFile(env)
@@ -152,9 +177,9 @@ func (c *Config) readEnviron(env, own Environ) error {
 		if own.Get(s.variable) == "" {
 			from.File = own.Get(EnvFileVariable)
 		}
-		err := c.apply(s, value, from)
+		err := c.apply(s, s.fromVariable(value), from)
 		// A mistyped number must not stop a night's work, but a mistyped place must not send it elsewhere.
-		if errors.Is(err, errNumber) || errors.Is(err, errCount) {
+		if errors.Is(err, errNumber) || errors.Is(err, errCount) || errors.Is(err, errPort) {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("%s is ignored: %v", s.variable, err))
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", s.variable, err)

@@ -49,7 +49,7 @@ func (c *Config) withEnvFile(env Environ) (Environ, error) {
 		return nil, fmt.Errorf("%s: %s is not UTF-8 text: save it as UTF-8", EnvFileVariable, path)
 	}
 	merged := slices.Clone(env)
-	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))
+	lines := plainLineBreaks(strings.TrimPrefix(string(data), "\ufeff"))
 	for i, line := range strings.Split(lines, "\n") {
 		match := assignment.FindStringSubmatch(strings.TrimSpace(line))
 		if match == nil {

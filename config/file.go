@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/go-viper/mapstructure/v2"
-	"github.com/spf13/cast"
 	"github.com/spf13/viper"
 	"go.yaml.in/yaml/v3"
 )
@@ -160,14 +159,14 @@ func readEntries[Entry any](v *viper.Viper, key string, entries *map[string]Entr
 }
 
 func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
-	i := slices.IndexFunc(settings, func(s setting) bool { return s.key == key })
+	i := settingIndex(key)
 	switch {
 	case key == "team" && from == userScope:
 		c.Warnings = append(c.Warnings,
 			fmt.Sprintf("%s: team is ignored: put it in a workspace's %s", path, WorkspaceFile))
 		return nil
 	case key == "team" && v.Get(key) != nil:
-		c.written[key] = Entry{Origin: Origin{File: path}}
+		c.written[key] = []Entry{{Origin: Origin{File: path}}}
 		c.Team, c.TeamErr = parseTeam(v.Get(key))
 		if c.TeamErr != nil {
 			c.TeamErr = fmt.Errorf("%s: team: %w", path, c.TeamErr)
@@ -179,7 +178,7 @@ func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 		c.Warnings = append(c.Warnings,
 			fmt.Sprintf("%s: %q is not a setting, and is ignored%s", path, key, suggest(key, topKeys())))
 		return nil
-	case from == workspaceScope && (i < 0 || settings[i].scope != workspaceScope):
+	case from == workspaceScope && (i < 0 || settings[i].scope == userScope):
 		c.Warnings = append(c.Warnings,
 			fmt.Sprintf("%s: %s is ignored: a workspace may not set it; put it in %s", path, key, c.Paths.ConfigFile))
 		return nil
@@ -189,19 +188,14 @@ func (c *Config) readKey(v *viper.Viper, key, path string, from scope) error {
 		return readEntries(v, key, &c.Workers)
 	case i < 0:
 		return readEntries(v, key, &c.Agents)
-	case key == worktreeCopy:
-		var patterns []string
-		if err := v.UnmarshalKey(key, &patterns, func(d *mapstructure.DecoderConfig) {
-			d.DecodeHook = nil
-		}); err != nil {
-			return errors.New("give it a list of paths")
-		}
-		c.written[key] = Entry{key, strings.Join(patterns, ":"), Origin{File: path}}
-		return c.setWorktreeCopy(patterns)
 	}
-	value, err := cast.ToStringE(v.Get(key))
-	if err != nil {
-		return errors.New("give it one value, not a list or a mapping")
+	given, err := settings[i].fromFile(v)
+	switch {
+	case from == workspaceScope && settings[i].scope == proposalScope:
+		c.Proposal.add(path, settings[i], given, err)
+		return nil
+	case err != nil:
+		return err
 	}
-	return c.apply(settings[i], value, Origin{File: path})
+	return c.apply(settings[i], given, Origin{File: path})
 }

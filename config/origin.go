@@ -32,30 +32,36 @@ type Entry struct {
 	Origin
 }
 
-func (c *Config) apply(s setting, value string, from Origin) error {
-	if err := s.set(c, value); err != nil {
+func (c *Config) apply(s setting, given []string, from Origin) error {
+	if err := s.set(c, given); err != nil {
 		return err
 	}
+	value := strings.Join(given, ":")
 	if slices.Contains(SecretVariables, s.variable) {
 		value = Secret(value).String()
 	}
-	c.written[s.key] = Entry{s.key, value, from}
+	var earlier []Entry
+	if s.shape == sumOfLists {
+		earlier = c.written[s.key]
+	}
+	c.written[s.key] = slices.Concat(earlier, []Entry{{s.key, value, from}})
 	return nil
 }
 
-// Entries lists every setting, then each agent, worker and member of the team. Secrets are masked.
+// Entries lists every setting in force, then each agent, worker and member of the team. Secrets are masked.
 func (c Config) Entries() []Entry {
 	var entries []Entry
 	for _, s := range settings {
-		entry, ok := c.written[s.key]
-		if !ok {
-			entry = Entry{Key: s.key, Value: s.initial}
-			if s.key == "mqtt_port" {
-				entry.Value = strconv.Itoa(c.Broker.Port)
-			}
+		switch written, ok := c.written[s.key]; {
+		case ok:
+			entries = append(entries, written...)
+		case s.key == "mqtt_port":
+			entries = append(entries, Entry{Key: s.key, Value: strconv.Itoa(c.Broker.Port)})
+		default:
+			entries = append(entries, Entry{Key: s.key, Value: s.initial})
 		}
-		entries = append(entries, entry)
 	}
+	entries = append(entries, c.written[IncludeFile]...)
 	user := Origin{File: c.Paths.ConfigFile}
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 		a := c.Agent(name)
@@ -81,7 +87,7 @@ func (c Config) Entries() []Entry {
 		if m.Worktree {
 			value += ", worktree: true"
 		}
-		entries = append(entries, Entry{"team." + m.Name, value, c.written["team"].Origin})
+		entries = append(entries, Entry{"team." + m.Name, value, c.written["team"][0].Origin})
 	}
 	return entries
 }

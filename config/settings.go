@@ -15,7 +15,9 @@ type scope int
 
 const (
 	userScope scope = iota
-	// workspaceScope is for time budgets: a checkout must not be able to make mam run things.
+	// proposalScope is for commands and lists: a checkout must not be able to make mam run things unasked.
+	proposalScope
+	// workspaceScope is for time budgets.
 	workspaceScope
 )
 
@@ -26,13 +28,17 @@ type setting struct {
 	scope    scope
 	// about is the line in docs/reference/settings.md, which `make docs` writes.
 	about string
-	set   func(*Config, string) error
+	field
+}
+
+func settingIndex(key string) int {
+	return slices.IndexFunc(settings, func(s setting) bool { return s.key == key })
 }
 
 var settings = []setting{
 	{
 		"mux", "MAM_MUX", "auto", userScope, "`herdr`, `tmux`, or `auto` for herdr when it is running or installed",
-		setMux,
+		into(parseMux, func(c *Config) *Mux { return &c.Mux }),
 	},
 	{
 		"tmux_socket", "MAM_TMUX_SOCKET", "", userScope, "the tmux server, if not tmux's own",
@@ -119,13 +125,42 @@ var settings = []setting{
 		into(verbatim[string], func(c *Config) *string { return &c.NotifyCommand }),
 	},
 	{
-		worktreeCopy, "MAM_WORKTREE_COPY", "", userScope,
-		"ignored files, folders or globs to copy into each new checkout; `:` separates them in the variable",
-		func(c *Config, s string) error { return c.setWorktreeCopy(filepath.SplitList(s)) },
+		"permissions", "MAM_PERMISSIONS", "", userScope,
+		"`ask`, `auto` or `full`, for the agents of `mam task run` and `mam task plan` alone",
+		into(oneOf[Permissions]("ask", "auto", "full"), func(c *Config) *Permissions { return &c.Permissions }),
 	},
 	{
-		"worktree_setup", "MAM_WORKTREE_SETUP", "", userScope, "a shell command that prepares each new checkout",
+		"first_port", "MAM_FIRST_PORT", "20000", userScope,
+		"each of a backlog's checkouts gets ten ports, from this one on",
+		into(parsePort, func(c *Config) *int { return &c.FirstPort }),
+	},
+	{
+		"validate", "MAM_VALIDATE", "", proposalScope, "a shell command, the gate of `mam task run`",
+		into(verbatim[string], func(c *Config) *string { return &c.Validate }),
+	},
+	{
+		"worktree_setup", "MAM_WORKTREE_SETUP", "", proposalScope, "a shell command that prepares each new checkout",
 		into(verbatim[string], func(c *Config) *string { return &c.WorktreeSetup }),
+	},
+	{
+		"worktree_teardown", "MAM_WORKTREE_TEARDOWN", "", proposalScope,
+		"a shell command that runs in a backlog's checkout before it is removed",
+		into(verbatim[string], func(c *Config) *string { return &c.WorktreeTeardown }),
+	},
+	{
+		"worktree_copy", "MAM_WORKTREE_COPY", "", proposalScope,
+		"ignored files, folders or globs to copy into each new checkout",
+		globs(list, func(c *Config) *[]string { return &c.WorktreeCopy }),
+	},
+	{
+		"worktree_inputs", "MAM_WORKTREE_INPUTS", "", proposalScope,
+		"globs of the files on which the set-up depends; by default manifests and lock files",
+		globs(list, func(c *Config) *[]string { return &c.WorktreeInputs }),
+	},
+	{
+		"protected", "MAM_PROTECTED", "", proposalScope,
+		"globs of the files that a task may change only with your release; all the lists add up",
+		globs(sumOfLists, func(c *Config) *[]string { return &c.Protected }),
 	},
 	{
 		"mqtt_broker", "MQTT_BROKER", "", userScope, "the broker's host name or address, for remote jobs",
@@ -168,31 +203,23 @@ var settings = []setting{
 // Description is what the manual says of a setting.
 type Description struct {
 	Key, Variable, Default, About string
-	// InWorkspace is set if a workspace's mam.yaml may hold the setting.
-	InWorkspace bool
+	// InWorkspace is set if a workspace's mam.yaml may hold the setting, and NeedsAllowing if only as a proposal.
+	InWorkspace, NeedsAllowing bool
 }
 
 // Describe lists every setting, for the manual.
 func Describe() []Description {
 	var all []Description
 	for _, s := range settings {
-		all = append(all, Description{s.key, s.variable, s.initial, s.about, s.scope == workspaceScope})
+		all = append(all, Description{
+			s.key, s.variable, s.initial, s.about, s.scope != userScope, s.scope == proposalScope,
+		})
 	}
 	return all
 }
 
-func into[T any](parse func(string) (T, error), field func(*Config) *T) func(*Config, string) error {
-	return func(c *Config, s string) error {
-		value, err := parse(s)
-		if err == nil {
-			*field(c) = value
-		}
-		return err
-	}
-}
-
-func duration(field func(*Config) *time.Duration) func(*Config, string) error {
-	return into(ParseDuration, field)
+func duration(at func(*Config) *time.Duration) field {
+	return into(ParseDuration, at)
 }
 
 func oneOf[T ~string](choices ...string) func(string) (T, error) {
@@ -205,26 +232,12 @@ func oneOf[T ~string](choices ...string) func(string) (T, error) {
 	}
 }
 
-func setMux(c *Config, s string) (err error) {
-	c.Mux, err = oneOf[Mux]("auto", "herdr", "tmux")(s)
-	if c.Mux == "auto" {
-		c.Mux = ""
+func parseMux(s string) (Mux, error) {
+	mux, err := oneOf[Mux]("auto", "herdr", "tmux")(s)
+	if mux == "auto" {
+		return "", nil
 	}
-	return err
-}
-
-// worktreeCopy is the one setting that takes a list.
-const worktreeCopy = "worktree_copy"
-
-func (c *Config) setWorktreeCopy(patterns []string) error {
-	for _, pattern := range patterns {
-		if !filepath.IsLocal(pattern) {
-			return fmt.Errorf("%q is not a path inside a repository: give it from the top of the checkout, "+
-				"such as .env", pattern)
-		}
-	}
-	c.WorktreeCopy = patterns
-	return nil
+	return mux, err
 }
 
 func parsePath(s string) (string, error) {
@@ -247,7 +260,17 @@ func parseCount(s string) (int, error) {
 	return int(n), nil
 }
 
+// parsePort leaves out the ports that only root may use, and leaves room for one checkout's.
+func parsePort(s string) (int, error) {
+	n, err := parseCount(s)
+	if err != nil || n < 1024 || n > 65526 {
+		return 0, fmt.Errorf("%q %w", s, errPort)
+	}
+	return n, nil
+}
+
 var (
+	errPort   = errors.New("is not a port from 1024 to 65526")
 	errNumber = errors.New("is not a positive number")
 	errCount  = errors.New("is not a whole number from 0 to 65535")
 )

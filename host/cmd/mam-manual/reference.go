@@ -99,15 +99,18 @@ func settingsPage(settings []config.Description) string {
 	page.WriteString(generated + "# Settings\n\nEach is a key in your `config.yaml`, or a variable. " +
 		"[Configuration](configuration.md) says which wins.\n")
 	for _, section := range []struct {
-		inWorkspace bool
-		opening     string
+		inWorkspace, needsAllowing bool
+		opening                    string
 	}{
-		{true, "## Time limits\n\nA workspace's `mam.yaml` may set these too. Bare times are in seconds."},
-		{false, "## Yours alone\n\nA workspace may not set these, so that a checkout cannot make mam run anything."},
+		{true, false, "## Time limits\n\nA workspace's `mam.yaml` may set these too. Bare times are in seconds."},
+		{true, true, "## Commands and files\n\nA workspace's `mam.yaml` may propose these, and they take effect " +
+			"after [`mam allow`](configuration.md#what-a-repository-proposes).\nYour own need no allowing. " +
+			"Globs count from the top of the checkout, and `:` separates them in a variable."},
+		{false, false, "## Yours alone\n\nA workspace may not set these."},
 	} {
 		fmt.Fprintf(&page, "\n%s\n\n| Key, variable | Sets |\n|---|---|\n", section.opening)
 		for _, s := range settings {
-			if s.InWorkspace != section.inWorkspace {
+			if s.InWorkspace != section.inWorkspace || s.NeedsAllowing != section.needsAllowing {
 				continue
 			}
 			if s.Default != "" {

@@ -28,6 +28,7 @@ import (
 
 // Core is mam, opened for one caller.
 type Core struct {
+	// Config has what the workspace proposes only after Connect, and only if the user has allowed it.
 	Config config.Config
 	// Unsettled is why the workspace's file is left out of Config. Any agent can break that
 	// file, so it must not keep a person from watching and ending work. New work is refused.
@@ -53,12 +54,14 @@ type Core struct {
 	Supervisor supervisor.Waiter
 
 	environ   []string
+	unallowed error
 	workflows []workflow.Workflow
 }
 
 // New reads the settings. It opens no registry and starts no process.
 func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
-	cfg, unsettled := config.Load(environ, place.Holder(config.WorkspaceFile))
+	holder, home := place.HolderAndHome(config.WorkspaceFile)
+	cfg, unsettled := config.Load(environ, holder, home)
 	var err error
 	if unsettled != nil {
 		cfg, err = config.Load(environ, "")
@@ -82,8 +85,11 @@ func New(environ []string, place git.Place, log io.Writer) (*Core, error) {
 	return c, nil
 }
 
-// Connect opens the registry.
+// Connect opens the registry, unless it is open.
 func (c *Core) Connect(ctx context.Context) (err error) {
+	if c.Registry != nil {
+		return nil
+	}
 	c.Registry, err = registry.Open(ctx, c.Config.Paths.State)
 	if registry.Full(err) && c.Urgent {
 		c.Registry, err = registry.OpenAlone(ctx, c.Config.Paths.State)
@@ -91,10 +97,10 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.Place.Workspace != "" {
-		if err := c.Registry.Rehome(ctx, c.Place.Workspace, c.Place.Formerly); err != nil {
-			return err
-		}
+	if err := c.enterWorkspace(ctx); err != nil {
+		err = errors.Join(err, c.Registry.Close())
+		c.Registry = nil
+		return err
 	}
 	c.wire()
 	if c.Registry.Fresh() {
@@ -107,6 +113,16 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 		return c.Supervisor.Ensure(ctx)
 	}
 	return nil
+}
+
+func (c *Core) enterWorkspace(ctx context.Context) error {
+	if c.Place.Workspace == "" {
+		return nil
+	}
+	if err := c.Registry.Rehome(ctx, c.Place.Workspace, c.Place.Formerly); err != nil {
+		return err
+	}
+	return c.weighProposal(ctx)
 }
 
 // login is the part of the caller's environment that may outlast it, in a process or on disk.

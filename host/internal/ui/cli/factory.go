@@ -56,6 +56,8 @@ const (
 	rescuing stance = 1 << iota
 	// urgent is for a short command that has to work on a full disk, even if that keeps others waiting.
 	urgent
+	// allowing is for a command that itself deals with a proposal that is not allowed, and so needs no warning of it.
+	allowing
 )
 
 func (s stance) has(other stance) bool { return s&other != 0 }
@@ -66,7 +68,7 @@ type (
 	runE   = func(*cobra.Command, []string) error
 )
 
-// configured runs a command that needs the settings and no registry.
+// configured runs a command that needs the settings, and the registry only to tell if a proposal is allowed.
 func (f *factory) configured(s stance, run wiring) runE {
 	return func(cmd *cobra.Command, args []string) error {
 		place, err := git.Locate(f.folder)
@@ -76,6 +78,11 @@ func (f *factory) configured(s stance, run wiring) runE {
 		c, err := f.settle(place, s)
 		if err != nil {
 			return err
+		}
+		if c.Config.Proposal.Made() {
+			if err := f.join(cmd.Context(), c, s); err != nil {
+				f.out.warn("cannot tell if %s is allowed: %v", c.Config.Proposal.File, err)
+			}
 		}
 		return run(cmd.Context(), c, args)
 	}
@@ -158,7 +165,18 @@ func (f *factory) enter(ctx context.Context, s stance) (*core.Core, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c, f.connect(c, ctx)
+	return c, f.join(ctx, c, s)
+}
+
+// join opens the registry, and says what that shows to be ignored.
+func (f *factory) join(ctx context.Context, c *core.Core, s stance) error {
+	if err := f.connect(c, ctx); err != nil {
+		return err
+	}
+	if err := c.Unallowed(); err != nil && !s.has(allowing) {
+		f.out.warn("%v", err)
+	}
+	return nil
 }
 
 // enterFormer opens a workspace whose folder is no more. A path at which nothing is registered is a mistake, and

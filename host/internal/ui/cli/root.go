@@ -30,6 +30,7 @@ func rootCommand(f *factory) *cobra.Command {
 		topCommand(f),
 		logCommand(f),
 		configCommand(f),
+		allowCommand(f),
 	)
 	addGroup(root, "Jobs",
 		runCommand(f),

@@ -41,7 +41,7 @@ func Proposal(agents []string) (string, error) {
 			"put one on PATH, and try again")
 	}
 	return fmt.Sprintf(`# This workspace's team. "mam up" starts or resumes it, and "mam down" stops it.
-# Commit this file if you like: it cannot set commands, arguments or permissions.
+# Commit this file if you like: it cannot set an agent's program, arguments or permissions.
 team:
   - name: creator       # as in: mam job submit --to creator
     agent: %s
@@ -51,6 +51,10 @@ team:
   - name: reviewer
     agent: %s
     roles: [reviewer]
+
+# Commands take effect only once you have read them in "mam allow", and again after each change.
+# validate: make test       # the gate of "mam task run"
+# worktree_setup: npm ci    # prepares each new checkout
 
 # Time budgets may stand here too. "mam config" shows every setting.
 # job_timeout: 1h
