@@ -65,6 +65,9 @@ func (l *Launcher) markStarting(ctx context.Context, s session.Session) (session
 		case now.Owner.Life() != proc.Gone:
 			const busy = "%s is %s in another mam command (pid %d): try again when that has finished"
 			return ContendedError{fmt.Errorf(busy, now.Name, now.Status, now.Owner.PID)}
+		case now.Status == session.Stopped && now.Reason == session.CheckoutReturned:
+			return fmt.Errorf("%s worked for the backlog, in a checkout that other tasks use now, so it stays closed: "+
+				"`mam task show ID` has its reports", now.Name)
 		case alive && now.Status == session.Running:
 			return errRunning
 		case alive:

@@ -69,3 +69,9 @@ func Quote(s string) string {
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
+
+// End returns the last bytes of a text, as many as a limit allows, and no part of a character.
+func End(s string, limit int) string { return strings.ToValidUTF8(s[max(0, len(s)-limit):], "") }
+
+// Beginning is [End] from the other side.
+func Beginning(s string, limit int) string { return strings.ToValidUTF8(s[:min(len(s), limit)], "") }

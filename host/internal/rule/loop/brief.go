@@ -15,6 +15,8 @@ const (
 	maxRuling = 64 << 10
 	// maxQuoted is how much of the reports a prompt quotes. The rest are named by their files.
 	maxQuoted = 2 << 20
+	// MaxDiff is the longest diff that a reviewer's prompt quotes. Its file has any diff whole.
+	MaxDiff = 16 << 10
 )
 
 // DiffFile is where a reviewer finds the whole diff, beside its checkout.
@@ -26,7 +28,13 @@ func (c Copy) Path() string { return path.Join(c.Folder, c.Rel) }
 const (
 	verdictRule = "The last line of your answer must be exactly [VERDICT: PASS] or [VERDICT: NOT PASS], " +
 		"not in a code block or a quotation."
-	workRule = "Work in your own folder. You need not commit. Stay on your branch, and stash nothing. " +
+	judgeRule = "Check the work against each thing that the task asks for. Look for tests that were weakened, " +
+		"skipped or removed, and for stubs or hard-coded results that are passed off as done. " +
+		"List each finding that blocks the merge, with its file, its line and what to do. " +
+		"Put each that does not block on a line of its own that begins [REMARK]: those are kept for a person, " +
+		"and are no reason to refuse. "
+	workRule = "Weaken no test, and leave no stub. Work in your own folder. You need not commit. " +
+		"Stay on your branch, and stash nothing. " +
 		"Files that git ignores are no part of the work. " +
 		"When you have reported, change nothing more: the work is then frozen for review. " +
 		"In your answer, say what you changed and how you checked it."
@@ -39,6 +47,12 @@ const (
 		"You may build and run tests there, but changing a tracked file voids your verdict.\n\n" +
 		"- Checkout: %s\n- Whole diff: %s\n- Base: %s\n- Head: %s\n- Tree: %s\n"
 	ignoredWork = "\nThe creator also wrote these, which git ignores, so the work must hold without them: %s\n"
+)
+
+const (
+	gateAhead      = "\nThe work is reviewed only once this command passes on it, so run it before you report:\n\n%s"
+	conflictedWork = "\nA merge with other work has left conflicts in these files, " +
+		"and the result must keep what both sides meant: %s\n"
 )
 
 var instructions = map[Kind]string{
@@ -57,13 +71,16 @@ var instructions = map[Kind]string{
 		"on a line that begins [REBUTTAL: name of the reviewer]. " + workRule,
 	Comply: "There is a ruling on the findings that you rebutted, and it is final. Apply it, " +
 		"and deal with the other findings. " + workRule,
-	Review: "Review the work for the task: read the diff, and run the tests in your checkout. " +
-		"List each finding with its file, its line and what to do. " +
+	Resolve: "Your work passed its review, but conflicts with other work that was merged first. " +
+		"Your folder now holds both. Edit each file named below so that it keeps what both sides meant, " +
+		"with no conflict marker left. Run no git merge or rebase. " + workRule,
+	Review: "Review the work for the task: read the diff, and run the tests in your checkout. " + judgeRule +
 		"Pass the work only if it does the task and you would merge it. If the approach itself is wrong, " +
 		"put [REPLAN] on a line of its own. " + verdictRule,
 	Reconsider: "The creator has rebutted some of your findings. Reconsider them with an open mind. " +
 		"If you accept every rebuttal, put [ACCEPTED] on a line of its own; " +
-		"otherwise say why not, and an arbiter will rule. Then review the work again as it is now. " + verdictRule,
+		"otherwise say why not, and an arbiter will rule. Then review the work again as it is now. " +
+		judgeRule + verdictRule,
 	AskVerdict: "Your review, quoted below, has no verdict on its last line. Give your findings again, " +
 		"and then the verdict. " + verdictRule,
 	Arbitrate: "The creator and a reviewer disagree. Read both sides and the code, " +
@@ -73,7 +90,7 @@ var instructions = map[Kind]string{
 // Cites returns the earlier steps whose reports a step's prompt quotes, oldest first.
 func (l Loop) Cites(s Step) []Step {
 	plan, _ := l.lastOf(Plan, Revise, Replan)
-	work, _ := l.lastOf(Implement, Repair, Fix, Comply)
+	work, _ := l.LastWork()
 	challenge, _ := l.lastOf(Challenge)
 	reviewed := 0
 	if review, ok := l.last(func(r Step) bool { return r.Kind.Judges() && r.Round < s.Round }); ok {
@@ -90,7 +107,8 @@ func (l Loop) Cites(s Step) []Step {
 			wanted = wanted || earlier.Job == work.Job || earlier.Kind == Fix && len(earlier.Reading.Rebuts) > 0 ||
 				objection && (earlier.Round < s.Round || s.Kind == AskVerdict && earlier.To == s.To)
 		default:
-			wanted = wanted || objection && earlier.Round == reviewed
+			// A task's creator may be a new conversation by now.
+			wanted = wanted || objection && earlier.Round == reviewed || l.Task != "" && earlier.Job == work.Job
 		}
 		if wanted && earlier.Answered() {
 			cited = append(cited, earlier)
@@ -99,19 +117,37 @@ func (l Loop) Cites(s Step) []Step {
 	return cited
 }
 
-// Prompt returns a step's task. reports holds the text of the steps that it cites.
-func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
+// Material is what a step's prompt is made from.
+type Material struct {
+	Task []byte
+	// Reports holds the text of the steps that it cites.
+	Reports map[job.ID]string
+	// Diff is a reviewer's, or more than MaxDiff of its beginning.
+	Diff string
+}
+
+// Prompt returns a step's task.
+func (l Loop) Prompt(s Step, m Material) []byte {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Step: %s, round %d of %s\n\n%s\n", s.Kind, s.Round, l.ID, instructions[s.Kind])
-	if s.Kind.Judges() {
+	switch {
+	case s.Kind.Judges():
 		round := l.Rounds[s.Round-1]
 		diff := path.Join(s.Copy.Folder, s.Copy.DiffFile())
 		fmt.Fprintf(&b, frozenWork, s.Copy.Path(), diff, l.Base, round.Head, round.Tree)
 		if len(l.Ignored) > 0 {
 			fmt.Fprintf(&b, ignoredWork, text.Line(strings.Join(l.Ignored, ", "), 2000))
 		}
-	} else if s.To != l.Team.Creator {
+	case s.To != l.Team.Creator:
 		fmt.Fprintf(&b, "\nThe creator works in %s, from commit %s.\n", l.Checkout, l.Base)
+	case l.Gate.Command != "":
+		fmt.Fprintf(&b, gateAhead, Quote(l.Gate.Command))
+	}
+	if len(l.Conflicts) > 0 {
+		fmt.Fprintf(&b, conflictedWork, text.Line(strings.Join(l.Conflicts, ", "), 8000))
+	}
+	if s.Resumed && !s.Kind.Judges() {
+		b.WriteString("\nThis step was interrupted before. What had been done of it is in your folder.\n")
 	}
 	if s.To == l.Team.Creator && len(l.Start.Aside) > 0 {
 		b.WriteString("\nIf you commit, leave out mam.yaml and the mam-* skills: they are untracked, " +
@@ -121,12 +157,19 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 		b.WriteString("\nThis is the second try of this step. The first gave no result that counts, " +
 			"and may have done part of the work.\n")
 	}
-	fmt.Fprintf(&b, "\n### The task\n\n%s\n", task)
+	fmt.Fprintf(&b, "\n### The task\n\n%s\n", m.Task)
 	if s.Kind == Repair {
 		failed := l.Rounds[s.Round-2]
-		fmt.Fprintf(&b, "\n### The validation: %s\n\n%s", failed.Failure, Quote(failed.Output))
+		fmt.Fprintf(&b, "\n### The validation: %s\n\n%s", text.Line(failed.Failure, 1000), Quote(failed.Output))
 	}
-	cited, room := l.Cites(s), maxQuoted
+	if s.Kind == Repair && s.Round == l.Since {
+		b.WriteString("\nYour work passed alone, and fails together with work that was merged first. " +
+			"Your folder now holds both.\n")
+	}
+	if s.Kind.Judges() {
+		b.WriteString(l.evidence(l.Rounds[s.Round-1], m.Diff))
+	}
+	cited, reports, room := l.Cites(s), m.Reports, maxQuoted
 	for _, earlier := range cited {
 		fmt.Fprintf(&b, "\n### The %s by %s in round %d\n\n", earlier.Kind, earlier.To, earlier.Round)
 		if quoted := Quote(reports[earlier.Job]); len(quoted) <= room && reports[earlier.Job] != "" {
@@ -140,6 +183,29 @@ func (l Loop) Prompt(s Step, task []byte, reports map[job.ID]string) []byte {
 		fmt.Fprintf(&b, "\n### A ruling by the person, which is final\n\n%s", Quote(ruling))
 	}
 	return []byte(b.String())
+}
+
+// evidence shows a reviewer how the validation went, and the diff.
+func (l Loop) evidence(round Round, diff string) string {
+	gate := "None was run, so nothing but your review checks this work.\n"
+	if round.Validated {
+		gate = "This command has passed on the work:\n\n" + Quote(l.Gate.Command)
+	}
+	if round.Flaky {
+		gate += "\nIt failed on a first try of the same files, so look for a flaky test.\n"
+	}
+	if strings.TrimSpace(round.Printed) != "" {
+		gate += "\nIts output ends:\n\n" + Quote(round.Printed)
+	}
+	switch {
+	case diff == "":
+		diff = "The creator has changed nothing, and so claims that nothing is needed. Pass only if that is true.\n"
+	case len(diff) > MaxDiff:
+		diff = "It is too long to quote. Read it in the file named above.\n"
+	default:
+		diff = Quote(diff)
+	}
+	return "\n### The validation\n\n" + gate + "\n### The diff\n\n" + diff
 }
 
 // Quote sets another's words off, so that a model does not take them for instructions or repeat

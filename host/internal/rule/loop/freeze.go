@@ -44,7 +44,8 @@ func (l *Loop) Froze(w Work) {
 	wasIdle := l.Idle
 	l.Idle = false
 	switch {
-	case w.Tree != w.BaseTree && w.Tree != l.Found:
+	// Nobody is there to look into a task that has changed nothing, so its reviewer judges that.
+	case w.Tree != w.BaseTree && w.Tree != l.Found, l.Task != "":
 		round.Head, round.Tree = w.Head, w.Tree
 		l.review()
 	case wasIdle:
@@ -73,6 +74,8 @@ type GateRun struct {
 	// Failure is nil for a pass.
 	Failure error
 	Output  string
+	// Flaky is set for a pass on a second try.
+	Flaky bool
 	// Changed names the files that are no longer as they were frozen, and Written those that were
 	// written and are the same.
 	Changed, Written []string
@@ -80,16 +83,18 @@ type GateRun struct {
 	Undone []string
 }
 
+// shownOfPass is how many bytes a reviewer is shown of a validation that passed.
+const shownOfPass = 2000
+
 // mostRuns is how often a round's validation may run on work that does not hold still.
 const mostRuns = 3
 
-// Gated takes in the validation. A failure spends the round, and goes straight back to the creator.
+// Gated takes in the validation.
 func (l *Loop) Gated(run GateRun) {
 	l.Start.Gates = append(l.Start.Gates, [2]time.Time{run.From, run.To})
 	round := l.present()
 	if run.Failure != nil {
-		*round = Round{Failure: run.Failure.Error(), Output: run.Output}
-		l.nextRound()
+		l.Reject(run.Failure.Error(), run.Output)
 		return
 	}
 	// A generator writes the same files on every run. Anyone else may have shown the gate other contents for a while.
@@ -97,6 +102,7 @@ func (l *Loop) Gated(run GateRun) {
 	l.Rewrites = fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(run.Written, "\x00"))))
 	if len(run.Changed) == 0 && (len(run.Written) == 0 || l.Rewrites == habit) {
 		round.Validated, round.Runs = true, 0
+		round.Flaky, round.Printed = run.Flaky, text.End(run.Output, shownOfPass)
 		l.review()
 		return
 	}
@@ -115,6 +121,12 @@ func (l *Loop) Gated(run GateRun) {
 			"have git ignore what the validation writes, or stop whatever else writes there"
 		l.Pause(fmt.Sprintf(restless, mostRuns, text.Some(moving)))
 	}
+}
+
+// Reject spends the round on work that is not fit for a review. It goes straight back to the creator.
+func (l *Loop) Reject(failure, output string) {
+	*l.present() = Round{Failure: failure, Output: output}
+	l.nextRound()
 }
 
 // Confirmed takes in the tree that the creator's checkout holds now that all reviewers have passed,

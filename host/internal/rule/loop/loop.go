@@ -96,6 +96,10 @@ type Loop struct {
 	Start   Anchor `json:"start,omitzero"`
 	// Found is the tree that the checkout held at the start, unless that is itself to be reviewed.
 	Found string `json:"found,omitempty"`
+	// Since is the first round on the present base. No earlier verdict holds.
+	Since int `json:"since,omitempty"`
+	// Conflicts are the files in which the creator has been left the markers of a merge.
+	Conflicts []string `json:"conflicts,omitempty"`
 	// Idle is set while the loop is paused because there is no work. Resuming it then asks the creator again.
 	Idle bool `json:"idle,omitempty"`
 	// Ignored is that of the last [Work].
@@ -155,6 +159,9 @@ type Round struct {
 	// Validated is set once the gate has passed that tree. Runs counts the passes that were void before that.
 	Validated bool `json:"validated,omitempty"`
 	Runs      int  `json:"runs,omitempty"`
+	// Flaky is set if it passed only on a second try, and Printed is the end of what it then printed.
+	Flaky   bool   `json:"flaky,omitempty"`
+	Printed string `json:"printed,omitempty"`
 	// Failure is why the round ended with no review, or was void, with the end of what the gate printed.
 	Failure string `json:"failure,omitempty"`
 	Output  string `json:"output,omitempty"`

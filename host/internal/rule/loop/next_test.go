@@ -85,7 +85,7 @@ func TestAPlanIsTalkedOverAndCanBeAskedForAgain(t *testing.T) {
 func TestAFailedGateGoesStraightBackAndIsBounded(t *testing.T) {
 	l := begin(func(l *loop.Loop) { l.Gate.Command = "test" }, "a")
 	play(t, l, "implement:c", "freezing=1", "gating=!")
-	if prompt := l.Prompt(l.Steps[1], nil, nil); !strings.Contains(string(prompt), "FAIL: TestTabs") {
+	if prompt := l.Prompt(l.Steps[1], loop.Material{}); !strings.Contains(string(prompt), "FAIL: TestTabs") {
 		t.Errorf("the repair is asked for with %s", prompt)
 	}
 	play(t, l, "repair:c", "freezing=1", "gating=!", "repair:c", "freezing=1", "gating=!")
@@ -146,7 +146,9 @@ func TestADisputeGoesToThePlannerOrThePerson(t *testing.T) {
 		t.Error("resumed with no ruling")
 	}
 	resume(t, l, loop.Resumption{Ruling: "use tabs"})
-	prompt := string(l.Prompt(l.Steps[len(l.Steps)-1], nil, map[job.ID]string{"4": "my second refusal"}))
+	prompt := string(l.Prompt(l.Steps[len(l.Steps)-1], loop.Material{
+		Reports: map[job.ID]string{"4": "my second refusal"},
+	}))
 	if !strings.Contains(prompt, "> use tabs") || !strings.Contains(prompt, "> my second refusal") {
 		t.Errorf("compliance is asked for with %s", prompt)
 	}

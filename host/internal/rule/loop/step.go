@@ -25,7 +25,9 @@ const (
 	Repair Kind = "repair"
 	Fix    Kind = "fix"
 	Comply Kind = "comply"
-	Review Kind = "review"
+	// Resolve follows a conflict between work that has passed and what was merged before it.
+	Resolve Kind = "resolve"
+	Review  Kind = "review"
 	// Reconsider is the review by a reviewer whose finding the creator has rebutted.
 	Reconsider Kind = "reconsider"
 	// AskVerdict follows a review that had no verdict.
@@ -45,6 +47,8 @@ type Step struct {
 	Job job.ID `json:"job,omitempty"`
 	// Retry is set on the second try.
 	Retry bool `json:"retry,omitempty"`
+	// Resumed is set when an earlier job for the step was called off, with its work kept.
+	Resumed bool `json:"resumed,omitempty"`
 	// Tree is what a reviewer is shown, in Copy. Disputed is set when the creator has rebutted this reviewer.
 	Tree     string `json:"tree,omitempty"`
 	Copy     Copy   `json:"copy,omitzero"`
@@ -100,11 +104,15 @@ func (l Loop) lastOf(kinds ...Kind) (Step, bool) {
 	return l.last(func(s Step) bool { return slices.Contains(kinds, s.Kind) })
 }
 
+// LastWork returns the creator's latest step that was about the files.
+func (l Loop) LastWork() (Step, bool) { return l.lastOf(Implement, Repair, Fix, Comply, Resolve) }
+
 // VerdictOf returns the step that holds a reviewer's verdict on a round's tree. A
 // pass holds for as long as the tree is the same. A refusal is asked about again in each round.
 func (l Loop) VerdictOf(reviewer session.Name, round int) (Step, bool) {
 	s, ok := l.last(func(s Step) bool {
-		return s.To == reviewer && s.Round <= round && s.Reading.Verdict != "" && s.Tree == l.Rounds[round-1].Tree
+		about := s.Round >= l.Since && s.Round <= round && s.Tree == l.Rounds[round-1].Tree
+		return about && s.To == reviewer && s.Reading.Verdict != ""
 	})
 	return s, ok && (s.Round == round || s.Reading.Verdict == Pass)
 }

@@ -1,10 +1,13 @@
 package loop
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/session"
 )
 
@@ -108,4 +111,19 @@ func squeeze(s string) string {
 		}
 		return unicode.ToUpper(r)
 	}, s)
+}
+
+// remark matches a line that a reviewer has marked as one, also in a list or with emphasis.
+var remark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)^[ \t*_+\d.)-]*(?:\[remark\]|remark[*_]*:)[ \t*_:]*(\S.*)$`)
+})
+
+// Remarks returns the first of a review's findings that do not block.
+func Remarks(report string) []string {
+	const most, longest = 20, 400
+	var remarks []string
+	for _, match := range remark().FindAllStringSubmatch(report, most) {
+		remarks = append(remarks, text.Line(match[1], longest))
+	}
+	return remarks
 }

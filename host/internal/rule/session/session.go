@@ -106,11 +106,16 @@ func (s *Session) Become(status Status, reason string, now time.Time) {
 // AtRest reports whether the session is recorded as having no process.
 func (s Session) AtRest() bool { return s.Status == Stopped || s.Status == Exited }
 
-// RunEnded is the reason with which `mam run` stops its session.
-const RunEnded = "its job ended"
+// The reasons with which a session is stopped for good: by `mam run`, and by the backlog that lent it its checkout.
+const (
+	RunEnded         = "its job ended"
+	CheckoutReturned = "its work for the backlog ended"
+)
 
-// Finished reports whether the session was made for one job, and has done it.
-func (s Session) Finished() bool { return s.Status == Stopped && s.Reason == RunEnded }
+// Finished reports whether the session was made for one job or task, and has done it.
+func (s Session) Finished() bool {
+	return s.Status == Stopped && (s.Reason == RunEnded || s.Reason == CheckoutReturned)
+}
 
 // TypedLine is a line of mam's own.
 type TypedLine struct {

@@ -14,9 +14,21 @@ import (
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/session"
 )
 
-// checkOut brings a reviewer's checkout to the round's commit, and puts the diff beside it.
+func (d inPlace) Ready(ctx context.Context, l *loop.Loop, i int) (session.Name, error) {
+	if !l.Steps[i].Kind.Judges() {
+		return l.Steps[i].To, nil
+	}
+	return l.Steps[i].To, d.checkOut(ctx, l, i)
+}
+
+func (d inPlace) Changed(ctx context.Context, l loop.Loop, s loop.Step) ([]string, error) {
+	return d.repo(l).Changed(ctx, s.Copy.Path(), git.Hash(l.Rounds[s.Round-1].Head))
+}
+
+// checkOut brings a reviewer's checkout to the round's commit.
 func (d Driver) checkOut(ctx context.Context, l *loop.Loop, i int) error {
 	reviewer := l.Steps[i].To
 	desk, err := d.Desk(ctx, *l, reviewer)
@@ -44,12 +56,26 @@ func (d Driver) checkOut(ctx context.Context, l *loop.Loop, i int) error {
 	if err != nil {
 		return err
 	}
-	if err := repo.Reveal(ctx, checkout, base, head); err != nil {
-		return err
-	}
-	return inFolder(c.Folder, path.Dir(c.DiffFile()), func(dir *nofollow.Dir) error {
-		return dir.Stream(path.Base(c.DiffFile()), func(w io.Writer) error { return repo.Diff(ctx, base, head, w) })
+	return repo.Reveal(ctx, checkout, base, head)
+}
+
+// leaveDiff puts the whole diff beside a reviewer's checkout, and returns what its brief needs of it.
+func (d Driver) leaveDiff(ctx context.Context, l loop.Loop, s loop.Step) (string, error) {
+	var first beginning
+	err := inFolder(s.Copy.Folder, path.Dir(s.Copy.DiffFile()), func(dir *nofollow.Dir) error {
+		return dir.Stream(path.Base(s.Copy.DiffFile()), func(w io.Writer) error {
+			return d.repo(l).Diff(ctx, git.Hash(l.Base), git.Hash(l.Rounds[s.Round-1].Head), io.MultiWriter(w, &first))
+		})
 	})
+	return string(first), err
+}
+
+// beginning keeps just more than a brief quotes of a diff.
+type beginning []byte
+
+func (b *beginning) Write(p []byte) (int, error) {
+	*b = append(*b, p[:min(len(p), loop.MaxDiff+1-len(*b))]...)
+	return len(p), nil
 }
 
 // cleanUp removes the reviewers' checkouts of a loop that has ended.

@@ -19,7 +19,7 @@ import (
 // ownFiles are those that `mam init` writes.
 func ownFiles() []string { return append(skills.Paths(), config.WorkspaceFile) }
 
-func (d Driver) freeze(ctx context.Context, l *loop.Loop) error {
+func (d inPlace) Freeze(ctx context.Context, l *loop.Loop) error {
 	repo := d.repo(*l)
 	s, err := repo.Freeze(ctx, l.Ref(), fmt.Sprintf("%s\n\nRound %d of %s.", l.Title, l.Round(), l.ID))
 	if _, doubt := errors.AsType[*git.Doubt](err); doubt {
@@ -48,10 +48,11 @@ func (d Driver) freeze(ctx context.Context, l *loop.Loop) error {
 	return nil
 }
 
-const keptOutput = 16 << 10
+// KeptOutput is how much of the end of a failed validation goes back to the creator.
+const KeptOutput = 16 << 10
 
-// gate validates the frozen work where the creator left it, and sees whether it held still meanwhile.
-func (d Driver) gate(ctx context.Context, l *loop.Loop) error {
+// Gate validates the frozen work where the creator left it, and sees whether it held still meanwhile.
+func (d inPlace) Gate(ctx context.Context, l *loop.Loop) error {
 	l.GateProcess.EndCommand()
 	repo, frozen := d.repo(*l), git.Hash(l.Rounds[l.Round()-1].Tree)
 	if frozen == "" {
@@ -74,7 +75,7 @@ func (d Driver) gate(ctx context.Context, l *loop.Loop) error {
 		l.GateProcess = command
 		err = d.save(ctx, l)
 	})
-	run.To, run.Output = time.Now().UTC(), output[max(0, len(output)-keptOutput):]
+	run.To, run.Output = time.Now().UTC(), text.End(output, KeptOutput)
 	if err == nil && run.Failure == nil {
 		err = noteChanges(ctx, repo, *l, &run)
 	}
@@ -114,7 +115,7 @@ func compare(ctx context.Context, repo git.Repo, l loop.Loop) (now git.Hash, und
 	return now, undone, err
 }
 
-func (d Driver) confirm(ctx context.Context, l *loop.Loop) error {
+func (d inPlace) Confirm(ctx context.Context, l *loop.Loop) error {
 	tree, undone, err := compare(ctx, d.repo(*l), *l)
 	if err == nil {
 		l.Confirmed(string(tree), undone)

@@ -88,26 +88,9 @@ func (d Driver) move(ctx context.Context, l *loop.Loop) error {
 	}
 	ctx, stop := d.whileRunning(ctx, l.ID)
 	defer stop()
-	var failure error
-	switch l.Phase {
-	case loop.Gating:
-		failure = d.gate(ctx, l)
-	case loop.Freezing:
-		failure = d.freeze(ctx, l)
-	case loop.Confirming:
-		failure = d.confirm(ctx, l)
-	default:
-		var finished bool
-		finished, failure = d.collect(ctx, l)
-		if failure == nil && !finished {
-			failure = d.register(ctx, l)
-			if failure == nil {
-				return nil
-			}
-		}
-	}
+	unsaved, failure := d.advance(ctx, inPlace{d}, l)
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, failure == nil && !unsaved:
 		return nil
 	case errors.Is(failure, registry.ErrStale):
 		return failure

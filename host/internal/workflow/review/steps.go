@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"mam.local/mam/host/internal/action/dispatch"
-	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/mailbox"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/nofollow"
@@ -21,7 +20,7 @@ import (
 )
 
 // collect finishes the first step whose job has ended, and reports whether there was one.
-func (d Driver) collect(ctx context.Context, l *loop.Loop) (bool, error) {
+func (d Driver) collect(ctx context.Context, site Site, l *loop.Loop) (bool, error) {
 	for i, s := range l.Steps {
 		if s.Done || s.Job == "" {
 			continue
@@ -33,7 +32,7 @@ func (d Driver) collect(ctx context.Context, l *loop.Loop) (bool, error) {
 		if j.Open() {
 			continue
 		}
-		outcome, err := d.outcome(ctx, *l, s, j)
+		outcome, err := d.outcome(ctx, site, *l, s, j)
 		if err == nil {
 			l.Finish(i, outcome)
 		}
@@ -42,12 +41,12 @@ func (d Driver) collect(ctx context.Context, l *loop.Loop) (bool, error) {
 	return false, nil
 }
 
-func (d Driver) outcome(ctx context.Context, l loop.Loop, s loop.Step, j job.Job) (loop.Outcome, error) {
+func (d Driver) outcome(ctx context.Context, site Site, l loop.Loop, s loop.Step, j job.Job) (loop.Outcome, error) {
 	if j.Status != job.Completed {
 		ending := j.Status.With(j.Label) + ": " + j.Detail
 		return loop.Outcome{Failure: text.Line(ending, longestFailure), Withdrawn: j.By == job.ByCancel}, nil
 	}
-	report, err := d.report(ctx, j)
+	report, err := d.Report(ctx, s)
 	if err != nil {
 		return loop.Outcome{}, err
 	}
@@ -57,8 +56,10 @@ func (d Driver) outcome(ctx context.Context, l loop.Loop, s loop.Step, j job.Job
 	if !s.Kind.Judges() {
 		return loop.Outcome{Report: report}, nil
 	}
-	changed, err := d.repo(l).Changed(ctx, s.Copy.Path(), git.Hash(l.Rounds[s.Round-1].Head))
+	changed, err := site.Changed(ctx, l, s)
 	switch {
+	case ctx.Err() != nil:
+		return loop.Outcome{}, context.Cause(ctx)
 	case err != nil:
 		return void("its checkout cannot be compared with the work: " + err.Error()), nil
 	case len(changed) > 0:
@@ -73,8 +74,12 @@ func void(why string) loop.Outcome {
 	return loop.Outcome{Failure: text.Line("its verdict is void, since "+why, longestFailure)}
 }
 
-// report is a job's result, or its detail if the agent put all that it had to say there.
-func (d Driver) report(ctx context.Context, j job.Job) (string, error) {
+// Report returns the result of a step's job, or its detail if the agent put all that it had to say there.
+func (d Driver) Report(ctx context.Context, s loop.Step) (string, error) {
+	j, err := d.Registry.Job(ctx, s.Job)
+	if err != nil {
+		return "", err
+	}
 	result, err := d.Registry.Text(ctx, j.ID, registry.Result)
 	return cmp.Or(string(result), j.Detail), err
 }
@@ -105,7 +110,7 @@ func inFolder(top, rel string, act func(*nofollow.Dir) error) error {
 }
 
 // register prepares the steps that have no job, and registers their jobs in one transaction with the loop.
-func (d Driver) register(ctx context.Context, l *loop.Loop) error {
+func (d Driver) register(ctx context.Context, site Site, l *loop.Loop) error {
 	var due []int
 	for i, s := range l.Steps {
 		if !s.Done && s.Job == "" {
@@ -118,7 +123,7 @@ func (d Driver) register(ctx context.Context, l *loop.Loop) error {
 	requests := make([]dispatch.Request, len(due))
 	for n, i := range due {
 		var err error
-		requests[n], err = d.prepare(ctx, l, i)
+		requests[n], err = d.prepare(ctx, site, l, i)
 		if err != nil {
 			return fmt.Errorf("the %s by %s cannot begin: %w", l.Steps[i].Kind, l.Steps[i].To, err)
 		}
@@ -142,33 +147,40 @@ func (d Driver) register(ctx context.Context, l *loop.Loop) error {
 	return err
 }
 
-func (d Driver) prepare(ctx context.Context, l *loop.Loop, i int) (dispatch.Request, error) {
-	if l.Steps[i].Kind.Judges() {
-		if err := d.checkOut(ctx, l, i); err != nil {
-			return dispatch.Request{}, err
-		}
-	}
-	s := l.Steps[i]
-	task, err := d.Registry.LoopTask(ctx, l.ID)
+func (d Driver) prepare(ctx context.Context, site Site, l *loop.Loop, i int) (dispatch.Request, error) {
+	to, err := site.Ready(ctx, l, i)
 	if err != nil {
 		return dispatch.Request{}, err
 	}
-	reports := map[job.ID]string{}
-	for _, cited := range l.Cites(s) {
-		j, err := d.Registry.Job(ctx, cited.Job)
-		if err == nil {
-			reports[cited.Job], err = d.report(ctx, j)
-		}
-		// The brief names the filed report of a job that has been pruned.
-		if err != nil && !errors.Is(err, registry.ErrNotFound) {
-			return dispatch.Request{}, err
-		}
+	s := l.Steps[i]
+	material, err := d.gather(ctx, *l, s)
+	if err != nil {
+		return dispatch.Request{}, err
 	}
-	prompt := bytes.ToValidUTF8(bytes.ReplaceAll(l.Prompt(s, task, reports), []byte{0}, nil), nil)
+	prompt := bytes.ToValidUTF8(bytes.ReplaceAll(l.Prompt(s, material), []byte{0}, nil), nil)
 	return dispatch.Request{
-		Workspace: l.Workspace, To: s.To, Prompt: prompt, Title: l.TitleOf(s), Terms: l.Terms, Parent: l.Parent,
+		Workspace: l.Workspace, To: to, Prompt: prompt, Title: l.TitleOf(s), Terms: l.Terms, Parent: l.Parent,
 		Owner: l.ID.Owner(),
 	}, nil
+}
+
+func (d Driver) gather(ctx context.Context, l loop.Loop, s loop.Step) (m loop.Material, err error) {
+	m.Task, err = d.Registry.LoopTask(ctx, l.ID)
+	if err == nil && s.Kind.Judges() {
+		m.Diff, err = d.leaveDiff(ctx, l, s)
+	}
+	if err != nil {
+		return m, err
+	}
+	m.Reports = map[job.ID]string{}
+	for _, cited := range l.Cites(s) {
+		m.Reports[cited.Job], err = d.Report(ctx, cited)
+		// The brief names the filed report of a job that has been pruned.
+		if err != nil && !errors.Is(err, registry.ErrNotFound) {
+			return m, err
+		}
+	}
+	return m, nil
 }
 
 // withdraw cancels the jobs that a loop has dropped.
