@@ -7,6 +7,7 @@ import (
 	"mam.local/mam/host/internal/action/launch"
 	"mam.local/mam/host/internal/action/pane"
 	"mam.local/mam/host/internal/action/purge"
+	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/mailbox/watch"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/supervisor"
@@ -38,7 +39,6 @@ func (c *Core) wire() {
 	}
 	c.Roster = team.Roster{Registry: c.Registry, Environ: lasting}
 	c.Loops = review.Driver{Registry: c.Registry, Jobs: c.Jobs, Desk: c.Roster.Desk, Environ: lasting}
-	c.Backlog = backlog.Backlog{Registry: c.Registry, Workspace: c.Place.Workspace, Environ: c.environ}
 	c.workflows = []workflow.Workflow{
 		c.Loops,
 		remote.Origin{Registry: c.Registry, Jobs: c.Jobs, Dial: remote.DialMQTT, Log: c.Log},
@@ -46,6 +46,10 @@ func (c *Core) wire() {
 	c.Supervisor = supervisor.Waiter{
 		Starter:  supervisor.Spawner{Registry: c.Registry, Workflows: c.workflows, Mam: c.Mam, Environ: lasting},
 		Registry: c.Registry, Jobs: c.Jobs, Log: c.Log,
+	}
+	c.Backlog = backlog.Backlog{
+		Registry: c.Registry, Workspace: c.Place.Workspace, Rounds: c.Loops, Jobs: c.Jobs, Sessions: c.Sessions,
+		Supervise: c.Supervisor.Ensure, Log: c.Log, Mam: c.Mam, Environ: git.Unaimed(c.environ),
 	}
 }
 

@@ -19,7 +19,8 @@ import (
 // Setup is how a caller's settings want a new checkout prepared.
 func Setup(cfg config.Config, environ config.Environ) git.Setup {
 	return git.Setup{
-		Copy: cfg.WorktreeCopy, Command: cfg.WorktreeSetup, Path: environ.Get("PATH"), Timeout: cfg.ValidateTimeout,
+		Copy: cfg.WorktreeCopy, Include: cfg.WorktreeInclude, Command: cfg.WorktreeSetup,
+		Path: environ.Get("PATH"), Timeout: cfg.ValidateTimeout,
 	}
 }
 

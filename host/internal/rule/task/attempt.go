@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 )
 
@@ -20,8 +21,34 @@ func (t *Task) Fail(reason string) {
 	t.Status, t.Detail, t.Files = Failed, text.Line(reason, 1000), nil
 }
 
-// Pause keeps a task for a person. The reason says what to type.
-func (t *Task) Pause(reason string) { t.Status, t.Detail = Paused, reason }
+// Pass queues reviewed work that changes some files. If any are protected, it waits until a person has accepted that
+// very change, which digest identifies.
+func (t *Task) Pass(files, protected []string, digest string) {
+	t.Status, t.Detail, t.Files = Merging, "", files
+	if len(protected) == 0 || digest == t.Accepted {
+		return
+	}
+	const ask = "it has passed, and changes the protected %s: read `mam task diff %s`, " +
+		"and accept that with `mam task release %[2]s`"
+	t.Status, t.Protected, t.Detail = Paused, digest, fmt.Sprintf(ask, text.Some(protected), t.ID)
+}
+
+// Interrupted takes in a loop that has paused after a job that ended so, and reports whether it should go on at once.
+func (t *Task) Interrupted(l loop.Loop, last job.Ending) bool {
+	switch {
+	case l.Phase == loop.AwaitingRuling:
+		const ask = "its creator and reviewer still disagree: read `mam task show %s`, " +
+			`and rule with ` + "`mam task release %[1]s --ruling \"...\"`"
+		t.Status, t.Detail = Paused, fmt.Sprintf(ask, t.ID)
+	case last.By == job.ByCancel:
+		t.Status, t.Detail = Paused, fmt.Sprintf("%s. To go on: mam task release %s", l.Reason, t.ID)
+	case last.Label == job.AgentExited, last.Label == job.TargetNotFound:
+		return t.SetBack(l.Reason)
+	default:
+		t.Fail(l.Reason)
+	}
+	return false
+}
 
 // SetAside gives up a task's turn. It goes on from its work when it is next started.
 func (t *Task) SetAside(reason string) { t.Status, t.Detail = Waiting, text.Line(reason, 1000) }

@@ -213,6 +213,17 @@ func (b *Board) Outcome() Outcome {
 	return outcome
 }
 
+// Seated returns the tasks that have a seat.
+func (b *Board) Seated() []Task {
+	var seated []Task
+	for i := range b.tasks {
+		if b.tasks[i].Seat.Taken() {
+			seated = append(seated, b.tasks[i])
+		}
+	}
+	return seated
+}
+
 // With lists the tasks that have a status.
 func (b *Board) With(status Status) []ID {
 	var ids []ID

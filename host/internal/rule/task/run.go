@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -28,10 +29,17 @@ type Backlog struct {
 type Line struct {
 	// Base is the branch that was checked out at the first run.
 	Base string `json:"base"`
-	// Taken is the last commit of the base's own that the branch has taken in.
+	// Start is the commit of the base from which the branch last started, and Taken the last that it has taken in.
+	Start string `json:"start,omitempty"`
 	Taken string `json:"taken"`
 	// Taking is the task that was made to take in a later one.
 	Taking ID `json:"taking,omitempty"`
+}
+
+// Tip is a commit and its tree.
+type Tip struct {
+	Commit string `json:"commit"`
+	Tree   string `json:"tree"`
 }
 
 // Stage is how far a run has got.
@@ -70,8 +78,8 @@ type Run struct {
 	Idle bool `json:"idle,omitempty"`
 	// Nudges counts the commands that have asked the run to try again at once.
 	Nudges int `json:"nudges,omitempty"`
-	// Green is the tree on which the gate passed as the run began.
-	Green string    `json:"green,omitempty"`
+	// Tip is the integration branch's, as it last passed the gate. Tasks start from it.
+	Tip   Tip       `json:"tip,omitzero"`
 	Began time.Time `json:"began"`
 	Ended time.Time `json:"ended,omitzero"`
 }
@@ -79,6 +87,38 @@ type Run struct {
 // Open reports whether the run has the backlog. One whose checks were cut short has not.
 func (r Run) Open(owner proc.Life) bool {
 	return r.Stage == Running || r.Stage == Checking && owner != proc.Gone
+}
+
+// Orphaned reports whether the run's process has died.
+func (r Run) Orphaned(owner proc.Life) bool { return r.Stage == Running && owner == proc.Gone }
+
+// Nudge has a run that is under way try again whatever it was waiting for.
+func (r *Run) Nudge() {
+	if r.Stage == Running {
+		r.Nudges, r.Idle = r.Nudges+1, false
+	}
+}
+
+// Admit decides on a second `task run`: it joins this run, or is refused, or else may start a run in its place.
+func (r Run) Admit(asked Orders, owner proc.Life, now time.Time) (join bool, err error) {
+	flag := r.Orders.Differs(asked)
+	switch {
+	case !r.Open(owner):
+		return false, nil
+	case r.Stage == Checking:
+		return false, fmt.Errorf("a suspended `mam task run` (pid %d) is checking this backlog: "+
+			"let it go on, or end it",
+			r.Owner.PID)
+	case flag == "" && !r.Closing(now):
+		return true, nil
+	case owner == proc.Gone || r.Idle:
+		return false, nil
+	case flag == "":
+		return false, errors.New("this workspace's run is ending, and starts nothing new: " +
+			"`mam task wait` waits for that, and `mam task stop --now` hastens it")
+	}
+	return false, fmt.Errorf("this workspace already has a run, with another %s: leave that out to join it, "+
+		"or end it with `mam task stop`", flag)
 }
 
 // Closing reports whether the run starts nothing new.
@@ -103,6 +143,36 @@ type Orders struct {
 	Permissions sdk.Permissions `json:"permissions,omitempty"`
 	MaxRounds   int             `json:"max_rounds,omitempty"`
 	Until       time.Time       `json:"until,omitzero"`
+}
+
+// Check refuses orders that lack what mam will not choose for anyone.
+func (o Orders) Check() error {
+	var lacking []error
+	if o.Permissions == "" {
+		lacking = append(lacking, errors.New("a run needs a permission level: --permissions auto lets the agents edit "+
+			"files and run commands without asking. Or set permissions in your config.yaml"))
+	}
+	if o.Gate == "" && !o.NoGate {
+		lacking = append(lacking, errors.New(`a run needs a gate: name your tests with --validate "COMMAND", `+
+			"or merge on reviews alone with --no-gate"))
+	}
+	return errors.Join(lacking...)
+}
+
+// Drop takes an agent out, and reports whether another is left. That also reviews, if no reviewer is.
+func (o *Orders) Drop(agent string) bool {
+	without := func(agents []string) []string {
+		return slices.DeleteFunc(slices.Clone(agents), func(a string) bool { return a == agent })
+	}
+	agents, reviewers := without(o.Agents), without(o.Reviewers)
+	if len(agents) == 0 {
+		return false
+	}
+	if len(reviewers) == 0 {
+		reviewers = agents
+	}
+	o.Agents, o.Reviewers = agents, reviewers
+	return true
 }
 
 // Differs names the first flag with which a second command asks for something else than a run does, if there is one.
@@ -144,12 +214,10 @@ type Plan struct {
 	Terms       job.Terms     `json:"terms"`
 	GateTimeout time.Duration `json:"gate_timeout"`
 	Setup       loop.Setup    `json:"setup"`
-	// Include is the text of .worktreeinclude.
-	Include   string   `json:"include,omitempty"`
-	Teardown  string   `json:"teardown,omitempty"`
-	Inputs    []string `json:"inputs,omitempty"`
-	Protected []string `json:"protected,omitempty"`
-	FirstPort int      `json:"first_port"`
+	Teardown    string        `json:"teardown,omitempty"`
+	Inputs      []string      `json:"inputs,omitempty"`
+	Protected   []string      `json:"protected,omitempty"`
+	FirstPort   int           `json:"first_port"`
 }
 
 // Cast returns the agents for a task: the preferred creator, and the preferred reviewer of

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
@@ -35,6 +36,9 @@ func (id *ID) UnmarshalText(data []byte) (err error) {
 	*id, err = ParseID(string(data))
 	return err
 }
+
+// TheRun owns the events of a workspace's runs, which belong to no one task.
+var TheRun = job.Owner{Kind: job.OfTask, ID: "run"}
 
 // Owner returns the task as the owner of its events.
 func (id ID) Owner() job.Owner { return job.Owner{Kind: job.OfTask, ID: id.String()} }
@@ -102,8 +106,6 @@ type Task struct {
 	// Afresh is set when the next start begins a new attempt, and says why the last was given up.
 	Afresh string `json:"afresh,omitempty"`
 	Seat   Seat   `json:"seat,omitzero"`
-	// Sessions counts those that were ever started for the task.
-	Sessions int `json:"sessions,omitempty"`
 
 	// Commit is the task's on the integration branch. A task that needed no change has none.
 	Commit  string    `json:"commit,omitempty"`
@@ -148,8 +150,8 @@ type Work struct {
 
 // Intent is a commit that has passed the gate. It is recorded before the branch moves to it from Onto.
 type Intent struct {
-	Commit string `json:"commit"`
-	Onto   string `json:"onto"`
+	Tip
+	Onto string `json:"onto"`
 }
 
 // Seat is what a task has borrowed from a run: a pair of checkouts, and the sessions in them.
@@ -170,4 +172,9 @@ type Notes struct {
 	// Summary is the beginning of the creator's report. The tasks that come after this one are told it.
 	Summary string `json:"summary,omitempty"`
 	Review  string `json:"review,omitempty"`
+}
+
+// Shortened returns as much of the notes as is stored.
+func (n Notes) Shortened() Notes {
+	return Notes{Summary: text.Beginning(n.Summary, 1500), Review: text.Beginning(n.Review, 8000)}
 }

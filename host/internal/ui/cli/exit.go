@@ -10,6 +10,8 @@ import (
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/task"
+	"mam.local/mam/host/internal/workflow/backlog"
 )
 
 // Code is an exit code. As an error, it stands for an outcome that has been printed already.
@@ -48,9 +50,12 @@ func finish(out *printer, err error) Code {
 
 func codeOf(err error) Code {
 	_, held := errors.AsType[*pane.HeldError](err)
+	_, behind := errors.AsType[*backlog.BehindError](err)
 	switch {
 	case held:
 		return InUse
+	case behind:
+		return StillOpen
 	case errors.Is(err, mux.ErrUnreachable), errors.Is(err, mux.ErrNoAnswer), errors.Is(err, mqtt.ErrUnavailable):
 		return Unavailable
 	}
@@ -75,6 +80,17 @@ func codeOfLoop(l loop.Loop) Code {
 		return NoPass
 	case loop.Paused, loop.Running:
 		return StillOpen
+	default:
+		return Done
+	}
+}
+
+func codeOfBacklog(outcome task.Outcome) Code {
+	switch outcome {
+	case task.Open:
+		return StillOpen
+	case task.Short:
+		return NoPass
 	default:
 		return Done
 	}

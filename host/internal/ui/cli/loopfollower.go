@@ -56,7 +56,7 @@ func (f loopFollower) follow(ctx context.Context, l loop.Loop, limit time.Durati
 		}
 		l = now
 		rows := loopRows(ctx, f.registry, l)
-		drawn := board.draw(rows)
+		drawn := board.draw(func(w io.Writer, room int) { loopTable(w, rows[max(0, len(rows)-room+1):]) })
 		if !drawn {
 			f.sayNew(rows, said)
 		}

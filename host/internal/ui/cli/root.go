@@ -59,6 +59,7 @@ func rootCommand(f *factory) *cobra.Command {
 		versionCommand(f),
 		superviseCommand(f),
 		runnerCommand(f),
+		backlogCommand(f),
 	)
 	addCobraCommands(root)
 	return root

@@ -8,17 +8,45 @@ package backlog
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"reflect"
 
+	"github.com/hashicorp/go-hclog"
+
+	"mam.local/mam/host/internal/action/dispatch"
+	"mam.local/mam/host/internal/action/launch"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/task"
+	"mam.local/mam/host/internal/workflow/review"
 )
 
 // Backlog acts on one workspace's tasks, for one caller.
 type Backlog struct {
 	Registry  *registry.Registry
 	Workspace string
+	Rounds    review.Driver
+	Jobs      *dispatch.Dispatcher
+	Sessions  *launch.Launcher
+	// Supervise starts a supervisor if there is work for one.
+	Supervise func(context.Context) error
+	Log       hclog.Logger
+	// Mam is this program.
+	Mam string
 	// Environ is the caller's whole environment.
 	Environ []string
+}
+
+// Read returns the workspace's tasks and its run.
+func (b Backlog) Read(ctx context.Context) (*task.Board, task.Backlog, error) {
+	stored, err := b.Registry.Backlog(ctx, b.Workspace)
+	if err != nil {
+		return nil, stored, err
+	}
+	board, err := b.Registry.Board(ctx, b.Workspace)
+	return board, stored, err
 }
 
 // change alters a task, in the transaction that has read it.
@@ -42,6 +70,15 @@ func (b Backlog) changeIn(ctx context.Context, tx *registry.Tx, id task.ID, act 
 	if err := act(tx, &t); err != nil {
 		return t, err
 	}
+	if t.Loop != "" && (t.Status.Lost() || t.Afresh != "") {
+		err = changeLoop(ctx, tx, t.Loop, func(l *loop.Loop) error {
+			_ = l.Cancel("its task has given it up") // it may have ended already
+			return nil
+		})
+	}
+	if err != nil {
+		return t, err
+	}
 	if err := tx.SaveTask(ctx, &t); err != nil || t.Status == before {
 		return t, err
 	}
@@ -51,4 +88,44 @@ func (b Backlog) changeIn(ctx context.Context, tx *registry.Tx, id task.ID, act 
 	}
 	_, err = tx.Note(ctx, b.Workspace, id.Owner(), news)
 	return t, err
+}
+
+// changeBacklog reads and changes the workspace's backlog, and stores it if it is then another.
+func (b Backlog) changeBacklog(ctx context.Context, change func(*registry.Tx, *task.Backlog) error) error {
+	return b.Registry.Update(ctx, func(tx *registry.Tx) error {
+		stored, err := tx.Backlog(ctx, b.Workspace)
+		if err != nil {
+			return err
+		}
+		changed := task.Backlog{Run: stored.Run, Lines: map[string]task.Line{}}
+		maps.Copy(changed.Lines, stored.Lines)
+		if err := change(tx, &changed); err != nil {
+			return err
+		}
+		if maps.Equal(changed.Lines, stored.Lines) && reflect.DeepEqual(changed.Run, stored.Run) {
+			return nil
+		}
+		return tx.SaveBacklog(ctx, b.Workspace, changed)
+	})
+}
+
+func (b Backlog) changeRun(ctx context.Context, change func(*registry.Tx, *task.Run) error) error {
+	return b.changeBacklog(ctx, func(tx *registry.Tx, backlog *task.Backlog) error { return change(tx, &backlog.Run) })
+}
+
+// note logs something about the run as a whole.
+func (b Backlog) note(ctx context.Context, format string, args ...any) {
+	news := fmt.Sprintf(format, args...)
+	if err := b.Registry.Update(ctx, func(tx *registry.Tx) error { return b.noteIn(ctx, tx, news) }); err != nil {
+		b.Log.Warn(news, "error", err)
+	}
+}
+
+func (b Backlog) noteIn(ctx context.Context, tx *registry.Tx, news ...string) error {
+	for _, words := range news {
+		if _, err := tx.Note(ctx, b.Workspace, task.TheRun, text.Line(words, 1000)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,0 +1,102 @@
+package backlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"mam.local/mam/host/internal/action/launch"
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
+)
+
+// outage is a trouble that any task would have now, such as an agent that does not start.
+type outage struct{ error }
+
+func (o outage) Unwrap() error { return o.error }
+
+// staff returns the seat's session for a role. It starts a new one if there is none that runs, or for a fresh try.
+func (s *seat) staff(ctx context.Context, role session.Role, fresh bool) (session.Name, error) {
+	name, agent, c := s.task.Seat.Creator, s.task.Creator, s.work
+	if role == session.Reviewer {
+		name, agent, c = s.task.Seat.Reviewer, s.task.Reviewer, s.review
+	}
+	if had, err := s.Registry.SessionNamed(ctx, s.Workspace, name); err == nil && !fresh && runs(had) {
+		return name, nil
+	}
+	if err := s.dismiss(ctx, name); err != nil {
+		return "", err
+	}
+	// The name is recorded first, so that no crash leaves an agent that nobody stops.
+	err := s.update(ctx, func(tx *registry.Tx, t *task.Task) (err error) {
+		name, err = freeName(ctx, tx, *t, role)
+		if role == session.Reviewer {
+			t.Seat.Reviewer = name
+		} else {
+			t.Seat.Creator = name
+		}
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	_, err = s.startAgent(ctx, c, launch.Request{Name: name, Agent: agent, Roles: []session.Role{forBacklog}})
+	// A job waits at a dialog, and tells the person of it.
+	if waiting, ok := errors.AsType[*launch.NotReadyError](err); err == nil || ok && waiting.NeedsPerson() {
+		return name, nil
+	}
+	return "", outage{err}
+}
+
+// forBacklog is the role of every session that a backlog starts, so that no loop picks one for its team.
+const forBacklog session.Role = "task"
+
+func runs(s session.Session) bool {
+	return s.Status == session.Running && s.Run.Agent.Life() != proc.Gone
+}
+
+// freeName returns t1-creator, or t1-creator-2 and so on if there has been one.
+func freeName(ctx context.Context, tx *registry.Tx, t task.Task, role session.Role) (session.Name, error) {
+	stem := fmt.Sprintf("%s-%s", t.ID, role)
+	for name, n := session.Name(stem), 2; ; name, n = session.Name(fmt.Sprint(stem, "-", n)), n+1 {
+		_, err := tx.SessionNamed(ctx, t.Workspace, name)
+		if errors.Is(err, registry.ErrNotFound) {
+			return name, nil
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+}
+
+// startAgent starts a session in a checkout, with that checkout's variables.
+func (s *shop) startAgent(ctx context.Context, c checkout, req launch.Request) (session.Session, error) {
+	launcher := *s.Sessions
+	launcher.Caller = slices.Concat(s.Environ, c.recipe.Variables)
+	req.Place, req.Permissions = git.Place{Folder: c.Path, Workspace: s.Workspace}, s.orders.Permissions
+	return launcher.Create(ctx, req)
+}
+
+// dismiss stops those of some sessions that exist, all at once.
+func (b Backlog) dismiss(ctx context.Context, names ...session.Name) error {
+	failures := make([]error, len(names))
+	var all sync.WaitGroup
+	for i, name := range names {
+		all.Go(func() {
+			s, err := b.Registry.SessionNamed(ctx, b.Workspace, name)
+			if err == nil {
+				_, err = b.Sessions.Stop(ctx, s, session.CheckoutReturned)
+			}
+			if !errors.Is(err, registry.ErrNotFound) {
+				failures[i] = err
+			}
+		})
+	}
+	all.Wait()
+	return errors.Join(failures...)
+}

@@ -1,0 +1,255 @@
+package backlog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/task"
+)
+
+// queue merges a run's tasks, one at a time. Only one goroutine uses it at once.
+type queue struct {
+	*shop
+	// lastRead is how the branches last stood, and settled how they did after the last turn that found nothing wrong.
+	lastRead, settled tips
+}
+
+// turn is how one went.
+type turn struct {
+	trouble error
+	// waited is set if the turn only found that no branch has moved since the last trouble.
+	waited bool
+}
+
+// turnUnless takes a turn, unless the last one's trouble is still to be waited out and no branch has moved.
+func (q *queue) turnUnless(ctx context.Context, id task.ID, stall backoff) turn {
+	// Whether the branch is checked out costs nothing to ask again.
+	_, cheap := errors.AsType[*git.CheckedOutError](stall.trouble)
+	if stall.waiting() && !cheap {
+		if b, err := q.readBranches(ctx); err != nil || b.tips == q.lastRead {
+			return turn{waited: true}
+		}
+	}
+	err := q.turn(ctx, id)
+	if errors.Is(err, git.ErrMoved) {
+		err = nil
+	}
+	return turn{trouble: err}
+}
+
+// turn looks after the branches, and then merges a task, if it is given one.
+func (q *queue) turn(ctx context.Context, id task.ID) error {
+	c, err := q.claim(ctx, queuesCheckout)
+	if err != nil {
+		return err
+	}
+	defer c.Release()
+	if err := q.reconcile(ctx, id); err != nil {
+		return err
+	}
+	tip, err := q.tend(ctx, c)
+	if err != nil || id == 0 {
+		return err
+	}
+	t, err := q.Registry.Task(ctx, q.Workspace, id)
+	if err != nil || t.Status != task.Merging {
+		return err
+	}
+	return q.merge(ctx, c, t, tip)
+}
+
+// tend takes in a base that has moved, and returns the integration branch's tip once that is known to be green.
+func (q *queue) tend(ctx context.Context, c checkout) (git.Snapshot, error) {
+	b, err := q.readBranches(ctx)
+	if err != nil {
+		return b.into, err
+	}
+	q.lastRead = b.tips
+	if _, green := q.passed(b.into.Tree); green && q.settled == b.tips {
+		return b.into, nil
+	}
+	b, behind := q.takeBase(ctx, c, b)
+	if _, isNeed := errors.AsType[need](behind); behind != nil && !isNeed || b.into.Commit == "" {
+		return b.into, behind
+	}
+	// Tasks can start from a green tip, whatever keeps the branch from moving.
+	if err := q.checkGreen(ctx, c, q.orders.Into, b.into); err != nil {
+		return b.into, cmp.Or(behind, err)
+	}
+	err = q.changeRun(ctx, func(_ *registry.Tx, run *task.Run) error {
+		run.Tip = tipOf(b.into)
+		return nil
+	})
+	if err == nil && behind == nil {
+		q.settled = b.tips
+	}
+	return b.into, cmp.Or(behind, err)
+}
+
+func tipOf(s git.Snapshot) task.Tip { return task.Tip{Commit: string(s.Commit), Tree: string(s.Tree)} }
+
+func (q *queue) merge(ctx context.Context, c checkout, t task.Task, tip git.Snapshot) error {
+	merged, err := carry(ctx, q.repo, c, t.Work, tip.Commit)
+	if err != nil {
+		return err
+	}
+	if len(merged.Conflicts) > 0 {
+		return q.sendBack(ctx, c, t, merged.Tree, loop.Carried{Base: string(tip.Commit), Conflicts: merged.Conflicts})
+	}
+	parents := []git.Hash{tip.Commit}
+	if t.Takes != "" {
+		has, err := q.repo.Contains(ctx, tip.Commit, git.Hash(t.Takes))
+		if err != nil {
+			return err
+		}
+		if !has {
+			parents = append(parents, git.Hash(t.Takes))
+		}
+	}
+	if merged.Tree == tip.Tree && len(parents) == 1 {
+		return q.ifStillMerging(ctx, t, func(_ *registry.Tx, t *task.Task) error {
+			t.Merge("")
+			return nil
+		})
+	}
+	if err := q.checkFree(ctx); err != nil {
+		return err
+	}
+	next := git.Snapshot{Tree: merged.Tree}
+	next.Commit, err = q.commit(ctx, next.Tree, t.Message(q.orders.Gate), parents...)
+	if err != nil {
+		return err
+	}
+	v, err := q.gate(ctx, c, tip.Commit, next, t.ID)
+	switch {
+	case err != nil:
+		return err
+	case v.passed():
+		return q.land(ctx, t, tip, next, v)
+	}
+	if err := q.confirmGreen(ctx, c, q.orders.Into, tip); err != nil {
+		return err
+	}
+	red := loop.Carried{Base: string(tip.Commit), Failure: "once merged, " + v.failure.Error(), Output: v.output}
+	return q.sendBack(ctx, c, t, merged.Tree, red)
+}
+
+// carry merges work onto a tip.
+func carry(ctx context.Context, repo git.Repo, c checkout, work task.Work, tip git.Hash) (git.Merged, error) {
+	if git.Hash(work.Base) != tip {
+		return c.Merge(ctx, git.Hash(work.Base), tip, git.Hash(work.Commit))
+	}
+	tree, err := repo.TreeOf(ctx, git.Hash(work.Commit))
+	return git.Merged{Tree: tree}, err
+}
+
+// land moves the branch. The commit is recorded first, so that after a crash git can say whether it moved.
+func (q *queue) land(ctx context.Context, t task.Task, tip, next git.Snapshot, v verdict) error {
+	ctx = context.WithoutCancel(ctx)
+	var intent task.Intent
+	err := q.ifStillMerging(ctx, t, func(_ *registry.Tx, t *task.Task) error {
+		intent = task.Intent{Tip: tipOf(next), Onto: string(tip.Commit)}
+		t.Intent, t.Flaky = intent, t.Flaky || v.flaky
+		return nil
+	})
+	if err != nil || intent.Commit == "" {
+		return err
+	}
+	t.Intent = intent
+	if err := q.carryOut(ctx, t); err != nil {
+		return err
+	}
+	if q.settled.into == tip {
+		q.settled.into = next
+	}
+	return nil
+}
+
+// reconcile finishes a merge that was cut short.
+func (s *shop) reconcile(ctx context.Context, id task.ID) error {
+	if id == 0 {
+		return nil
+	}
+	t, err := s.Registry.Task(ctx, s.Workspace, id)
+	if err != nil || t.Intent.Commit == "" {
+		return err
+	}
+	return s.carryOut(context.WithoutCancel(ctx), t)
+}
+
+// carryOut moves the branch to a task's intended commit, unless it is there. If it cannot, the intent is withdrawn.
+func (s *shop) carryOut(ctx context.Context, t task.Task) error {
+	commit := git.Hash(t.Intent.Commit)
+	refused := s.move(ctx, git.Hash(t.Intent.Onto), commit, "merge "+t.ID.String())
+	moved := refused == nil
+	if !moved {
+		b, err := s.readBranches(ctx)
+		if err == nil && b.into.Commit != "" {
+			moved, err = s.repo.Contains(ctx, b.into.Commit, commit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	err := s.changeRun(ctx, func(tx *registry.Tx, run *task.Run) error {
+		_, err := s.changeIn(ctx, tx, t.ID, func(_ *registry.Tx, t *task.Task) error {
+			if moved {
+				run.Tip = t.Intent.Tip
+				t.Merge(string(commit))
+			}
+			t.Intent = task.Intent{}
+			return nil
+		})
+		return err
+	})
+	if moved {
+		return err
+	}
+	return cmp.Or(err, refused)
+}
+
+// sendBack returns a task to its creator, with the merge's files in place of its own.
+func (q *queue) sendBack(ctx context.Context, c checkout, t task.Task, files git.Hash, carried loop.Carried) error {
+	work, err := pin(ctx, c, t, git.Hash(carried.Base), files)
+	if err != nil {
+		return err
+	}
+	reason := cmp.Or(carried.Failure, "it conflicts with later work in "+text.Some(carried.Conflicts))
+	return q.ifStillMerging(ctx, t, func(tx *registry.Tx, t *task.Task) error {
+		if !t.Return(reason, carried.Conflicts) {
+			return nil
+		}
+		t.Work = work
+		return changeLoop(ctx, tx, t.Loop, func(l *loop.Loop) error {
+			l.Carry(carried)
+			return nil
+		})
+	})
+}
+
+// pin keeps files that a task is to go on from, as a commit on a base.
+func pin(ctx context.Context, c checkout, t task.Task, base, files git.Hash) (task.Work, error) {
+	if err := c.Reset(ctx, base, files); err != nil {
+		return task.Work{}, err
+	}
+	ref := fmt.Sprintf("refs/mam/%s/on-%.12s", t.Loop, base)
+	pinned, err := c.Freeze(ctx, ref, t.Title, base)
+	return task.Work{Base: string(base), Commit: string(pinned.Commit), Ref: ref}, err
+}
+
+// ifStillMerging changes a task, unless a person has taken that work out of the queue meanwhile.
+func (q *queue) ifStillMerging(ctx context.Context, read task.Task, act change) error {
+	_, err := q.change(ctx, read.ID, func(tx *registry.Tx, t *task.Task) error {
+		if t.Status != task.Merging || t.Work != read.Work {
+			return nil
+		}
+		return act(tx, t)
+	})
+	return err
+}

@@ -1,0 +1,303 @@
+package backlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
+)
+
+// begin gives a task a seat, and a loop unless it goes on with one.
+func (s *shop) begin(ctx context.Context, tx *registry.Tx, run task.Run, start task.Start) error {
+	_, err := s.changeIn(ctx, tx, start.ID, func(tx *registry.Tx, t *task.Task) error {
+		if t.Loop == "" || t.Afresh != "" {
+			if err := s.beginAttempt(ctx, tx, run, t); err != nil {
+				return err
+			}
+		}
+		t.Creator, t.Reviewer = run.Cast(*t)
+		t.Seat, t.Returned = task.Seat{Number: start.Seat}, false
+		return changeLoop(ctx, tx, t.Loop, func(l *loop.Loop) (err error) {
+			// An earlier run may have had another gate.
+			l.Terms, l.Gate.Command = run.Plan.Terms, run.Orders.Gate
+			if l.Status == loop.Paused && l.Phase != loop.AwaitingRuling {
+				err = l.Resume(loop.Resumption{})
+			}
+			t.Follow(*l)
+			return err
+		})
+	})
+	return err
+}
+
+func (s *shop) beginAttempt(ctx context.Context, tx *registry.Tx, run task.Run, t *task.Task) error {
+	spec, err := tx.TaskSpec(ctx, s.Workspace, t.ID)
+	if err != nil {
+		return err
+	}
+	var before []task.Predecessor
+	for _, id := range t.After {
+		merged, err := tx.Task(ctx, s.Workspace, id)
+		notes, _ := tx.TaskNotes(ctx, s.Workspace, id)
+		if err == nil { // it may have been cleaned away
+			before = append(before, task.Predecessor{Task: merged, Summary: notes.Summary})
+		}
+	}
+	now := time.Now().UTC()
+	l := loop.Loop{
+		ID: loop.NewID(now), Task: t.ID.String(), Workspace: s.Workspace, Title: t.Title, Created: now,
+		Checkout: run.Plan.Home, Home: run.Plan.Shelf, Base: run.Tip.Commit, MaxRounds: run.Orders.MaxRounds,
+		Team: loop.Team{Creator: creator, Reviewers: []session.Name{reviewer}},
+	}
+	l.Begin()
+	brief := t.Brief(spec, before)
+	t.Attempt, t.Afresh = task.Attempt{Loop: l.ID, Began: now}, ""
+	return tx.AddLoop(ctx, &l, brief)
+}
+
+// changeLoop reads, changes and stores a loop.
+func changeLoop(ctx context.Context, tx *registry.Tx, id loop.ID, change func(*loop.Loop) error) error {
+	l, err := tx.Loop(ctx, id)
+	if err == nil {
+		err = change(&l)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.SaveLoop(ctx, &l)
+}
+
+// tries is how often in a row a move may fail before its task is set aside.
+const tries = 3
+
+// serve takes a task through its rounds until they end, or until wanted ends, and then gives its seat back. It returns
+// what should keep other tasks from starting for a while.
+func (s *shop) serve(ctx, wanted context.Context, t task.Task, wake <-chan struct{}) error {
+	at, err := s.sit(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer at.release()
+	trouble := at.rounds(wanted, wake)
+	if wanted.Err() != nil || errors.Is(trouble, errTakenAway) {
+		trouble = nil
+	}
+	if trouble != nil {
+		trouble = at.suffer(ctx, trouble)
+	}
+	// A run that is being killed leaves the agents at work, for the next process to find.
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err := at.vacate(ctx); err != nil {
+		return fmt.Errorf("%s cannot give its checkouts back: %w", t.ID, err)
+	}
+	return trouble
+}
+
+func (s *seat) rounds(ctx context.Context, wake <-chan struct{}) error {
+	for failures := 0; s.task.Status.InRounds(); {
+		moved, err := s.step(ctx)
+		_, isNeed := errors.AsType[need](err)
+		pause := wake
+		var rested <-chan time.Time
+		switch {
+		case moved && err == nil, errors.Is(err, registry.ErrStale):
+			failures = 0
+			continue
+		case err == nil:
+		case isNeed, failures == tries-1, errors.Is(err, errTakenAway):
+			return err
+		default:
+			failures++
+			pause, rested = nil, time.After(time.Second)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-pause:
+		case <-rested:
+		}
+	}
+	return nil
+}
+
+// step makes the task's next move, if there is one.
+func (s *seat) step(ctx context.Context) (moved bool, err error) {
+	l, err := s.Registry.Loop(ctx, s.task.Loop)
+	if err != nil {
+		return false, err
+	}
+	switch l.Status {
+	case loop.Passed:
+		return true, s.pass(ctx, l)
+	case loop.Paused:
+		return true, s.unpause(ctx, l)
+	case loop.NotPassed, loop.Cancelled:
+		return true, s.fail(ctx, l)
+	case loop.Running:
+	}
+	shown := s.task
+	shown.Follow(l)
+	if shown.Status != s.task.Status || shown.Detail != s.task.Detail {
+		if err := s.set(ctx, func(t *task.Task) { t.Follow(l) }); err != nil {
+			return false, err
+		}
+	}
+	moved, err = s.Rounds.Move(ctx, s, &l)
+	switch {
+	case err != nil:
+		return false, err
+	case moved && l.Phase == loop.Stepping:
+		return true, s.Supervise(ctx)
+	case moved:
+		return true, nil
+	}
+	return false, s.abandonLost(ctx, l)
+}
+
+// abandonLost ends a job whose agent died before it got it. Otherwise it would wait for a person to resume the session.
+func (s *seat) abandonLost(ctx context.Context, l loop.Loop) error {
+	for _, step := range l.Steps {
+		if step.Done {
+			continue
+		}
+		j, err := s.Registry.Job(ctx, step.Job)
+		if err == nil && j.Status == job.Pending && j.Delivery.Hindrance == job.Lost {
+			err = s.dismiss(ctx, j.To)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pass hands work that has passed to the merge queue, unless it changes a protected path.
+func (s *seat) pass(ctx context.Context, l loop.Loop) error {
+	base, head := git.Hash(s.task.Work.Base), git.Hash(s.task.Work.Commit)
+	files, err := s.repo.Between(ctx, base, head)
+	if err != nil {
+		return err
+	}
+	protected, digest, err := s.repo.Touched(ctx, base, head, s.plan.Protected)
+	if err == nil && len(protected) > 0 && s.task.Takes != "" {
+		// What the base has changed there is the user's own.
+		protected, digest, err = s.repo.Touched(ctx, git.Hash(s.task.Takes), head, s.plan.Protected)
+	}
+	if err != nil {
+		return err
+	}
+	made, _ := l.LastWork()
+	judged, _ := l.VerdictOf(reviewer, l.Round())
+	notes := task.Notes{Summary: s.report(ctx, made), Review: s.report(ctx, judged)}
+	return s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
+		t.Seat.Filled = false
+		t.Pass(files, protected, digest)
+		if notes.Review == "" { // its job has been pruned since it first passed
+			return nil
+		}
+		t.Remarks = loop.Remarks(notes.Review)
+		return tx.SaveTaskNotes(ctx, *t, notes.Shortened())
+	})
+}
+
+// report returns a step's, or nothing if its job has been pruned.
+func (s *seat) report(ctx context.Context, step loop.Step) string {
+	report, _ := s.Rounds.Report(ctx, step)
+	return strings.TrimSpace(report)
+}
+
+func (s *seat) fail(ctx context.Context, l loop.Loop) error {
+	reason := l.Reason
+	if refusal, ok := l.VerdictOf(reviewer, l.Round()); ok && refusal.Reading.Verdict == loop.NotPass {
+		reason += ": the reviewer said: " + text.Line(s.report(ctx, refusal), 300)
+	}
+	return s.set(ctx, func(t *task.Task) { t.Fail(reason) })
+}
+
+// unpause decides on a loop that would wait for a person. Overnight there is none, so few things are worth that wait.
+func (s *seat) unpause(ctx context.Context, l loop.Loop) error {
+	return s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
+		var last job.Job
+		for _, step := range l.Steps {
+			if step.Done {
+				last, _ = tx.Job(ctx, step.Job) // one that has been pruned is no crash
+			}
+		}
+		if !t.Interrupted(l, last.Ending) {
+			return nil
+		}
+		if err := l.Resume(loop.Resumption{}); err != nil {
+			return err
+		}
+		return tx.SaveLoop(ctx, &l)
+	})
+}
+
+// suffer sets the task aside after a trouble that is not its work's fault, and returns it if it would hit others too.
+func (s *seat) suffer(ctx context.Context, trouble error) error {
+	if _, red := errors.AsType[redError](trouble); red {
+		return s.leaveRedBase(ctx)
+	}
+	_, general := errors.AsType[outage](trouble)
+	_, checked := s.plan.Makes[s.task.Creator]
+	err := s.set(ctx, func(t *task.Task) {
+		switch {
+		case general && !checked: // only this task asks for that agent
+			t.Fail(trouble.Error())
+		case general || t.SetBack(trouble.Error()):
+			t.SetAside(trouble.Error())
+		}
+	})
+	if err == nil && s.task.Status == task.Failed {
+		return nil
+	}
+	return trouble
+}
+
+// leaveRedBase sets aside a task that began on a commit which is red now. If the branch has moved since, the work is
+// carried to its tip. Otherwise the queue finds the tip red, and nothing starts until that is mended.
+func (s *seat) leaveRedBase(ctx context.Context) error {
+	const reason = "the gate fails without its work too"
+	backlog, err := s.Registry.Backlog(ctx, s.Workspace)
+	tip, work := git.Hash(backlog.Run.Tip.Commit), s.task.Work
+	var merged git.Merged
+	if err == nil && tip != git.Hash(work.Base) {
+		merged, err = carry(ctx, s.repo, s.lab, work, tip)
+		if err == nil {
+			work, err = pin(ctx, s.lab, s.task, tip, merged.Tree)
+		}
+	}
+	if err != nil {
+		return s.suffer(ctx, err)
+	}
+	err = s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
+		if !t.SetBack(reason) {
+			return nil
+		}
+		t.SetAside(reason)
+		t.Seat.Filled = false
+		if work == t.Work {
+			return nil
+		}
+		t.Work = work
+		return changeLoop(ctx, tx, t.Loop, func(l *loop.Loop) error {
+			l.Carry(loop.Carried{Base: work.Base, Conflicts: merged.Conflicts})
+			return nil
+		})
+	})
+	if errors.Is(err, errTakenAway) {
+		return nil
+	}
+	return err
+}

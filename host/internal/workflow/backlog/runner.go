@@ -1,0 +1,296 @@
+package backlog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/task"
+)
+
+// runner is the process that carries a run out. All its fields belong to the goroutine in work.
+type runner struct {
+	*shop
+	queue   queue
+	board   task.Board
+	run     task.Run
+	running sync.WaitGroup
+
+	hands map[task.ID]hand
+	left  chan departure
+	// halt keeps tasks from starting, and stall the queue from turning.
+	halt, stall backoff
+
+	// stopTurn is set while the queue is taking a turn, and turned then receives how that went.
+	stopTurn context.CancelFunc
+	turning  task.ID
+	turned   chan turn
+	lastTurn time.Time
+}
+
+// hand is the goroutine of a task that has a seat.
+type hand struct {
+	wake chan struct{}
+	stop context.CancelFunc
+}
+
+type departure struct {
+	id      task.ID
+	trouble error
+}
+
+// watchEvery is how often the branches are read while nothing is merged.
+const watchEvery = 2 * time.Second
+
+// Carry makes this process the one that carries out the workspace's run, unless another does, until the run ends.
+func (b Backlog) Carry(ctx context.Context) error {
+	run, mine, err := b.takeOver(ctx)
+	if err != nil || !mine {
+		return err
+	}
+	s := b.open(run)
+	s.green[git.Hash(run.Tip.Tree)] = verdict{}
+	r := &runner{
+		shop: s, queue: queue{shop: s}, run: run,
+		hands: map[task.ID]hand{}, left: make(chan departure), turned: make(chan turn),
+	}
+	return r.work(ctx)
+}
+
+func (r *runner) work(ctx context.Context) error {
+	news, err := r.Registry.Listen(registry.News)
+	if err != nil {
+		return err
+	}
+	defer news.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer r.running.Wait()
+	defer cancel()
+	beat := time.NewTicker(time.Second)
+	defer beat.Stop()
+	for {
+		over, err := r.decide(ctx)
+		if over || errors.Is(err, registry.ErrSuperseded) {
+			return err
+		}
+		if err != nil {
+			r.Log.Error("move the run on", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-news.C:
+		case gone := <-r.left:
+			r.seeOff(gone)
+		case t := <-r.turned:
+			r.endTurn(t)
+		case <-beat.C:
+			if err := errors.Join(r.Supervise(ctx), r.Registry.CheckFormat(ctx)); errors.Is(err,
+				registry.ErrSuperseded) {
+				return err
+			}
+		}
+	}
+}
+
+// decide starts all that is due, and reports whether the run is over.
+func (r *runner) decide(ctx context.Context) (over bool, err error) {
+	if err := r.Registry.Refresh(ctx, r.Workspace, &r.board); err != nil {
+		return false, err
+	}
+	backlog, err := r.Registry.Backlog(ctx, r.Workspace)
+	if err != nil {
+		return false, err
+	}
+	if backlog.Run.Owner != r.run.Owner {
+		return true, nil
+	}
+	if backlog.Run.Nudges != r.run.Nudges {
+		r.halt.lift()
+		r.stall.lift()
+		r.lastTurn = time.Time{}
+	}
+	r.run = backlog.Run
+	r.turnQueue(ctx)
+	if err := r.start(ctx); err != nil {
+		return false, err
+	}
+	r.mind(ctx)
+	return r.report(ctx)
+}
+
+// start gives seats to the tasks whose turn it is. None starts from a tip that may be red, or behind the base.
+func (r *runner) start(ctx context.Context) error {
+	_, green := r.passed(git.Hash(r.run.Tip.Tree))
+	if !green || r.run.Tip.Commit == "" || r.run.Stop == task.StopNow || r.halt.waiting() {
+		return nil
+	}
+	room := task.Room{
+		Parallel: r.orders.Parallel, ReturnsOnly: r.run.Closing(time.Now()), QueuePaused: r.stall.reason() != "",
+	}
+	if len(r.board.Starts(room)) == 0 {
+		return nil
+	}
+	err := r.Registry.Update(ctx, func(tx *registry.Tx) error {
+		backlog, err := tx.Backlog(ctx, r.Workspace)
+		if err == nil {
+			err = tx.Refresh(ctx, r.Workspace, &r.board)
+		}
+		if err != nil || backlog.Run.Stop != r.run.Stop {
+			return err
+		}
+		for _, start := range r.board.Starts(room) {
+			if err := r.begin(ctx, tx, backlog.Run, start); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return cmp.Or(err, r.Registry.Refresh(ctx, r.Workspace, &r.board))
+}
+
+// mind keeps a goroutine on each task that has a seat, and stops the rounds of those that a person has taken away.
+func (r *runner) mind(ctx context.Context) {
+	for _, t := range r.board.Seated() {
+		h, minded := r.hands[t.ID]
+		if !minded && !t.Status.InRounds() && r.halt.waiting() {
+			continue // it could not give its seat back
+		}
+		if !minded {
+			h = r.hire(ctx, t)
+			r.hands[t.ID] = h
+		}
+		if !t.Status.InRounds() {
+			h.stop()
+		}
+		select {
+		case h.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (r *runner) hire(ctx context.Context, t task.Task) hand {
+	wanted, stop := context.WithCancel(ctx)
+	h := hand{wake: make(chan struct{}, 1), stop: stop}
+	r.running.Go(func() {
+		defer stop()
+		trouble := r.serve(ctx, wanted, t, h.wake)
+		if trouble != nil {
+			rest(ctx, time.Second) // a seat that cannot even be claimed is tried again at this pace
+		}
+		send(ctx, r.left, departure{t.ID, trouble})
+	})
+	return h
+}
+
+func (r *runner) seeOff(gone departure) {
+	delete(r.hands, gone.id)
+	if gone.trouble != nil {
+		r.halt.fail(need{gone.trouble})
+	} else if !r.halt.waiting() {
+		r.halt = backoff{}
+	}
+}
+
+// turnQueue has the queue take a turn if there is a task to merge, or it is time to look at the branches.
+func (r *runner) turnQueue(ctx context.Context) {
+	if r.stopTurn != nil {
+		if t, err := r.board.Get(r.turning); r.run.Stop == task.StopNow || err == nil && !t.Status.UnderWay() {
+			r.stopTurn()
+		}
+		return
+	}
+	if !r.turnIsDue() && time.Since(r.lastTurn) < watchEvery || r.run.Stop == task.StopNow {
+		return
+	}
+	next, _ := r.board.NextToMerge()
+	wanted, stop := context.WithCancel(ctx)
+	r.stopTurn, r.turning = stop, next.ID
+	stall := r.stall
+	r.running.Go(func() {
+		defer stop()
+		t := r.queue.turnUnless(wanted, next.ID, stall)
+		if wanted.Err() != nil {
+			t.trouble = nil
+		}
+		send(ctx, r.turned, t)
+	})
+}
+
+func (r *runner) turnIsDue() bool {
+	_, merging := r.board.NextToMerge()
+	_, green := r.passed(git.Hash(r.run.Tip.Tree))
+	return r.run.Stop != task.StopNow && (r.lastTurn.IsZero() || (merging || !green) && r.stall.trouble == nil)
+}
+
+func (r *runner) endTurn(t turn) {
+	r.stopTurn, r.lastTurn = nil, time.Now()
+	switch {
+	case t.waited:
+	case t.trouble == nil:
+		r.stall = backoff{}
+	default:
+		r.stall.fail(t.trouble)
+	}
+}
+
+// report records what the run needs and whether it is idle, and ends it if there is nothing more to wait for.
+func (r *runner) report(ctx context.Context) (over bool, err error) {
+	doubtful := r.stall.trouble != nil && r.stall.reason() == ""
+	quiet := len(r.hands) == 0 && r.stopTurn == nil && !r.turnIsDue() && (!doubtful || r.run.Stop == task.StopNow)
+	ends := quiet && (r.run.Closing(time.Now()) || r.board.Outcome() != task.Open)
+	shown := r.run
+	shown.QueueNeed, shown.StartNeed = r.stall.reason(), ""
+	if r.halt.waiting() {
+		shown.StartNeed = r.halt.reason()
+	}
+	// The routine look at the branches is no work.
+	shown.Idle = quiet || r.run.Idle && len(r.hands) == 0 && shown.QueueNeed == r.run.QueueNeed
+	if !ends && shown.Idle == r.run.Idle && slices.Equal(shown.Needs(), r.run.Needs()) {
+		return false, nil
+	}
+	if ends {
+		r.tearDown(ctx)
+	}
+	revision := r.board.Revision
+	err = r.changeRun(ctx, func(tx *registry.Tx, run *task.Run) error {
+		// What has been asked meanwhile has rung the bell, and is decided on next.
+		if err := tx.Refresh(ctx, r.Workspace, &r.board); err != nil ||
+			r.board.Revision != revision || run.Nudges != r.run.Nudges {
+			return err
+		}
+		var news []string
+		for _, need := range shown.Needs() {
+			if !slices.Contains(run.Needs(), need) {
+				news = append(news, "needs you: "+need)
+			}
+		}
+		run.QueueNeed, run.StartNeed, run.Idle = shown.QueueNeed, shown.StartNeed, shown.Idle && !ends
+		if ends {
+			run.Stage, run.Ended, over = task.Ended, time.Now().UTC(), true
+			news = append(news, "ended")
+		}
+		return r.noteIn(ctx, tx, news...)
+	})
+	return over && err == nil, err
+}
+
+func send[T any](ctx context.Context, to chan<- T, value T) {
+	select {
+	case to <- value:
+	case <-ctx.Done():
+	}
+}
+
+func rest(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,278 @@
+package backlog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/mailbox"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
+	"mam.local/mam/host/internal/workflow/review"
+)
+
+// seat is a task's checkouts and sessions, for as long as it has them. It is the [review.Site] of the task's rounds.
+type seat struct {
+	*shop
+	// task is as it was last read or changed.
+	task              task.Task
+	work, review, lab checkout
+}
+
+var _ review.Site = (*seat)(nil)
+
+// The names by which a task's loop knows its team. The sessions behind them come and go.
+const (
+	creator  = session.Name(session.Creator)
+	reviewer = session.Name(session.Reviewer)
+)
+
+// sit claims the checkouts of a task's seat.
+func (s *shop) sit(ctx context.Context, t task.Task) (*seat, error) {
+	at := &seat{shop: s, task: t}
+	for name, c := range map[string]*checkout{
+		creatorsCheckout: &at.work, reviewersCheckout: &at.review, gatesCheckout: &at.lab,
+	} {
+		claimed, err := s.claim(ctx, atSeat(name, t.Seat.Number))
+		if err != nil {
+			at.release()
+			return nil, err
+		}
+		*c = claimed
+	}
+	return at, nil
+}
+
+func (s *seat) release() {
+	for _, c := range []checkout{s.work, s.review, s.lab} {
+		if c.Reusable != nil {
+			c.Release()
+		}
+	}
+}
+
+// errTakenAway ends a task's rounds when a person has held or cancelled it.
+var errTakenAway = errors.New("the task is no longer under way")
+
+// update changes the task, if its rounds are still wanted.
+func (s *seat) update(ctx context.Context, act change) error {
+	t, err := s.change(ctx, s.task.ID, func(tx *registry.Tx, t *task.Task) error {
+		if !t.Status.InRounds() {
+			return errTakenAway
+		}
+		return act(tx, t)
+	})
+	if err == nil {
+		s.task = t
+	}
+	return err
+}
+
+// set is update for a change that needs no transaction and cannot fail.
+func (s *seat) set(ctx context.Context, act func(*task.Task)) error {
+	return s.update(ctx, func(_ *registry.Tx, t *task.Task) error {
+		act(t)
+		return nil
+	})
+}
+
+// fill puts the task's work so far in the creator's checkout, unless it is there.
+func (s *seat) fill(ctx context.Context, l *loop.Loop) error {
+	if s.holdsWork() {
+		return nil
+	}
+	base := git.Hash(l.Base)
+	files := cmp.Or(git.Hash(s.task.Work.Commit), base)
+	if s.task.Takes != "" && s.task.Work.Commit == "" {
+		merged, err := s.work.Merge(ctx, "", base, git.Hash(s.task.Takes))
+		if err != nil {
+			return err
+		}
+		files, l.Conflicts = merged.Tree, merged.Conflicts
+	}
+	if err := s.work.Reset(ctx, base, files); err != nil {
+		return err
+	}
+	err := s.work.Prepare(ctx, s.work.recipe)
+	_, failed := errors.AsType[*git.SetupError](err)
+	switch {
+	case failed && files == base:
+		return outage{err}
+	// The work may be what breaks the set-up, and mending that is the creator's step.
+	case err != nil && !failed:
+		return err
+	}
+	return s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
+		t.Seat.Filled = true
+		if len(l.Conflicts) == 0 {
+			return nil
+		}
+		return tx.SaveLoop(ctx, l)
+	})
+}
+
+func (s *seat) holdsWork() bool {
+	_, err := os.Lstat(s.work.Path)
+	return s.task.Seat.Filled && !errors.Is(err, fs.ErrNotExist)
+}
+
+// Ready fills the step's checkout, and has an agent running in it.
+func (s *seat) Ready(ctx context.Context, l *loop.Loop, i int) (session.Name, error) {
+	step := &l.Steps[i]
+	if !step.Kind.Judges() {
+		if err := s.fill(ctx, l); err != nil {
+			return "", err
+		}
+		return s.staff(ctx, session.Creator, step.Retry)
+	}
+	if err := s.review.Show(ctx, git.Hash(l.Base), git.Hash(l.Rounds[step.Round-1].Head)); err != nil {
+		return "", err
+	}
+	// A reviewer can read the work without its set-up.
+	err := s.review.Prepare(ctx, s.review.recipe)
+	if _, failed := errors.AsType[*git.SetupError](err); err != nil && !failed {
+		return "", err
+	}
+	shelves, shelf := filepath.Split(s.plan.Shelf)
+	step.Copy = loop.Copy{Folder: filepath.Clean(shelves), Rel: path.Join(shelf, filepath.Base(s.review.Path))}
+	return s.staff(ctx, session.Reviewer, step.Retry)
+}
+
+// Changed asks the reviewer's checkout, which still shows the step's work.
+func (s *seat) Changed(ctx context.Context, _ loop.Loop, _ loop.Step) ([]string, error) {
+	return s.review.Changed(ctx)
+}
+
+// Freeze commits the creator's files, whatever it has done with git. From then on, that commit is the work.
+func (s *seat) Freeze(ctx context.Context, l *loop.Loop) error {
+	if err := s.fill(ctx, l); err != nil {
+		return err
+	}
+	message := fmt.Sprintf("%s\n\nRound %d of %s.", l.Title, l.Round(), l.Task)
+	frozen, err := s.work.Freeze(ctx, l.Ref(), message, git.Hash(l.Base))
+	if unfit, ok := errors.AsType[*git.UnfitError](err); ok {
+		l.Reject("the work cannot be committed", unfit.Error())
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	work := task.Work{Base: l.Base, Commit: string(frozen.Commit), Ref: l.Ref()}
+	if err := s.set(ctx, func(t *task.Task) { t.Work = work }); err != nil {
+		return err
+	}
+	var marked []string
+	if len(l.Conflicts) > 0 {
+		marked, err = s.repo.Marked(ctx, frozen.Tree, l.Conflicts)
+	}
+	switch {
+	case err != nil:
+	case len(marked) > 0:
+		l.Reject("conflict markers are left in "+text.Some(marked), strings.Join(marked, "\n"))
+	default:
+		l.Froze(loop.Work{Head: string(frozen.Commit), Tree: string(frozen.Tree), Base: l.Base})
+	}
+	return err
+}
+
+// Gate runs in a checkout that no agent writes in, so a pass also holds for a merge that gives the same tree.
+func (s *seat) Gate(ctx context.Context, l *loop.Loop) error {
+	round, base := l.Rounds[l.Round()-1], git.Hash(l.Base)
+	v, err := s.gate(ctx, s.lab, base, git.Snapshot{
+		Commit: git.Hash(round.Head), Tree: git.Hash(round.Tree),
+	}, s.task.ID)
+	if err == nil && !v.passed() {
+		err = s.checkBase(ctx, base)
+	}
+	if err == nil && v.flaky {
+		err = s.set(ctx, func(t *task.Task) { t.Flaky = true })
+	}
+	if err == nil {
+		l.Gated(loop.GateRun{Failure: v.failure, Output: v.output, Flaky: v.flaky})
+	}
+	return err
+}
+
+// checkBase returns a need if the gate is red without the task's work.
+func (s *seat) checkBase(ctx context.Context, base git.Hash) error {
+	tree, err := s.repo.TreeOf(ctx, base)
+	if err != nil {
+		return err
+	}
+	return s.confirmGreen(ctx, s.lab, s.orders.Into, git.Snapshot{Commit: base, Tree: tree})
+}
+
+// Confirm has nothing to compare: what the creator writes after a freeze is no part of the work.
+func (s *seat) Confirm(_ context.Context, l *loop.Loop) error {
+	l.Confirmed(l.Rounds[l.Round()-1].Tree, nil)
+	return nil
+}
+
+// vacate gives a seat back: it stops the sessions, and keeps under a ref what the creator had written.
+func (s *seat) vacate(ctx context.Context) error {
+	t, err := s.Registry.Task(ctx, s.Workspace, s.task.ID)
+	if err != nil {
+		return err
+	}
+	s.task = t
+	if err := s.dismiss(ctx, t.Seat.Creator, t.Seat.Reviewer); err != nil {
+		return err
+	}
+	l, err := s.Registry.Loop(ctx, t.Loop)
+	if err != nil {
+		return err
+	}
+	work, unkept := s.keep(ctx, l)
+	if _, unfit := errors.AsType[*git.UnfitError](unkept); unkept != nil && !unfit {
+		return unkept
+	}
+	s.removeMailboxes(ctx, l)
+	_, err = s.change(ctx, t.ID, func(tx *registry.Tx, t *task.Task) error {
+		t.Seat, t.Work = task.Seat{}, cmp.Or(work, t.Work)
+		if unkept != nil {
+			t.Detail = text.Line(fmt.Sprintf("%s; its last files could not be kept: %v", t.Detail, unkept), 1500)
+		}
+		return changeLoop(ctx, tx, t.Loop, func(l *loop.Loop) error {
+			l.Suspend()
+			return nil
+		})
+	})
+	return err
+}
+
+// keep returns the creator's files as a commit, if they are other than the task's last work.
+func (s *seat) keep(ctx context.Context, l loop.Loop) (task.Work, error) {
+	if !s.holdsWork() {
+		return task.Work{}, nil
+	}
+	last, err := s.repo.TreeOf(ctx, git.Hash(cmp.Or(s.task.Work.Commit, l.Base)))
+	if err != nil {
+		return task.Work{}, err
+	}
+	ref := fmt.Sprintf("refs/mam/%s/unfinished", l.ID)
+	kept, err := s.work.Freeze(ctx, ref, l.Title+"\n\nUnfinished work of "+l.Task+".", git.Hash(l.Base))
+	if err != nil || kept.Tree == last && s.task.Work.Ref != ref {
+		return task.Work{}, err
+	}
+	return task.Work{Base: l.Base, Commit: string(kept.Commit), Ref: ref}, nil
+}
+
+// removeMailboxes keeps the checkouts from growing, and the next task's agents from reading this one's briefs.
+func (s *seat) removeMailboxes(ctx context.Context, l loop.Loop) {
+	for _, step := range l.Steps {
+		j, err := s.Registry.Job(ctx, step.Job)
+		if err == nil && !j.Open() {
+			_ = mailbox.Remove(j) // `mam job prune` names one that stays
+		}
+	}
+}
