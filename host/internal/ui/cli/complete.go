@@ -14,10 +14,11 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 )
 
-// completeFlags teaches the shell what flags name. A flag means the same on every command that has it.
+// completeFlags teaches the shell what flags name. With two exceptions, a flag means the same on every command.
 func completeFlags(f *factory, cmd *cobra.Command) {
 	sessions := f.completer(sessionNames)
 	completions := map[string]cobra.CompletionFunc{
@@ -29,6 +30,14 @@ func completeFlags(f *factory, cmd *cobra.Command) {
 		"agent":        f.completer(agentNames),
 		"permissions":  words(permissionLevels...),
 		"role":         words("creator", "reviewer", "planner"),
+		"after":        f.taskCompleter(func(t task.Task) bool { return t.Status != task.Merged }),
+		"not-after":    f.taskCompleter(func(t task.Task) bool { return t.Status != task.Merged }),
+	}
+	switch path := cmd.CommandPath(); {
+	case strings.HasPrefix(path, "mam task "):
+		completions["reviewer"] = completions["agent"]
+	case path == "mam log":
+		completions["task"] = f.taskCompleter(anyTask)
 	}
 	for flag, complete := range completions {
 		if cmd.Flags().Lookup(flag) != nil {
@@ -102,13 +111,19 @@ func loopIDs(ctx context.Context, c *core.Core) []string {
 	})
 }
 
-func agentNames(_ context.Context, c *core.Core) (names []string) {
-	for _, plugin := range c.Plugins.Plugins() {
-		names = append(names, plugin.Name)
+func agentNames(_ context.Context, c *core.Core) []string { return c.AgentNames() }
+
+// taskCompleter offers the tasks that fit a command, but for those that it has been given.
+func (f *factory) taskCompleter(fits func(task.Task) bool) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return f.completer(func(ctx context.Context, c *core.Core) (offered []string) {
+			board, _ := c.Registry.Board(ctx, c.Place.Workspace)
+			for t := range board.All() {
+				if fits(t) && !slices.Contains(args, t.ID.String()) {
+					offered = append(offered, t.ID.String()+"\t"+text.Line(string(t.Status)+": "+t.Title, 50))
+				}
+			}
+			return offered
+		})(cmd, args, typed)
 	}
-	for name := range c.Config.Agents {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

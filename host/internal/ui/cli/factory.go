@@ -194,8 +194,9 @@ func (f *factory) enterFormer(ctx context.Context, s stance, notFound error) (*c
 	if err := f.connect(c, ctx); err != nil {
 		return nil, err
 	}
-	names, err := c.Registry.SessionNames(ctx, path)
-	if err != nil || len(names) == 0 {
+	names, namesErr := c.Registry.SessionNames(ctx, path)
+	lastTask, tasksErr := c.Registry.LastTask(ctx, path)
+	if err := errors.Join(namesErr, tasksErr); err != nil || len(names) == 0 && lastTask == 0 {
 		return nil, errors.Join(err, notFound)
 	}
 	return c, nil

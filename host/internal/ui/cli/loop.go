@@ -126,3 +126,15 @@ func (f *factory) onLoop(cmd *cobra.Command, s stance, run func(context.Context,
 		return run(ctx, c, l)
 	})
 }
+
+// onOwnLoop is [factory.onLoop] for a command that must leave a task's loop alone, and names another instead.
+func (f *factory) onOwnLoop(
+	cmd *cobra.Command, s stance, instead string, run func(context.Context, *core.Core, loop.Loop) error,
+) {
+	f.onLoop(cmd, s, func(ctx context.Context, c *core.Core, l loop.Loop) error {
+		if err := view.RefuseTaskLoop(l, instead+f.out.elsewhere(l.Workspace)); err != nil {
+			return err
+		}
+		return run(ctx, c, l)
+	})
+}

@@ -22,7 +22,7 @@ func loopCancelCommand(f *factory) *cobra.Command {
 		Short:   "End a loop and its open jobs; the work stays",
 		Example: "  mam loop cancel",
 	}
-	f.onLoop(cmd, rescuing, func(ctx context.Context, c *core.Core, l loop.Loop) error {
+	f.onOwnLoop(cmd, rescuing, "mam task cancel ID", func(ctx context.Context, c *core.Core, l loop.Loop) error {
 		return loopCancelOptions{out: f.out, loops: c.Loops}.run(ctx, l)
 	})
 	return cmd

@@ -27,7 +27,7 @@ func loopLandCommand(f *factory) *cobra.Command {
 		Example: "  mam loop land --branch parser-tabs",
 	}
 	cmd.Flags().StringVar(&o.branch, "branch", "", "the new branch's `NAME`")
-	f.onLoop(cmd, ordinary, func(ctx context.Context, c *core.Core, l loop.Loop) error {
+	f.onOwnLoop(cmd, ordinary, "mam task land", func(ctx context.Context, c *core.Core, l loop.Loop) error {
 		o.loops = c.Loops
 		return o.run(ctx, l)
 	})

@@ -33,7 +33,7 @@ func loopResumeCommand(f *factory) *cobra.Command {
 	cmd.Flags().BoolVar(&o.asIs, "as-is", false,
 		"freeze the creator's checkout as it stands, in spite of the doubt on which the loop has paused")
 	cmd.Flags().BoolVar(&o.detach, "detach", false, "do not wait")
-	f.onLoop(cmd, ordinary, func(ctx context.Context, c *core.Core, l loop.Loop) error {
+	f.onOwnLoop(cmd, ordinary, "mam task release ID", func(ctx context.Context, c *core.Core, l loop.Loop) error {
 		o.loops = c.Loops
 		o.follower = f.loopFollower(c)
 		return o.run(ctx, l)

@@ -18,7 +18,7 @@ func loopWaitCommand(f *factory) *cobra.Command {
 		Example: "  mam loop wait --for 10m",
 	}
 	cmd.Flags().Var(&limit, "for", "give up after this long with exit 7; the loop goes on")
-	f.onLoop(cmd, rescuing, func(ctx context.Context, c *core.Core, l loop.Loop) error {
+	f.onOwnLoop(cmd, rescuing, "mam task wait", func(ctx context.Context, c *core.Core, l loop.Loop) error {
 		return f.loopFollower(c).follow(ctx, l, time.Duration(limit))
 	})
 	return cmd

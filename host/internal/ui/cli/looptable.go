@@ -44,6 +44,8 @@ func stepRow(ctx context.Context, r *registry.Registry, s loop.Step) loopRow {
 	row := loopRow{round: s.Round, who: string(s.To), what: string(s.Kind), job: string(s.Job), status: "preparing"}
 	j, err := r.Job(ctx, s.Job)
 	if err == nil {
+		// The step of a task's loop names only a role.
+		row.who = string(j.To)
 		row.took = view.Took(j)
 		row.status = view.Standing(j)
 	}

@@ -12,8 +12,8 @@ import (
 func mcpCommand(f *factory) *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
-		Short: "Serve this workspace's jobs and loops to an agent, over MCP on standard input and output",
-		Long: "Serve this workspace's jobs and loops to an agent, over MCP on standard input and output.\n" +
+		Short: "Serve this workspace's jobs, loops and tasks to an agent, over MCP on standard input and output",
+		Long: "Serve this workspace's jobs, loops and tasks to an agent, over MCP on standard input and output.\n" +
 			"mam offers it to the agents that it starts. Give this command to one that you start yourself.",
 		Example: "  mam mcp --workspace ~/project",
 		Args:    noArgs,

@@ -134,10 +134,12 @@ func TestMCPTakesNoCommandPathOrPermission(t *testing.T) {
 			"loop creator max_loop plan planner reviewers task timeout_sec",
 			"loop_cancel loop_id",
 			"loop_wait loop_id seconds",
+			"propose acceptance after goal priority title",
 			"reply answer job_id",
 			"reports loop_id",
 			"status",
 			"submit prompt timeout_sec to",
+			"tasks all from",
 			"wait job_id seconds",
 		}
 		var got []string

@@ -8,7 +8,6 @@ import (
 
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/registry"
-	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 )
 
@@ -66,15 +65,4 @@ func (o taskListOptions) run(ctx context.Context) error {
 	}
 	sayHowToGoOn(o.out, board, run)
 	return err
-}
-
-// sayHowToGoOn names the command that the tasks wait for, if there are any that no process will take up.
-func sayHowToGoOn(out *printer, board *task.Board, run view.Run) {
-	counts := view.CountsOf(board)
-	switch due := counts[task.Ready] + counts[task.Working] + counts[task.Reviewing] + counts[task.Merging]; {
-	case run.Stranded():
-		out.say(view.TakeUpRun)
-	case !run.Open && due > 0:
-		out.say("Start the work with: mam task run")
-	}
 }

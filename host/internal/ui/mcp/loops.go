@@ -80,13 +80,19 @@ func (t loopTools) find(ctx context.Context, n namedLoop) (loop.Loop, error) {
 	return l, err
 }
 
+// findOwn is [loopTools.find] for a tool that must leave a task's loop alone, and names a command instead.
+func (t loopTools) findOwn(ctx context.Context, n namedLoop, instead string) (loop.Loop, error) {
+	l, err := t.find(ctx, n)
+	return l, cmp.Or(err, view.RefuseTaskLoop(l, instead))
+}
+
 type loopWait struct {
 	namedLoop
 	patience
 }
 
 func (t loopTools) wait(ctx context.Context, in loopWait) (view.Loop, error) {
-	l, err := t.find(ctx, in.namedLoop)
+	l, err := t.findOwn(ctx, in.namedLoop, "mam task wait")
 	if err == nil {
 		err = t.waiter.Follow(ctx, in.limit(), func(bool) (over bool, err error) {
 			l, err = t.registry.Loop(ctx, l.ID)
@@ -108,7 +114,7 @@ func (t loopTools) cancel(ctx context.Context, in loopCancellation) (view.Loop, 
 	if in.LoopID == "" {
 		return view.Loop{}, errors.New("loop_id is empty: name the loop to cancel")
 	}
-	l, err := t.find(ctx, namedLoop(in))
+	l, err := t.findOwn(ctx, namedLoop(in), "mam task cancel ID")
 	if err == nil {
 		l, err = t.loops.Cancel(ctx, l.ID)
 	}

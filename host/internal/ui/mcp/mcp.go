@@ -63,6 +63,12 @@ func (s Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) erro
 		"End a running or paused loop and its jobs. The work that they did stays.")
 	offer(server, "reports", reads, handler(s, loopToolsOf, loopTools.reports),
 		"Read the plans, reports and reviews of a loop, oldest first.")
+	offer(server, "tasks", reads, handler(s, taskToolsOf, taskTools.list),
+		"List the tasks of this workspace's backlog, and how its run stands. "+
+			"If the result has a next, call again with that as from.")
+	offer(server, "propose", acts, handler(s, taskToolsOf, taskTools.propose),
+		"Add a task to the backlog, for work that you have found and that is not yours to do now. "+
+			"It is held: nothing is done for it until the user releases it, so tell them.")
 	return server.Run(ctx, &protocol.IOTransport{Reader: in, Writer: leftOpen{out}})
 }
 

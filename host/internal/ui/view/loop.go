@@ -2,18 +2,22 @@ package view
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
 )
 
 // Loop is a review loop.
 type Loop struct {
 	LoopID    loop.ID        `json:"loop_id"`
+	TaskID    task.ID        `json:"task_id,omitempty"`
 	Status    loop.Status    `json:"status"`
 	Phase     loop.Phase     `json:"phase,omitempty"`
 	Detail    string         `json:"detail"`
@@ -72,6 +76,7 @@ func OfLoop(l loop.Loop) Loop {
 		TimeoutSec: l.Terms.Budget.Seconds(), Base: l.Base, Head: frozen.Head, Tree: frozen.Tree, CreatedAt: l.Created,
 		UpdatedAt: l.Changed,
 		Ignored:   l.Ignored,
+		TaskID:    TaskOf(l),
 		Rounds:    All(l.Rounds, func(r loop.Round) Round { return Round{r.Head, r.Tree, r.Failure, r.Output} }),
 		Steps: All(l.Steps, func(s loop.Step) Step {
 			step := Step{
@@ -90,11 +95,12 @@ func OfLoop(l loop.Loop) Loop {
 	return v
 }
 
-// SummaryOf is [OfLoop] with the tokens of the jobs that are still registered.
+// SummaryOf is [OfLoop] with the tokens and the sessions of the jobs that are still registered.
 func SummaryOf(ctx context.Context, r *registry.Registry, l loop.Loop) Loop {
 	summary := OfLoop(l)
-	for _, s := range l.Steps {
+	for i, s := range l.Steps {
 		if j, err := r.Job(ctx, s.Job); err == nil {
+			summary.Steps[i].Session = j.To
 			summary.Tokens = summary.Tokens.Plus(j.Tokens)
 		}
 	}
@@ -110,4 +116,20 @@ func Verdicts(loops []loop.Loop) map[job.ID]loop.Verdict {
 		}
 	}
 	return verdicts
+}
+
+// TaskOf returns the task whose rounds a loop holds, or zero.
+func TaskOf(l loop.Loop) task.ID {
+	id, _ := task.ParseID(l.Task) // a loop of its own has none
+	return id
+}
+
+// RefuseTaskLoop fails for a loop that holds a task's rounds, which only its run may drive. instead is the command to
+// use, with ID for the task's.
+func RefuseTaskLoop(l loop.Loop, instead string) error {
+	if l.Task == "" {
+		return nil
+	}
+	return fmt.Errorf("%s holds the rounds of task %s, which the backlog drives: use `%s`",
+		l.ID, l.Task, strings.Replace(instead, "ID", l.Task, 1))
 }

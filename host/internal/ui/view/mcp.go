@@ -5,6 +5,7 @@ import (
 
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/task"
 )
 
 // Team is a workspace in brief. It is an object, as an MCP tool's result has to be.
@@ -46,4 +47,13 @@ func ReportsOf(ctx context.Context, r *registry.Registry, l loop.Loop) (Reports,
 		all.Reports = append(all.Reports, StepReport{step, string(result)})
 	}
 	return all, nil
+}
+
+// TaskPage is part of a backlog's tasks, with how all of them and the run stand.
+type TaskPage struct {
+	Tasks []Task `json:"tasks"`
+	// Next is the first task that did not fit.
+	Next   task.ID `json:"next,omitempty"`
+	Counts Counts  `json:"counts"`
+	Run    Run     `json:"run"`
 }

@@ -19,7 +19,7 @@ type Task struct {
 	Detail   string        `json:"detail"`
 	After    []task.ID     `json:"after"`
 	Priority task.Priority `json:"priority"`
-	// Agent is the creator, or before there is one the agent that was asked for.
+	// Agent is the creator, or before an attempt the agent that was asked for.
 	Agent     string   `json:"agent"`
 	Reviewers []string `json:"reviewers"`
 	// Commit is the task's on the integration branch, and Ref keeps work that is not there.
@@ -41,6 +41,9 @@ func OfTask(board *task.Board, t task.Task) Task {
 		Agent: cmp.Or(t.Creator, t.Agent), Reviewers: []string{},
 		Commit: t.Commit, LoopID: t.Loop, Flaky: t.Flaky, Remarks: t.Remarks,
 		CreatedAt: t.Created, StartedAt: t.Began, UpdatedAt: t.Changed,
+	}
+	if t.Afresh != "" {
+		v.Agent = cmp.Or(t.Agent, t.Creator)
 	}
 	if t.Reviewer != "" {
 		v.Reviewers = []string{t.Reviewer}

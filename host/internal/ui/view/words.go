@@ -52,6 +52,8 @@ func Standing(j job.Job) string {
 // NextForLoop says what a person can do about a loop.
 func NextForLoop(l loop.Loop) string {
 	switch {
+	case l.Task != "":
+		return "These are the rounds of a task. See how it stands with: mam task show " + l.Task
 	case l.Status == loop.Passed:
 		return fmt.Sprintf("See the work with: mam loop diff %s\nMake a branch of it with: "+
 			"mam loop land %[1]s --branch NAME", l.ID)

@@ -1,0 +1,33 @@
+package core
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// AgentNames lists the agents that mam knows: those of its plugins, and the user's own.
+func (c *Core) AgentNames() []string {
+	names := slices.Collect(maps.Keys(c.Config.Agents))
+	for _, plugin := range c.Plugins.Plugins() {
+		names = append(names, plugin.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// CheckAgentName refuses a name that is none of [Core.AgentNames]. It starts no plugin. An empty name passes.
+func (c *Core) CheckAgentName(name string) error {
+	if name == "" {
+		return nil
+	}
+	known := c.AgentNames()
+	switch {
+	case slices.Contains(known, strings.ToLower(name)):
+		return nil
+	case len(known) == 0:
+		return fmt.Errorf("mam knows no agent named %q, nor any other: see `mam doctor`", name)
+	}
+	return fmt.Errorf("mam knows no agent named %q: choose from %s", name, strings.Join(known, ", "))
+}

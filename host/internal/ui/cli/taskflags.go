@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mam.local/mam/host/internal/rule/task"
+	"mam.local/mam/host/internal/ui/input"
+)
+
+// taskFlags describe a task, to add and to edit.
+type taskFlags struct {
+	spec     task.Spec
+	file     string
+	after    []string
+	priority uint16
+	agent    string
+}
+
+func (f *taskFlags) add(cmd *cobra.Command, priority task.Priority) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.spec.Goal, "goal", "", "what the title leaves unsaid, as `TEXT`")
+	flags.StringVar(&f.file, "file", "", "read the goal from `FILE`, or with - from standard input")
+	flags.StringVar(&f.spec.Acceptance, "acceptance", "", "how to tell that it is done, as `TEXT`")
+	flags.StringSliceVar(&f.after, "after", nil, "start only once the task `ID` is merged; may be repeated, or a list")
+	flags.Uint16Var(&f.priority, "priority", uint16(priority), "of the tasks that are ready, the lowest `N` goes first")
+	flags.StringVar(&f.agent, "agent", "", "have the agent `NAME` create it, whichever the run prefers")
+	cmd.MarkFlagsMutuallyExclusive("goal", "file")
+}
+
+// readSpec returns the spec, with the file's text as its goal if there is a file.
+func (f *taskFlags) readSpec(ctx context.Context, stdin io.Reader) (task.Spec, error) {
+	if f.file == "" {
+		return f.spec, nil
+	}
+	goal, err := input.File(ctx, stdin, f.file, task.MaxSpec)
+	if err != nil {
+		return task.Spec{}, fmt.Errorf("read the goal: %w", err)
+	}
+	if strings.TrimSpace(string(goal)) == "" {
+		return task.Spec{}, fmt.Errorf("--file %s gave no text: write the goal there, or leave the flag out", f.file)
+	}
+	return task.Spec{Goal: string(goal), Acceptance: f.spec.Acceptance}, nil
+}
