@@ -61,18 +61,6 @@ func taskColumn[T any](ctx context.Context, v View, name, workspace string, id t
 	return only(found, err, "task "+id.String(), "see `mam task list --all`")
 }
 
-// TaskKeys returns the task of each key that was ever imported into a workspace. The task may have been removed.
-func (v View) TaskKeys(ctx context.Context, workspace string) (map[task.Key]task.ID, error) {
-	keys := map[task.Key]task.ID{}
-	return keys, v.each(ctx, func(rows *sql.Rows) error {
-		var key task.Key
-		var id task.ID
-		err := rows.Scan(&key, &id)
-		keys[key] = id
-		return err
-	}, "SELECT key, task FROM task_keys WHERE workspace = ?", workspace)
-}
-
 // LastTask returns the highest id that a workspace has given out. The next task gets the one after it.
 func (v View) LastTask(ctx context.Context, workspace string) (task.ID, error) {
 	const query = "SELECT coalesce(max(last_task), 0) FROM backlogs WHERE workspace = ?"

@@ -11,6 +11,8 @@ type Batch struct {
 	Drafts []Draft
 	// Notes say what was passed over or assumed.
 	Notes []string
+	// Proposal, if set, is the reason for which each new task is held. No later import releases those.
+	Proposal string
 }
 
 // Standing says whether a draft is to be done.

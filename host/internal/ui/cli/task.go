@@ -17,6 +17,7 @@ func taskCommand(f *factory) *cobra.Command {
 		`  mam task add "make the parser accept tabs"
   mam task list`,
 		taskAddCommand(f),
+		taskImportCommand(f),
 		taskRunCommand(f),
 		taskWaitCommand(f),
 		taskStopCommand(f),
