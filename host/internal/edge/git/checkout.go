@@ -92,7 +92,10 @@ func (l linked) changed(ctx context.Context, commit Hash) ([]string, error) {
 		return nil, err
 	}
 	defer dir.discard()
-	if err := g.each(ctx, []string{"read-tree", string(commit)}, refresh); err != nil {
+	if err := l.readTree(ctx, g, dir.index(), commit); err != nil {
+		return nil, err
+	}
+	if err := g.run(ctx, refresh...); err != nil {
 		return nil, err
 	}
 	var changed []string

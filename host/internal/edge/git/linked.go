@@ -84,8 +84,16 @@ func (l linked) register(ctx context.Context, commit Hash) error {
 	}
 	g := l.source.git()
 	g.options = []string{"-c", "core.sparseCheckout=false"}
-	if err := g.run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", l.decoy(),
-		string(commit)); err != nil {
+	common, err := nofollow.Open(filepath.Dir(l.decoy()))
+	if err != nil {
+		return err
+	}
+	defer common.Close()
+	// git fails if it comes upon another worktree that is half made.
+	common.Exclusively(func() {
+		err = g.run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", l.decoy(), string(commit))
+	})
+	if err != nil {
 		return err
 	}
 	if err := discard(l.decoy()); err != nil {
@@ -158,13 +166,17 @@ func (l linked) fill(ctx context.Context, commit Hash) error {
 	if err != nil {
 		return err
 	}
-	if err := g.run(ctx, "read-tree", "HEAD"); err != nil && !refused(err) {
+	index := filepath.Join(l.private, "index")
+	if err := l.readTree(ctx, g, index, "HEAD"); err != nil && !refused(err) {
 		return err
 	}
 	err = g.each(ctx, refresh,
 		[]string{"read-tree", "--reset", "-u", string(commit)},
 		[]string{"update-ref", "--no-deref", "HEAD", string(commit)})
 	if err != nil {
+		return err
+	}
+	if err := l.keepIndex(index); err != nil {
 		return err
 	}
 	if err := l.clean(ctx); err != nil {
@@ -175,6 +187,28 @@ func (l linked) fill(ctx context.Context, commit Hash) error {
 		return err
 	}
 	return l.fillSubmodules(ctx, subs)
+}
+
+// ownIndex is the index as mam last left it, which nobody else writes.
+func (l linked) ownIndex() string { return filepath.Join(l.private, "mam-index") }
+
+// keepIndex keeps no index that overlooks a file, as a sparse checkout's does.
+func (l linked) keepIndex(index string) error {
+	if err := discard(l.ownIndex()); err != nil || l.sparse() {
+		return err
+	}
+	return copyIndex(index, l.ownIndex())
+}
+
+// readTree makes a new index of a commit, which knows from mam's own what files need not be read again.
+func (l linked) readTree(ctx context.Context, g runner, index string, commit Hash) error {
+	if copyIndex(l.ownIndex(), index) == nil && g.run(ctx, "read-tree", "--reset", string(commit)) == nil {
+		return nil
+	}
+	if err := discard(index); err != nil {
+		return err
+	}
+	return g.run(ctx, "read-tree", string(commit))
 }
 
 // abandon forgets whatever git was in the middle of. The index goes too, because it can be told to overlook a file.

@@ -27,19 +27,26 @@ func (r Repo) MoveBranch(ctx context.Context, branch string, from, to Hash, why 
 	}
 	// Only an attempt that is killed leaves this file.
 	intent := filepath.Join(common, "mam-move-"+digest(fmt.Sprint(branch, " ", from, " ", to)))
+	lock := filepath.Join(common, heads+branch+".lock")
+	attempt := func() error {
+		// While there is a lock, the file has to keep the time of the attempt that may have left it.
+		if _, err := os.Lstat(lock); err != nil {
+			if err := os.WriteFile(intent, []byte(to), 0o644); err != nil {
+				return err
+			}
+		}
+		return r.swap(ctx, branch, from, to, why)
+	}
 	var killed time.Time
 	if info, err := os.Lstat(intent); err == nil {
 		killed = info.ModTime()
-	} else if err := os.WriteFile(intent, nil, 0o644); err != nil {
-		return err
 	}
-	err = r.swap(ctx, branch, from, to, why)
-	lock := filepath.Join(common, heads+branch+".lock")
+	err = attempt()
 	if refused(err) && leftBy(lock, to, killed) && os.Remove(lock) == nil {
-		err = r.swap(ctx, branch, from, to, why)
+		err = attempt()
 	}
 	if err == nil || refused(err) || errors.Is(err, ErrMoved) {
-		_ = os.Remove(intent) // one that stays is an empty file
+		_ = os.Remove(intent) // one that stays does no harm
 	}
 	return err
 }

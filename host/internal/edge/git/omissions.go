@@ -165,7 +165,25 @@ func (r Repo) Ignored(ctx context.Context) ([]string, error) {
 			return nil
 		}
 		return paths.add(path)
-	}, "status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=all", "--no-renames",
-		"--ignore-submodules=all")
+	}, listExtras...)
 	return paths, err
+}
+
+// listExtras enters no folder that is ignored as a whole.
+var listExtras = []string{
+	"status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=all", "--no-renames",
+	"--ignore-submodules=all",
+}
+
+// extras returns what is not tracked, or at least what of it lies in the folders given.
+func (g runner) extras(ctx context.Context, folders ...string) (unignored, ignored []string, err error) {
+	err = g.scan(ctx, func(record string) error {
+		if path, ok := strings.CutPrefix(record, "?? "); ok {
+			unignored = append(unignored, path)
+		} else if path, ok := strings.CutPrefix(record, "!! "); ok {
+			ignored = append(ignored, path)
+		}
+		return nil
+	}, narrowed(folders, listExtras...)...)
+	return unignored, ignored, err
 }

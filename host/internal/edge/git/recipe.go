@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,17 +49,6 @@ func (r Recipe) key() string {
 	return digest(fmt.Sprintf("%q %q %q", r.Command, r.Variables, r.inputs()))
 }
 
-// notice forgets the set-up if one of some files that are about to change is an input, and reports whether it did.
-func (l *ledger) notice(paths []string) bool {
-	if l.Prepared == "" {
-		return false
-	}
-	if inputs, err := parseGlobs(l.Inputs); err != nil || slices.ContainsFunc(paths, inputs.cover) {
-		l.Prepared = ""
-	}
-	return l.Prepared == ""
-}
-
 // edited returns the paths of some changes, less those of files that are right and have been left alone since a time.
 // One that was changed and changed back may have been acted on in between, as by a package manager.
 func (c *Reusable) edited(changes []change, since time.Time) []string {
@@ -82,21 +72,20 @@ func (c *Reusable) Prepare(ctx context.Context, recipe Recipe) error {
 	if err != nil {
 		return err
 	}
-	// They are recorded before they are there, so that no secret can pass for work.
-	l.Copied = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.existing(l.Copied), copies))))
-	if err := c.record(l); err != nil {
+	products := slices.Concat(l.Made, l.Built)
+	if l.Prepared != recipe.key() || len(c.existing(products)) < len(products) {
+		l.Prepared = ""
+	} else if l.Seal == c.seal(copies) {
+		return nil
+	}
+	if err := c.renewCopies(ctx, &l, copies); err != nil {
 		return err
 	}
-	err = c.copyIn(ctx, copies)
-	l.notice(c.written(copies, l.at))
-	if err != nil || l.Prepared == recipe.key() && len(c.existing(l.Made)) == len(l.Made) {
-		return errors.Join(err, c.record(l))
+	if l.Prepared == "" {
+		err = c.setUp(ctx, recipe, &l)
 	}
-	if recipe.Command == "" && recipe.Teardown == "" {
-		l.Prepared = ""
-		return c.record(l)
-	}
-	return c.setUp(ctx, recipe, l)
+	l.Seal = c.seal(copies)
+	return errors.Join(err, c.record(l))
 }
 
 // written returns those of some files that have been written since a time.
@@ -114,52 +103,58 @@ func (c *Reusable) existing(paths []string) []string {
 }
 
 // setUp runs the recipe's commands, and notes what they have made.
-func (c *Reusable) setUp(ctx context.Context, recipe Recipe, l ledger) error {
-	others := []string{"ls-files", "-z", "--others", "--exclude-standard"}
-	before, err := c.trusted().list(ctx, others...)
+func (c *Reusable) setUp(ctx context.Context, recipe Recipe, l *ledger) error {
+	if recipe.Command == "" && recipe.Teardown == "" {
+		l.Prepared, l.Inputs, l.Altered, l.Made, l.Built = recipe.key(), nil, false, c.existing(l.Made), nil
+		return nil
+	}
+	copies := stamps(c.Path, l.Copied)
+	unignored, ignored, err := c.trusted().extras(ctx)
 	if err != nil {
 		return err
 	}
-	if err := c.TearDown(ctx, recipe); err != nil {
+	if err := c.tearDown(ctx, recipe, l); err != nil {
 		return err
 	}
-	l.Prepared, l.Standing = "", true
-	if err := c.record(l); err != nil {
+	l.Standing = true
+	if err := c.record(*l); err != nil {
 		return err
 	}
 	failure := c.shell(ctx, "worktree_setup", recipe.Setup, recipe.Variables)
-	after, err := c.trusted().list(ctx, others...)
+	made, built, err := c.trusted().extras(ctx)
 	if err != nil {
 		return cmp.Or(failure, err)
 	}
-	there, made := setOf(before), setOf(l.Made)
-	l.Made = slices.DeleteFunc(after, func(path string) bool { return there[path] && !made[path] })
-	if failure == nil {
-		failure = c.checkUnspoiled(ctx)
+	others, own := setOf(unignored, ignored), setOf(l.Made, l.Built)
+	foreign := func(path string) bool { return others[path] && !own[path] }
+	l.Made, l.Built = slices.DeleteFunc(made, foreign), slices.DeleteFunc(built, foreign)
+	l.Altered = !maps.Equal(copies, stamps(c.Path, l.Copied))
+	if failure != nil {
+		return failure
 	}
-	if failure == nil {
-		l.Prepared, l.Inputs = recipe.key(), recipe.inputs()
-	}
-	return errors.Join(failure, c.record(l))
-}
-
-func (c *Reusable) checkUnspoiled(ctx context.Context) error {
 	changed, err := c.Changed(ctx)
-	if err == nil && len(changed) > 0 {
+	if err != nil {
+		return err
+	} else if len(changed) > 0 {
 		return c.spoiled(changed)
 	}
-	return err
+	l.Prepared, l.Inputs = recipe.key(), recipe.inputs()
+	return nil
 }
 
 // TearDown runs the recipe's teardown command, if it has one and the checkout has been prepared since the last time.
 // The set-up is then forgotten, even if the command fails, so that one which always fails is no obstacle for good.
 func (c *Reusable) TearDown(ctx context.Context, recipe Recipe) error {
 	l := c.ledger()
+	return c.tearDown(ctx, recipe, &l)
+}
+
+func (c *Reusable) tearDown(ctx context.Context, recipe Recipe, l *ledger) error {
 	if recipe.Teardown == "" || !l.Standing || vacant(c.Path) {
 		return nil
 	}
 	l.Prepared = ""
-	if err := c.record(l); err != nil {
+	if err := c.record(*l); err != nil {
 		return err
 	}
 	recipe.Command = recipe.Teardown
@@ -168,5 +163,5 @@ func (c *Reusable) TearDown(ctx context.Context, recipe Recipe) error {
 		return failure
 	}
 	l.Standing = false
-	return errors.Join(failure, c.record(l))
+	return errors.Join(failure, c.record(*l))
 }

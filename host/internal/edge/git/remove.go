@@ -24,6 +24,11 @@ func (l linked) unregister() error { return errors.Join(discard(l.decoy()), disc
 
 // own tells what mam put in the checkout, which now lies at top, from the repositories that someone made there.
 func (l linked) own(ctx context.Context, top string) nofollow.Own {
+	return l.ownBy(ctx, l.source.git().at(l.private, top), top)
+}
+
+// ownBy is own by the index that a git reads.
+func (l linked) ownBy(ctx context.Context, g runner, top string) nofollow.Own {
 	return func(rel string) bool {
 		dir := filepath.Join(top, rel)
 		info, err := os.Lstat(filepath.Join(dir, ".git"))
@@ -31,7 +36,7 @@ func (l linked) own(ctx context.Context, top string) nofollow.Own {
 		case errors.Is(err, fs.ErrNotExist):
 			// Some projects track a bare repository, for their tests.
 			tracked := []string{"ls-files", "--error-unmatch", "--", ":(literal)" + filepath.Join(rel, "HEAD")}
-			return l.source.git().at(l.private, top).run(ctx, tracked...) == nil
+			return g.run(ctx, tracked...) == nil
 		case err != nil || !info.Mode().IsRegular():
 			return false
 		}

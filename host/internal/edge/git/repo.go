@@ -197,6 +197,26 @@ func (g runner) changes(ctx context.Context, visit func(change) error) error {
 	return g.scan(ctx, rawDiff(visit, nil), "diff-files", "-z", "--raw", "--ignore-submodules=all")
 }
 
+// writeTree does not make sure of each file's object, which a partial clone would fetch.
+var writeTree = []string{"write-tree", "--missing-ok"}
+
+// apply makes some changes in the index.
+func (g runner) apply(ctx context.Context, changes []change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	var removed, set []string
+	for _, c := range changes {
+		line := fmt.Sprintf("%s %s\t%s", c.newMode, c.new, c.path)
+		if c.status == "D" {
+			removed = append(removed, line)
+		} else {
+			set = append(set, line)
+		}
+	}
+	return g.stream(ctx, records(append(removed, set...)), nil, "update-index", "-z", "--index-info")
+}
+
 func pathsOf(changes []change) []string {
 	paths := make([]string, len(changes))
 	for i, c := range changes {

@@ -2,18 +2,14 @@ package git
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
-
-	"mam.local/mam/host/internal/ground/nofollow"
 )
 
 // ErrClaimed is Claim's error for a checkout that someone else holds.
@@ -70,67 +66,12 @@ func (c *Reusable) beside(what string) string {
 	return filepath.Join(filepath.Dir(c.Path), "."+filepath.Base(c.Path)+"."+what)
 }
 
-// ownIndex holds the files of the last Reset.
-func (c *Reusable) ownIndex() string { return filepath.Join(c.private, "mam-index") }
+// trusted is the git that reads mam's own index.
+func (c *Reusable) trusted() runner { return c.owning(c.git()) }
 
-// trusted is the git that reads that index, which is never in git's sparse form.
-func (c *Reusable) trusted() runner { return c.git().set("index.sparse=false").indexed(c.ownIndex()) }
+func (c *Reusable) owning(g runner) runner { return g.set("index.sparse=false").indexed(c.ownIndex()) }
 
-// ledger is what mam knows of a reusable checkout.
-type ledger struct {
-	// Files is the commit or tree of the last Reset, or empty if that did not finish.
-	Files Hash `json:"files,omitempty"`
-	// Submodules is set if that has any, and Sparse if some of its files were left out.
-	Submodules bool `json:"submodules,omitempty"`
-	Sparse     bool `json:"sparse,omitempty"`
-	// Prepared identifies the set-up that has succeeded here, for as long as its Inputs stay as they were.
-	Prepared string   `json:"prepared,omitempty"`
-	Inputs   []string `json:"inputs,omitempty"`
-	// Standing is set from the start of a set-up until its teardown.
-	Standing bool `json:"standing,omitempty"`
-	// Made are the unignored files that a set-up has made, and Copied those that came from the source.
-	Made   []string `json:"made,omitempty"`
-	Copied []string `json:"copied,omitempty"`
-
-	// at is when it was written, by the clock that stamps files.
-	at time.Time
-}
-
-// ledger returns an empty one if it is lost or damaged, which only makes the next Reset and Prepare do more.
-func (c *Reusable) ledger() ledger {
-	var l ledger
-	data, err := os.ReadFile(c.beside("json"))
-	if err != nil || json.Unmarshal(data, &l) != nil {
-		return ledger{}
-	}
-	if info, err := os.Stat(c.beside("json")); err == nil {
-		l.at = info.ModTime()
-	}
-	return l
-}
-
-func (c *Reusable) record(l ledger) error {
-	data, err := json.Marshal(l)
-	if err != nil {
-		return err
-	}
-	shelf, err := nofollow.Open(filepath.Dir(c.Path))
-	if err != nil {
-		return err
-	}
-	defer shelf.Close()
-	return shelf.Replace(filepath.Base(c.beside("json")), data)
-}
-
-// filled returns the ledger of a checkout whose last Reset finished, and which is still there.
-func (c *Reusable) filled() (ledger, error) {
-	l := c.ledger()
-	_, err := os.Lstat(c.ownIndex())
-	if l.Files == "" || err != nil || direct(filepath.Dir(c.Path), c.Path) != nil {
-		return l, fmt.Errorf("the checkout %s is only half made, or is no longer there", c.Path)
-	}
-	return l, nil
-}
+func (c *Reusable) stage(g runner) stage { return stage{Repo: c.source.at(c.Path), g: g} }
 
 // links returns the submodules of the last Reset.
 func (c *Reusable) links(ctx context.Context, l ledger) ([]entry, error) {

@@ -81,6 +81,7 @@ func (l linked) shell(ctx context.Context, setting string, setup Setup, variable
 }
 
 var (
+	listOthers  = []string{"ls-files", "-z", "--others", "--exclude-standard"}
 	listIgnored = []string{"ls-files", "-z", "--others", "--ignored"}
 	notMams     = []string{"--", ":(glob,exclude)**/.mam/**"}
 )

@@ -64,7 +64,7 @@ func (s stage) checkChanges(ctx context.Context) error {
 func (g runner) untracked(ctx context.Context, visit func(path string) error, args ...string) error {
 	var warnings strings.Builder
 	g.complaints = &warnings
-	err := g.scan(ctx, visit, slices.Concat([]string{"ls-files", "-z", "--others", "--exclude-standard"}, args)...)
+	err := g.scan(ctx, visit, slices.Concat(listOthers, args)...)
 	if err != nil {
 		return err
 	}

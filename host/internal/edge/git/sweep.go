@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"mam.local/mam/host/internal/ground/nofollow"
 )
@@ -59,7 +62,8 @@ func (c *Reusable) evict(ctx context.Context, rel string) error {
 
 // ownBelow tells mam's submodules from other repositories, in a tree that begins somewhere in the checkout.
 func (c *Reusable) ownBelow(ctx context.Context, top string) nofollow.Own {
-	return func(rel string) bool { return c.own(ctx, c.Path)(filepath.Join(top, rel)) }
+	own := c.ownBy(ctx, c.trusted(), c.Path)
+	return func(rel string) bool { return own(filepath.Join(top, rel)) }
 }
 
 // folder opens one in the checkout, through no link and no mount point.
@@ -67,13 +71,19 @@ func (c *Reusable) folder(rel string) (*nofollow.Dir, error) {
 	return reach(filepath.Dir(c.Path), filepath.Join(c.Path, rel), (*nofollow.Dir).Inside)
 }
 
-// clearWay sees to it that git, in undoing some changes, will neither write nor delete where the deleter would not.
-func (c *Reusable) clearWay(ctx context.Context, changes []change) error {
-	cleared := map[string]bool{}
+// clearWay removes what stands at the paths of some changes, so that git has only to write, and
+// nowhere that the deleter would not go. It reports whether other tracked files may have gone too.
+func (c *Reusable) clearWay(ctx context.Context, changes []change) (displaced bool, err error) {
+	top, err := c.folder(".")
+	if err != nil {
+		return false, obstructed(nofollow.Obstacle{Err: err})
+	}
+	top.Close()
+	w := way{Reusable: c, there: map[string]bool{".": true}}
 	for _, change := range changes {
-		there, err := c.clearFolder(ctx, filepath.Dir(change.path), cleared)
+		there, err := w.clear(ctx, filepath.Dir(change.path))
 		if err != nil {
-			return err
+			return false, err
 		}
 		if !there {
 			continue
@@ -82,43 +92,52 @@ func (c *Reusable) clearWay(ctx context.Context, changes []change) error {
 		if err != nil || info.IsDir() && change.oldMode == gitlinkMode {
 			continue
 		}
-		// git would take a folder with all that it holds. It cannot take a file that is mounted.
-		if info.IsDir() {
-			if err := c.evict(ctx, change.path); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// clearFolder makes one fit to write in, and reports whether it is there. git replaces a link or a file in its place.
-func (c *Reusable) clearFolder(ctx context.Context, rel string, cleared map[string]bool) (there bool, err error) {
-	if there, done := cleared[rel]; done {
-		return there, nil
-	}
-	defer func() { cleared[rel] = there }()
-	if rel != "." {
-		if there, err := c.clearFolder(ctx, filepath.Dir(rel), cleared); err != nil || !there {
+		if err := c.evict(ctx, change.path); err != nil {
 			return false, err
 		}
+		// What was a folder is gone, with the paths below it.
+		if info.IsDir() {
+			maps.DeleteFunc(w.there, func(dir string, _ bool) bool { return within(dir, change.path) })
+		}
 	}
-	path := filepath.Join(c.Path, rel)
+	return w.displaced, nil
+}
+
+// way is the folders that lead to some paths.
+type way struct {
+	*Reusable
+	there     map[string]bool
+	displaced bool
+}
+
+// clear makes a folder fit to write in, and reports whether it is there. git replaces a link or a file in its place.
+func (w *way) clear(ctx context.Context, rel string) (there bool, err error) {
+	if there, done := w.there[rel]; done {
+		return there, nil
+	}
+	defer func() { w.there[rel] = there }()
+	if there, err := w.clear(ctx, filepath.Dir(rel)); err != nil || !there {
+		return false, err
+	}
+	path := filepath.Join(w.Path, rel)
 	info, err := os.Lstat(path)
 	if err != nil || !info.IsDir() {
 		return false, nil
 	}
-	dir, err := c.folder(rel)
-	if errors.Is(err, fs.ErrPermission) && rel != "." {
-		return false, c.setAside(rel)
-	} else if err != nil {
+	dir, err := w.folder(rel)
+	if err == nil {
+		dir.Close()
+	} else if !errors.Is(err, fs.ErrPermission) {
 		return false, obstructed(nofollow.Obstacle{Err: err})
 	}
-	dir.Close()
-	if rel != "." && (info.Mode().Perm()&0o700 != 0o700 || holdsRepository(path) && !c.own(ctx, c.Path)(rel)) {
-		return false, c.evict(ctx, rel)
+	if unix.Access(path, unix.R_OK|unix.W_OK|unix.X_OK) == nil && !holdsRepository(path) {
+		return true, nil
 	}
-	return true, nil
+	if holdsRepository(path) && w.ownBelow(ctx, rel)(".") {
+		return true, nil
+	}
+	w.displaced = true
+	return false, w.evict(ctx, rel)
 }
 
 func holdsRepository(dir string) bool {
@@ -136,7 +155,7 @@ func (c *Reusable) sweep(ctx context.Context, l *ledger) error {
 		if err != nil || len(strays) == 0 {
 			return err
 		}
-		if l.notice(strays) {
+		if l.notice(c.allIn(strays)) {
 			if err := c.record(*l); err != nil {
 				return err
 			}
@@ -153,17 +172,27 @@ func (c *Reusable) sweep(ctx context.Context, l *ledger) error {
 	}
 }
 
+// allIn returns all that is at and below some paths, as far as it can be read.
+func (c *Reusable) allIn(paths []string) (all []string) {
+	for _, path := range paths {
+		_ = filepath.WalkDir(filepath.Join(c.Path, path), func(found string, _ fs.DirEntry, _ error) error {
+			all = append(all, strings.TrimPrefix(found, c.Path+"/"))
+			return nil
+		})
+	}
+	return all
+}
+
 // strays returns what sweep has to remove. A folder comes whole if nothing in it is to be spared.
 func (c *Reusable) strays(ctx context.Context, made []string) (strays []string, err error) {
-	others := []string{"ls-files", "-z", "--others", "--exclude-standard", "--directory"}
-	found, err := c.trusted().list(ctx, others...)
+	found, err := c.trusted().list(ctx, slices.Concat(listOthers, []string{"--directory"})...)
 	if err != nil {
 		return nil, err
 	}
 	var ignored []string
 	folders := slices.DeleteFunc(slices.Clone(found), func(path string) bool { return !strings.HasSuffix(path, "/") })
 	if len(folders) > 0 {
-		ignored, err = c.trusted().list(ctx, narrowed(folders, append(others, "--ignored")...)...)
+		_, ignored, err = c.trusted().extras(ctx, folders...)
 		if err != nil {
 			return nil, err
 		}

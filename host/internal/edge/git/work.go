@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -75,19 +76,15 @@ func (c *Reusable) Freeze(ctx context.Context, ref, message string, parent Hash)
 		return Snapshot{}, err
 	}
 	defer dir.discard()
-	paths, err := c.worked(ctx, g, l, parent)
-	if err != nil {
+	if err := c.addWork(ctx, g, l, parent); err != nil {
 		return Snapshot{}, err
 	}
-	if err := g.feed(ctx, paths, "update-index", "--add", "--remove", "--replace"); err != nil {
-		return Snapshot{}, err
-	}
-	tree, err := g.hash(ctx, "write-tree")
+	tree, err := g.hash(ctx, writeTree...)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	if l.Submodules {
-		here := stage{Repo: c.source.at(c.Path), g: g}
+		here := c.stage(g)
 		if err := here.checkSubmodules(ctx, tree); err != nil {
 			return Snapshot{}, err
 		}
@@ -102,20 +99,31 @@ func (c *Reusable) Freeze(ctx context.Context, ref, message string, parent Hash)
 	return c.source.pin(ctx, ref, message, tree, parent)
 }
 
-// worked returns the paths that have changed since the last Reset, if the work since parent is fit to be stored.
-func (c *Reusable) worked(ctx context.Context, g runner, l ledger, parent Hash) ([]string, error) {
+// addWork stages what has changed since the last Reset, if the work since parent is fit to be stored.
+func (c *Reusable) addWork(ctx context.Context, g runner, l ledger, parent Hash) error {
 	changes, err := c.differing(ctx, g, "dirty")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	earlier, err := g.between(ctx, parent, l.Files)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	paths, weighed := pathsOf(changes), scale{dir: c.Path}
-	for path := range setOf(paths, pathsOf(earlier)) {
+	weighed := scale{dir: c.Path}
+	for path := range setOf(pathsOf(changes), pathsOf(earlier)) {
 		if err := weighed.add(path); err != nil {
-			return nil, err
+			return err
+		}
+	}
+	var deleted, written []string
+	for _, change := range changes {
+		switch {
+		case change.status == "D":
+			deleted = append(deleted, change.path)
+		case change.newMode == gitlinkMode && change.oldMode != gitlinkMode:
+			return c.embedded(change.path)
+		default:
+			written = append(written, change.path)
 		}
 	}
 	foreign := setOf(l.Made, l.Copied)
@@ -126,13 +134,35 @@ func (c *Reusable) worked(ctx context.Context, g runner, l ledger, parent Hash) 
 		if strings.HasSuffix(path, "/") {
 			return c.embedded(path)
 		}
-		paths = append(paths, path)
+		written = append(written, path)
 		return weighed.add(path)
 	}, workFiles...)
-	if err != nil {
-		return nil, err
+	if err := cmp.Or(err, weighed.check()); err != nil {
+		return err
 	}
-	return paths, weighed.check()
+	if err := g.feed(ctx, deleted, "update-index", "--force-remove"); err != nil {
+		return err
+	}
+	return g.store(ctx, written)
+}
+
+// store adds files to the index. git passes over a name that it forbids, such as .GIT, with no more than a warning.
+func (g runner) store(ctx context.Context, paths []string) error {
+	var complaints strings.Builder
+	g.complaints = &complaints
+	err := g.feed(ctx, paths, "update-index", "--add", "--remove", "--replace")
+	for line := range strings.Lines(complaints.String()) {
+		for _, sign := range []string{
+			"Ignoring path ", "Invalid path ", "unsupported file type", `"): Permission denied`,
+		} {
+			if strings.Contains(line, sign) {
+				return unfit("git cannot store a file in %s (%s): make it a plain, "+
+					"readable file with an ordinary name, "+
+					"or remove it", g.dir, strings.TrimSpace(line))
+			}
+		}
+	}
+	return err
 }
 
 // embedded does not advise a submodule, since mam's other checkouts can only have those that the source has.
