@@ -36,6 +36,11 @@ func (l *Launcher) LookAtAll(ctx context.Context, workspace string) ([]Standing,
 	if err != nil {
 		return nil, err
 	}
+	return l.LookAt(ctx, workspace, sessions)
+}
+
+// LookAt is [Launcher.LookAtAll] for some of a workspace's sessions.
+func (l *Launcher) LookAt(ctx context.Context, workspace string, sessions []session.Session) ([]Standing, error) {
 	jobs, err := l.Registry.Jobs(ctx, workspace, 0)
 	if err != nil {
 		return nil, err
@@ -52,6 +57,7 @@ func (l *Launcher) LookAtAll(ctx context.Context, workspace string) ([]Standing,
 	for i, s := range sessions {
 		standings[i] = Standing{Session: s, Queue: queues[s.ID]}
 		switch {
+		case s.Finished() && s.OfBacklog(): // it cannot be resumed, so nothing that it has lost matters
 		case s.AtRest() && folderMissing(s):
 			standings[i].Drift = session.FolderMissing
 		case s.AtRest():

@@ -46,8 +46,9 @@ func (v View) SessionMilestones(
 		"SELECT body FROM milestones WHERE workspace = ? AND loop IS NULL ORDER BY n", workspace)
 }
 
-// LoopMilestones lists those of a workspace's loops, oldest first.
+// LoopMilestones lists those of a workspace's [View.Loops], oldest first.
 func (v View) LoopMilestones(ctx context.Context, workspace string) ([]Milestone[loop.ID, loop.Status], error) {
-	return bodies[Milestone[loop.ID, loop.Status]](ctx, v,
-		"SELECT body FROM milestones WHERE workspace = ? AND session IS NULL ORDER BY n", workspace)
+	const query = `SELECT milestones.body FROM milestones JOIN loops ON loops.id = loop
+		WHERE milestones.workspace = ? AND NOT of_task ORDER BY milestones.n`
+	return bodies[Milestone[loop.ID, loop.Status]](ctx, v, query, workspace)
 }

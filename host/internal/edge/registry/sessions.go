@@ -36,6 +36,14 @@ func (v View) Sessions(ctx context.Context, workspace string) ([]session.Session
 	return v.sessions(ctx, "WHERE workspace = ? ORDER BY name", workspace)
 }
 
+// UnfinishedSessions lists a workspace's sessions by name, without those that are [session.Session.Finished], of which
+// a backlog leaves two for each task.
+func (v View) UnfinishedSessions(ctx context.Context, workspace string) ([]session.Session, error) {
+	const finished = "body ->> 'status' = ? AND coalesce(body ->> 'reason', '') IN (?, ?)"
+	return v.sessions(ctx, "WHERE workspace = ? AND NOT ("+finished+") ORDER BY name",
+		workspace, session.Stopped, session.RunEnded, session.CheckoutReturned)
+}
+
 // SessionNames lists the names that are taken in a workspace.
 func (v View) SessionNames(ctx context.Context, workspace string) ([]session.Name, error) {
 	return column[session.Name](ctx, v, "SELECT name FROM sessions WHERE workspace = ? ORDER BY name", workspace)

@@ -40,7 +40,8 @@ func jobListCommand(f *factory) *cobra.Command {
 	o.scope.add(cmd)
 	cmd.Flags().IntVar(&o.limit, "limit", 50,
 		"how many of the newest to list, `N` or -1 for all; open jobs are always listed")
-	cmd.Flags().BoolVar(&o.asTree, "tree", false, "put each job below the one whose agent submitted it")
+	cmd.Flags().BoolVar(&o.asTree, "tree", false,
+		"put each job below the one whose agent submitted it, or its loop or task")
 	return cmd
 }
 
@@ -57,7 +58,11 @@ func (o jobListOptions) run(ctx context.Context) error {
 	}
 	rows := view.Flat(jobs)
 	if o.asTree {
-		rows = view.Tree(jobs)
+		ofTasks, err := o.registry.TaskLoopsOf(ctx, jobs)
+		if err != nil {
+			return err
+		}
+		rows = view.Tree(jobs, ofTasks)
 	}
 	jobRows := slices.DeleteFunc(slices.Clone(rows), view.Row.IsHeading)
 	listed := view.All(jobRows, func(row view.Row) view.Job { return view.OfJob(row.Job) })
@@ -68,7 +73,7 @@ func jobTable(w io.Writer, jobs []view.Row, everywhere bool) {
 	rows := [][]string{{"JOB", "SESSION", "STATUS", "ENDED BY", "AGE", "TOOK", "TASK", "WORKSPACE"}}
 	for _, j := range jobs {
 		if j.IsHeading() {
-			rows = append(rows, []string{j.Branch + string(j.ID)})
+			rows = append(rows, []string{j.Heading()})
 			continue
 		}
 		rows = append(rows, []string{

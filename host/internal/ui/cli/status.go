@@ -66,7 +66,7 @@ func (o statusOptions) run(ctx context.Context) error {
 		standings = slices.DeleteFunc(standings, func(st launch.Standing) bool { return st.Session.Finished() })
 	}
 	if hidden := listed - len(standings); hidden > 0 {
-		defer o.out.say("Sessions of a finished `mam run` are left out (%d): --finished shows them.", hidden)
+		defer o.out.say("Sessions of a finished `mam run` or task are left out (%d): --finished shows them.", hidden)
 	}
 	sessions := append(view.All(standings, view.OfStanding), view.OfWorkers(jobs)...)
 	if len(sessions) == 0 {

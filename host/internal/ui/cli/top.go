@@ -23,21 +23,24 @@ func topCommand(f *factory) *cobra.Command {
 	o := topOptions{out: f.out, streams: f.streams, environ: f.environ}
 	return &cobra.Command{
 		Use:   "top",
-		Short: "Watch sessions, jobs and loops live, with whatever needs you first",
-		Long: "Watch sessions, jobs and loops live, with whatever needs you first.\n" +
+		Short: "Watch tasks, sessions, jobs and loops live, with whatever needs you first",
+		Long: "Watch tasks, sessions, jobs and loops live, with whatever needs you first.\n" +
 			"Keys: ↑↓ move, p peek, a attach, r report, c cancel, e extend, q quit.\n" +
+			"On a task also: d diff, h hold, u release, t retry.\n" +
 			"Without a terminal, print one frame; with --json, one snapshot.",
 		Example: "  mam top\n  mam top --json",
 		Args:    noArgs,
 		RunE: f.connected(rescuing, func(ctx context.Context, c *core.Core, _ []string) error {
 			o.log = c.Log
 			o.dashboard = top.Dashboard{
-				Board:      f.board(c),
-				Jobs:       c.Jobs,
-				Loops:      c.Loops,
-				Panes:      c.Sessions.Panes,
-				Supervisor: c.Supervisor,
-				Environ:    f.environ,
+				Board:        f.board(c),
+				Jobs:         c.Jobs,
+				Loops:        c.Loops,
+				Backlog:      c.Backlog,
+				RefuseInPane: c.RefuseInPane,
+				Panes:        c.Sessions.Panes,
+				Supervisor:   c.Supervisor,
+				Environ:      f.environ,
 			}
 			return o.run(ctx)
 		}),

@@ -3,12 +3,14 @@ package mcp
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
 	"mam.local/mam/host/internal/action/launch"
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/ui/view"
 )
 
@@ -28,7 +30,13 @@ func statusToolOf(c *core.Core) statusTool {
 }
 
 func (t statusTool) status(ctx context.Context, _ struct{}) (view.Team, error) {
-	standings, err := t.sessions.LookAtAll(ctx, t.workspace)
+	sessions, err := t.registry.Sessions(ctx, t.workspace)
+	if err != nil {
+		return view.Team{}, err
+	}
+	// A night's tasks leave hundreds of these, which would fill the agent's context.
+	sessions = slices.DeleteFunc(sessions, func(s session.Session) bool { return s.Finished() && s.OfBacklog() })
+	standings, err := t.sessions.LookAt(ctx, t.workspace, sessions)
 	if err != nil {
 		return view.Team{}, err
 	}

@@ -18,6 +18,11 @@ import (
 
 // act does what a key asks, on a subject.
 func (m *model) act(key string, about Subject) tea.Cmd {
+	if about.isTask() {
+		if cmd, own := m.actOnTask(key, about); own {
+			return cmd
+		}
+	}
 	if key == "enter" {
 		key = "r"
 		if about.Job == "" && about.Loop == "" {
@@ -42,7 +47,8 @@ func (m *model) act(key string, about Subject) tea.Cmd {
 		case key == "r":
 			return m.report(about)
 		default:
-			m.doomed = about
+			m.ask("Cancel "+about.work()+" and all that it started?", "Nothing was cancelled.",
+				func() tea.Cmd { return m.cancel(about) })
 		}
 	case "e":
 		if about.Job != "" {

@@ -14,6 +14,7 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/sdk"
 )
@@ -21,7 +22,7 @@ import (
 // newest is how many of the latest jobs are shown, besides all that are open.
 const newest = 20
 
-// Board reads a workspace: its sessions, jobs and loops, and what among them needs a person.
+// Board reads a workspace: its tasks, sessions, jobs and loops, and what among them needs a person.
 type Board struct {
 	Workspace string
 	Registry  *registry.Registry
@@ -32,8 +33,8 @@ type Board struct {
 
 // Once looks at the workspace one time. It returns the snapshot, and a function that writes it as a frame.
 func (b Board) Once(ctx context.Context) (Snapshot, func(io.Writer), error) {
-	standings, lookErr := b.Sessions.LookAtAll(ctx, b.Workspace)
-	read, err := b.read(ctx)
+	standings, lookErr := b.look(ctx)
+	read, err := b.read(ctx, new(task.Board))
 	err = errors.Join(lookErr, err)
 	if err != nil {
 		return Snapshot{}, nil, err
@@ -53,13 +54,28 @@ type records struct {
 	sessions []session.Session
 	jobs     []job.Job
 	loops    []loop.Loop
+	// ofTasks are the loops of tasks that own any of the jobs.
+	ofTasks map[loop.ID]loop.Loop
+	backlog backlogState
 }
 
-func (b Board) read(ctx context.Context) (records, error) {
-	sessions, sessionsErr := b.Registry.Sessions(ctx, b.Workspace)
+// read reads the records. Of the tasks it reads only those that have changed since it last had the board.
+func (b Board) read(ctx context.Context, board *task.Board) (records, error) {
+	sessions, sessionsErr := b.Registry.UnfinishedSessions(ctx, b.Workspace)
 	jobs, jobsErr := b.Registry.Jobs(ctx, b.Workspace, newest)
 	loops, loopsErr := b.Registry.OpenLoops(ctx, b.Workspace)
-	return records{sessions, jobs, loops}, errors.Join(sessionsErr, jobsErr, loopsErr)
+	ofTasks, ofTasksErr := b.Registry.TaskLoopsOf(ctx, jobs)
+	backlog, backlogErr := b.readBacklog(ctx, board)
+	err := errors.Join(sessionsErr, jobsErr, loopsErr, ofTasksErr, backlogErr)
+	return records{sessions, jobs, loops, ofTasks, backlog}, err
+}
+
+func (b Board) look(ctx context.Context) ([]launch.Standing, error) {
+	sessions, err := b.Registry.UnfinishedSessions(ctx, b.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	return b.Sessions.LookAt(ctx, b.Workspace, sessions)
 }
 
 // frame is all that is shown at one time.
@@ -68,6 +84,8 @@ type frame struct {
 	sessions []view.Session
 	jobs     []job.Job
 	loops    []loop.Loop
+	ofTasks  map[loop.ID]loop.Loop
+	backlog  backlogState
 }
 
 // frame joins the records with the last look at the sessions, which may be older or missing.
@@ -82,8 +100,7 @@ func (b Board) frame(r records, last []launch.Standing) frame {
 			queues[j.Session] = append(queues[j.Session], j)
 		}
 	}
-	shown := slices.DeleteFunc(slices.Clone(r.sessions), session.Session.Finished)
-	standings := view.All(shown, func(s session.Session) launch.Standing {
+	standings := view.All(r.sessions, func(s session.Session) launch.Standing {
 		st, ok := seen[s.ID]
 		if !ok || st.Session.Status != s.Status || st.Session.Run.Agent != s.Run.Agent {
 			st = launch.Standing{}
@@ -97,6 +114,8 @@ func (b Board) frame(r records, last []launch.Standing) frame {
 		sessions: slices.Concat(view.All(standings, view.OfStanding), view.OfWorkers(r.jobs)),
 		jobs:     r.jobs,
 		loops:    r.loops,
+		ofTasks:  r.ofTasks,
+		backlog:  r.backlog,
 	}
 	f.needs = f.findNeeds(b.Command, standings)
 	return f
@@ -108,13 +127,20 @@ type Snapshot struct {
 	Sessions []view.Session `json:"sessions"`
 	Loops    []view.Loop    `json:"loops"`
 	Jobs     []view.Job     `json:"jobs"`
+	// Tasks are those that are under way, paused or failed. TaskCounts counts all.
+	Tasks      []view.Task `json:"tasks"`
+	TaskCounts view.Counts `json:"task_counts"`
+	Run        view.Run    `json:"run"`
 }
 
 func (f frame) snapshot() Snapshot {
 	return Snapshot{
-		Needs:    f.needs,
-		Sessions: append([]view.Session{}, f.sessions...),
-		Loops:    view.All(f.loops, view.OfLoop),
-		Jobs:     view.All(f.jobs, view.OfJob),
+		Needs:      f.needs,
+		Sessions:   append([]view.Session{}, f.sessions...),
+		Loops:      view.All(f.loops, view.OfLoop),
+		Jobs:       view.All(f.jobs, view.OfJob),
+		Tasks:      view.All(f.backlog.tasks, func(t shownTask) view.Task { return t.Task }),
+		TaskCounts: f.backlog.counts,
+		Run:        f.backlog.run,
 	}
 }

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"mam.local/mam/host/internal/action/launch"
+	"mam.local/mam/host/internal/rule/task"
 )
 
 const refresh = time.Second
@@ -19,6 +20,8 @@ type model struct {
 	ctx           context.Context
 	width, height int
 
+	// tasks belongs to the cycle that reads the records, and not to Update.
+	tasks     task.Board
 	records   records
 	standings []launch.Standing
 	// readErr and lookErr are those of the last attempts.
@@ -32,11 +35,20 @@ type model struct {
 	// first is the first line of the list that is on the screen.
 	first int
 	page  *page
-	// doomed is what will be cancelled if the next key is y.
-	doomed Subject
-	note   string
+	asked *question
+	note  string
 	// presses tells an answer that is still wanted from one that the person has moved on from.
 	presses int
+}
+
+// question waits for the next key, which agrees if it is y.
+type question struct {
+	words, declined string
+	agreed          func() tea.Cmd
+}
+
+func (m *model) ask(words, declined string, agreed func() tea.Cmd) {
+	m.asked = &question{words, declined, agreed}
 }
 
 // change is a message that finishes, on the model, what a command did apart from the keys.
@@ -50,7 +62,7 @@ func later(cmd tea.Cmd) tea.Cmd {
 func (m *model) Init() tea.Cmd { return tea.Batch(m.readRecords, m.lookAtSessions) }
 
 func (m *model) readRecords() tea.Msg {
-	read, err := m.Board.read(m.ctx)
+	read, err := m.Board.read(m.ctx, &m.tasks)
 	ensureErr := m.Supervisor.Ensure(m.ctx)
 	return change(func() tea.Cmd {
 		m.readErr = errors.Join(err, ensureErr)
@@ -63,7 +75,7 @@ func (m *model) readRecords() tea.Msg {
 }
 
 func (m *model) lookAtSessions() tea.Msg {
-	standings, err := m.Board.Sessions.LookAtAll(m.ctx, m.Board.Workspace)
+	standings, err := m.Board.look(m.ctx)
 	return change(func() tea.Cmd {
 		m.standings = standings
 		m.lookErr = err
@@ -119,10 +131,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 func (m *model) press(key string) tea.Cmd {
-	doomed := m.doomed
+	asked := m.asked
 	m.presses++
 	m.note = ""
-	m.doomed = Subject{}
+	m.asked = nil
 	const farthest = 1 << 30
 	steps := map[string]int{
 		"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -m.room(), "pgdown": m.room(), "space": m.room(),
@@ -131,11 +143,11 @@ func (m *model) press(key string) tea.Cmd {
 	switch {
 	case key == "ctrl+c":
 		return tea.Quit
-	case doomed != Subject{}:
+	case asked != nil:
 		if key == "y" || key == "Y" {
-			return m.cancel(doomed)
+			return asked.agreed()
 		}
-		m.note = "Nothing was cancelled."
+		m.note = asked.declined
 		return nil
 	case m.page != nil && (key == "q" || key == "esc"):
 		m.page = nil

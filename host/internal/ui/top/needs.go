@@ -11,6 +11,7 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/sdk"
 )
@@ -28,6 +29,11 @@ const (
 	Question Kind = "question"
 	ForYou   Kind = "task"
 	Paused   Kind = "paused"
+	// The rest are a backlog's.
+	Failed   Kind = "failed"
+	Queue    Kind = "queue"
+	Start    Kind = "start"
+	Stranded Kind = "stranded"
 )
 
 // Subject is what a row is about, and so what the keys act on.
@@ -35,6 +41,7 @@ type Subject struct {
 	Session session.Name `json:"session,omitempty"`
 	Job     job.ID       `json:"job_id,omitempty"`
 	Loop    loop.ID      `json:"loop_id,omitempty"`
+	Task    task.ID      `json:"task_id,omitempty"`
 }
 
 // Need is something that waits for a person.
@@ -48,17 +55,25 @@ type Need struct {
 
 func (f frame) findNeeds(mam string, standings []launch.Standing) []Need {
 	needs := []Need{}
+	tasks := map[session.Name]task.ID{}
+	for _, st := range standings {
+		tasks[st.Session.Name] = view.TaskOfSession(st.Session)
+	}
 	add := func(kind Kind, about Subject, detail, next string) {
-		needs = append(needs, Need{
-			kind, about, text.Line(detail, 400), text.Clean(strings.Replace(next, ": mam ", ": "+mam+" ", 1)),
-		})
+		about.Task = cmp.Or(about.Task, tasks[about.Session])
+		// A task's id means another task in another workspace.
+		next = strings.ReplaceAll(strings.Replace(next, ": mam ", ": "+mam+" ", 1), "`mam task ", "`"+mam+" task ")
+		needs = append(needs, Need{kind, about, text.Line(detail, 400), text.Clean(next)})
 	}
 	for _, st := range standings {
 		s := view.OfStanding(st)
 		about, name := Subject{Session: s.Name, Job: s.JobID}, string(s.Name)
 		switch paneless := s.Drift == session.PaneGone || s.Drift == session.AnotherProcess; {
 		case launch.Lost(st.Session) || s.Status == session.Running && paneless:
-			add(Lost, about, "its agent has gone", "Reopen it with: mam resume "+name)
+			// A run replaces its own.
+			if !st.Session.OfBacklog() {
+				add(Lost, about, "its agent has gone", "Reopen it with: mam resume "+name)
+			}
 		case st.Look.Err != nil:
 			// One frozen server hides all of its panes, and is told of once.
 			if !slices.ContainsFunc(needs, func(n Need) bool { return n.Kind == Unseen && n.Detail == s.Detail }) {
@@ -87,7 +102,19 @@ func (f frame) findNeeds(mam string, standings []launch.Standing) []Need {
 			add(Paused, Subject{Loop: l.ID}, view.UpToDate(l.Reason, sessions), view.NextForLoop(l))
 		}
 	}
+	f.backlog.findNeeds(add)
 	return needs
 }
 
 func subjectOf(j job.Job) Subject { return Subject{Session: j.To, Job: j.ID} }
+
+// isTask reports whether the subject is a task itself, and not one of its jobs.
+func (s Subject) isTask() bool { return s.Task != 0 && s.Job == "" }
+
+// name is what a person calls the subject.
+func (s Subject) name() string {
+	if s.Session == "" && s.Task != 0 {
+		return s.Task.String()
+	}
+	return cmp.Or(string(s.Session), string(s.Loop), "-")
+}

@@ -10,6 +10,7 @@ import (
 
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/ui/view"
 )
@@ -78,18 +79,23 @@ func (m *model) report(about Subject) tea.Cmd {
 		}
 		body := fmt.Sprintf("%s\n%s, in round %d of %d. %s\n%s\n", l.Title, l.Status, l.Round(), l.MaxRounds, l.Reason,
 			view.NextForLoop(l))
-		for _, s := range slices.Backward(l.Steps) {
-			if s.Answered() {
-				// A step's job may have been pruned, which must not hide the other reports.
-				result, err := m.jobResult(s.Job)
-				if err != nil {
-					result = err.Error()
-				}
-				body += fmt.Sprintf("\n--- Round %d: %s by %s\n%s\n", s.Round, s.Kind, s.To, result)
-			}
-		}
-		return body, nil
+		return body + m.stepReports(l), nil
 	})
+}
+
+// stepReports returns what a loop's members have written, the newest first.
+func (m *model) stepReports(l loop.Loop) (body string) {
+	for _, s := range slices.Backward(l.Steps) {
+		if s.Answered() {
+			// A step's job may have been pruned, which must not hide the other reports.
+			result, err := m.jobResult(s.Job)
+			if err != nil {
+				result = err.Error()
+			}
+			body += fmt.Sprintf("\n--- Round %d: %s by %s\n%s\n", s.Round, s.Kind, s.To, result)
+		}
+	}
+	return body
 }
 
 func (m *model) jobResult(id job.ID) (string, error) {

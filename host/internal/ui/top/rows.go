@@ -3,6 +3,7 @@ package top
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 )
 
@@ -103,7 +105,7 @@ func (f frame) rows(now time.Time, width int) []row {
 	needs := newSection("NEEDS YOU", "", "")
 	for _, n := range f.needs {
 		needs.add(row{key: fmt.Sprint(n.Kind, n.Subject), about: n.Subject, next: n.Next, style: urgent},
-			string(n.Kind), cmp.Or(string(n.Session), string(n.Loop)), n.Detail)
+			string(n.Kind), n.name(), n.Detail)
 	}
 	sessions := newSection("SESSION", "AGENT", "STATE", "JOB", "NOTE")
 	for _, s := range f.sessions {
@@ -124,18 +126,21 @@ func (f frame) rows(now time.Time, width int) []row {
 			text.Line(cmp.Or(string(s.Drift), s.Detail), 200))
 	}
 	loops := newSection("LOOP", "STATUS", "ROUND", "TASK")
-	verdicts := view.Verdicts(f.loops)
+	verdicts := view.Verdicts(slices.AppendSeq(slices.Clone(f.loops), maps.Values(f.ofTasks)))
 	for _, l := range f.loops {
 		loops.add(row{key: "loop " + string(l.ID), about: Subject{Loop: l.ID}},
 			string(l.ID), string(l.Status), fmt.Sprintf("%d/%d", l.Round(), l.MaxRounds), text.Line(l.Title, 200))
 	}
 	jobs := newSection("JOB", "SESSION", "STATUS", "TIME", "TASK")
-	for _, j := range openFirst(view.Tree(f.jobs)) {
+	for _, j := range openFirst(view.Tree(f.jobs, f.ofTasks)) {
 		r := row{key: "job " + string(j.ID), about: subjectOf(j.Job)}
 		switch {
 		case j.IsHeading():
 			r.about = Subject{Loop: loop.Of(j.Owner)}
-			jobs.add(r, j.Branch+string(j.ID))
+			if j.Owner.Kind == job.OfTask {
+				r.about.Task, _ = task.ParseID(j.Owner.ID) // it was written from an id
+			}
+			jobs.add(r, j.Heading())
 			continue
 		case j.Status == job.Error:
 			r.style = failed
@@ -145,7 +150,8 @@ func (f frame) rows(now time.Time, width int) []row {
 		jobs.add(r, j.Branch+string(j.ID), string(j.To), cmp.Or(string(verdicts[j.ID]), view.Standing(j.Job)),
 			budget(j.Job, now), text.Line(j.Title, 200))
 	}
-	rows := slices.Concat(needs.laidOut(width), sessions.laidOut(width), loops.laidOut(width), jobs.laidOut(width))
+	rows := slices.Concat(needs.laidOut(width), f.backlog.rows(width), sessions.laidOut(width), loops.laidOut(width),
+		jobs.laidOut(width))
 	if len(rows) == 0 {
 		return []row{{}, {line: "Nothing here yet. Start a team with: mam init, then mam up"}}
 	}

@@ -30,7 +30,7 @@ func (m *model) View() tea.View {
 	*first = max(0, min(*first, len(lines)-m.room()))
 	shown := make([]string, m.room())
 	last := *first + copy(shown, lines[*first:])
-	keys := leave + "  ↑↓ move  p peek  a attach  r report  c cancel  e extend"
+	keys := leave + "  ↑↓ move  " + m.keys()
 	if len(lines) > m.room() {
 		keys += fmt.Sprintf("  %d-%d/%d", *first+1, last, len(lines))
 	}
@@ -44,9 +44,24 @@ func (m *model) View() tea.View {
 	return v
 }
 
+// keys lists those that act on what is selected.
+func (m *model) keys() string {
+	var about Subject
+	switch {
+	case m.page != nil:
+		about = m.page.about
+	case m.cursor < len(m.rows):
+		about = m.rows[m.cursor].about
+	}
+	if about.isTask() {
+		return m.taskKeys(about.Task)
+	}
+	return "p peek  a attach  r report  c cancel  e extend"
+}
+
 func (m *model) status() string {
-	if m.doomed != (Subject{}) {
-		return "Cancel " + m.doomed.work() + " and all that it started? [y/N]"
+	if m.asked != nil {
+		return m.asked.words + " [y/N]"
 	}
 	if err := cmp.Or(m.readErr, m.lookErr); err != nil && m.note == "" {
 		return "This may be out of date: " + err.Error()

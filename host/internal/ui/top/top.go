@@ -17,6 +17,7 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/supervisor"
 )
 
@@ -25,8 +26,11 @@ type Dashboard struct {
 	Board      Board
 	Jobs       Jobs
 	Loops      Loops
+	Backlog    Backlog
 	Panes      Panes
 	Supervisor supervisor.Starter
+	// RefuseInPane fails for a command that is the user's alone, if the dashboard runs in a session's pane.
+	RefuseInPane func(command string) error
 	// Environ is the caller's whole environment.
 	Environ []string
 }
@@ -40,6 +44,15 @@ type Jobs interface {
 // Loops is what the keys need of the loops' driver.
 type Loops interface {
 	Cancel(ctx context.Context, id loop.ID) (loop.Loop, error)
+}
+
+// Backlog is what the keys need of a workspace's backlog.
+type Backlog interface {
+	Hold(ctx context.Context, ids []task.ID) error
+	Release(ctx context.Context, ids []task.ID, ruling string) error
+	Cancel(ctx context.Context, ids []task.ID) error
+	Retry(ctx context.Context, ids []task.ID) error
+	Diff(ctx context.Context, t task.Task, w io.Writer) error
 }
 
 // Panes is what the keys need of pane.Console.

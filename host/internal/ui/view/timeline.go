@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
 )
 
 // Entry is one line of a workspace's story.
@@ -21,6 +23,7 @@ type Entry struct {
 	Session session.Name `json:"session,omitempty"`
 	JobID   job.ID       `json:"job_id,omitempty"`
 	LoopID  loop.ID      `json:"loop_id,omitempty"`
+	TaskID  task.ID      `json:"task_id,omitempty"`
 	What    string       `json:"what"`
 	// Next is the command for something that went wrong, or is stuck.
 	Next string `json:"next,omitempty"`
@@ -28,36 +31,35 @@ type Entry struct {
 	Denial *Denial `json:"denial,omitempty"`
 }
 
-// Timeline returns what has happened in a workspace since a time, oldest first.
-func Timeline(ctx context.Context, r *registry.Registry, workspace string, since time.Time) ([]Entry, error) {
-	sessions, err := r.Sessions(ctx, workspace)
+// Timeline returns what has happened in a workspace since a time, oldest first. If a task is named, it is only that
+// task's story, with the routine steps that a whole backlog's leaves out.
+func Timeline(
+	ctx context.Context, r *registry.Registry, workspace string, since time.Time, only task.ID,
+) ([]Entry, error) {
+	sessions, sessionsErr := r.Sessions(ctx, workspace)
+	changes, changesErr := r.SessionMilestones(ctx, workspace)
+	loops, loopsErr := r.Loops(ctx, workspace)
+	milestones, milestonesErr := r.LoopMilestones(ctx, workspace)
+	owned, ownedErr := r.OwnedEvents(ctx, workspace)
+	board, boardErr := r.Board(ctx, workspace)
+	jobs, jobsErr := r.JobsSince(ctx, workspace, since)
+	ofTasks, ofTasksErr := r.TaskLoopsOf(ctx, jobs)
+	err := cmp.Or(sessionsErr, changesErr, loopsErr, milestonesErr, ownedErr, boardErr, jobsErr, ofTasksErr)
+	if err == nil && only != 0 {
+		_, err = board.Get(only)
+	}
 	if err != nil {
 		return nil, err
 	}
-	changes, err := r.SessionMilestones(ctx, workspace)
-	if err != nil {
-		return nil, err
-	}
-	loops, err := r.Loops(ctx, workspace)
-	if err != nil {
-		return nil, err
-	}
-	milestones, err := r.LoopMilestones(ctx, workspace)
-	if err != nil {
-		return nil, err
-	}
-	owned, err := r.OwnedEvents(ctx, workspace)
-	if err != nil {
-		return nil, err
-	}
-	entries := slices.Concat(
-		sessionEntries(sessions, changes), loopEntries(loops, milestones, sessions), ownedEntries(owned))
-	jobs, err := r.JobsSince(ctx, workspace, since)
-	if err != nil {
-		return nil, err
-	}
-	verdicts := Verdicts(loops)
+	routine := only != 0
+	entries := slices.Concat(taskEntries(board, only), sessionEntries(sessions, changes, routine),
+		loopEntries(loops, milestones, sessions), ownedEntries(owned))
+	verdicts := Verdicts(slices.AppendSeq(loops, maps.Values(ofTasks)))
 	for _, j := range jobs {
+		of := TaskOf(ofTasks[loop.Of(j.Owner)])
+		if only != 0 && of != only {
+			continue
+		}
 		events, err := r.Events(ctx, j.ID, 0)
 		if err != nil {
 			return nil, err
@@ -67,28 +69,42 @@ func Timeline(ctx context.Context, r *registry.Registry, workspace string, since
 				events[i].Detail = UpToDate(e.Detail, sessions)
 			}
 		}
-		entries = append(entries, jobEntries(j, events, verdicts[j.ID])...)
+		if of != 0 && !routine {
+			events = slices.DeleteFunc(events, func(e job.Event) bool { return e.Kind == job.Registered })
+		}
+		entries = append(entries, jobEntries(j, of, events, verdicts[j.ID])...)
 	}
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Time.Before(since) })
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Time.Before(since) || !e.About(only) })
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Time.Compare(b.Time) })
 	return entries, nil
 }
 
-func sessionEntries(sessions []session.Session, changes []registry.Milestone[session.Name, session.Status]) []Entry {
-	entries := All(sessions, func(s session.Session) Entry {
-		return Entry{Time: s.Created, Session: s.Name, What: "session created, with " + s.Spec.Agent}
-	})
+// About reports whether the entry belongs in a task's story. For no task, any does.
+func (e Entry) About(id task.ID) bool { return id == 0 || e.TaskID == id }
+
+// sessionEntries leaves out the start and the planned end of a backlog's sessions, unless routine is set.
+func sessionEntries(
+	sessions []session.Session, changes []registry.Milestone[session.Name, session.Status], routine bool,
+) (entries []Entry) {
+	tasks := map[session.Name]task.ID{}
+	for _, s := range sessions {
+		tasks[s.Name] = TaskOfSession(s)
+		if routine || !s.OfBacklog() {
+			what := "session created, with " + s.Spec.Agent
+			entries = append(entries, Entry{Time: s.Created, Session: s.Name, TaskID: tasks[s.Name], What: what})
+		}
+	}
 	for _, m := range changes {
 		what := because("session "+string(m.To), cmp.Or(driftWords[session.Drift(m.Reason)], m.Reason))
 		switch {
-		case m.To == session.Running, m.To == session.Stopping:
+		case m.To == session.Running, m.To == session.Stopping, m.Reason == session.CheckoutReturned && !routine:
 			continue
 		case m.To == session.Starting && m.From == session.Running:
 			what = "session started again: its agent had gone"
 		case m.To == session.Starting:
 			what = "session started again"
 		}
-		entries = append(entries, Entry{Time: m.At, Session: m.Of, What: what})
+		entries = append(entries, Entry{Time: m.At, Session: m.Of, TaskID: tasks[m.Of], What: what})
 	}
 	return entries
 }
@@ -138,7 +154,10 @@ func loopEntries(
 
 func ownedEntries(events []job.OwnedEvent) (entries []Entry) {
 	for _, e := range events {
-		if !repeatsMilestone(e.Owner, e.Event) {
+		switch {
+		case e.Owner.Kind == job.OfTask:
+			entries = append(entries, backlogEntry(e))
+		case !repeatsMilestone(e.Owner, e.Event):
 			entries = append(entries, Entry{
 				Time: e.Timestamp, Session: e.Owner.Session(), LoopID: loop.Of(e.Owner), What: Describe(e.Event, 200),
 			})
@@ -153,9 +172,10 @@ func repeatsMilestone(owner job.Owner, e job.Event) bool {
 }
 
 // jobEntries leaves out the routine steps between a job's submission and its ending.
-func jobEntries(j job.Job, events []job.Event, verdict loop.Verdict) (entries []Entry) {
+func jobEntries(j job.Job, of task.ID, events []job.Event, verdict loop.Verdict) (entries []Entry) {
 	for _, e := range events {
 		entry := Entry{Time: e.Timestamp, Session: j.To, JobID: j.ID, LoopID: loop.Of(j.Owner), What: Describe(e, 200)}
+		entry.TaskID = of
 		entry.Denial = DenialIn(e)
 		switch ending := e.Kind.Ends() && !e.Data.Refused; {
 		case e.Kind == job.Typed, e.Kind == job.Started, e.Kind == job.Progress && e.Data.Source == job.ByAgent,

@@ -45,16 +45,13 @@ func (s *seat) staff(ctx context.Context, role session.Role, fresh bool) (sessio
 	if err != nil {
 		return "", err
 	}
-	_, err = s.startAgent(ctx, c, launch.Request{Name: name, Agent: agent, Roles: []session.Role{forBacklog}})
+	_, err = s.startAgent(ctx, c, launch.Request{Name: name, Agent: agent, Roles: []session.Role{session.ForBacklog}})
 	// A job waits at a dialog, and tells the person of it.
 	if waiting, ok := errors.AsType[*launch.NotReadyError](err); err == nil || ok && waiting.NeedsPerson() {
 		return name, nil
 	}
 	return "", outage{err}
 }
-
-// forBacklog is the role of every session that a backlog starts, so that no loop picks one for its team.
-const forBacklog session.Role = "task"
 
 func runs(s session.Session) bool {
 	return s.Status == session.Running && s.Run.Agent.Life() != proc.Gone
