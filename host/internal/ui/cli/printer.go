@@ -52,16 +52,20 @@ func (p *printer) print(result any, human func(io.Writer)) error {
 
 // say prints progress or a hint.
 func (p *printer) say(format string, args ...any) {
-	words := text.Clean(fmt.Sprintf(format, args...))
-	if p.workspaceFlag != "" {
-		// A suggested command is pasted into the same shell, and must act on the same workspace.
-		suggested := regexp.MustCompile(
-			`\bmam (attach|peek|stop|resume|reset|status|create|up|init|job submit|conversation|task)\b`)
-		words = suggested.ReplaceAllStringFunc(words, func(command string) string {
-			return p.mam() + strings.TrimPrefix(command, "mam")
-		})
+	fmt.Fprintln(p.stderr, p.aimed(text.Clean(fmt.Sprintf(format, args...))))
+}
+
+// aimed has the commands that some words suggest act on this command's workspace, since they are pasted into the
+// same shell.
+func (p *printer) aimed(words string) string {
+	if p.workspaceFlag == "" {
+		return words
 	}
-	fmt.Fprintln(p.stderr, words)
+	suggested := regexp.MustCompile(
+		`\bmam (attach|peek|stop|resume|reset|status|create|up|init|job submit|conversation|task)\b`)
+	return suggested.ReplaceAllStringFunc(words, func(command string) string {
+		return p.mam() + strings.TrimPrefix(command, "mam")
+	})
 }
 
 func (p *printer) warn(format string, args ...any) { p.say("mam: warning: "+format, args...) }

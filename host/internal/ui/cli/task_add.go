@@ -71,7 +71,7 @@ func (o taskAddOptions) run(ctx context.Context, words string) error {
 	if rest != "" {
 		spec.Goal = strings.Trim(rest+"\n\n"+spec.Goal, "\r\n")
 	}
-	t := task.Task{Title: title, After: after, Priority: task.Priority(o.priority), Agent: o.agent}
+	t := task.Task{Title: title, After: after, Priority: o.priority, Agent: o.agent}
 	add, done := o.backlog.Add, "is added"
 	switch {
 	case o.inPane:

@@ -98,7 +98,7 @@ func (o taskEditOptions) edit(ctx context.Context) (backlog.Edit, error) {
 		Goal:       ifGiven(o.given("goal") || o.file != "", spec.Goal),
 		Acceptance: ifGiven(o.given("acceptance"), spec.Acceptance),
 		Agent:      ifGiven(o.given("agent"), o.agent),
-		Priority:   ifGiven(o.given("priority"), task.Priority(o.priority)),
+		Priority:   ifGiven(o.given("priority"), o.priority),
 		After:      after,
 		NotAfter:   notAfter,
 	}, err

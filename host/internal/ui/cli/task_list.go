@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +50,9 @@ func (o taskListOptions) run(ctx context.Context) error {
 	listed, leftOut := view.Listed(board, o.all)
 	err = o.out.print(view.OfTasks(board, listed), func(w io.Writer) {
 		if len(listed) > 0 {
-			taskTable(w, board, listed)
+			var page strings.Builder
+			taskTable(&page, board, listed)
+			fmt.Fprint(w, o.out.aimed(page.String()))
 		}
 	})
 	if board.Len() == 0 {

@@ -57,7 +57,7 @@ func (o taskShowOptions) run(ctx context.Context, ids []task.ID) error {
 			if i > 0 {
 				fmt.Fprintln(w)
 			}
-			showTaskFields(w, board, tasks[i], d)
+			o.showTaskFields(w, board, tasks[i], d)
 			o.showTaskTexts(ctx, w, tasks[i], d)
 		}
 	})
@@ -72,7 +72,7 @@ func (o taskShowOptions) run(ctx context.Context, ids []task.ID) error {
 	return o.reporter.advise(ctx, board, tasks)
 }
 
-func showTaskFields(w io.Writer, board *task.Board, t task.Task, d view.TaskDossier) {
+func (o taskShowOptions) showTaskFields(w io.Writer, board *task.Board, t task.Task, d view.TaskDossier) {
 	field := func(name, value string) {
 		if value != "" {
 			fmt.Fprintf(w, "%-10s %s\n", name, value)
@@ -101,10 +101,10 @@ func showTaskFields(w io.Writer, board *task.Board, t task.Task, d view.TaskDoss
 		// What the board adds to the reason has lines of its own here.
 		d.Detail = t.Detail
 	}
-	field("Detail", d.Detail)
+	field("Detail", o.out.aimed(d.Detail))
 	field("Priority", strconv.Itoa(int(d.Priority)))
 	related("After", d.After)
-	related("Before", d.Before)
+	related("Needed by", d.NeededBy)
 	field("Agent", d.Agent)
 	field("Reviewer", strings.Join(d.Reviewers, ", "))
 	field("Commit", d.Commit)

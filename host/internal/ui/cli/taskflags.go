@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +19,7 @@ type taskFlags struct {
 	spec     task.Spec
 	file     string
 	after    []string
-	priority uint16
+	priority task.Priority
 	agent    string
 }
 
@@ -27,7 +29,8 @@ func (f *taskFlags) add(cmd *cobra.Command, priority task.Priority) {
 	flags.StringVar(&f.file, "file", "", "read the goal from `FILE`, or with - from standard input")
 	flags.StringVar(&f.spec.Acceptance, "acceptance", "", "how to tell that it is done, as `TEXT`")
 	flags.StringSliceVar(&f.after, "after", nil, "start only once the task `ID` is merged; may be repeated, or a list")
-	flags.Uint16Var(&f.priority, "priority", uint16(priority), "of the tasks that are ready, the lowest `N` goes first")
+	f.priority = priority
+	flags.Var((*priorityFlag)(&f.priority), "priority", "of the tasks that are ready, the lowest `N` goes first")
 	flags.StringVar(&f.agent, "agent", "", "have the agent `NAME` create it, whichever the run prefers")
 	cmd.MarkFlagsMutuallyExclusive("goal", "file")
 }
@@ -45,4 +48,18 @@ func (f *taskFlags) readSpec(ctx context.Context, stdin io.Reader) (task.Spec, e
 		return task.Spec{}, fmt.Errorf("--file %s gave no text: write the goal there, or leave the flag out", f.file)
 	}
 	return task.Spec{Goal: string(goal), Acceptance: f.spec.Acceptance}, nil
+}
+
+type priorityFlag task.Priority
+
+func (p *priorityFlag) Type() string   { return "N" }
+func (p *priorityFlag) String() string { return strconv.Itoa(int(*p)) }
+
+func (p *priorityFlag) Set(s string) error {
+	n, err := strconv.ParseUint(s, 10, 16)
+	if err != nil {
+		return errors.New("give a whole number from 0, the most urgent, to 65535")
+	}
+	*p = priorityFlag(n)
+	return nil
 }

@@ -18,10 +18,10 @@ type TaskDossier struct {
 	Task
 	Goal       string `json:"goal"`
 	Acceptance string `json:"acceptance"`
-	// Before are the tasks that come after this one.
-	Before []task.ID `json:"before"`
-	Rounds []Round   `json:"rounds"`
-	Steps  []Step    `json:"steps"`
+	// NeededBy are the tasks that come after this one.
+	NeededBy []task.ID `json:"needed_by"`
+	Rounds   []Round   `json:"rounds"`
+	Steps    []Step    `json:"steps"`
 	// Findings or GateOutput is the last thing that was held against work that has not passed since.
 	Findings   string `json:"findings,omitempty"`
 	GateOutput string `json:"gate_output,omitempty"`
@@ -52,7 +52,7 @@ func TaskDossiersOf(
 		rounds := SummaryOf(ctx, r, l)
 		dossiers[i] = TaskDossier{
 			Task: OfTask(board, t), Goal: spec.Goal, Acceptance: spec.Acceptance,
-			Before: append([]task.ID{}, dependents[t.ID]...), Rounds: rounds.Rounds, Steps: rounds.Steps,
+			NeededBy: append([]task.ID{}, dependents[t.ID]...), Rounds: rounds.Rounds, Steps: rounds.Steps,
 			Findings: findings, GateOutput: output, Summary: notes.Summary, Review: notes.Review,
 			Tokens: rounds.Tokens, Next: NextForTask(t, l), Loop: l,
 		}
@@ -117,7 +117,7 @@ func NextForTask(t task.Task, l loop.Loop) string {
 	var next string
 	switch {
 	case t.Status == task.Held:
-		next = "Let it start with: mam task release %s"
+		next = "Release it with: mam task release %s"
 	case t.Status == task.Paused && l.Phase == loop.AwaitingRuling:
 		next = `Read the reports, and rule with: mam task release %s --ruling "..."`
 	case t.Status == task.Paused && t.Protected != t.Accepted:

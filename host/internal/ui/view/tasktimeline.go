@@ -52,6 +52,12 @@ func backlogEntry(e job.OwnedEvent) Entry {
 	return Entry{Time: e.Timestamp, TaskID: id, What: what}
 }
 
+// movesOn reports whether an event only says that a task has passed from one step of its work to the next.
+func movesOn(e job.OwnedEvent) bool {
+	status, _, _ := strings.Cut(e.Detail, ":")
+	return e.Owner.Kind == job.OfTask && task.Status(status).UnderWay()
+}
+
 // TaskOfSession returns the task that a session was started for, or zero.
 func TaskOfSession(s session.Session) task.ID {
 	if !s.OfBacklog() {

@@ -53,7 +53,7 @@ func Timeline(
 	}
 	routine := only != 0
 	entries := slices.Concat(taskEntries(board, only), sessionEntries(sessions, changes, routine),
-		loopEntries(loops, milestones, sessions), ownedEntries(owned))
+		loopEntries(loops, milestones, sessions), ownedEntries(owned, routine))
 	verdicts := Verdicts(slices.AppendSeq(loops, maps.Values(ofTasks)))
 	for _, j := range jobs {
 		of := TaskOf(ofTasks[loop.Of(j.Owner)])
@@ -152,9 +152,10 @@ func loopEntries(
 	return entries
 }
 
-func ownedEntries(events []job.OwnedEvent) (entries []Entry) {
+func ownedEntries(events []job.OwnedEvent, routine bool) (entries []Entry) {
 	for _, e := range events {
 		switch {
+		case movesOn(e) && !routine:
 		case e.Owner.Kind == job.OfTask:
 			entries = append(entries, backlogEntry(e))
 		case !repeatsMilestone(e.Owner, e.Event):
