@@ -62,7 +62,7 @@ func taskRunCommand(f *factory) *cobra.Command {
 	flags.StringVar(&o.until, "until", "", "start nothing new after `TIME`, such as 07:00")
 	flags.BoolVar(&o.detach, "detach", false, "return once the checks have passed, and do not wait")
 	cmd.MarkFlagsMutuallyExclusive("validate", "no-gate")
-	cmd.RunE = f.connected(ordinary, func(ctx context.Context, c *core.Core, args []string) error {
+	cmd.RunE = f.connected(allowing, func(ctx context.Context, c *core.Core, args []string) error {
 		if err := o.checkFlags(flags); err != nil {
 			return usageError(cmd, err)
 		}

@@ -1,0 +1,87 @@
+package task_test
+
+import (
+	"errors"
+	"testing"
+
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/task"
+)
+
+func TestAnAcceptanceHoldsOnlyForThatChangeToProtectedPaths(t *testing.T) {
+	var x task.Task
+	pass := func(digest string, want task.Status) {
+		t.Helper()
+		x.Pass(nil, []string{"mam.yaml"}, digest)
+		if x.Status != want {
+			t.Fatalf("with %s it is %s", digest, x.Status)
+		}
+	}
+	pass("first", task.Paused)
+	if err := errors.Join(x.Hold(), x.Release()); err != nil {
+		t.Fatal(err)
+	}
+	pass("first", task.Paused)
+	if err := x.Release(); err != nil {
+		t.Fatal(err)
+	}
+	pass("first", task.Merging)
+	pass("second", task.Paused)
+}
+
+func TestATaskWhoseBranchIsMovingCannotBeTakenBack(t *testing.T) {
+	x := task.Task{Status: task.Merging}
+	x.Intent.Commit = "abc"
+	if x.Hold() == nil || x.Cancel("") == nil || x.Retry() == nil || x.Editable() == nil || x.Status != task.Merging {
+		t.Errorf("it is %s", x.Status)
+	}
+}
+
+func TestCrashesAndReturnsHaveBoundsOfTheirOwn(t *testing.T) {
+	var crashed, returned task.Task
+	for range task.MaxSetbacks {
+		if !crashed.Interrupted(loop.Loop{}, job.Because(job.AgentExited, "")) {
+			t.Fatalf("given up after %d", crashed.Setbacks)
+		}
+	}
+	for range task.MaxReturns {
+		if !returned.Return("a conflict", []string{"a"}) {
+			t.Fatalf("given up after %d", returned.Returns)
+		}
+	}
+	if crashed.Interrupted(loop.Loop{}, job.Because(job.AgentExited, "")) || crashed.Status != task.Failed {
+		t.Errorf("after one more crash it is %s", crashed.Status)
+	}
+	if returned.Return("a conflict", nil) || returned.Status != task.Failed {
+		t.Errorf("after one more return it is %s", returned.Status)
+	}
+}
+
+func TestOnlyADisputeOrAPersonsCancelPausesATask(t *testing.T) {
+	for _, c := range []struct {
+		phase  loop.Phase
+		ending job.Ending
+		want   task.Status
+	}{
+		{loop.AwaitingRuling, job.Ending{Status: job.Completed}, task.Paused},
+		{loop.Stepping, job.Cancellation("on request"), task.Paused},
+		{loop.Stepping, job.Ending{Status: job.Error, By: job.ByAgent}, task.Failed},
+		{loop.Stepping, job.Because(job.DeadlineTimeout, ""), task.Failed},
+	} {
+		var x task.Task
+		if x.Interrupted(loop.Loop{Phase: c.phase}, c.ending) || x.Status != c.want {
+			t.Errorf("%+v: it is %s", c, x.Status)
+		}
+	}
+}
+
+func TestAGateOfManyLinesStaysOneTrailer(t *testing.T) {
+	x := task.Task{ID: 3, Title: "Add tabs", Attempt: task.Attempt{Creator: "a", Reviewer: "b"}}
+	const want = "Add tabs\n\nMam-Task: t3\nMam-Creator: a\nMam-Reviewer: b\nMam-Gate: "
+	for gate, trailer := range map[string]string{"": "none", "make\nMam-Task: t9": "make Mam-Task: t9"} {
+		if got := x.Message(gate); got != want+trailer {
+			t.Errorf("got %q", got)
+		}
+	}
+}
