@@ -34,7 +34,7 @@ func TestARunThatWouldWasteTheNightIsRefusedWithItsFix(t *testing.T) {
 	p.sh("git switch -q main")
 	p.Write("mam.yaml", "validate: touch "+p.Dir+"/proposed\n")
 	p.run().Exits(1, "mam allow")
-	p.expect("git branch --list 'mam/*'; cat "+p.Dir+"/steps 2>/dev/null || :", "")
+	p.expect("git diff main mam/next --; cat "+p.Dir+"/steps 2>/dev/null || :", "")
 
 	p.OK("allow", "--yes")
 	p.sh("ssh-keygen -qt ed25519 -N '' -f " + p.Dir + "/key; git config gpg.format ssh; " +

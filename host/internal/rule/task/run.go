@@ -25,10 +25,18 @@ type Backlog struct {
 	Lines map[string]Line `json:"lines,omitempty"`
 }
 
+// Advance records that a branch has moved to a task's intended commit.
+func (b *Backlog) Advance(into string, t Task) {
+	line := b.Lines[into]
+	line.Taken = cmp.Or(t.Takes, line.Taken)
+	b.Run.Tip, b.Lines[into] = t.Intent.Tip, line
+}
+
 // Line is how an integration branch stands to the user's.
 type Line struct {
-	// Base is the branch that was checked out at the first run.
-	Base string `json:"base"`
+	// Base is the branch that was checked out at the first run. Begun is set once such a run has passed its checks.
+	Base  string `json:"base"`
+	Begun bool   `json:"begun,omitempty"`
 	// Start is the commit of the base from which the branch last started, and Taken the last that it has taken in.
 	Start string `json:"start,omitempty"`
 	Taken string `json:"taken"`

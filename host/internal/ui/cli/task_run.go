@@ -25,6 +25,7 @@ type taskRunOptions struct {
 	out      *printer
 	backlog  backlog.Backlog
 	request  func(task.Orders) backlog.Request
+	importer taskImporter
 	usher    usher
 	follower runFollower
 }
@@ -70,8 +71,8 @@ func taskRunCommand(f *factory) *cobra.Command {
 		o.request = c.RunRequest
 		o.usher = f.usher(c.Sessions)
 		o.follower = f.runFollower(c)
-		load := func(context.Context) error { return nil }
-		return o.run(ctx, load)
+		o.importer = f.taskImporter(c)
+		return o.run(ctx, args)
 	})
 	return cmd
 }
@@ -97,9 +98,17 @@ func (o *taskRunOptions) checkFlags(flags *pflag.FlagSet) (err error) {
 	return err
 }
 
-func (o taskRunOptions) run(ctx context.Context, load func(context.Context) error) error {
+func (o taskRunOptions) run(ctx context.Context, files []string) error {
 	req := o.request(o.orders)
-	req.Load, req.Say, req.Usher = load, o.out.say, o.usher.pastDialogs
+	req.Say, req.Usher = o.out.say, o.usher.pastDialogs
+	req.Load = func(context.Context) error { return nil }
+	if len(files) > 0 {
+		batch, err := o.importer.read(ctx, files[0], nil)
+		if err != nil {
+			return err
+		}
+		req.Load = func(ctx context.Context) error { return o.importer.take(ctx, batch) }
+	}
 	began, err := o.backlog.Start(ctx, req)
 	switch {
 	case err != nil:
@@ -118,7 +127,7 @@ func backlogCommand(f *factory) *cobra.Command {
 	return &cobra.Command{
 		Use:    proc.BacklogCommand,
 		Hidden: true,
-		RunE: f.connected(rescuing, func(ctx context.Context, c *core.Core, _ []string) error {
+		RunE: f.connected(rescuing|allowing, func(ctx context.Context, c *core.Core, _ []string) error {
 			return c.Backlog.Carry(ctx)
 		}),
 	}

@@ -54,6 +54,10 @@ func (r Run) Stranded() bool { return r.Open && !r.Alive }
 
 // Standing says in a sentence how the run stands.
 func (r Run) Standing() string {
+	pace := "one task at a time"
+	if r.Parallel > 1 {
+		pace = fmt.Sprintf("with up to %d at once", r.Parallel)
+	}
 	switch {
 	case !r.Open:
 		return "No run is open."
@@ -66,10 +70,10 @@ func (r Run) Standing() string {
 	case r.Idle:
 		return fmt.Sprintf("The run into %s waits for you.", r.Branch)
 	case r.Until.IsZero():
-		return fmt.Sprintf("A run is merging into %s, with up to %d at once.", r.Branch, r.Parallel)
+		return fmt.Sprintf("A run is merging into %s, %s.", r.Branch, pace)
 	}
-	return fmt.Sprintf("A run is merging into %s, with up to %d at once, and starts nothing after %s.",
-		r.Branch, r.Parallel, r.Until.Local().Format("Monday 15:04"))
+	return fmt.Sprintf("A run is merging into %s, %s, and starts nothing after %s.",
+		r.Branch, pace, r.Until.Local().Format("Monday 15:04"))
 }
 
 // TakeUpRun is the advice for a run that is stranded.

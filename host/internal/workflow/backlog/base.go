@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,17 +19,19 @@ func (n need) Unwrap() error { return n.error }
 
 // redError is a branch on which the gate fails with no task's work.
 type redError struct {
-	branch string
+	// branch is the red one, and base the one on which the person commits.
+	branch, base string
 	verdict
 }
 
 func (e redError) Error() string {
-	what, fix := "the gate", "Commit a fix there, or give another --validate"
+	what, fix := "the gate", "give another --validate"
 	if _, ok := errors.AsType[setupFailure](e.failure); ok {
-		what, fix = "the set-up", "Commit a fix there, or correct worktree_setup"
+		what, fix = "the set-up", "correct worktree_setup"
 	}
-	return fmt.Sprintf("%s fails on %s itself, in a clean checkout of what is committed: %s\n%s. "+
-		"Ignored files that it needs can be named in .worktreeinclude", what, e.branch, e.verdict, fix)
+	return fmt.Sprintf("%s fails on %s itself, in a clean checkout of what is committed: %s\n"+
+		"Commit a fix on %s, or %s. If it needs ignored files, name them in .worktreeinclude",
+		what, e.branch, e.verdict, e.base, fix)
 }
 
 // tips are those of the base and of the integration branch. One that does not exist is zero.
@@ -135,7 +138,7 @@ func (s *shop) restart(ctx context.Context, c checkout, b branches) (branches, e
 	if err := s.checkFree(ctx); err != nil {
 		return b, err
 	}
-	if err := s.checkGreen(ctx, c, b.line.Base, b.base); err != nil {
+	if err := s.checkGreen(ctx, c, b.base); err != nil {
 		return b, err
 	}
 	if err := s.move(ctx, b.into.Commit, b.base.Commit, "start from "+b.line.Base); err != nil {
@@ -193,10 +196,10 @@ func (s *shop) beingTaken(ctx context.Context, b branches) (bool, error) {
 
 // leaveToTask adds a task that merges the base, unless either side is red by itself.
 func (s *shop) leaveToTask(ctx context.Context, c checkout, b branches, title, why string) error {
-	if err := s.confirmGreen(ctx, c, b.line.Base, b.base); err != nil {
+	if err := s.confirmGreen(ctx, c, b.base); err != nil {
 		return err
 	}
-	if err := s.confirmGreen(ctx, c, s.orders.Into, b.into); err != nil {
+	if err := s.confirmGreen(ctx, c, b.into); err != nil {
 		return err
 	}
 	goal := fmt.Sprintf("The branch %s has moved on to %s, and your folder holds it merged with the finished tasks on "+
@@ -211,25 +214,29 @@ func (s *shop) leaveToTask(ctx context.Context, c checkout, b branches, title, w
 }
 
 // checkGreen returns a need if the gate fails on a branch's tip. A pass that its tree has had will do.
-func (s *shop) checkGreen(ctx context.Context, c checkout, branch string, tip git.Snapshot) error {
+func (s *shop) checkGreen(ctx context.Context, c checkout, tip git.Snapshot) error {
 	if _, green := s.passed(tip.Tree); green {
 		return nil
 	}
-	return s.confirmGreen(ctx, c, branch, tip)
+	return s.confirmGreen(ctx, c, tip)
 }
 
 // confirmGreen is checkGreen for finding out why something else is red, so it believes no earlier pass.
-func (s *shop) confirmGreen(ctx context.Context, c checkout, branch string, tip git.Snapshot) error {
+func (s *shop) confirmGreen(ctx context.Context, c checkout, tip git.Snapshot) error {
 	v, err := s.gateAfresh(ctx, c, tip.Commit, tip, 0)
-	switch {
-	case err != nil:
+	if err != nil || v.passed() && !v.flaky {
 		return err
-	case !v.passed():
-		return need{redError{branch, v}}
-	case v.flaky:
-		s.note(ctx, "the gate is flaky: it passed on %s only at a second try", branch)
 	}
-	return nil
+	if v.flaky {
+		s.note(ctx, "the gate is flaky: it passed on %.12s only at a second try", tip.Commit)
+		return nil
+	}
+	b, err := s.readBranches(ctx)
+	red := redError{branch: s.orders.Into, base: b.line.Base, verdict: v}
+	if tip == b.base {
+		red.branch = red.base
+	}
+	return cmp.Or[error](err, need{red})
 }
 
 // The three ways in which the integration branch is written. What a person has to mend in them is a need.

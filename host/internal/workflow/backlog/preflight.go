@@ -42,7 +42,13 @@ func (p preflight) run(ctx context.Context, run *task.Run) error {
 	agentsErr := p.checkAgents(ctx, run, b.base.Commit)
 	gate.Wait()
 	run.Tip = tipOf(tip)
-	return errors.Join(gateErr, agentsErr)
+	if err := errors.Join(gateErr, agentsErr); err != nil {
+		return err
+	}
+	return p.changeLine(ctx, func(_ *registry.Tx, line *task.Line) error {
+		line.Begun = true
+		return nil
+	})
 }
 
 // chooseBase keeps the base that the integration branch has. A branch that is yet to be made gets the caller's.
@@ -60,7 +66,7 @@ func (p preflight) chooseBase(ctx context.Context) (branches, error) {
 	if err != nil {
 		return branches{}, err
 	}
-	switch kept := base != "" && found[0].Commit != "" && found[1].Commit != ""; {
+	switch kept := backlog.Lines[into].Begun && found[0].Commit != "" && found[1].Commit != ""; {
 	case kept && here != base && here != into:
 		p.req.Say("mam: warning: %s builds on %s, which is not checked out here. To build on this branch, "+
 			"give another --into, or land and delete %[1]s.", into, base)
@@ -72,7 +78,7 @@ func (p preflight) chooseBase(ctx context.Context) (branches, error) {
 			"switch to the branch to build on, or give another --into", into)
 	default:
 		err = p.changeLine(ctx, func(_ *registry.Tx, line *task.Line) error {
-			*line = task.Line{Base: here}
+			*line = task.Line{Base: here, Start: line.Start}
 			return nil
 		})
 	}
@@ -155,7 +161,7 @@ func (p preflight) checkGate(ctx context.Context, b branches) (git.Snapshot, err
 	}
 	v, green := p.passed(b.into.Tree)
 	if !green || p.orders.NoGate && p.plan.Setup.Command != "" {
-		err = p.confirmGreen(ctx, c, p.orders.Into, b.into)
+		err = p.confirmGreen(ctx, c, b.into)
 		v, _ = p.passed(b.into.Tree)
 	} else {
 		err = nil

@@ -79,7 +79,7 @@ func (q *queue) tend(ctx context.Context, c checkout) (git.Snapshot, error) {
 		return b.into, behind
 	}
 	// Tasks can start from a green tip, whatever keeps the branch from moving.
-	if err := q.checkGreen(ctx, c, q.orders.Into, b.into); err != nil {
+	if err := q.checkGreen(ctx, c, b.into); err != nil {
 		return b.into, cmp.Or(behind, err)
 	}
 	err = q.changeRun(ctx, func(_ *registry.Tx, run *task.Run) error {
@@ -133,7 +133,7 @@ func (q *queue) merge(ctx context.Context, c checkout, t task.Task, tip git.Snap
 	case v.passed():
 		return q.land(ctx, t, tip, next, v)
 	}
-	if err := q.confirmGreen(ctx, c, q.orders.Into, tip); err != nil {
+	if err := q.confirmGreen(ctx, c, tip); err != nil {
 		return err
 	}
 	red := loop.Carried{Base: string(tip.Commit), Failure: "once merged, " + v.failure.Error(), Output: v.output}
@@ -197,10 +197,10 @@ func (s *shop) carryOut(ctx context.Context, t task.Task) error {
 			return err
 		}
 	}
-	err := s.changeRun(ctx, func(tx *registry.Tx, run *task.Run) error {
+	err := s.changeBacklog(ctx, func(tx *registry.Tx, backlog *task.Backlog) error {
 		_, err := s.changeIn(ctx, tx, t.ID, func(_ *registry.Tx, t *task.Task) error {
-			if moved {
-				run.Tip = t.Intent.Tip
+			if moved && t.Intent.Commit != "" {
+				backlog.Advance(s.orders.Into, *t)
 				t.Merge(string(commit))
 			}
 			t.Intent = task.Intent{}

@@ -209,7 +209,7 @@ func (s *seat) checkBase(ctx context.Context, base git.Hash) error {
 	if err != nil {
 		return err
 	}
-	return s.confirmGreen(ctx, s.lab, s.orders.Into, git.Snapshot{Commit: base, Tree: tree})
+	return s.confirmGreen(ctx, s.lab, git.Snapshot{Commit: base, Tree: tree})
 }
 
 // Confirm has nothing to compare: what the creator writes after a freeze is no part of the work.
