@@ -1,10 +1,12 @@
 #!/bin/sh
-# install-agents.sh DIR: put the agent CLIs that the end-to-end tests drive in DIR, and nowhere else.
+# install-agents.sh DIR: put the agent CLIs and other programs that the end-to-end tests drive in DIR, and nowhere else.
 set -eu
 dir=$1
 npm_pins='@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5'
 hermes_pin='hermes-agent==0.19.0'
 pytest_pin='pytest==9.2.0'
+# Later versions need Dolt.
+beads_pin='github.com/steveyegge/beads/cmd/bd@v0.49.6'
 
 mkdir -p "$dir"
 if [ "$(cat "$dir/pins" 2>/dev/null)" != "$npm_pins" ]; then
@@ -25,6 +27,19 @@ if [ "$(cat "$dir/pytest/pin" 2>/dev/null)" != "$pytest_pin" ]; then
 	python3 -m venv --clear "$dir/pytest"
 	"$dir/pytest/bin/pip" install --quiet "$pytest_pin"
 	echo "$pytest_pin" >"$dir/pytest/pin"
+fi
+# go install refuses a module that replaces another, so bd is built as a dependency of an empty one.
+if [ "$(cat "$dir/beads/pin" 2>/dev/null)" != "$beads_pin" ]; then
+	mkdir -p "$dir/beads"
+	(
+		cd "$dir/beads"
+		export CGO_ENABLED=0 GOWORK=off
+		rm -f go.mod go.sum
+		go mod init pinned
+		go mod edit -require "${beads_pin%/cmd/*}@${beads_pin#*@}"
+		go build -mod=mod -buildvcs=false -o bd "${beads_pin%@*}"
+	)
+	echo "$beads_pin" >"$dir/beads/pin"
 fi
 # The tests have this one folder on their PATH. npm may drop a link that is not its own, so it is made each time.
 ln -sf ../../hermes/bin/hermes "$dir/node_modules/.bin/hermes"
