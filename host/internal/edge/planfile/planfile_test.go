@@ -118,6 +118,7 @@ func TestWhatCannotBeImportedIsRefusedByLineAndName(t *testing.T) {
 		{"-\x00 \x00[\x00", "plan:1:", "UTF-8"},
 		{"- [ ] a\n- [ ] b\n  " + strings.Repeat("x", task.MaxSpec+1), "plan:2:", "limit"},
 		{"## Phase 1: A\n- [ ] T001 a (depends on T009)\n", "plan:2:", "T009"},
+		{"## Phase 1: A\n- [ ] T001 a\n\n##Phase 2: B\n- [ ] T002 b\n", "plan:4:", "heading"},
 		{"[]", "plan:1:", "no tasks"},
 		{`{"_type":"memory"}`, "plan:1:", "no tasks"},
 		{bead + `{"id":"b"` + "\n" + bead, "plan:2:", "not JSON"},

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/yuin/goldmark/ast"
+
 	"mam.local/mam/host/internal/rule/task"
 )
 
@@ -26,6 +28,7 @@ var (
 	storyTitle    = pattern(`(?i)user story|\bUS\d`)
 	sharedTitle   = pattern(`(?i)^(setup|foundation|polish)`)
 	phaseNumber   = pattern(`^(?i:final phase|\S+ [\d.]+|\S+ N)\s*[:：–—-]\s*`)
+	brokenPhase   = pattern(`(?i)^\S*##\PL*phase`)
 	phasePriority = pattern(`(?i)\(priority:\s*(P\d)\).*`)
 )
 
@@ -74,6 +77,11 @@ func (r Reader) specKit(doc document, phases []phase, items []item) (task.Batch,
 	intro := specKitIntro(doc.file)
 	named, steps := map[string]int{}, names{}
 	outside := len(items)
+	for node := range children(doc.root) {
+		if err := doc.checkHeadings(node); err != nil {
+			return batch, err
+		}
+	}
 	for _, p := range phases {
 		named[fold(p.name())]++
 		outside -= len(p.steps)
@@ -101,6 +109,16 @@ func (r Reader) specKit(doc document, phases []phase, items []item) (task.Batch,
 		}
 	}
 	return batch, nil
+}
+
+// checkHeadings refuses a phase whose heading is broken, since its steps would join the phase before.
+func (d document) checkHeadings(node ast.Node) error {
+	for line, words := range d.prose(node) {
+		if brokenPhase().MatchString(words) {
+			return d.at(line).Errorf("Markdown does not take %.40q for a heading: begin it with ## and a space", words)
+		}
+	}
+	return nil
 }
 
 func specKitIntro(f file) string {

@@ -18,6 +18,7 @@ func taskCommand(f *factory) *cobra.Command {
   mam task list`,
 		taskAddCommand(f),
 		taskImportCommand(f),
+		taskPlanCommand(f),
 		taskRunCommand(f),
 		taskWaitCommand(f),
 		taskStopCommand(f),
