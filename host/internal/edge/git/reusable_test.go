@@ -221,7 +221,7 @@ func TestAResetDeletesNothingInAMountedFolder(t *testing.T) {
 	p := newProject(t)
 	p.sh("mkdir -p ~/data/reports; echo rows > ~/data/reports/old; echo rows > ~/data/table")
 	base, s := p.head(), p.slot()
-	for _, at := range []string{".agents", "new/deep", "."} {
+	for _, at := range []string{".agents", ".agents/reports", "new/deep", "."} {
 		s.sh("mkdir -p " + at + "; mount --bind ~/data " + at)
 		err := s.Reset(t.Context(), base, base)
 		p.sh("umount ~/shelf/one/" + at)
