@@ -52,7 +52,7 @@ func (c *Core) RefuseInPane(command string) error {
 	if c.Config.Session != "" {
 		return fmt.Errorf(refusal, command, c.Config.Session, ", as "+config.SessionVariable+" says")
 	}
-	sessions, err := c.Registry.Sessions(context.Background(), registry.Everywhere)
+	sessions, err := c.Registry.UnfinishedSessions(context.Background(), registry.Everywhere)
 	if err != nil {
 		return err
 	}

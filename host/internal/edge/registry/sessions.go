@@ -40,7 +40,7 @@ func (v View) Sessions(ctx context.Context, workspace string) ([]session.Session
 // a backlog leaves two for each task.
 func (v View) UnfinishedSessions(ctx context.Context, workspace string) ([]session.Session, error) {
 	const finished = "body ->> 'status' = ? AND coalesce(body ->> 'reason', '') IN (?, ?)"
-	return v.sessions(ctx, "WHERE workspace = ? AND NOT ("+finished+") ORDER BY name",
+	return v.sessions(ctx, "WHERE ? IN (workspace, '') AND NOT ("+finished+") ORDER BY name",
 		workspace, session.Stopped, session.RunEnded, session.CheckoutReturned)
 }
 
