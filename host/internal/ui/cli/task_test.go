@@ -45,8 +45,8 @@ func (sh shell) plantRun(alter func(*task.Run)) {
 	sh.store(func(ctx context.Context, tx *registry.Tx) error { return tx.SaveBacklog(ctx, sh.Workspace, stored) })
 }
 
-// plantRefused stores a task that has failed on a real review, by a session that has been dismissed since.
-func (sh shell) plantRefused(title string) (task.Task, loop.Loop) {
+// plantRefused stores a task that has failed on the review of a session since dismissed, and returns its rounds.
+func (sh shell) plantRefused(title string) loop.Loop {
 	t := sh.plant(task.Task{Title: title})
 	l := loop.Loop{
 		ID: loop.NewID(time.Now()), Task: t.ID.String(), Workspace: sh.Workspace, Title: title, MaxRounds: 1,
@@ -74,7 +74,7 @@ func (sh shell) plantRefused(title string) (task.Task, loop.Loop) {
 		return errors.Join(addErr, movedErr, failedErr, tx.SaveLoop(ctx, &l), tx.SaveTask(ctx, &t),
 			tx.SaveSession(ctx, s))
 	})
-	return t, l
+	return l
 }
 
 func (sh shell) shown(id string) view.TaskDossier {
@@ -273,7 +273,7 @@ func TestTheListLeavesOutWhatIsOverAndSaysHowTheRunStands(t *testing.T) {
 
 func TestAFailedTaskShowsWhatWasLastHeldAgainstIt(t *testing.T) {
 	inShell(t, func(t *testing.T, sh shell) {
-		_, l := sh.plantRefused("add a parser")
+		l := sh.plantRefused("add a parser")
 		sh.ok("task", "show", "t1").says("mam task retry t1").
 			inOrder("failed", "maker", "checker", "refs/mam/kept", "t1-reviewer-2", "NOT PASS", "findings",
 				"as I see it")
@@ -287,7 +287,7 @@ func TestAFailedTaskShowsWhatWasLastHeldAgainstIt(t *testing.T) {
 }
 
 func TestAMergedTaskShowsItsCommitAndWhatWasSaidOfIt(t *testing.T) {
-	inShell(t, func(t *testing.T, sh shell) {
+	inShell(t, func(_ *testing.T, sh shell) {
 		sh.git("init", "-q", "--template=")
 		sh.git("commit", "-qm", "begin", "--allow-empty")
 		sh.write("file", "a \x1b[2J line\n")
@@ -310,7 +310,7 @@ func TestAMergedTaskShowsItsCommitAndWhatWasSaidOfIt(t *testing.T) {
 
 func TestATasksLoopCanBeReadAndNotDriven(t *testing.T) {
 	inShell(t, func(_ *testing.T, sh shell) {
-		_, l := sh.plantRefused("add a parser")
+		l := sh.plantRefused("add a parser")
 		id := string(l.ID)
 		sh.ok("loop", "show", id).prints("NOT PASS").says("mam task show t1")
 		for command, instead := range map[string]string{
@@ -327,7 +327,7 @@ func TestATasksLoopCanBeReadAndNotDriven(t *testing.T) {
 
 func TestTheLogAndTheTreeTellOfTasksAndNotOfTheirMachinery(t *testing.T) {
 	inShell(t, func(t *testing.T, sh shell) {
-		_, l := sh.plantRefused("add a parser")
+		l := sh.plantRefused("add a parser")
 		sh.ok("task", "add", "another")
 		sh.store(func(ctx context.Context, tx *registry.Tx) error {
 			_, err := tx.Note(ctx, sh.Workspace, task.TheRun, "ended")
