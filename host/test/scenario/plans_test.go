@@ -54,9 +54,10 @@ func TestAPlanIsImportedOnceAndAnAgentDraftsMoreThatIsHeld(t *testing.T) {
 	failed := w.Run("task", "plan", "More", "\n@say no list", "--agent", "example").Exits(1, "No task was added")
 	_, command, _ := strings.Cut(failed.Stderr, "then: mam task import ")
 	w.Spawn("/bin/sh", "-c", "cat "+command).Result().Exits(0, "no list")
-	sessions := rig.JSON[[]view.Session](w, "status", "--all")
-	if len(sessions) != 2 || sessions[0].Status != session.Stopped || sessions[1].Status != session.Stopped {
-		t.Errorf("got the sessions %+v", sessions)
+	for _, name := range []string{"task-plan-example-01", "task-plan-example-02"} {
+		if s := w.Session(name); s.Status != session.Stopped {
+			t.Errorf("the planner is left as %+v", s)
+		}
 	}
 	if after := gitScript(w, "git status --porcelain"); after != before {
 		t.Errorf("the user's checkout went from %q to %q", before, after)
