@@ -89,12 +89,19 @@ func receive(dir string, closing <-chan os.Signal) (Order, error) {
 		}
 		done <- err
 	}()
-	select {
-	case err := <-done:
-		return order, err
-	case <-closing:
-	case <-time.After(patience):
+	// A starter that is killed may not have recorded this pane, and then nobody else would close it.
+	starter, unknown := read[proc.ID](dir, starterFile)
+	for began, wanted := time.Now(), true; wanted; {
+		select {
+		case err := <-done:
+			return order, err
+		case <-closing:
+			wanted = false
+		case <-time.After(250 * time.Millisecond):
+			wanted = time.Since(began) < patience && (unknown != nil || starter.Life() != proc.Gone)
+		}
 	}
+	RemoveDir(dir)
 	return Order{}, errors.New("no agent was handed to this pane")
 }
 

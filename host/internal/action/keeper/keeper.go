@@ -22,6 +22,7 @@ import (
 
 const (
 	orderFile   = "order"
+	starterFile = "starter.json"
 	startedFile = "started.json"
 	exitFile    = "exit.json"
 	// patience bounds both sides of the hand-over.
@@ -57,13 +58,17 @@ func (e Exit) String() string {
 	return fmt.Sprintf("exited with status %d", e.Code)
 }
 
-// NewDir makes the folder for one keeper's records.
+// NewDir makes the folder for one keeper's records. The keeper waits for its order while this process lives.
 func NewDir(state string) (string, error) {
 	dir := filepath.Join(state, "runs", rand.Text()[:12])
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	return dir, unix.Mkfifo(filepath.Join(dir, orderFile), 0o600)
+	self, err := proc.Self()
+	if err != nil {
+		return "", err
+	}
+	return dir, errors.Join(write(dir, starterFile, self), unix.Mkfifo(filepath.Join(dir, orderFile), 0o600))
 }
 
 // RemoveDir removes a keeper's records, by name, so that a wrong path can cost nothing else.
@@ -71,7 +76,7 @@ func RemoveDir(dir string) {
 	if dir == "" {
 		return
 	}
-	for _, name := range []string{orderFile, startedFile, exitFile} {
+	for _, name := range []string{orderFile, starterFile, startedFile, exitFile} {
 		os.Remove(filepath.Join(dir, name))
 	}
 	_ = unix.Rmdir(dir) // what is left is harmless
@@ -116,7 +121,7 @@ func ExitOf(ctx context.Context, dir string, keeper proc.ID) (Exit, bool) {
 	return exit, err == nil
 }
 
-func read[T started | Exit](dir, name string) (record T, err error) {
+func read[T proc.ID | started | Exit](dir, name string) (record T, err error) {
 	if dir == "" {
 		return record, os.ErrNotExist
 	}
@@ -127,7 +132,7 @@ func read[T started | Exit](dir, name string) (record T, err error) {
 	return record, err
 }
 
-func write[T started | Exit](dir, name string, record T) error {
+func write[T proc.ID | started | Exit](dir, name string, record T) error {
 	d, err := nofollow.Open(dir)
 	if err != nil {
 		return err

@@ -45,6 +45,11 @@ func open(t *testing.T) pane {
 	t.Helper()
 	dir, err := NewDir(t.TempDir())
 	must(t, err)
+	return openIn(t, dir)
+}
+
+func openIn(t *testing.T, dir string) pane {
+	t.Helper()
 	screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
 	must(t, err)
 	defer screen.Close()
@@ -150,5 +155,20 @@ func TestClosingThePaneEndsTheFamilyAndSparesTheSupervisor(t *testing.T) {
 	gone(t, append(family, agent)...)
 	if left := proc.Await(t.Context(), 0, all...); len(left) != 1 {
 		t.Errorf("%v are left, not the supervisor alone", left)
+	}
+}
+
+func TestAKeeperLeavesWithItsRecordsOnceItsStarterHasDied(t *testing.T) {
+	dir, err := NewDir(t.TempDir())
+	must(t, err)
+	starter := open(t).keeper
+	must(t, write(dir, starterFile, starter))
+	p := openIn(t, dir)
+	starter.Signal(syscall.SIGKILL)
+	if left := proc.Await(t.Context(), testPatience, p.keeper); len(left) > 0 {
+		t.Fatal("the keeper still waits for an order that cannot come")
+	}
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("its records are left: %v", err)
 	}
 }
