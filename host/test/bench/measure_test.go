@@ -7,6 +7,7 @@ package bench
 import (
 	"fmt"
 	"os/exec"
+	"runtime"
 	"slices"
 	"syscall"
 	"testing"
@@ -91,4 +92,12 @@ func tmux(w *rig.World, args ...string) func() {
 	program, err := exec.LookPath("tmux")
 	w.Must(err)
 	return command(w, slices.Concat([]string{program, "-S", w.Mux.Server.Socket}, args)...)
+}
+
+// megabytes converts what run returns.
+func megabytes(peak int64) float64 {
+	if runtime.GOOS == "darwin" {
+		return float64(peak) / 1e6
+	}
+	return float64(peak) * 1024 / 1e6
 }
