@@ -45,8 +45,9 @@ e2e: tmux
 	@scripts/install-agents.sh '$(TOOLS)/agents'
 	E2E_AGENTS='$(TOOLS)/agents' go test -tags e2e -count=1 -timeout 30m ./host/test/e2e/...
 
-# Jobs while processes are killed and frozen at random. SEED= repeats a run, and JOBS= sets its size.
+# Jobs and tasks while processes are killed and frozen at random. SEED= repeats a run, and JOBS= sets its size.
 chaos: tmux mosquitto
+	@scripts/need.sh ps procps
 	SEED='$(SEED)' JOBS='$(JOBS)' go test -tags chaos -count=1 -failfast -v -timeout 60m ./host/test/chaos
 
 # Whole commands against their floor: see docs/performance.md. THOUSAND=1 adds the run with 1,000 sessions.

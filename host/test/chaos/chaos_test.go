@@ -4,7 +4,7 @@
 // killed and frozen at random, and then checks what mam promises whatever dies.
 //
 // SEED fixes the work and the order of the faults, though not the scheduler's
-// part. JOBS is the number of jobs, which sets those of loops and resets too.
+// part. JOBS is the number of jobs, which sets those of loops, resets and tasks too.
 package chaos
 
 import (
@@ -38,7 +38,7 @@ func TestEveryPromiseHoldsWhileProcessesAreKilledAndFrozen(t *testing.T) {
 	began := time.Now()
 	storm, calm := context.WithCancel(t.Context())
 	var weather, work sync.WaitGroup
-	weather.Go(func() { a.injectFaults(storm) })
+	weather.Go(func() { a.injectFaults(storm, jobDeck) })
 	for _, s := range a.seats {
 		weather.Go(func() { a.keepResumed(storm, s) })
 	}

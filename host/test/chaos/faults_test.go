@@ -6,6 +6,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,6 +34,10 @@ const (
 	plugins     role = "plugin"
 	agents      role = "agent"
 	keepers     role = "keeper"
+	wardens     role = "warden"
+	runs        role = "run"
+	followers   role = "follower"
+	steerers    role = "steerer"
 	tmuxServer  role = "tmux"
 	herdrServer role = "herdr"
 	// writers are in the middle of a transaction.
@@ -56,9 +61,9 @@ const (
 	stepsPerFault = 3
 )
 
-// deck holds each fault as often as it should come.
+// jobDeck holds each fault as often as it should come.
 // Those that end many jobs at once are rare, so that most jobs get done.
-var deck = slices.Concat(
+var jobDeck = slices.Concat(
 	slices.Repeat([]fault{{supervisors, 0}}, 4),
 	slices.Repeat([]fault{
 		{waiters, 0}, {submitters, 0}, {plugins, 0}, {supervisors, brief}, {waiters, long}, {submitters, brief},
@@ -72,8 +77,8 @@ var deck = slices.Concat(
 	},
 )
 
-// injectFaults deals the deck again and again. When it returns, nothing is frozen.
-func (a *arena) injectFaults(ctx context.Context) {
+// injectFaults deals a deck again and again. When it returns, nothing is frozen.
+func (a *arena) injectFaults(ctx context.Context, deck []fault) {
 	var striking sync.WaitGroup
 	defer striking.Wait()
 	for dice := a.dice("faults"); ; {
@@ -136,12 +141,33 @@ func (a *arena) writer() []proc.ID {
 	return nil
 }
 
+// reporter watches for a moment for a report. One is over sooner than a scan, so it tries only the next pids.
+func (a *arena) reporter() []proc.ID {
+	probe := exec.Command("true")
+	if probe.Run() != nil {
+		return nil
+	}
+	for began := time.Now(); time.Since(began) < 200*time.Millisecond; time.Sleep(time.Millisecond) {
+		for ahead := range 300 {
+			p, err := proc.Find(probe.Process.Pid + ahead)
+			if err == nil && a.roleOf(p.ID) == reporters && slices.Contains(p.Environ(), "HOME="+a.Home) {
+				return []proc.ID{p.ID}
+			}
+		}
+	}
+	return nil
+}
+
 // playing returns this arena's processes in a role.
 func (a *arena) playing(r role) []proc.ID {
-	if r == writers {
+	switch r {
+	case writers:
 		return a.writer()
+	case reporters:
+		return a.reporter()
+	default:
+		return slices.DeleteFunc(a.Processes(), func(id proc.ID) bool { return a.roleOf(id) != r })
 	}
-	return slices.DeleteFunc(a.Processes(), func(id proc.ID) bool { return a.roleOf(id) != r })
 }
 
 func (a *arena) roleOf(id proc.ID) role {
@@ -175,6 +201,9 @@ func (a *arena) roleOf(id proc.ID) role {
 var commandRoles = map[string]role{
 	proc.SupervisorCommand: supervisors, proc.KeeperCommand: keepers, "report": reporters, "resume": resumers,
 	"job wait": waiters, "job submit": submitters, "job cancel": cancellers,
+	"__warden": wardens, proc.BacklogCommand: runs, "task run": followers, "task wait": followers,
+	"task add": steerers, "task hold": steerers, "task release": steerers, "task cancel": steerers,
+	"task retry": steerers, "task stop": steerers,
 }
 
 func upTo(dice *rand.Rand, most time.Duration) time.Duration {

@@ -27,13 +27,13 @@ const (
 // jobs is the workload of plain jobs, each submitted and then waited for.
 type jobs struct {
 	*arena
-	tasks []*task
+	tasks []*errand
 	// receipts holds a file for each ending that an agent reported, with what `mam report` said.
 	receipts string
 }
 
-// task is a job to submit, and then what its submitter was told.
-type task struct {
+// errand is a job to submit, and then what its submitter was told.
+type errand struct {
 	kind, prompt string
 	flags        []string
 	// cancelAfter is zero for a job that is left alone.
@@ -62,8 +62,8 @@ func newJobs(a *arena, count int) *jobs {
 	return load
 }
 
-func (l *jobs) draw(n int, dice *rand.Rand) *task {
-	t := &task{flags: []string{"--timeout", "8", "--idle-timeout", "3", "--queue-timeout", "10"}}
+func (l *jobs) draw(n int, dice *rand.Rand) *errand {
+	t := &errand{flags: []string{"--timeout", "8", "--idle-timeout", "3", "--queue-timeout", "10"}}
 	// end has the agent report these endings at the same moment.
 	end := func(kinds ...job.Kind) string {
 		line := "@sh "
@@ -137,7 +137,7 @@ func (l *jobs) run() {
 
 // submit tries until it is given an id.
 // A submitter that was killed may have registered its job, so each try has its own receipts.
-func (l *jobs) submit(t *task, dice *rand.Rand) bool {
+func (l *jobs) submit(t *errand, dice *rand.Rand) bool {
 	for try, began := 0, time.Now(); time.Since(began) < hung; try++ {
 		s := l.seats[dice.IntN(len(l.seats))]
 		suffix := fmt.Sprintf("try-%d-task-", try)
@@ -161,7 +161,7 @@ func (l *jobs) submit(t *task, dice *rand.Rand) bool {
 	return false
 }
 
-func (l *jobs) follow(t *task) {
+func (l *jobs) follow(t *errand) {
 	if t.cancelAfter > 0 {
 		pause(l.T.Context(), t.cancelAfter)
 		if r := l.Run("job", "cancel", string(t.id)); r.Code != 0 {

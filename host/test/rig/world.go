@@ -12,6 +12,7 @@ import (
 
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig/muxtest"
@@ -172,6 +173,9 @@ func (w *World) logScreens() {
 	var sessions []view.Session
 	_ = json.Unmarshal([]byte(w.Run("--json", "status").Stdout), &sessions) // mam may be what is broken
 	for _, s := range sessions {
+		if s.Status == session.Stopped {
+			continue
+		}
 		w.T.Logf("the screen of %s, which is %s:\n%s", s.Name, s.State, w.Run("peek", string(s.Name)).Stdout)
 	}
 }

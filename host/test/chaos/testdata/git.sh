@@ -1,0 +1,41 @@
+#!/bin/sh
+# Stands for git, and kills the mam that called it at moments too brief to hit by chance.
+# A trap is set while its file exists, and springs once.
+records=${0%/*/*}
+{ read -r git && read -r mam; } <"$records/programs"
+
+# A caller that has died already leaves some other process as the parent.
+called_by_mam() { case $(ps -ww -o args= -p $PPID) in "$mam "*) ;; *) false ;; esac; }
+springs() {
+	[ -e "$records/traps/$1" ] && called_by_mam && rm "$records/traps/$1" 2>/dev/null && echo "$1" >>"$records/sprung"
+}
+strike() { kill -9 $PPID; }
+before() { springs "$1" && strike && exit 1; }
+
+case " $* " in
+*" update-ref "*" mam: merge "*)
+	before before-the-move
+	if springs with-the-move-still-to-come; then
+		strike
+		sleep 1.5
+	elif springs with-the-branch-locked; then
+		for word; do to=$from from=$word; done
+		echo "$to" >"$("$git" rev-parse --git-path refs/heads/mam/next).lock"
+		strike
+		exit 1
+	fi
+	after=after-the-move
+	;;
+*" update-ref "*" mam: take in "* | *" update-ref "*" mam: start from "*) after=after-taking-the-base ;;
+*" update-ref "*" refs/mam/"*"/on-"*) after=after-pinning-returned-work ;;
+*" update-ref "*" refs/mam/"*)
+	before before-pinning-work
+	after=after-pinning-work
+	;;
+*" read-tree "*" -u "*) after=in-a-reset ;;
+*) exec "$git" "$@" ;;
+esac
+"$git" "$@"
+code=$?
+springs $after && strike
+exit $code
