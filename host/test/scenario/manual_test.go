@@ -57,6 +57,11 @@ mam() {
 	"loop --task") task=$3; shift 3; set -- loop --task "$task
 @sh touch made-by-$$
 @say [VERDICT: PASS]" "$@";;
+	"task run")
+		for id in $(command mam task list | grep -o '^t[0-9]*'); do
+			command mam task edit $id --goal "@say [VERDICT: PASS]"
+		done
+		command mam "$@"; return;;
 	"worker "*) command mam "$@" >/dev/null 2>&1 & return;;
 	esac
 	command mam "$@" || [ $? = 7 ]
@@ -74,7 +79,7 @@ func TestEveryCommandInAShellBlockOfTheDocsAndSkillsRuns(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			w := readersWorld(rig.OnTmux(t), script)
+			w := readersWorld(rig.OnTmux(t), page, script)
 			// The world has its own broker, and the example agent takes no real agent's arguments.
 			script = regexp.MustCompile(`(?m)^export MQTT.*$| -- .*$`).ReplaceAllString(script, "")
 			// An adapter must have the name that it gives itself.
@@ -90,7 +95,7 @@ func TestEveryCommandInAShellBlockOfTheDocsAndSkillsRuns(t *testing.T) {
 }
 
 // readersWorld has what a page takes for granted, with the example agent under each real agent's name.
-func readersWorld(w *rig.World, script string) *rig.World {
+func readersWorld(w *rig.World, page, script string) *rig.World {
 	w.CommandLimit *= 2
 	w.Configure("agents: {claude: {plugin: example}, codex: {plugin: example}}")
 	tools := w.Mkdir(w.Dir, "tools")
@@ -101,6 +106,10 @@ func readersWorld(w *rig.World, script string) *rig.World {
 	switch {
 	case strings.Contains(script, "MQTT_BROKER"):
 		return w.With(mqtttest.New(w.T).Environ()...)
+	case strings.Contains(script, "task import plan.md"):
+		w.Write("plan.md", regexp.MustCompile("(?s)```markdown\n(.*?)```").FindStringSubmatch(page)[1])
+	case strings.Contains(script, "plan.md"):
+		w.Write("plan.md", "- [ ] One\n  @sh touch one\n  @say [VERDICT: PASS]\n")
 	case strings.Contains(script, "mam import"):
 		w.Write(".mam/agent-sessions.yaml", "tmux_sessions: []\n")
 	case strings.Contains(script, "-claude-01") && !strings.Contains(script, "mam create"):
@@ -118,6 +127,9 @@ func masked(transcript string) string {
 	for _, mask := range [][2]string{
 		// A terminal shows a loop's progress as a table that it then clears, and a pipe as lines.
 		{`(?m)^round \d+: .*\n`, ""},
+		{`(?m)^t\d+ \(.*\) is .*\n`, ""},
+		// The checks before a run go side by side.
+		{`(?m)^Trying the .*$`, "Trying"},
 		// Tokens are counted a moment after a job ends.
 		{`(?m)^Tokens: \d+\n`, ""},
 		{`loop-\w+-\w+`, "LOOP"},
