@@ -144,7 +144,7 @@ var settings = []setting{
 	},
 	{
 		"worktree_teardown", "MAM_WORKTREE_TEARDOWN", "", proposalScope,
-		"a shell command that runs in a backlog's checkout before it is removed",
+		"a shell command that undoes the set-up in a backlog's checkout, before it is repeated and when a run ends",
 		into(verbatim[string], func(c *Config) *string { return &c.WorktreeTeardown }),
 	},
 	{

@@ -65,6 +65,9 @@ func TestAWorktreeIsPreparedAndGoesOnlyOnceItsWorkIsMerged(t *testing.T) {
 	expectWorktrees(w, 1)
 	w.OK("stop", "한글", "--purge-conversation", "--remove-worktree", "--yes")
 	expectWorktrees(w, 0)
+
+	next := rig.JSON[view.Session](w, "create", "next", "--agent", "example", "--worktree")
+	expectOutput(w.In(next.Folder), "git branch --show-current", "mam/next-session")
 }
 
 func TestAPurgeKeepsAWorktreeUnlessAskedAndNoLaterSessionTakesIt(t *testing.T) {

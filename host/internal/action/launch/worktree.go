@@ -14,6 +14,7 @@ import (
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/rule/task"
 )
 
 // Setup is how a caller's settings want a new checkout prepared.
@@ -53,13 +54,24 @@ func (l *Launcher) chooseSite(ctx context.Context, place git.Place) (site, error
 	at := site{shelf: git.Shelf(state, place.Workspace), source: repo.Dir, base: base}
 	branches, err := repo.SessionBranches(ctx)
 	for _, name := range branches {
-		at.taken = append(at.taken, session.Name(name))
+		if branchOf(name) == git.BranchPrefix+name {
+			at.taken = append(at.taken, session.Name(name))
+		}
 	}
 	folders, _ := os.ReadDir(at.shelf)
 	for _, folder := range folders {
 		at.taken = append(at.taken, session.Name(folder.Name()))
 	}
 	return at, err
+}
+
+// branchOf returns a session's branch, which is never the backlog's.
+func branchOf(name string) string {
+	branch := git.BranchPrefix + name
+	if strings.EqualFold(branch, task.DefaultBranch) {
+		return branch + "-session"
+	}
+	return branch
 }
 
 // assign records a named session's worktree in its spec.
@@ -69,8 +81,11 @@ func (at site) assign(s *session.Session) error {
 	}
 	name := string(s.Name)
 	s.Spec.Folder = filepath.Join(at.shelf, name)
-	s.Spec.Worktree = session.Worktree{Source: at.source, Branch: git.BranchPrefix + name, Base: string(at.base)}
-	if slices.ContainsFunc(at.taken, func(taken session.Name) bool { return strings.EqualFold(string(taken), name) }) {
+	s.Spec.Worktree = session.Worktree{Source: at.source, Branch: branchOf(name), Base: string(at.base)}
+	clashes := func(taken session.Name) bool {
+		return strings.EqualFold(branchOf(string(taken)), s.Spec.Worktree.Branch)
+	}
+	if slices.ContainsFunc(at.taken, clashes) {
 		return fmt.Errorf("the branch %s or the folder %s already exists, and may hold work: choose another name",
 			s.Spec.Worktree.Branch, s.Spec.Folder)
 	}

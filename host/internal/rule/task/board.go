@@ -180,7 +180,7 @@ func (b *Board) cycleAmong(dependents []int) []ID {
 		path = append(path, b.tasks[at].ID)
 		place[at] = len(path)
 	}
-	cycle := append(path[place[at]-1:], b.tasks[at].ID)
+	cycle := slices.Concat(path[place[at]-1:], []ID{b.tasks[at].ID})
 	slices.Reverse(cycle)
 	return cycle
 }

@@ -25,6 +25,11 @@ type Backlog struct {
 	Lines map[string]Line `json:"lines,omitempty"`
 }
 
+// Unlanded reports whether a run has merged work that, for all that mam has seen, its base lacks.
+func (b Backlog) Unlanded(r Run) bool {
+	return r.Tip.Commit != "" && r.Tip.Commit != b.Lines[r.Orders.Into].Taken
+}
+
 // Advance records that a branch has moved to a task's intended commit.
 func (b *Backlog) Advance(into string, t Task) {
 	line := b.Lines[into]

@@ -41,7 +41,13 @@ func (t *Task) Cancel(reason string) error {
 	if err := t.checkNotLanding(); err != nil {
 		return err
 	}
-	t.Status, t.Detail = Cancelled, reason
+	switch t.Status {
+	case Cancelled:
+	case Failed:
+		t.Status, t.Detail = Cancelled, reason+", after it had failed: "+t.Detail
+	default:
+		t.Status, t.Detail = Cancelled, reason
+	}
 	return nil
 }
 

@@ -105,8 +105,8 @@ func (f runFollower) print(board *task.Board, stored task.Backlog) error {
 	default:
 		sayHowToGoOn(f.out, board, result.Run)
 	}
-	if line := stored.Lines[result.Run.Branch]; stored.Run.Tip.Commit != line.Taken && stored.Run.Tip.Commit != "" {
-		f.out.say("The merged work is on %s. Bring it to %s with: mam task land", result.Run.Branch, line.Base)
+	if stored.Unlanded(stored.Run) {
+		f.out.say("The merged work is on %s. Bring it to %s with: mam task land", result.Run.Branch, result.Run.Base)
 	}
 	return err
 }

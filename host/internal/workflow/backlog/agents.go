@@ -87,7 +87,7 @@ func (b Backlog) dismiss(ctx context.Context, names ...session.Name) error {
 		all.Go(func() {
 			s, err := b.Registry.SessionNamed(ctx, b.Workspace, name)
 			if err == nil {
-				_, err = b.Sessions.Stop(ctx, s, session.CheckoutReturned)
+				err = b.close(ctx, s)
 			}
 			if !errors.Is(err, registry.ErrNotFound) {
 				failures[i] = err
@@ -96,4 +96,17 @@ func (b Backlog) dismiss(ctx context.Context, names ...session.Name) error {
 	}
 	all.Wait()
 	return errors.Join(failures...)
+}
+
+// close stops a session for good, also one that a person has stopped first.
+func (b Backlog) close(ctx context.Context, s session.Session) error {
+	stopped, err := b.Sessions.Stop(ctx, s, session.CheckoutReturned)
+	if err != nil || stopped.Session.Reason == session.CheckoutReturned {
+		return err
+	}
+	_, err = b.Registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
+		now.Reason = session.CheckoutReturned
+		return nil
+	})
+	return err
 }

@@ -144,6 +144,9 @@ func (s *shop) restart(ctx context.Context, c checkout, b branches) (branches, e
 	if err := s.move(ctx, b.into.Commit, b.base.Commit, "start from "+b.line.Base); err != nil {
 		return b, err
 	}
+	if b.into.Commit == "" && b.line.Begun {
+		s.note(ctx, "%s had been deleted, and starts again from %s", s.orders.Into, b.line.Base)
+	}
 	b.into = b.base
 	return b, s.changeLine(ctx, func(_ *registry.Tx, line *task.Line) error {
 		line.Taken, line.Start = string(b.base.Commit), string(b.base.Commit)

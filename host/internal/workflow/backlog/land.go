@@ -44,7 +44,7 @@ func (b Backlog) Land(ctx context.Context, say func(format string, args ...any))
 	if err != nil {
 		return Landing{}, err
 	}
-	if backlog.Run.Tip.Commit == "" {
+	if !backlog.Lines[backlog.Run.Orders.Into].Begun {
 		return Landing{}, errors.New("no run has begun in this workspace, so there is nothing to land: " +
 			"see `mam task run`")
 	}

@@ -23,7 +23,9 @@ type preflight struct {
 	*shop
 	req     Request
 	setting Setting
-	board   *task.Board
+	// last is the run before this one.
+	last  task.Run
+	board *task.Board
 }
 
 // run makes all the checks, and completes a run with the tip and the agents that have passed them.
@@ -65,6 +67,10 @@ func (p preflight) chooseBase(ctx context.Context) (branches, error) {
 	found, err := p.repo.Tips(ctx, into, cmp.Or(base, into))
 	if err != nil {
 		return branches{}, err
+	}
+	if was := p.last.Orders.Into; (was != into || found[0].Commit == "") && backlog.Unlanded(p.last) {
+		p.req.Say("mam: warning: this run does not build on what the last one merged into %s, at %.12s. "+
+			"Unless you have merged that yourself, tasks that come after it will lack it.", was, p.last.Tip.Commit)
 	}
 	switch kept := backlog.Lines[into].Begun && found[0].Commit != "" && found[1].Commit != ""; {
 	case kept && here != base && here != into:

@@ -155,7 +155,7 @@ func (b Backlog) launch(ctx context.Context, req Request, last task.Run, setting
 	if err != nil {
 		return err
 	}
-	checks := preflight{shop: b.open(run), req: req, setting: setting, board: board}
+	checks := preflight{last: last, shop: b.open(run), req: req, setting: setting, board: board}
 	err = checks.run(ctx, &run)
 	if err == nil {
 		err = b.changeRun(ctx, func(tx *registry.Tx, now *task.Run) error {
