@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"mam.local/mam/sdk"
@@ -13,6 +14,9 @@ import (
 
 // startUp is how long a process may take to show its status line, which a user can turn off.
 const startUp = 30 * time.Second
+
+// missingKey begins the error, which has no code, of a provider whose env_key is not set.
+const missingKey = "Missing environment variable"
 
 var (
 	limitError = regexp.MustCompile(`"usage_limit_exceeded"`)
@@ -74,7 +78,7 @@ func (f finder) judgeRest(seen *sdk.Observation, id sdk.ConversationID, started 
 		state := sdk.StateAPIError
 		if limitError.Match(t.Error.Info) {
 			state, seen.Until = sdk.StateLimited, t.resets
-		} else if loginError.Match(t.Error.Info) {
+		} else if loginError.Match(t.Error.Info) || strings.HasPrefix(t.Error.Message, missingKey) {
 			// A login in another terminal rewrites this file, which is never opened.
 			if modified(f.path("auth.json")).After(t.time) {
 				return

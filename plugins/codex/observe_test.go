@@ -49,6 +49,7 @@ func TestTheRolloutSaysWhyAPaneLooksIdle(t *testing.T) {
 	failed := func(second int, info string) string {
 		return s.event(second, `"type":"task_complete","error":{"message":"no","codex_error_info":`+info+`}`)
 	}
+	keyless := strings.Replace(failed(5, `"other"`), `"no"`, "\"Missing environment variable: `KEY`.\"", 1)
 	spent := s.event(5, `"type":"token_count","rate_limits":{"primary":{"used_percent":100.0,"resets_at":1900000000},`+
 		`"secondary":{"used_percent":40,"resets_at":1900600000}}`)
 	for i, c := range []struct {
@@ -60,6 +61,7 @@ func TestTheRolloutSaysWhyAPaneLooksIdle(t *testing.T) {
 		{s.event(-5, `"type":"task_started"`), sdk.StateIdle, time.Time{}},
 		{spent + failed(5, `"usage_limit_exceeded"`), sdk.StateLimited, time.Unix(1900000000, 0)},
 		{failed(5, `{"http_connection_failed":{"http_status_code":401}}`), sdk.StateNeedsLogin, time.Time{}},
+		{keyless, sdk.StateNeedsLogin, time.Time{}},
 		{failed(5, `"other"`), sdk.StateAPIError, time.Time{}},
 		{failed(-5, `"other"`), sdk.StateIdle, time.Time{}},
 		{failed(5, `"other"`) + s.exchange(6, "again", "fine"), sdk.StateIdle, time.Time{}},
