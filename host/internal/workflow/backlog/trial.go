@@ -29,11 +29,19 @@ const onTrial session.Role = "trial"
 
 // checkAgents starts each agent in a checkout and gives it a tiny job, since a lapsed login shows only then.
 func (p preflight) checkAgents(ctx context.Context, run *task.Run, commit git.Hash) error {
-	c, err := p.trialCheckout(ctx, commit)
-	if err != nil {
+	if err := p.dismissTried(ctx); err != nil {
 		return err
 	}
-	defer c.Release()
+	tr := trial{preflight: p}
+	defer tr.release()
+	for _, name := range p.freeCheckouts() {
+		tr.checkouts = append(tr.checkouts, sync.OnceValues(func() (checkout, error) {
+			return tr.show(ctx, name, commit)
+		}))
+	}
+	if _, err := tr.last()(); err != nil {
+		return err
+	}
 	agents := slices.Concat(run.Orders.Agents, run.Orders.Reviewers)
 	for t := range p.board.All() {
 		if t.Agent != "" && t.Status.Pending() {
@@ -44,9 +52,8 @@ func (p preflight) checkAgents(ctx context.Context, run *task.Run, commit git.Ha
 	p.req.Say("Trying the agents: %s", strings.Join(agents, ", "))
 	failures := make([]error, len(agents))
 	var all sync.WaitGroup
-	var person sync.Mutex
 	for i, agent := range agents {
-		all.Go(func() { failures[i] = p.tryAgent(ctx, c, agent, &person) })
+		all.Go(func() { failures[i] = tr.try(ctx, agent) })
 	}
 	all.Wait()
 	run.Plan.Makes = map[string]string{}
@@ -55,15 +62,27 @@ func (p preflight) checkAgents(ctx context.Context, run *task.Run, commit git.Ha
 		case failures[i] == nil:
 			run.Plan.Makes[agent] = p.makeOf(agent)
 		case slices.Contains(p.setting.Picked, agent) && run.Orders.Drop(agent):
-			p.req.Say("mam: warning: %s is left out: %v", agent, failures[i])
-			failures[i] = nil
+			failures[i] = p.leaveOut(ctx, agent, failures[i])
 		}
 	}
 	return errors.Join(failures...)
 }
 
-// trialCheckout returns a reviewer's checkout that no task has, with no session of an earlier trial left in it.
-func (p preflight) trialCheckout(ctx context.Context, commit git.Hash) (checkout, error) {
+// leaveOut says why a run goes without an agent, and closes any pane that it has in a checkout.
+func (p preflight) leaveOut(ctx context.Context, agent string, why error) error {
+	kept, ok := errors.AsType[*launch.NotReadyError](why)
+	if !ok {
+		p.req.Say("mam: warning: %s is left out: %v", agent, why)
+		return nil
+	}
+	p.req.Say("mam: warning: %s is left out: it does not reach its prompt (%s). "+
+		"Name it with --agent or --reviewer to be shown its pane.",
+		agent, text.Line(cmp.Or(kept.Look.Detail, string(kept.Look.State)), 100))
+	return p.dismiss(ctx, kept.Session.Name)
+}
+
+// dismissTried closes the panes that an earlier trial has kept for a person.
+func (p preflight) dismissTried(ctx context.Context) error {
 	sessions, err := p.Registry.Sessions(ctx, p.Workspace)
 	var left []session.Name
 	for _, s := range sessions {
@@ -71,38 +90,138 @@ func (p preflight) trialCheckout(ctx context.Context, commit git.Hash) (checkout
 			left = append(left, s.Name)
 		}
 	}
-	if err := cmp.Or(err, p.dismiss(ctx, left...)); err != nil {
-		return checkout{}, err
-	}
-	seat, seated := 1, p.board.Seated()
-	for slices.ContainsFunc(seated, func(t task.Task) bool { return t.Seat.Number == seat }) {
-		seat++
-	}
-	c, err := p.claim(ctx, atSeat(reviewersCheckout, seat))
-	if err != nil {
-		return c, err
-	}
-	if err := c.Show(ctx, commit, commit); err != nil {
-		c.Release()
-		return c, err
-	}
-	return c, nil
+	return cmp.Or(err, p.dismiss(ctx, left...))
 }
 
-func (p preflight) tryAgent(ctx context.Context, c checkout, agent string, person *sync.Mutex) error {
-	s, err := p.startAgent(ctx, c, launch.Request{Agent: agent, Roles: []session.Role{onTrial}})
-	if err != nil {
-		person.Lock()
-		s, err = p.req.Usher(ctx, s, err)
-		person.Unlock()
+// freeCheckouts names, seat by seat, those in which this run may start an agent and no task has its work.
+// If tasks have all the seats, it names a spare one.
+func (p preflight) freeCheckouts() (names []string) {
+	seated := p.board.Seated()
+	for seat := 1; seat <= p.orders.Parallel || len(names) == 0; seat++ {
+		if slices.ContainsFunc(seated, func(t task.Task) bool { return t.Seat.Number == seat }) {
+			continue
+		}
+		if seat <= p.orders.Parallel {
+			names = append(names, atSeat(creatorsCheckout, seat))
+		}
+		names = append(names, atSeat(reviewersCheckout, seat))
 	}
-	if _, kept := errors.AsType[*launch.NotReadyError](err); kept {
-		return fmt.Errorf("%w\nThen run this command again", err)
+	return names
+}
+
+// trial is the checkouts in which a run's agents are tried, and the one person who can answer them.
+type trial struct {
+	preflight
+	checkouts []lazyCheckout
+	person    sync.Mutex
+
+	mu      sync.Mutex
+	claimed []checkout
+}
+
+// lazyCheckout is claimed and filled when the first agent needs it.
+type lazyCheckout func() (checkout, error)
+
+func (t *trial) last() lazyCheckout { return t.checkouts[len(t.checkouts)-1] }
+
+func (t *trial) show(ctx context.Context, name string, commit git.Hash) (checkout, error) {
+	c, err := t.claim(ctx, name)
+	if err != nil {
+		return c, err
+	}
+	t.mu.Lock()
+	t.claimed = append(t.claimed, c)
+	t.mu.Unlock()
+	return c, c.Show(ctx, commit, commit)
+}
+
+func (t *trial) release() {
+	for _, c := range t.claimed {
+		c.Release()
+	}
+}
+
+func (t *trial) try(ctx context.Context, agent string) error {
+	s, err := t.startUnasked(ctx, agent)
+	if notReady(err) {
+		return err
 	}
 	if err == nil {
-		err = p.probe(ctx, s)
+		err = t.probe(ctx, s)
 	}
-	return errors.Join(err, p.dismiss(context.WithoutCancel(ctx), s.Name))
+	return errors.Join(err, t.dismiss(context.WithoutCancel(ctx), s.Name))
+}
+
+// startUnasked returns a session of an agent that will stop at a dialog in none of the checkouts.
+//
+// Most agents trust a repository with all its worktrees, but some ask in each folder. A person is shown the dialog in
+// the last checkout only once the agent is ready in all the others, so one that is ready there needs no second start.
+func (t *trial) startUnasked(ctx context.Context, agent string) (session.Session, error) {
+	for i := range len(t.checkouts) - 1 {
+		s, err := t.start(ctx, agent, t.last())
+		if !notReady(err) {
+			return s, err
+		}
+		if err := t.dismiss(context.WithoutCancel(ctx), s.Name); err != nil {
+			return session.Session{}, err
+		}
+		s, err = t.startAttended(ctx, agent, i)
+		if err == nil {
+			err = t.dismiss(context.WithoutCancel(ctx), s.Name)
+		}
+		if err != nil {
+			return s, err
+		}
+	}
+	return t.startAttended(ctx, agent, len(t.checkouts)-1)
+}
+
+// startAttended starts an agent in the ith checkout, and lets the person answer it.
+func (t *trial) startAttended(ctx context.Context, agent string, i int) (session.Session, error) {
+	s, err := t.start(ctx, agent, t.checkouts[i])
+	if !notReady(err) {
+		return s, err
+	}
+	t.person.Lock()
+	s, err = t.req.Usher(ctx, s, err)
+	t.person.Unlock()
+	if err == nil {
+		return t.restart(ctx, s, t.checkouts[i])
+	}
+	if notReady(err) {
+		err = fmt.Errorf("%w\nThen run this command again", err)
+	}
+	if notReady(err) && i > 0 {
+		err = fmt.Errorf("%w. %s asks once in each checkout, and this is %d of %d", err, agent, i+1, len(t.checkouts))
+	}
+	return s, err
+}
+
+// restart shows that an agent remembers its answers, since each task starts it afresh.
+func (t *trial) restart(ctx context.Context, answered session.Session, in lazyCheckout) (session.Session, error) {
+	if err := t.dismiss(context.WithoutCancel(ctx), answered.Name); err != nil {
+		return session.Session{}, err
+	}
+	s, err := t.start(ctx, answered.Spec.Agent, in)
+	if notReady(err) {
+		err = fmt.Errorf("%s has not kept your answer, and would ask again for each task: %w\n"+
+			"Choose an answer that lasts, and run this command again", answered.Spec.Agent, err)
+	}
+	return s, err
+}
+
+func (t *trial) start(ctx context.Context, agent string, in lazyCheckout) (session.Session, error) {
+	c, err := in()
+	if err != nil {
+		return session.Session{}, err
+	}
+	return t.startAgent(ctx, c, launch.Request{Agent: agent, Roles: []session.Role{onTrial}})
+}
+
+// notReady reports whether an agent has started, and waits in its pane.
+func notReady(err error) bool {
+	_, ok := errors.AsType[*launch.NotReadyError](err)
+	return ok
 }
 
 const (
@@ -121,7 +240,7 @@ func (p preflight) probe(ctx context.Context, s session.Session) error {
 		return err
 	}
 	var look session.Look
-	stuck := []sdk.State{sdk.StateNeedsLogin, sdk.StateBlocked, sdk.StateLimited}
+	stuck := []sdk.State{sdk.StateNeedsLogin, sdk.StateBlocked, sdk.StateLimited, sdk.StateAPIError}
 	var looked time.Time
 	proc.Poll(ctx, probeTime, func() bool {
 		if time.Since(looked) > time.Second {
