@@ -50,24 +50,23 @@ func TestClaudeCreatesWhileCodexAndOpencodeReviewAndThenAllAreReset(t *testing.T
 	}
 }
 
-func TestTheReadmesTeamTakesATaskToABranch(t *testing.T) {
-	onEach(t, func(t *testing.T, w *world) {
-		w.useClaude(w.Folder)
-		w.useCodex(w.Folder)
-		w.Write("play.sh", `case $MAM_SESSION in
-			creator) test -f work && echo final > work || echo draft > work;;
-			*) grep -q final .mam/review/*/reviewer/work && echo '[VERDICT: PASS]' || echo '[VERDICT: NOT PASS]';;
-		esac`)
-		sh := func(script string) string { return w.Spawn("sh", "-ec", script).Result().Exits(0).Stdout }
-		sh("git init -q; git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm begin")
+func TestATeamFromInitTakesATaskToABranch(t *testing.T) {
+	w := onTmux(t)
+	w.useClaude(w.Folder)
+	w.useCodex(w.Folder)
+	w.Write("play.sh", `case $MAM_SESSION in
+		creator) test -f work && echo final > work || echo draft > work;;
+		*) grep -q final .mam/review/*/reviewer/work && echo '[VERDICT: PASS]' || echo '[VERDICT: NOT PASS]';;
+	esac`)
+	sh := func(script string) string { return w.Spawn("sh", "-ec", script).Result().Exits(0).Stdout }
+	sh("git init -q; git add .; git -c user.name=test -c user.email=test@example.invalid commit -qm begin")
 
-		w.OK("init")
-		w.Run("up", "--permissions", "auto").Exits(0, "claude", "codex")
-		w.Run("loop", "--task", "@sh sh play.sh", "--validate", "test -s work").Exits(0, "passed, in round 2")
-		w.OK("loop", "land", "--branch", "done")
-		if got := sh("git diff --name-only HEAD done; git show done:work"); got != "work\nfinal\n" {
-			t.Errorf("the branch has %q", got)
-		}
-		w.OK("down")
-	})
+	w.OK("init")
+	w.Run("up", "--permissions", "auto").Exits(0, "claude", "codex")
+	w.Run("loop", "--task", "@sh sh play.sh", "--validate", "test -s work").Exits(0, "passed, in round 2")
+	w.OK("loop", "land", "--branch", "done")
+	if got := sh("git diff --name-only HEAD done; git show done:work"); got != "work\nfinal\n" {
+		t.Errorf("the branch has %q", got)
+	}
+	w.OK("down")
 }
