@@ -3,6 +3,7 @@ package scenario
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -58,7 +59,7 @@ func (p project) runner() proc.ID {
 func TestTasksAreSteeredDuringARunThatOutlivesItsProcessAndItsAgents(t *testing.T) {
 	p := newProject(rig.OnTmux(t), `
 		t1:implement:1) echo try >> tries; touch $dir/tried-$(grep -c . tries); hold go;;
-		t2:implement:1) echo half > t2; touch $dir/half; hold never;;
+		t2:implement:1) echo half > t2;;
 		t3:implement:1) echo 'job_timeout: 9h' > mam.yaml;;`)
 	awaitFile := func(name string) {
 		p.Await(name, func() bool {
@@ -73,8 +74,8 @@ func TestTasksAreSteeredDuringARunThatOutlivesItsProcessAndItsAgents(t *testing.
 	p.run("--parallel", "3").Exits(1, "another --parallel", "mam task stop")
 	awaitFile("tried-1")
 
-	p.add("Unwanted")
-	awaitFile("half")
+	p.add("Unwanted", "--acceptance", "@ask May I?")
+	p.Await("the dialog to show", func() bool { return strings.Contains(p.task(2).Detail, "May I? (mam attach t2-") })
 	p.OK("task", "cancel", "t2")
 	p.Await("the work of t2 to be kept", func() bool { return p.task(2).Ref != "" })
 	p.Run("task", "diff", "t2").Exits(0, "+half")

@@ -8,6 +8,7 @@ import (
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/stall"
 )
 
 // What spends no round has bounds of its own, for each attempt.
@@ -84,8 +85,8 @@ func (t *Task) Merge(commit string) {
 	}
 }
 
-// Follow shows where a task's rounds stand.
-func (t *Task) Follow(l loop.Loop) {
+// Follow shows where a task's rounds stand. open is the job of the present step, if that has one.
+func (t *Task) Follow(l loop.Loop, open job.Job) {
 	t.Status = Working
 	doing := "gate"
 	for _, s := range l.Steps {
@@ -100,6 +101,27 @@ func (t *Task) Follow(l loop.Loop) {
 		return
 	}
 	t.Detail = fmt.Sprintf("%s, round %d of %d", doing, l.Round(), l.MaxRounds)
+	if wait := waitOf(open); wait != "" {
+		t.Detail += ": " + wait
+	}
+}
+
+// waitOf says what keeps an agent from its job, if anything does.
+func waitOf(j job.Job) string {
+	attach := "(mam attach " + string(j.To) + ")"
+	switch {
+	case !j.Open():
+		return ""
+	case j.Asking():
+		return fmt.Sprintf("its agent asks: %s (mam job reply %s)", text.Line(j.Dialogue.Question, 160), j.ID)
+	case j.Paused():
+		return j.Agent + " is at its usage limit"
+	case j.Watch.Episode == stall.Blocked:
+		return fmt.Sprintf("its agent asks: %s %s", text.Line(j.Watch.Topic, 160), attach)
+	case j.Watch.Told && j.Watch.Obstacle() != "":
+		return j.Watch.Obstacle() + " " + attach
+	}
+	return ""
 }
 
 // Message returns that of the task's commit.

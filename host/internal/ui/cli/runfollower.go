@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -61,7 +60,7 @@ func resultOf(board *task.Board, stored task.Backlog) runResult {
 func (f runFollower) follow(ctx context.Context, limit time.Duration) error {
 	p := progress{runFollower: f, live: liveBoard{streams: f.streams}, said: map[task.ID]string{}}
 	board, stored, err := f.backlog.Follow(ctx, limit, func(board *task.Board, stored task.Backlog) {
-		p.show(ctx, board, stored.Run)
+		p.show(board, stored.Run)
 	})
 	p.live.clear()
 	if err != nil {
@@ -124,14 +123,14 @@ type progress struct {
 	revision int64
 }
 
-func (p *progress) show(ctx context.Context, board *task.Board, run task.Run) {
+func (p *progress) show(board *task.Board, run task.Run) {
 	var news []string
 	if board.Revision != p.revision {
 		news = p.catchUp(board, run)
 	}
 	rows := [][]string{{"TASK", "STATUS", "AGENT", "TOOK", "TITLE", "DETAIL"}}
 	for _, t := range p.underWay {
-		doing := cmp.Or(p.hindrance(ctx, t), board.Explain(t))
+		doing := board.Explain(t)
 		took := time.Since(t.Began).Round(time.Second).String()
 		rows = append(rows, []string{t.ID.String(), string(t.Status), t.Creator, took, text.Line(t.Title, 40), doing})
 		if !p.streams.ErrIsTerminal {
@@ -182,22 +181,4 @@ func (p *progress) note(news []string, t task.Task, doing string) []string {
 	}
 	p.said[t.ID] = words
 	return append(news, words)
-}
-
-// hindrance says what keeps a task's agent from its step, if anything does.
-func (p *progress) hindrance(ctx context.Context, t task.Task) string {
-	if !t.Status.InRounds() {
-		return ""
-	}
-	l, _ := p.backlog.Registry.Loop(ctx, t.Loop) // the task's own detail will do
-	for _, s := range l.Steps {
-		if s.Done || s.Job == "" {
-			continue
-		}
-		j, _ := p.backlog.Registry.Job(ctx, s.Job)
-		if j.Open() && (j.Asking() || j.Watch.Episode != "" && j.Watch.Told || j.Paused()) {
-			return fmt.Sprintf("%s: %s", j.To, stepRow(ctx, p.backlog.Registry, s).status)
-		}
-	}
-	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,7 +33,7 @@ func (s *shop) begin(ctx context.Context, tx *registry.Tx, run task.Run, start t
 			if l.Status == loop.Paused && l.Phase != loop.AwaitingRuling {
 				err = l.Resume(loop.Resumption{})
 			}
-			t.Follow(*l)
+			t.Follow(*l, job.Job{})
 			return err
 		})
 	})
@@ -146,40 +147,37 @@ func (s *seat) step(ctx context.Context) (moved bool, err error) {
 		return true, s.fail(ctx, l)
 	case loop.Running:
 	}
+	open, err := s.openJob(ctx, l)
+	if err != nil {
+		return false, err
+	}
+	// A job whose agent died before it got it would wait for a person to resume the session.
+	if open.Status == job.Pending && open.Delivery.Hindrance == job.Lost {
+		if err := s.dismiss(ctx, open.To); err != nil {
+			return false, err
+		}
+	}
 	shown := s.task
-	shown.Follow(l)
+	shown.Follow(l, open)
 	if shown.Status != s.task.Status || shown.Detail != s.task.Detail {
-		if err := s.set(ctx, func(t *task.Task) { t.Follow(l) }); err != nil {
+		if err := s.set(ctx, func(t *task.Task) { t.Follow(l, open) }); err != nil {
 			return false, err
 		}
 	}
 	moved, err = s.Rounds.Move(ctx, s, &l)
-	switch {
-	case err != nil:
-		return false, err
-	case moved && l.Phase == loop.Stepping:
-		return true, s.Supervise(ctx)
-	case moved:
-		return true, nil
+	if err == nil && moved && l.Phase == loop.Stepping {
+		err = s.Supervise(ctx)
 	}
-	return false, s.abandonLost(ctx, l)
+	return moved, err
 }
 
-// abandonLost ends a job whose agent died before it got it. Otherwise it would wait for a person to resume the session.
-func (s *seat) abandonLost(ctx context.Context, l loop.Loop) error {
-	for _, step := range l.Steps {
-		if step.Done {
-			continue
-		}
-		j, err := s.Registry.Job(ctx, step.Job)
-		if err == nil && j.Status == job.Pending && j.Delivery.Hindrance == job.Lost {
-			err = s.dismiss(ctx, j.To)
-		}
-		if err != nil {
-			return err
-		}
+// openJob returns the job of the step that is under way, or none. A task has one step at a time.
+func (s *seat) openJob(ctx context.Context, l loop.Loop) (job.Job, error) {
+	i := slices.IndexFunc(l.Steps, func(step loop.Step) bool { return !step.Done && step.Job != "" })
+	if i < 0 {
+		return job.Job{}, nil
 	}
-	return nil
+	return s.Registry.Job(ctx, l.Steps[i].Job)
 }
 
 // pass hands work that has passed to the merge queue, unless it changes a protected path.
