@@ -85,6 +85,7 @@ func (r Reader) beads(f file, records []record) (task.Batch, error) {
 		return batch, f.at(1).Errorf("there are no tasks: no record is an issue")
 	}
 	var notWork []string
+	batch.Drafts = make([]task.Draft, 0, len(all))
 	for _, b := range all {
 		d := task.Draft{Key: beadKey(b.ID), Standing: r.choose(b.Labels), Title: b.Title, Place: b.place}
 		switch {

@@ -14,6 +14,7 @@ import (
 // before, and last is the highest id that was ever given out.
 func (b *Board) Import(batch Batch, known map[Key]Imported, last ID) ([]Change, error) {
 	im := importing{board: b, batch: batch, known: known, drafts: map[Key]*Draft{}, ids: map[Key]ID{}}
+	before := last
 	for i := range batch.Drafts {
 		d := &batch.Drafts[i]
 		im.drafts[d.Key] = d
@@ -25,6 +26,7 @@ func (b *Board) Import(batch Batch, known map[Key]Imported, last ID) ([]Change, 
 		}
 	}
 	im.changes = make([]Change, 0, len(im.ids))
+	b.tasks = slices.Grow(b.tasks, int(last-before))
 	for i := range batch.Drafts {
 		d := &batch.Drafts[i]
 		switch was, there := known[d.Key]; {

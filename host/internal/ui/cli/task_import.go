@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -71,6 +72,8 @@ func taskImportCommand(f *factory) *cobra.Command {
 }
 
 func (o taskImportOptions) run(ctx context.Context, path string) error {
+	// A whole plan is in memory at once, and by default the collector would let garbage double that.
+	defer debug.SetGCPercent(debug.SetGCPercent(40))
 	batch, err := o.importer.read(ctx, path, o.labels)
 	if err != nil {
 		return err

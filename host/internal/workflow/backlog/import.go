@@ -3,6 +3,7 @@ package backlog
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/task"
@@ -22,8 +23,8 @@ func (b Backlog) Import(ctx context.Context, batch task.Batch, dryRun bool) (im 
 		if err != nil || dryRun {
 			return err
 		}
-		for _, c := range im.Changes {
-			if err := cmp.Or(context.Cause(ctx), b.store(ctx, tx, im.Board, c)); err != nil {
+		for changes := range slices.Chunk(im.Changes, storedAtOnce) {
+			if err := cmp.Or(context.Cause(ctx), b.store(ctx, tx, im.Board, changes)); err != nil {
 				return err
 			}
 		}
@@ -49,22 +50,34 @@ func (b Backlog) reconcile(ctx context.Context, tx *registry.Tx, batch task.Batc
 	return im, err
 }
 
-func (b Backlog) store(ctx context.Context, tx *registry.Tx, board *task.Board, c task.Change) error {
-	if !c.Save && c.Imported == nil {
-		return nil
+const storedAtOnce = 100
+
+func (b Backlog) store(ctx context.Context, tx *registry.Tx, board *task.Board, changes []task.Change) error {
+	var added []registry.Newcomer
+	for _, c := range changes {
+		if !c.Save && c.Imported == nil {
+			continue
+		}
+		t, err := board.Get(c.ID)
+		if t.Status == task.Ready {
+			t.Status = task.Waiting
+		}
+		switch {
+		case err != nil:
+		case c.Effect == task.Added:
+			added = append(added, registry.Newcomer{Task: t, Spec: c.Draft.Spec, Imported: *c.Imported})
+		default:
+			err = b.storeAgain(ctx, tx, t, c)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	t, err := board.Get(c.ID)
-	if err != nil {
-		return err
-	}
-	t.Workspace = b.Workspace
-	if t.Status == task.Ready {
-		t.Status = task.Waiting
-	}
-	switch {
-	case c.Effect == task.Added:
-		err = tx.AddTask(ctx, &t, c.Draft.Spec)
-	case c.Save:
+	return tx.AddImports(ctx, b.Workspace, added)
+}
+
+func (b Backlog) storeAgain(ctx context.Context, tx *registry.Tx, t task.Task, c task.Change) (err error) {
+	if c.Save {
 		_, err = b.changeIn(ctx, tx, c.ID, func(_ *registry.Tx, stored *task.Task) error {
 			*stored = t
 			return respecify(ctx, tx, t, c)

@@ -229,3 +229,22 @@ func TestAnImportThatFailsLeavesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestALongPlanIsStoredWholeAndIdsGoOnAfterIt(t *testing.T) {
+	w := newImporting(t)
+	var plan strings.Builder
+	for i := 1; i <= 250; i++ {
+		fmt.Fprintf(&plan, "- [ ] task %d\n  goal %[1]d\n", i)
+	}
+	watched := w.stored()
+	for range 2 {
+		_, err := w.Import(t.Context(), w.batch(plan.String()), false)
+		w.must(err)
+	}
+	w.must(w.Registry.Refresh(t.Context(), w.Workspace, watched))
+	next, err := w.Add(t.Context(), task.Task{Title: "mine"}, task.Spec{})
+	if next.ID != 251 || watched.Len() != 250 {
+		t.Errorf("after %d tasks comes %s (%v)", watched.Len(), next.ID, err)
+	}
+	w.wantSpec(201, task.Spec{Goal: "goal 201"})
+}
