@@ -1,6 +1,7 @@
 package planfile
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -43,7 +44,7 @@ func (d document) items() ([]item, error) {
 			return ast.WalkStop, tooMany(d.at(it.line))
 		}
 		items = append(items, it)
-		return ast.WalkSkipChildren, d.checkStrays(node, it.line, indentOf(d.line(it.line))+2)
+		return ast.WalkSkipChildren, cmp.Or(d.checkStrays(node, it.line, indentOf(d.line(it.line))+2), d.checkEnd(it))
 	})
 	if err != nil {
 		return nil, err
@@ -87,6 +88,16 @@ func (d document) checkStrays(node ast.Node, begins, bodyIndent int) error {
 		}
 	}
 	return nil
+}
+
+// checkEnd refuses a paragraph that is indented below a task, but not far enough for Markdown to take it as its text.
+func (d document) checkEnd(it item) error {
+	list := it.node.Parent()
+	if it.node != list.LastChild() || list.NextSibling() == nil || list.NextSibling().Kind() != ast.KindParagraph ||
+		indentOf(d.line(it.end)) <= indentOf(d.line(it.line)) {
+		return nil
+	}
+	return d.at(it.end).Errorf("for Markdown this is no part of the task above: indent it as far as that one's box")
 }
 
 // checkLastFence refuses a code block that is never closed, if it has swallowed tasks.

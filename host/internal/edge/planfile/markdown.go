@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -194,30 +195,26 @@ func block(lines []string) string {
 	return strings.Join(lines, "\n")
 }
 
-// indentOf returns a line's indent in columns.
-func indentOf(line string) int {
-	column := 0
-	for _, r := range line {
-		switch r {
-		case ' ':
-			column++
-		case '\t':
-			column += 4 - column%4
-		default:
-			return column
+// skipIndent passes a line's indent up to a column, and returns the column that it has reached and the rest.
+func skipIndent(line string, upTo int) (column int, rest string) {
+	for ; column < upTo && line != "" && (line[0] == ' ' || line[0] == '\t'); line = line[1:] {
+		if line[0] == '\t' {
+			column += 3 - column%4
 		}
+		column++
 	}
+	return column, line
+}
+
+func indentOf(line string) int {
+	column, _ := skipIndent(line, math.MaxInt)
 	return column
 }
 
-// dedent takes up to some columns of indent from a line.
+// dedent takes up to some columns of indent from a line. What is left of a tab becomes spaces.
 func dedent(line string, columns int) string {
-	for i, r := range line {
-		if over := indentOf(line[:i]) - columns; over >= 0 || r != ' ' && r != '\t' {
-			return strings.Repeat(" ", max(over, 0)) + line[i:]
-		}
-	}
-	return ""
+	reached, rest := skipIndent(line, columns)
+	return strings.Repeat(" ", max(reached-columns, 0)) + rest
 }
 
 // pattern compiles an expression when it is first used, so that other commands do not pay for it.

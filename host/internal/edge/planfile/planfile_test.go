@@ -119,6 +119,7 @@ func TestWhatCannotBeImportedIsRefusedByLineAndName(t *testing.T) {
 		{"- [ ] a\n- [ ] b\n  " + strings.Repeat("x", task.MaxSpec+1), "plan:2:", "limit"},
 		{"## Phase 1: A\n- [ ] T001 a (depends on T009)\n", "plan:2:", "T009"},
 		{"## Phase 1: A\n- [ ] T001 a\n\n##Phase 2: B\n- [ ] T002 b\n", "plan:4:", "heading"},
+		{"1. [ ] a\n2. [ ] b\n\n  after: a\n", "plan:4:", "indent it"},
 		{"[]", "plan:1:", "no tasks"},
 		{`{"_type":"memory"}`, "plan:1:", "no tasks"},
 		{bead + `{"id":"b"` + "\n" + bead, "plan:2:", "not JSON"},
