@@ -128,7 +128,7 @@ func (p planner) prepare(ctx context.Context, c checkout) (*task.Board, error) {
 	if !ahead {
 		commit = p.req.Head
 	}
-	p.req.Say("Starting %s on a checkout of %.12s, which has nothing that is uncommitted.", p.req.Agent, commit)
+	p.req.Say("Starting %s on a checkout of %.12s, without uncommitted changes.", p.req.Agent, commit)
 	return board, c.Show(ctx, commit, commit)
 }
 
