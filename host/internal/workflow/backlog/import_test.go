@@ -202,6 +202,10 @@ func TestASourcesHoldComesAndGoesUnlessTheUserHasOverruledIt(t *testing.T) {
 	w.labels = nil
 	w.imports(beads("deferred"), "t1 updated, t2 added", "b waiting t2", "a held")
 	w.imports(beads("open"), "t1 unchanged, t2 updated", "b waiting t2", "a ready")
+	w.must(w.Hold(t.Context(), []task.ID{2}))
+	w.imports(beads("deferred"), "t1 unchanged, t2 unchanged", "b waiting t2", "a held")
+	w.imports(beads("open"), "t1 unchanged, t2 unchanged", "b waiting t2", "a held")
+	w.release(2)
 	w.imports(beads("blocked"), "t1 unchanged, t2 updated", "b waiting t2", "a held")
 	w.release(2)
 	w.imports(beads("blocked"), "t1 unchanged, t2 unchanged", "b waiting t2", "a ready")
