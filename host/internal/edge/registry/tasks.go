@@ -83,11 +83,7 @@ func (tx *Tx) AddTask(ctx context.Context, t *task.Task, spec task.Spec) error {
 	}
 	const add = "INSERT INTO tasks (workspace, id, body, revision, spec) VALUES (?1, ?2, ?3, " +
 		latestRevision + ", ?4)"
-	if err := tx.writeTask(ctx, t, add, encoded); err != nil || t.Key == "" {
-		return err
-	}
-	_, err = tx.exec(ctx, "INSERT INTO task_keys (workspace, key, task) VALUES (?, ?, ?)", t.Workspace, t.Key, t.ID)
-	return err
+	return tx.writeTask(ctx, t, add, encoded)
 }
 
 const latestRevision = "(SELECT revision FROM backlogs WHERE workspace = ?1)"

@@ -23,6 +23,8 @@ CREATE TABLE task_keys (
     workspace TEXT NOT NULL,
     key       TEXT NOT NULL,
     task      INTEGER NOT NULL,
+    -- What the last import made of it, so that the next can tell the source's changes from the user's.
+    imported  TEXT NOT NULL,
     PRIMARY KEY (workspace, key)
 ) STRICT, WITHOUT ROWID;
 
