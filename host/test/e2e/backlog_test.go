@@ -128,6 +128,18 @@ func TestARunWaitsForTrustAndALoginButNotForALimit(t *testing.T) {
 	}
 }
 
+// These have no trust dialog, and no conversation to show a failure in until their first prompt.
+func TestARunStopsAtARefusedLoginOfHermesAndOpencode(t *testing.T) {
+	w := onTmux(t)
+	w.useHermes()
+	w.useOpencode()
+	w.useModule()
+	w.model.Fail(outage, model.Unauthorized(model.Chat))
+	w.Run("task", "run", "plan.md", "--agent", "hermes", "--reviewer", "opencode", "--no-gate",
+		"--permissions", "auto").
+		Exits(1, "hermes is not logged in", "opencode is not logged in")
+}
+
 // trust answers yes to an agent's first dialog.
 func (w *world) trust(name string) {
 	chosen := func() bool { return yes.MatchString(w.OK("peek", name).Stdout) }

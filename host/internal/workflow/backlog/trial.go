@@ -227,6 +227,7 @@ func notReady(err error) bool {
 const (
 	probePrompt = "This only checks that you can be reached. Read and change nothing else, and answer: ready"
 	probeTime   = 3 * time.Minute
+	probeNotice = 45 * time.Second
 )
 
 // probe fails if only a person could make the agent work. What may pass by itself, such as a limit, is a warning.
@@ -242,11 +243,16 @@ func (p preflight) probe(ctx context.Context, s session.Session) error {
 	var look session.Look
 	stuck := []sdk.State{sdk.StateNeedsLogin, sdk.StateBlocked, sdk.StateLimited, sdk.StateAPIError}
 	var looked time.Time
+	sayLate := sync.OnceFunc(func() {
+		p.req.Say("Still waiting for %s to answer: `mam peek %s` shows its screen.", s.Spec.Agent, s.Name)
+	})
 	proc.Poll(ctx, probeTime, func() bool {
 		if time.Since(looked) > time.Second {
 			looked = time.Now()
-			err = p.Supervise(ctx)
-			look = p.Sessions.Panes.Look(ctx, s)
+			look, err = p.lookAfresh(ctx, s.ID)
+		}
+		if time.Since(j.Created) > probeNotice {
+			sayLate()
 		}
 		if err == nil {
 			j, err = p.Registry.Job(ctx, j.ID)
@@ -271,6 +277,15 @@ func (p preflight) probe(ctx context.Context, s session.Session) error {
 		p.req.Say("mam: warning: %s did not finish a trial job (%s), so its tasks may wait or fail.", agent, said)
 	}
 	return nil
+}
+
+// lookAfresh reads the session again, since some agents' conversations are known only by what has been typed in them.
+func (p preflight) lookAfresh(ctx context.Context, id session.ID) (session.Look, error) {
+	s, err := p.Registry.Session(ctx, id)
+	if err != nil {
+		return session.Look{}, err
+	}
+	return p.Sessions.Panes.Look(ctx, s), p.Supervise(ctx)
 }
 
 // makeOf tells agents apart by their adapters. The generic one serves any number of makes.
