@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,7 @@ func (Adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]
 		return nil, err
 	}
 	f, seen := s.finder(), make([]sdk.Observation, len(panes))
+	panes = s.withThreads(ctx, panes)
 	subagents := s.subagents(ctx, panes)
 	for i, pane := range panes {
 		var started time.Time
@@ -53,6 +55,18 @@ func (Adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]
 		}
 	}
 	return seen, nil
+}
+
+// withThreads names the thread of each pane that has none on record. Codex may show its prompt before it holds a lock,
+// and the host then asks again only after the first job.
+func (s store) withThreads(ctx context.Context, panes []sdk.Pane) []sdk.Pane {
+	panes = slices.Clone(panes)
+	for i, pane := range panes {
+		if pane.Conversation == "" {
+			panes[i].Conversation = s.byPointer(ctx, pane).ID
+		}
+	}
+	return panes
 }
 
 // judgeRest says why an agent looks idle. It does so after a limit or an error

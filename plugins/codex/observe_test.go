@@ -76,6 +76,17 @@ func TestTheRolloutSaysWhyAPaneLooksIdle(t *testing.T) {
 	}
 }
 
+func TestALimitIsSeenInAThreadThatIsNotYetOnRecord(t *testing.T) {
+	s := newScene(t)
+	s.thread(s.id(1), "", s.exchange(2, firstJob+" read", "done"),
+		s.event(5, `"type":"task_complete","error":{"codex_error_info":"usage_limit_exceeded"}`))
+	pane := s.pane()
+	pane.Folder, pane.Pointers = folder, []string{firstJob}
+	if got := s.observe(pane, "quoted.tmux80.ansi"); got.State != sdk.StateLimited {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestOnlyTheModelsCommandsAreWork(t *testing.T) {
 	got := helpers([]sdk.Process{
 		{PID: 1, Argv: []string{"node"}},
