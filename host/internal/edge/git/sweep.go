@@ -21,10 +21,7 @@ import (
 
 // setAside moves something out of the checkout.
 func (c *Reusable) setAside(rel string) error {
-	if err := os.MkdirAll(c.beside("kept"), 0o700); err != nil {
-		return err
-	}
-	to, err := os.MkdirTemp(c.beside("kept"), "")
+	to, err := c.newRefuge()
 	if err != nil {
 		return err
 	}
@@ -234,4 +231,40 @@ func (c *Reusable) namesIn(rel string, holdsSpared bool) (names []string, ok boo
 	defer dir.Close()
 	names, err = dir.Names()
 	return names, err == nil
+}
+
+// Rescue moves the new and changed files out of the way of the next Reset, and returns the folder that now has them.
+// It is for work that Freeze refuses.
+func (c *Reusable) Rescue(ctx context.Context) (string, error) {
+	written := []string{"ls-files", "-z", "--modified", "--others", "--exclude-standard"}
+	paths, err := c.trusted().list(ctx, slices.Concat(written, workFiles)...)
+	if err != nil {
+		return "", err
+	}
+	to, err := c.newRefuge()
+	if err != nil {
+		return "", err
+	}
+	for _, path := range c.existing(paths) {
+		path = filepath.Clean(path)
+		// What lies behind a link is not the checkout's.
+		dir, err := c.folder(filepath.Dir(path))
+		if err != nil {
+			continue
+		}
+		dir.Close()
+		if err := os.MkdirAll(filepath.Join(to, filepath.Dir(path)), 0o700); err != nil {
+			return "", err
+		}
+		_ = os.Rename(filepath.Join(c.Path, path), filepath.Join(to, path)) // a mount point stays, and Reset names it
+	}
+	return to, nil
+}
+
+// newRefuge makes a folder for what is moved out.
+func (c *Reusable) newRefuge() (string, error) {
+	if err := os.MkdirAll(c.beside("kept"), 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(c.beside("kept"), "")
 }

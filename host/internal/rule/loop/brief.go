@@ -135,6 +135,9 @@ func (l Loop) Prompt(s Step, m Material) []byte {
 		round := l.Rounds[s.Round-1]
 		diff := path.Join(s.Copy.Folder, s.Copy.DiffFile())
 		fmt.Fprintf(&b, frozenWork, s.Copy.Path(), diff, l.Base, round.Head, round.Tree)
+		if s.From != "" {
+			b.WriteString("\nThe work is a merge, and the diff shows what the creator changed after git had made it.\n")
+		}
 		if len(l.Ignored) > 0 {
 			fmt.Fprintf(&b, ignoredWork, text.Line(strings.Join(l.Ignored, ", "), 2000))
 		}

@@ -53,6 +53,8 @@ type Step struct {
 	Tree     string `json:"tree,omitempty"`
 	Copy     Copy   `json:"copy,omitzero"`
 	Disputed bool   `json:"disputed,omitempty"`
+	// From, if set, is the tree at which its diff begins in place of the base: a merge, as the creator was given it.
+	From string `json:"from,omitempty"`
 
 	Done bool `json:"done,omitempty"`
 	// Failure says why a finished step has no result.

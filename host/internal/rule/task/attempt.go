@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
@@ -22,16 +23,30 @@ func (t *Task) Fail(reason string) {
 	t.Status, t.Detail, t.Files = Failed, text.Line(reason, 1000), nil
 }
 
-// Pass queues reviewed work that changes some files. If any are protected, it waits until a person has accepted that
-// very change, which digest identifies.
-func (t *Task) Pass(files, protected []string, digest string) {
-	t.Status, t.Detail, t.Files = Merging, "", files
-	if len(protected) == 0 || digest == t.Accepted {
-		return
-	}
+// Pass queues reviewed work, which changes some files.
+func (t *Task) Pass(work Work, files []string) {
+	t.Status, t.Detail, t.Work, t.Files, t.Seat.Filled = Merging, "", work, files, false
+}
+
+// Guard pauses a task whose merge changes protected paths, until a person has accepted the very change that digest
+// identifies.
+func (t *Task) Guard(protected []string, digest string) {
 	const ask = "it has passed, and changes the protected %s: read `mam task diff %s`, " +
 		"and accept that with `mam task release %[2]s`"
 	t.Status, t.Protected, t.Detail = Paused, digest, fmt.Sprintf(ask, text.Some(protected), t.ID)
+}
+
+// Vacate gives the seat back. kept is what the creator had written since its last work, if anything, and rescued says
+// where that is if no commit could hold it.
+func (t *Task) Vacate(kept Work, rescued string) {
+	t.Seat, t.Work = Seat{}, cmp.Or(kept, t.Work)
+	// Without a seat nothing would move it.
+	if t.Status.InRounds() {
+		t.SetAside("it was interrupted")
+	}
+	if rescued != "" {
+		t.Detail = text.Line(strings.TrimPrefix(t.Detail+"; "+rescued, "; "), 2000)
+	}
 }
 
 // Interrupted takes in a loop that has paused after a job that ended so, and reports whether it should go on at once.

@@ -9,25 +9,24 @@ import (
 	"mam.local/mam/host/internal/rule/task"
 )
 
-func TestAnAcceptanceHoldsOnlyForThatChangeToProtectedPaths(t *testing.T) {
+func TestOnlyTheReleaseOfAPauseAcceptsAChangeToProtectedPaths(t *testing.T) {
 	var x task.Task
-	pass := func(digest string, want task.Status) {
-		t.Helper()
-		x.Pass(nil, []string{"mam.yaml"}, digest)
-		if x.Status != want {
-			t.Fatalf("with %s it is %s", digest, x.Status)
-		}
+	x.Guard([]string{"mam.yaml"}, "first")
+	if err := errors.Join(x.Hold(), x.Release()); err != nil || x.Accepted != "" {
+		t.Fatalf("the end of a hold has accepted %q: %v", x.Accepted, err)
 	}
-	pass("first", task.Paused)
-	if err := errors.Join(x.Hold(), x.Release()); err != nil {
-		t.Fatal(err)
+	x.Guard([]string{"mam.yaml"}, "second")
+	if err := x.Release(); err != nil || x.Accepted != "second" || x.Status != task.Merging {
+		t.Fatalf("it is %s, with %q accepted: %v", x.Status, x.Accepted, err)
 	}
-	pass("first", task.Paused)
-	if err := x.Release(); err != nil {
-		t.Fatal(err)
+}
+
+func TestATaskThatLosesItsSeatInMidRoundIsDueAgain(t *testing.T) {
+	x := task.Task{Status: task.Reviewing, Seat: task.Seat{Number: 1}}
+	x.Vacate(task.Work{}, "")
+	if !x.Status.Pending() || x.Seat.Taken() {
+		t.Errorf("it is %s, at %+v", x.Status, x.Seat)
 	}
-	pass("first", task.Merging)
-	pass("second", task.Paused)
 }
 
 func TestATaskWhoseBranchIsMovingCannotBeTakenBack(t *testing.T) {

@@ -21,8 +21,18 @@ const DefaultBranch = "mam/next"
 type Backlog struct {
 	// Run is the present run, or else the last.
 	Run Run `json:"run,omitzero"`
+	// Before is the last run that had begun when that one went to its checks.
+	Before Run `json:"before,omitzero"`
 	// Lines has one for each integration branch, by its name.
 	Lines map[string]Line `json:"lines,omitempty"`
+}
+
+// LastBegun returns the last run that passed its checks. A landing goes by that one's gate.
+func (b Backlog) LastBegun() Run {
+	if b.Run.Stage == Checking {
+		return b.Before
+	}
+	return b.Run
 }
 
 // Unlanded reports whether a run has merged work that, for all that mam has seen, its base lacks.

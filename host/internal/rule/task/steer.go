@@ -15,15 +15,17 @@ func (t *Task) Hold() error {
 	if err := t.checkNotLanding(); err != nil {
 		return err
 	}
-	t.Status, t.Detail = Held, ""
+	t.Status, t.Detail, t.Protected = Held, "", ""
 	return nil
 }
 
 // Release lets a held task start, and accepts what a paused one has changed in protected paths.
 func (t *Task) Release() error {
 	switch {
+	case t.Status == Paused && t.Protected != "":
+		t.Status, t.Detail, t.Accepted, t.Protected = Merging, "", t.Protected, ""
+		return nil
 	case t.Status == Paused:
-		t.Accepted = t.Protected
 	case t.Status.Lost():
 		return fmt.Errorf("%s is %s, and not held: `mam task retry %[1]s` starts it again", t.ID, t.Status)
 	case t.Status != Held:

@@ -131,7 +131,8 @@ type Attempt struct {
 	Contested []string `json:"contested,omitempty"`
 	// Setbacks counts the crashes and other troubles that were not the work's fault.
 	Setbacks int `json:"setbacks,omitempty"`
-	// Protected identifies the work's change to protected paths, and Accepted the one that the person has released.
+	// Protected identifies a change to protected paths on which the task has paused, and
+	// Accepted the last one released.
 	Protected string `json:"protected,omitempty"`
 	Accepted  string `json:"accepted,omitempty"`
 	Intent    Intent `json:"intent,omitzero"`

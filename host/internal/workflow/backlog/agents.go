@@ -15,11 +15,6 @@ import (
 	"mam.local/mam/host/internal/rule/task"
 )
 
-// outage is a trouble that any task would have now, such as an agent that does not start.
-type outage struct{ error }
-
-func (o outage) Unwrap() error { return o.error }
-
 // staff returns the seat's session for a role. It starts a new one if there is none that runs, or for a fresh try.
 func (s *seat) staff(ctx context.Context, role session.Role, fresh bool) (session.Name, error) {
 	name, agent, c := s.task.Seat.Creator, s.task.Creator, s.work
@@ -50,7 +45,7 @@ func (s *seat) staff(ctx context.Context, role session.Role, fresh bool) (sessio
 	if waiting, ok := errors.AsType[*launch.NotReadyError](err); err == nil || ok && waiting.NeedsPerson() {
 		return name, nil
 	}
-	return "", outage{err}
+	return "", outage{err, agent}
 }
 
 func runs(s session.Session) bool {

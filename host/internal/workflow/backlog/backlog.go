@@ -97,7 +97,8 @@ func (b Backlog) changeBacklog(ctx context.Context, change func(*registry.Tx, *t
 		if err != nil {
 			return err
 		}
-		changed := task.Backlog{Run: stored.Run, Lines: map[string]task.Line{}}
+		changed := stored
+		changed.Lines = map[string]task.Line{}
 		maps.Copy(changed.Lines, stored.Lines)
 		if err := change(tx, &changed); err != nil {
 			return err

@@ -90,6 +90,9 @@ func (s *shop) standing(ctx context.Context, b branches) (current, rewritten boo
 // The branch stays behind for as long as a task is resolving the difference.
 func (s *shop) takeBase(ctx context.Context, c checkout, b branches) (branches, error) {
 	current, rewritten, err := s.standing(ctx, b)
+	if err == nil {
+		err = s.dropStaleTask(ctx, b, current)
+	}
 	switch {
 	case err != nil:
 		return b, err
@@ -102,6 +105,9 @@ func (s *shop) takeBase(ctx context.Context, c checkout, b branches) (branches, 
 	case err != nil:
 		return b, err
 	case landed:
+		if err := s.dropStaleTask(ctx, b, true); err != nil {
+			return b, err
+		}
 		return s.restart(ctx, c, b)
 	case rewritten:
 		const advice = "%[1]s was rewritten, and no longer has %.12[3]s, on which %[2]s builds. To drop what it has " +
@@ -186,34 +192,6 @@ func (s *shop) mergeBase(ctx context.Context, c checkout, b branches) (branches,
 	}
 	s.note(ctx, "%s has taken in %s at %.12s", s.orders.Into, b.line.Base, b.base.Commit)
 	return s.taken(ctx, b, tip)
-}
-
-// beingTaken reports whether a task has the base in hand. One that was lost is replaced only once the base moves again.
-func (s *shop) beingTaken(ctx context.Context, b branches) (bool, error) {
-	t, err := s.Registry.Task(ctx, s.Workspace, b.line.Taking)
-	if errors.Is(err, registry.ErrNotFound) || t.Status == task.Merged {
-		return false, nil
-	}
-	return !t.Status.Lost() || t.Takes == string(b.base.Commit), err
-}
-
-// leaveToTask adds a task that merges the base, unless either side is red by itself.
-func (s *shop) leaveToTask(ctx context.Context, c checkout, b branches, title, why string) error {
-	if err := s.confirmGreen(ctx, c, b.base); err != nil {
-		return err
-	}
-	if err := s.confirmGreen(ctx, c, b.into); err != nil {
-		return err
-	}
-	goal := fmt.Sprintf("The branch %s has moved on to %s, and your folder holds it merged with the finished tasks on "+
-		"%s. Make the two work together, keep what each meant, and change nothing else. %s",
-		b.line.Base, b.base.Commit, s.orders.Into, why)
-	t := task.Task{Workspace: s.Workspace, Title: title, Status: task.Waiting, Takes: string(b.base.Commit)}
-	return s.changeLine(ctx, func(tx *registry.Tx, line *task.Line) error {
-		err := tx.AddTask(ctx, &t, task.Spec{Goal: goal})
-		line.Taking = t.ID
-		return err
-	})
 }
 
 // checkGreen returns a need if the gate fails on a branch's tip. A pass that its tree has had will do.

@@ -44,11 +44,11 @@ func (b Backlog) Land(ctx context.Context, say func(format string, args ...any))
 	if err != nil {
 		return Landing{}, err
 	}
-	if !backlog.Lines[backlog.Run.Orders.Into].Begun {
+	if backlog.LastBegun().Stage == "" {
 		return Landing{}, errors.New("no run has begun in this workspace, so there is nothing to land: " +
 			"see `mam task run`")
 	}
-	s := b.open(backlog.Run)
+	s := b.open(backlog.LastBegun())
 	found, err := s.landable(ctx, say)
 	if !backlog.Run.Open(backlog.Run.Owner.Life()) {
 		s.tearDown(ctx)

@@ -64,7 +64,7 @@ func (p preflight) chooseBase(ctx context.Context) (branches, error) {
 		return branches{}, err
 	}
 	base := backlog.Lines[into].Base
-	found, err := p.repo.Tips(ctx, into, cmp.Or(base, into))
+	found, err := p.repo.Tips(ctx, into, cmp.Or(base, into), cmp.Or(here, into))
 	if err != nil {
 		return branches{}, err
 	}
@@ -72,7 +72,9 @@ func (p preflight) chooseBase(ctx context.Context) (branches, error) {
 		p.req.Say("mam: warning: this run does not build on what the last one merged into %s, at %.12s. "+
 			"Unless you have merged that yourself, tasks that come after it will lack it.", was, p.last.Tip.Commit)
 	}
-	switch kept := backlog.Lines[into].Begun && found[0].Commit != "" && found[1].Commit != ""; {
+	line := backlog.Lines[into]
+	mine := line.Begun || line.Start != "" || strings.HasPrefix(into, git.BranchPrefix)
+	switch kept := line.Begun && found[0].Commit != "" && found[1].Commit != ""; {
 	case kept && here != base && here != into:
 		p.req.Say("mam: warning: %s builds on %s, which is not checked out here. To build on this branch, "+
 			"give another --into, or land and delete %[1]s.", into, base)
@@ -82,6 +84,9 @@ func (p preflight) chooseBase(ctx context.Context) (branches, error) {
 	case here == into:
 		return branches{}, fmt.Errorf("%s is checked out, and tasks are merged on a branch of mam's own: "+
 			"switch to the branch to build on, or give another --into", into)
+	case !mine && found[0].Commit != "" && found[0] != found[2]:
+		return branches{}, fmt.Errorf("%s is a branch of yours, and a run moves its branch: give --into a new name, "+
+			"or leave it out. `mam task land` then brings the work to %s", into, here)
 	default:
 		err = p.changeLine(ctx, func(_ *registry.Tx, line *task.Line) error {
 			*line = task.Line{Base: here, Start: line.Start}

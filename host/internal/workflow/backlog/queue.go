@@ -80,7 +80,7 @@ func (q *queue) tend(ctx context.Context, c checkout) (git.Snapshot, error) {
 	}
 	// Tasks can start from a green tip, whatever keeps the branch from moving.
 	if err := q.checkGreen(ctx, c, b.into); err != nil {
-		return b.into, cmp.Or(behind, err)
+		return b.into, err
 	}
 	err = q.changeRun(ctx, func(_ *registry.Tx, run *task.Run) error {
 		run.Tip = tipOf(b.into)
@@ -118,6 +118,9 @@ func (q *queue) merge(ctx context.Context, c checkout, t task.Task, tip git.Snap
 			return nil
 		})
 	}
+	if guarded, err := q.guard(ctx, c, t, tip.Commit, merged.Tree); guarded || err != nil {
+		return err
+	}
 	if err := q.checkFree(ctx); err != nil {
 		return err
 	}
@@ -140,6 +143,23 @@ func (q *queue) merge(ctx context.Context, c checkout, t task.Task, tip git.Snap
 	return q.sendBack(ctx, c, t, merged.Tree, red)
 }
 
+// guard pauses a task whose merge changes protected paths, and reports whether it does. The task's own diff would
+// not do for that, since a merge follows renames.
+func (q *queue) guard(ctx context.Context, c checkout, t task.Task, tip, tree git.Hash) (bool, error) {
+	given, err := startingPoint(ctx, c, t, tip)
+	if err != nil {
+		return false, err
+	}
+	protected, digest, err := q.repo.Touched(ctx, given.Tree, tree, q.plan.Protected)
+	if err != nil || len(protected) == 0 || digest == t.Accepted {
+		return false, err
+	}
+	return true, q.ifStillMerging(ctx, t, func(_ *registry.Tx, t *task.Task) error {
+		t.Guard(protected, digest)
+		return nil
+	})
+}
+
 // carry merges work onto a tip.
 func carry(ctx context.Context, repo git.Repo, c checkout, work task.Work, tip git.Hash) (git.Merged, error) {
 	if git.Hash(work.Base) != tip {
@@ -147,71 +167,6 @@ func carry(ctx context.Context, repo git.Repo, c checkout, work task.Work, tip g
 	}
 	tree, err := repo.TreeOf(ctx, git.Hash(work.Commit))
 	return git.Merged{Tree: tree}, err
-}
-
-// land moves the branch. The commit is recorded first, so that after a crash git can say whether it moved.
-func (q *queue) land(ctx context.Context, t task.Task, tip, next git.Snapshot, v verdict) error {
-	ctx = context.WithoutCancel(ctx)
-	var intent task.Intent
-	err := q.ifStillMerging(ctx, t, func(_ *registry.Tx, t *task.Task) error {
-		intent = task.Intent{Tip: tipOf(next), Onto: string(tip.Commit)}
-		t.Intent, t.Flaky = intent, t.Flaky || v.flaky
-		return nil
-	})
-	if err != nil || intent.Commit == "" {
-		return err
-	}
-	t.Intent = intent
-	if err := q.carryOut(ctx, t); err != nil {
-		return err
-	}
-	if q.settled.into == tip {
-		q.settled.into = next
-	}
-	return nil
-}
-
-// reconcile finishes a merge that was cut short.
-func (s *shop) reconcile(ctx context.Context, id task.ID) error {
-	if id == 0 {
-		return nil
-	}
-	t, err := s.Registry.Task(ctx, s.Workspace, id)
-	if err != nil || t.Intent.Commit == "" {
-		return err
-	}
-	return s.carryOut(context.WithoutCancel(ctx), t)
-}
-
-// carryOut moves the branch to a task's intended commit, unless it is there. If it cannot, the intent is withdrawn.
-func (s *shop) carryOut(ctx context.Context, t task.Task) error {
-	commit := git.Hash(t.Intent.Commit)
-	refused := s.move(ctx, git.Hash(t.Intent.Onto), commit, "merge "+t.ID.String())
-	moved := refused == nil
-	if !moved {
-		b, err := s.readBranches(ctx)
-		if err == nil && b.into.Commit != "" {
-			moved, err = s.repo.Contains(ctx, b.into.Commit, commit)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	err := s.changeBacklog(ctx, func(tx *registry.Tx, backlog *task.Backlog) error {
-		_, err := s.changeIn(ctx, tx, t.ID, func(_ *registry.Tx, t *task.Task) error {
-			if moved && t.Intent.Commit != "" {
-				backlog.Advance(s.orders.Into, *t)
-				t.Merge(string(commit))
-			}
-			t.Intent = task.Intent{}
-			return nil
-		})
-		return err
-	})
-	if moved {
-		return err
-	}
-	return cmp.Or(err, refused)
 }
 
 // sendBack returns a task to its creator, with the merge's files in place of its own.

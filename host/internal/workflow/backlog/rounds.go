@@ -180,18 +180,10 @@ func (s *seat) openJob(ctx context.Context, l loop.Loop) (job.Job, error) {
 	return s.Registry.Job(ctx, l.Steps[i].Job)
 }
 
-// pass hands work that has passed to the merge queue, unless it changes a protected path.
+// pass hands the commit that has passed to the merge queue.
 func (s *seat) pass(ctx context.Context, l loop.Loop) error {
-	base, head := git.Hash(s.task.Work.Base), git.Hash(s.task.Work.Commit)
-	files, err := s.repo.Between(ctx, base, head)
-	if err != nil {
-		return err
-	}
-	protected, digest, err := s.repo.Touched(ctx, base, head, s.plan.Protected)
-	if err == nil && len(protected) > 0 && s.task.Takes != "" {
-		// What the base has changed there is the user's own.
-		protected, digest, err = s.repo.Touched(ctx, git.Hash(s.task.Takes), head, s.plan.Protected)
-	}
+	work := task.Work{Base: l.Base, Commit: l.Rounds[l.Round()-1].Head, Ref: l.Ref()}
+	files, err := s.repo.Between(ctx, git.Hash(work.Base), git.Hash(work.Commit))
 	if err != nil {
 		return err
 	}
@@ -199,8 +191,7 @@ func (s *seat) pass(ctx context.Context, l loop.Loop) error {
 	judged, _ := l.VerdictOf(reviewer, l.Round())
 	notes := task.Notes{Summary: s.report(ctx, made), Review: s.report(ctx, judged)}
 	return s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
-		t.Seat.Filled = false
-		t.Pass(files, protected, digest)
+		t.Pass(work, files)
 		if notes.Review == "" { // its job has been pruned since it first passed
 			return nil
 		}
@@ -240,62 +231,4 @@ func (s *seat) unpause(ctx context.Context, l loop.Loop) error {
 		}
 		return tx.SaveLoop(ctx, &l)
 	})
-}
-
-// suffer sets the task aside after a trouble that is not its work's fault, and returns it if it would hit others too.
-func (s *seat) suffer(ctx context.Context, trouble error) error {
-	if _, red := errors.AsType[redError](trouble); red {
-		return s.leaveRedBase(ctx)
-	}
-	_, general := errors.AsType[outage](trouble)
-	_, checked := s.plan.Makes[s.task.Creator]
-	err := s.set(ctx, func(t *task.Task) {
-		switch {
-		case general && !checked: // only this task asks for that agent
-			t.Fail(trouble.Error())
-		case general || t.SetBack(trouble.Error()):
-			t.SetAside(trouble.Error())
-		}
-	})
-	if err == nil && s.task.Status == task.Failed {
-		return nil
-	}
-	return trouble
-}
-
-// leaveRedBase sets aside a task that began on a commit which is red now. If the branch has moved since, the work is
-// carried to its tip. Otherwise the queue finds the tip red, and nothing starts until that is mended.
-func (s *seat) leaveRedBase(ctx context.Context) error {
-	const reason = "the gate fails without its work too"
-	backlog, err := s.Registry.Backlog(ctx, s.Workspace)
-	tip, work := git.Hash(backlog.Run.Tip.Commit), s.task.Work
-	var merged git.Merged
-	if err == nil && tip != git.Hash(work.Base) {
-		merged, err = carry(ctx, s.repo, s.lab, work, tip)
-		if err == nil {
-			work, err = pin(ctx, s.lab, s.task, tip, merged.Tree)
-		}
-	}
-	if err != nil {
-		return s.suffer(ctx, err)
-	}
-	err = s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
-		if !t.SetBack(reason) {
-			return nil
-		}
-		t.SetAside(reason)
-		t.Seat.Filled = false
-		if work == t.Work {
-			return nil
-		}
-		t.Work = work
-		return changeLoop(ctx, tx, t.Loop, func(l *loop.Loop) error {
-			l.Carry(loop.Carried{Base: work.Base, Conflicts: merged.Conflicts})
-			return nil
-		})
-	})
-	if errors.Is(err, errTakenAway) {
-		return nil
-	}
-	return err
 }

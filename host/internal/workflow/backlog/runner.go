@@ -55,6 +55,7 @@ func (b Backlog) Carry(ctx context.Context) error {
 	}
 	s := b.open(run)
 	s.green[git.Hash(run.Tip.Tree)] = verdict{}
+	s.finishMerge(ctx)
 	r := &runner{
 		shop: s, queue: queue{shop: s}, run: run,
 		hands: map[task.ID]hand{}, left: make(chan departure), turned: make(chan turn),

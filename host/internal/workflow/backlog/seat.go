@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"mam.local/mam/host/internal/edge/git"
-	"mam.local/mam/host/internal/edge/mailbox"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/loop"
@@ -94,11 +93,11 @@ func (s *seat) fill(ctx context.Context, l *loop.Loop) error {
 	base := git.Hash(l.Base)
 	files := cmp.Or(git.Hash(s.task.Work.Commit), base)
 	if s.task.Takes != "" && s.task.Work.Commit == "" {
-		merged, err := s.work.Merge(ctx, "", base, git.Hash(s.task.Takes))
+		given, err := startingPoint(ctx, s.work, s.task, base)
 		if err != nil {
 			return err
 		}
-		files, l.Conflicts = merged.Tree, merged.Conflicts
+		files, l.Conflicts = given.Tree, given.Conflicts
 	}
 	if err := s.work.Reset(ctx, base, files); err != nil {
 		return err
@@ -107,7 +106,7 @@ func (s *seat) fill(ctx context.Context, l *loop.Loop) error {
 	_, failed := errors.AsType[*git.SetupError](err)
 	switch {
 	case failed && files == base:
-		return outage{err}
+		return outage{error: err}
 	// The work may be what breaks the set-up, and mending that is the creator's step.
 	case err != nil && !failed:
 		return err
@@ -119,6 +118,15 @@ func (s *seat) fill(ctx context.Context, l *loop.Loop) error {
 		}
 		return tx.SaveLoop(ctx, l)
 	})
+}
+
+// startingPoint returns the files against which a task's own doing shows, on a commit. For the task that takes in the
+// base, that is the merge as git leaves it: against either side alone, a change that was dropped would not show.
+func startingPoint(ctx context.Context, c checkout, t task.Task, on git.Hash) (git.Merged, error) {
+	if t.Takes == "" {
+		return git.Merged{Tree: on}, nil
+	}
+	return c.Merge(ctx, "", on, git.Hash(t.Takes))
 }
 
 func (s *seat) holdsWork() bool {
@@ -135,12 +143,21 @@ func (s *seat) Ready(ctx context.Context, l *loop.Loop, i int) (session.Name, er
 		}
 		return s.staff(ctx, session.Creator, step.Retry)
 	}
-	if err := s.review.Show(ctx, git.Hash(l.Base), git.Hash(l.Rounds[step.Round-1].Head)); err != nil {
-		return "", err
+	base, head := git.Hash(l.Base), git.Hash(l.Rounds[step.Round-1].Head)
+	err := s.review.Show(ctx, base, head)
+	if err == nil {
+		err = s.review.Prepare(ctx, s.review.recipe)
 	}
-	// A reviewer can read the work without its set-up.
-	err := s.review.Prepare(ctx, s.review.recipe)
-	if _, failed := errors.AsType[*git.SetupError](err); err != nil && !failed {
+	// A reviewer can do without the set-up, but what that has changed would be taken for its own doing.
+	if _, failed := errors.AsType[*git.SetupError](err); failed {
+		err = s.review.Show(ctx, base, head)
+	}
+	if err == nil && s.task.Takes != "" {
+		var given git.Merged
+		given, err = startingPoint(ctx, s.lab, s.task, base)
+		step.From = string(given.Tree)
+	}
+	if err != nil {
 		return "", err
 	}
 	shelves, shelf := filepath.Split(s.plan.Shelf)
@@ -216,63 +233,4 @@ func (s *seat) checkBase(ctx context.Context, base git.Hash) error {
 func (s *seat) Confirm(_ context.Context, l *loop.Loop) error {
 	l.Confirmed(l.Rounds[l.Round()-1].Tree, nil)
 	return nil
-}
-
-// vacate gives a seat back: it stops the sessions, and keeps under a ref what the creator had written.
-func (s *seat) vacate(ctx context.Context) error {
-	t, err := s.Registry.Task(ctx, s.Workspace, s.task.ID)
-	if err != nil {
-		return err
-	}
-	s.task = t
-	if err := s.dismiss(ctx, t.Seat.Creator, t.Seat.Reviewer); err != nil {
-		return err
-	}
-	l, err := s.Registry.Loop(ctx, t.Loop)
-	if err != nil {
-		return err
-	}
-	work, unkept := s.keep(ctx, l)
-	if _, unfit := errors.AsType[*git.UnfitError](unkept); unkept != nil && !unfit {
-		return unkept
-	}
-	s.removeMailboxes(ctx, l)
-	_, err = s.change(ctx, t.ID, func(tx *registry.Tx, t *task.Task) error {
-		t.Seat, t.Work = task.Seat{}, cmp.Or(work, t.Work)
-		if unkept != nil {
-			t.Detail = text.Line(fmt.Sprintf("%s; its last files could not be kept: %v", t.Detail, unkept), 1500)
-		}
-		return changeLoop(ctx, tx, t.Loop, func(l *loop.Loop) error {
-			l.Suspend()
-			return nil
-		})
-	})
-	return err
-}
-
-// keep returns the creator's files as a commit, if they are other than the task's last work.
-func (s *seat) keep(ctx context.Context, l loop.Loop) (task.Work, error) {
-	if !s.holdsWork() {
-		return task.Work{}, nil
-	}
-	last, err := s.repo.TreeOf(ctx, git.Hash(cmp.Or(s.task.Work.Commit, l.Base)))
-	if err != nil {
-		return task.Work{}, err
-	}
-	ref := fmt.Sprintf("refs/mam/%s/unfinished", l.ID)
-	kept, err := s.work.Freeze(ctx, ref, l.Title+"\n\nUnfinished work of "+l.Task+".", git.Hash(l.Base))
-	if err != nil || kept.Tree == last && s.task.Work.Ref != ref {
-		return task.Work{}, err
-	}
-	return task.Work{Base: l.Base, Commit: string(kept.Commit), Ref: ref}, nil
-}
-
-// removeMailboxes keeps the checkouts from growing, and the next task's agents from reading this one's briefs.
-func (s *seat) removeMailboxes(ctx context.Context, l loop.Loop) {
-	for _, step := range l.Steps {
-		j, err := s.Registry.Job(ctx, step.Job)
-		if err == nil && !j.Open() {
-			_ = mailbox.Remove(j) // `mam job prune` names one that stays
-		}
-	}
 }

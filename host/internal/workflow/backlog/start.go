@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/session"
@@ -128,11 +127,7 @@ func (b Backlog) startNew(ctx context.Context, req Request, last task.Run, load 
 		return "", cmp.Or(err, errOvertaken)
 	}
 	// A merge that was cut short belongs to the last run's branch.
-	if next, ok := board.NextToMerge(); ok {
-		if err := b.open(last).reconcile(ctx, next.ID); err != nil && !errors.Is(err, git.ErrMoved) {
-			req.Say("mam: warning: %v", err)
-		}
-	}
+	b.open(last).finishMerge(ctx)
 	return Started, b.launch(ctx, req, last, setting, board)
 }
 
@@ -145,11 +140,12 @@ func (b Backlog) launch(ctx context.Context, req Request, last task.Run, setting
 	run := task.Run{
 		Orders: setting.Orders, Plan: setting.Plan, Stage: task.Checking, Owner: self, Began: time.Now().UTC(),
 	}
-	err = b.changeRun(ctx, func(_ *registry.Tx, now *task.Run) error {
-		if now.Owner != last.Owner || now.Stage != last.Stage {
+	err = b.changeBacklog(ctx, func(_ *registry.Tx, now *task.Backlog) error {
+		if now.Run.Owner != last.Owner || now.Run.Stage != last.Stage {
 			return errOvertaken
 		}
-		*now = run
+		last = now.LastBegun()
+		now.Run, now.Before = run, last
 		return nil
 	})
 	if err != nil {
@@ -172,7 +168,6 @@ func (b Backlog) launch(ctx context.Context, req Request, last task.Run, setting
 	}
 	ctx = context.WithoutCancel(ctx)
 	checks.tearDown(ctx)
-	// A landing goes by the last run's gate, which a run that never began must not replace.
 	return errors.Join(err, b.changeRun(ctx, func(_ *registry.Tx, now *task.Run) error {
 		if now.Owner == self {
 			*now = last

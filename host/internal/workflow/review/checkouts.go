@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -64,7 +65,8 @@ func (d Driver) leaveDiff(ctx context.Context, l loop.Loop, s loop.Step) (string
 	var first beginning
 	err := inFolder(s.Copy.Folder, path.Dir(s.Copy.DiffFile()), func(dir *nofollow.Dir) error {
 		return dir.Stream(path.Base(s.Copy.DiffFile()), func(w io.Writer) error {
-			return d.repo(l).Diff(ctx, git.Hash(l.Base), git.Hash(l.Rounds[s.Round-1].Head), io.MultiWriter(w, &first))
+			return d.repo(l).Diff(ctx, git.Hash(cmp.Or(s.From, l.Base)), git.Hash(l.Rounds[s.Round-1].Head),
+				io.MultiWriter(w, &first))
 		})
 	})
 	return string(first), err
