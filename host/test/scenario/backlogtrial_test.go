@@ -55,3 +55,12 @@ func TestAnAgentThatForgetsItsAnswerStopsARunBeforeItBegins(t *testing.T) {
 		t.Errorf("the terminal shows:\n%s", screen)
 	}
 }
+
+func TestAnAgentThatMamPickedIsLeftOutAtADialogAndKeepsNoPane(t *testing.T) {
+	p := newProject(rig.OnTmux(t), "")
+	// Only an adapter's name is picked.
+	p.Configure("agents: {claude: {plugin: example}, codex: {plugin: example, args: [--trust]}}\n")
+	p.add("One")
+	p.Run("task", "run", "--no-gate", "--permissions", "auto").Exits(0, "codex is left out", "1 merged")
+	p.expectNoAgents()
+}
