@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"mam.local/mam/config"
@@ -36,7 +37,7 @@ func (c *Core) settleRun(ctx context.Context, o task.Orders) (s backlog.Setting,
 		return s, err
 	}
 	if !o.NoGate {
-		o.Gate = cmp.Or(o.Gate, cfg.Validate)
+		o.GateIsSetting, o.Gate = o.Gate == "", cmp.Or(o.Gate, cfg.Validate)
 	}
 	o.Permissions = cmp.Or(o.Permissions, sdk.Permissions(cfg.Permissions))
 	o.Into, o.Parallel = cmp.Or(o.Into, task.DefaultBranch), cmp.Or(o.Parallel, 1)
@@ -54,6 +55,21 @@ func (c *Core) settleRun(ctx context.Context, o task.Orders) (s backlog.Setting,
 	}
 	s.Plan, err = c.RunPlan(ctx)
 	return s, err
+}
+
+// SettleLanding brings an ended run up to today's settings, so that a landing runs only what is allowed now.
+func (c *Core) SettleLanding(ctx context.Context, run task.Run) (_ task.Run, err error) {
+	if err := c.Unallowed(); err != nil {
+		return run, err
+	}
+	if run.Orders.GateIsSetting {
+		run.Orders.Gate = c.Config.Validate
+	}
+	if run.Orders.Gate == "" && !run.Orders.NoGate {
+		return run, errors.New("the gate of the last run is no longer set: name one with --validate")
+	}
+	run.Plan, err = c.RunPlan(ctx)
+	return run, err
 }
 
 // RunPlan returns how this caller's settings have checkouts prepared, and jobs done in them.
@@ -82,6 +98,10 @@ func (c *Core) pickAgents(ctx context.Context, o task.Orders) (_ task.Orders, pi
 		picked = slices.DeleteFunc(team.Installed(ctx, c.Plugins, c.Config, c.environ), func(agent string) bool {
 			return len(named) > 0 && (toy(agent) || toy(named[0])) || slices.Contains(named, agent)
 		})
+	}
+	// The user's own entries count only where there is nothing else, since one may be a second account.
+	if nothingElse := len(picked) == 0 || toy(picked[0]); nothingElse && len(named) == 0 && len(c.Config.Agents) > 0 {
+		picked = slices.Sorted(maps.Keys(c.Config.Agents))
 	}
 	if len(o.Agents) == 0 {
 		o.Agents = slices.Concat(picked, o.Reviewers)

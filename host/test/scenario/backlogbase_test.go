@@ -21,10 +21,14 @@ func TestMergingWaitsForAPersonAndBlamesNoTask(t *testing.T) {
 	p.expect("git status --porcelain; "+subjects, "begin")
 	p.sh("git switch -q main")
 	p.Run("task", "wait").Exits(0, "2 merged")
+	tip := p.sh("git rev-parse --short=12 mam/next")
 
 	p.add("Three")
 	p.run("--max-loop", "1").Exits(7, "the gate fails on mam/next itself", "1 ready")
 	p.Must(os.Remove(p.Dir + "/outage"))
+	p.sh("git branch -D mam/next")
+	p.Run("task", "wait").Exits(7, "git branch -f mam/next "+tip)
+	p.sh("git branch mam/next " + tip)
 	p.Run("task", "wait").Exits(0, "3 merged")
 	p.expect("grep -c t3 "+p.Dir+"/steps", "2")
 }
@@ -54,6 +58,13 @@ func TestAMovedBaseIsTakenInThroughTheGateAndASquashCountsAsLanded(t *testing.T)
 	p.sh("git merge -q --squash mam/next; git commit -qm Squashed; echo edited > t3; git commit -qam Edited")
 	p.Run("task", "land").Exits(0, "Nothing to land")
 	p.add("Four")
+	p.run().Exits(0)
+	p.expect("git rev-parse mam/next^", p.sh("git rev-parse main"))
+
+	p.sh("touch red; git add red; git commit -qm Rename")
+	p.Run("task", "land", "--validate", "true").Exits(0, "Landed 1 task")
+	p.sh("git rm -q red t4; git commit -q --amend -m Amended")
+	p.add("Five")
 	p.run().Exits(0)
 	p.expect("git rev-parse mam/next^", p.sh("git rev-parse main"))
 }

@@ -80,3 +80,13 @@ func TestASetUpThatRewritesAFileVoidsNoVerdict(t *testing.T) {
 		Run("task", "run", "--agent", "example", "--permissions", "auto", "--no-gate").Exits(0, "1 merged")
 	p.expect("git log -1 --format='%(trailers:key=Mam-Gate)' mam/next", "Mam-Gate: none")
 }
+
+func TestTheUsersOwnGitSettingsDropNoWorkUnseen(t *testing.T) {
+	p := newProject(rig.OnTmux(t), "t1:implement:1) touch m.sql red; chmod +x shared;; t1:repair:2) rm red;;")
+	p.sh("git config core.fileMode false; echo '*.sql' >> .git/info/exclude")
+	p.add("One")
+	p.run().Exits(0)
+	p.told("t1:repair:2", "m.sql", ".gitignore")
+	p.told("t1:review:2", "m.sql")
+	p.expect("git ls-tree mam/next shared | cut -c-6", "100755")
+}

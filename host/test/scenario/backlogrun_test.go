@@ -38,6 +38,7 @@ func TestARunThatWouldWasteTheNightIsRefusedWithItsFix(t *testing.T) {
 	p.expect("git diff main mam/next --; cat "+p.Dir+"/steps 2>/dev/null || :", "")
 
 	p.OK("allow", "--yes")
+	p.Configure("")
 	p.sh("ssh-keygen -qt ed25519 -N '' -f " + p.Dir + "/key; git config gpg.format ssh; " +
 		"git config user.signingKey " + p.Dir + "/key; git config commit.gpgSign true")
 	p.With("MAM_PERMISSIONS=auto").Run("task", "run").Exits(0, "1 merged")

@@ -93,7 +93,7 @@ func (e *CheckedOutError) Error() string {
 	if private := repositoryIn(e.Path); private == "" {
 		advice = "that checkout has gone, so run `git worktree prune`"
 	} else if operation := unfinished(private); operation != "" {
-		advice = "finish or abort the git " + operation + " there, and " + advice
+		advice = "finish or abort the git " + operation + " there, and if it is then still in the way, " + advice
 	}
 	return fmt.Sprintf("the branch %s is checked out in %s: %s", e.Branch, e.Path, advice)
 }

@@ -69,7 +69,13 @@ func (c *Reusable) beside(what string) string {
 // trusted is the git that reads mam's own index.
 func (c *Reusable) trusted() runner { return c.owning(c.git()) }
 
-func (c *Reusable) owning(g runner) runner { return g.set("index.sparse=false").indexed(c.ownIndex()) }
+func (c *Reusable) owning(g runner) runner {
+	// The user's core.fileMode is about their own checkout's disk. One that keeps no modes shows all as executable.
+	if info, err := os.Lstat(c.beside("lock")); err == nil && info.Mode()&0o100 == 0 {
+		g = g.set("core.fileMode=true")
+	}
+	return g.set("index.sparse=false").indexed(c.ownIndex())
+}
 
 func (c *Reusable) stage(g runner) stage { return stage{Repo: c.source.at(c.Path), g: g} }
 

@@ -99,6 +99,13 @@ func (c *Reusable) Freeze(ctx context.Context, ref, message string, parent Hash)
 	return c.source.pin(ctx, ref, message, tree, parent)
 }
 
+// Ignored returns the first few ignored files and folders that were written since the checkout was prepared.
+func (c *Reusable) Ignored(ctx context.Context) ([]string, error) {
+	found, err := c.trusted().list(ctx, slices.Concat(listOthers, []string{"--ignored", "--directory"}, workFiles)...)
+	found = slices.DeleteFunc(c.written(found, c.ledger().at), func(path string) bool { return within(path, ".mam") })
+	return found[:min(len(found), mostPaths)], err
+}
+
 // addWork stages what has changed since the last Reset, if the work since parent is fit to be stored.
 func (c *Reusable) addWork(ctx context.Context, g runner, l ledger, parent Hash) error {
 	changes, err := c.differing(ctx, g, "dirty")

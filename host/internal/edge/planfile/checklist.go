@@ -26,6 +26,7 @@ var trailingAfter = pattern(`(?i)\s*\((?:after|depends on)\s*:(.*)\)\.?\s*$`)
 
 func checkList(doc document, items []item) (task.Batch, error) {
 	batch := task.Batch{Format: CheckList, Source: doc.source, Drafts: make([]task.Draft, len(items))}
+	batch.Notes = doc.noteUnread(items)
 	mentions := make([][]mention, len(items))
 	known := names{}
 	for i, it := range items {

@@ -2,9 +2,12 @@ package planfile
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+
+	"mam.local/mam/host/internal/ground/text"
 )
 
 // item is a list item with a box, and with no such item above it.
@@ -128,4 +131,31 @@ func (d document) noTasks() error {
 		}
 	}
 	return d.at(line).Errorf("there are no tasks: %s. For the other formats, see `mam task import --help`", howToWrite)
+}
+
+// openBox matches a line that looks like an open task, wherever it stands.
+var openBox = pattern(`^[\s>]*([-*+]|\d+[.)])\s+\[ \]`)
+
+// noteUnread says where there are open boxes that reach no agent.
+func (d document) noteUnread(items []item) []string {
+	var unread []string
+	for line := 1; line < d.end(); line++ {
+		if len(items) > 0 && items[0].line == line {
+			it := items[0]
+			items = items[1:]
+			if !it.done {
+				line = max(line, it.end-1)
+				continue
+			}
+		}
+		if openBox().MatchString(d.line(line)) {
+			unread = append(unread, fmt.Sprint("line ", line))
+		}
+	}
+	if unread == nil {
+		return nil
+	}
+	return []string{
+		"Open boxes below a ticked one, or in code, a quotation or HTML, are left out: " + text.Some(unread) + ".",
+	}
 }

@@ -164,6 +164,13 @@ func TestEveryFormatIsReadAlikeHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestOpenBoxesThatReachNoAgentAreNamed(t *testing.T) {
+	batch := read(t, "- [x] Done\n  - [ ] forgotten\n- [ ] Open\n  - [ ] its own step\n- [ ] Next\n\n> - [ ] quoted\n")
+	if len(batch.Notes) != 1 || !strings.HasSuffix(batch.Notes[0], ": line 2, line 7.") {
+		t.Errorf("the notes are %q", batch.Notes)
+	}
+}
+
 func TestWhatIsPastALimitIsRefused(t *testing.T) {
 	_, err := reader().File("plan", make([]byte, MaxBytes+1))
 	wantError(t, err, "64 MiB")

@@ -50,7 +50,9 @@ const (
 )
 
 const (
-	gateAhead      = "\nThe work is reviewed only once this command passes on it, so run it before you report:\n\n%s"
+	gateAhead = "\nThe work is reviewed only once this command passes on it, so run it before you report:\n\n%s"
+	leftOut   = "\nGit ignores these, so neither the validation nor the reviewer has them. " +
+		"If one belongs to the work, add an exception for it to .gitignore: %s\n"
 	conflictedWork = "\nA merge with other work has left conflicts in these files, " +
 		"and the result must keep what both sides meant: %s\n"
 )
@@ -145,6 +147,9 @@ func (l Loop) Prompt(s Step, m Material) []byte {
 		fmt.Fprintf(&b, "\nThe creator works in %s, from commit %s.\n", l.Checkout, l.Base)
 	case l.Gate.Command != "":
 		fmt.Fprintf(&b, gateAhead, Quote(l.Gate.Command))
+	}
+	if len(l.Ignored) > 0 && l.Task != "" && s.To == l.Team.Creator {
+		fmt.Fprintf(&b, leftOut, text.Line(strings.Join(l.Ignored, ", "), 2000))
 	}
 	if len(l.Conflicts) > 0 {
 		fmt.Fprintf(&b, conflictedWork, text.Line(strings.Join(l.Conflicts, ", "), 8000))

@@ -157,15 +157,17 @@ func (r Run) Needs() []string {
 // Orders are what a person asks of a run. Zero fields are left to mam.
 type Orders struct {
 	// Agents and Reviewers are in order of preference.
-	Agents      []string        `json:"agents,omitempty"`
-	Reviewers   []string        `json:"reviewers,omitempty"`
-	Parallel    int             `json:"parallel,omitempty"`
-	Gate        string          `json:"gate,omitempty"`
-	NoGate      bool            `json:"no_gate,omitempty"`
-	Into        string          `json:"into,omitempty"`
-	Permissions sdk.Permissions `json:"permissions,omitempty"`
-	MaxRounds   int             `json:"max_rounds,omitempty"`
-	Until       time.Time       `json:"until,omitzero"`
+	Agents    []string `json:"agents,omitempty"`
+	Reviewers []string `json:"reviewers,omitempty"`
+	Parallel  int      `json:"parallel,omitempty"`
+	Gate      string   `json:"gate,omitempty"`
+	// GateIsSetting is set if that came from the settings, and not from a flag.
+	GateIsSetting bool            `json:"gate_is_setting,omitempty"`
+	NoGate        bool            `json:"no_gate,omitempty"`
+	Into          string          `json:"into,omitempty"`
+	Permissions   sdk.Permissions `json:"permissions,omitempty"`
+	MaxRounds     int             `json:"max_rounds,omitempty"`
+	Until         time.Time       `json:"until,omitzero"`
 }
 
 // Check refuses orders that lack what mam will not choose for anyone.

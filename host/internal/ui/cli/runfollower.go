@@ -99,6 +99,9 @@ func (f runFollower) print(board *task.Board, stored task.Backlog) error {
 	switch {
 	case board.Len() == 0:
 		f.out.say(`Add a task with ` + "`" + `mam task add "TITLE"` + "`" + `, or give a plan: mam task run plan.md`)
+	case !result.Run.Open && board.Outcome() == task.Open && stored.Run.Stop == "" &&
+		stored.Run.Closing(stored.Run.Ended):
+		f.out.say("The run reached its --until. Go on with: mam task run")
 	case result.Run.Open && result.Run.Alive:
 		f.out.say("The run stays open. Follow it with `mam task wait`, or end it with `mam task stop`.")
 	default:
@@ -138,7 +141,8 @@ func (p *progress) show(board *task.Board, run task.Run) {
 		}
 	}
 	for _, need := range run.Needs() {
-		if !slices.Contains(p.needs, need) && !run.Idle {
+		// One that was there at first may have been mended, which the run is about to find.
+		if p.needs != nil && !slices.Contains(p.needs, need) && !run.Idle {
 			news = append(news, "Waiting for you: "+text.Line(need, 200))
 		}
 	}

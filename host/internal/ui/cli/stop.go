@@ -102,6 +102,8 @@ func sayStopped(out *printer, s session.Session, stopped launch.Stopped, resumab
 	switch {
 	case stopped.Already:
 		out.say("%s was already stopped.", s.Name)
+	case resumable && s.OfBacklog():
+		out.say("%s is stopped. `mam task list` says how its task goes on.", s.Name)
 	case resumable:
 		out.say("%s is stopped. Reopen it with: mam resume %[1]s%s", s.Name, out.elsewhere(s.Workspace))
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,13 +13,16 @@ import (
 )
 
 type taskLandOptions struct {
+	into, gate string
+
 	out     *printer
 	backlog backlog.Backlog
+	settle  func(context.Context, task.Run) (task.Run, error)
 }
 
 func taskLandCommand(f *factory) *cobra.Command {
 	o := taskLandOptions{out: f.out}
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "land",
 		Short: "Fast-forward your branch to the merged tasks",
 		Long: "Fast-forward your branch to the merged tasks. Your uncommitted and ignored files are spared.\n" +
@@ -31,13 +35,20 @@ func taskLandCommand(f *factory) *cobra.Command {
 				return err
 			}
 			o.backlog = c.Backlog
+			o.settle = c.SettleLanding
 			return o.run(ctx)
 		}),
 	}
+	cmd.Flags().StringVar(&o.into, "into", "", "land the `BRANCH` that a run has merged into (default: the last run's)")
+	cmd.Flags().StringVar(&o.gate, "validate", "",
+		"the gate for a branch that has moved, as a shell `COMMAND` (default: the last run's)")
+	return cmd
 }
 
 func (o taskLandOptions) run(ctx context.Context) error {
-	landing, err := o.backlog.Land(ctx, o.out.say)
+	landing, err := o.backlog.Land(ctx, backlog.LandRequest{
+		Into: o.into, Gate: strings.TrimSpace(o.gate), Settle: o.settle, Say: o.out.say,
+	})
 	if err != nil {
 		return err
 	}

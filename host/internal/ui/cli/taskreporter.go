@@ -79,7 +79,9 @@ func (r taskReporter) tell(board *task.Board, t task.Task, done string) {
 
 // advise says how to get some tasks going, if any is due to be done and no process will see to it.
 func (r taskReporter) advise(ctx context.Context, board *task.Board, tasks []task.Task) error {
-	if !slices.ContainsFunc(tasks, func(t task.Task) bool { return t.Status.Pending() }) {
+	if !slices.ContainsFunc(tasks, func(t task.Task) bool {
+		return t.Status.Pending() || t.Seat.Taken() || t.Status.UnderWay()
+	}) {
 		return nil
 	}
 	stored, err := r.registry.Backlog(ctx, r.workspace)

@@ -29,7 +29,7 @@ func (e redError) Error() string {
 	if _, ok := errors.AsType[setupFailure](e.failure); ok {
 		what, fix = "the set-up", "correct worktree_setup"
 	}
-	return fmt.Sprintf("%s fails on %s itself, in a clean checkout of what is committed: %s\n"+
+	return fmt.Sprintf("%s fails on %s itself, at the top of a clean checkout of what is committed: %s\n"+
 		"Commit a fix on %s, or %s. If it needs ignored files, name them in .worktreeinclude",
 		what, e.branch, e.verdict, e.base, fix)
 }
@@ -125,7 +125,27 @@ func (s *shop) landed(ctx context.Context, c checkout, b branches) (bool, error)
 	if b.into.Commit == "" || b.into.Commit == git.Hash(b.line.Start) {
 		return true, nil
 	}
+	// All was landed, and has been amended or rebased since. A base that was only set back may want it again.
+	if b.into.Commit == git.Hash(b.line.Taken) {
+		undone, err := s.repo.Contains(ctx, b.into.Commit, b.base.Commit)
+		return !undone, err
+	}
 	return c.Landed(ctx, b.into.Commit, b.base.Commit)
+}
+
+// setBack reports whether the integration branch has been deleted or moved back from a tip whose work the base lacks.
+func (s *shop) setBack(ctx context.Context, c checkout, b branches, tip git.Hash) (bool, error) {
+	if tip == "" || tip == b.into.Commit || b.base.Commit == "" {
+		return false, nil
+	}
+	// The tip itself may have been collected as garbage since.
+	behind, err := s.repo.Contains(ctx, tip, cmp.Or(b.into.Commit, tip))
+	if err != nil || !behind {
+		return false, err
+	}
+	b.into.Commit = tip
+	landed, err := s.landed(ctx, c, b)
+	return !landed, err
 }
 
 // taken records that the integration branch, now at a tip, has all of the base.
@@ -150,8 +170,8 @@ func (s *shop) restart(ctx context.Context, c checkout, b branches) (branches, e
 	if err := s.move(ctx, b.into.Commit, b.base.Commit, "start from "+b.line.Base); err != nil {
 		return b, err
 	}
-	if b.into.Commit == "" && b.line.Begun {
-		s.note(ctx, "%s had been deleted, and starts again from %s", s.orders.Into, b.line.Base)
+	if b.into.Commit != "" && b.into.Commit != git.Hash(b.line.Start) {
+		s.note(ctx, "%s was at %.12s, and starts again from %s", s.orders.Into, b.into.Commit, b.line.Base)
 	}
 	b.into = b.base
 	return b, s.changeLine(ctx, func(_ *registry.Tx, line *task.Line) error {

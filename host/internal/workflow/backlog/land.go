@@ -37,21 +37,38 @@ func (e *BehindError) Error() string {
 		"Task %s merges the two, and %s", e.Base, e.Task.ID, next)
 }
 
-// Land fast-forwards the base to the integration branch. A base that has moved is first taken in, through the last
-// run's gate. say is told of that.
-func (b Backlog) Land(ctx context.Context, say func(format string, args ...any)) (Landing, error) {
+// LandRequest is a landing. Into and Gate, if set, take the place of the last run's.
+type LandRequest struct {
+	Into, Gate string
+	// Settle gives an ended run the settings that hold now.
+	Settle func(context.Context, task.Run) (task.Run, error)
+	// Say is told if the base has moved.
+	Say func(format string, args ...any)
+}
+
+// Land fast-forwards the base to the integration branch. A base that has moved is first taken in, through the gate.
+func (b Backlog) Land(ctx context.Context, req LandRequest) (Landing, error) {
 	backlog, err := b.Registry.Backlog(ctx, b.Workspace)
 	if err != nil {
 		return Landing{}, err
 	}
-	if backlog.LastBegun().Stage == "" {
-		return Landing{}, errors.New("no run has begun in this workspace, so there is nothing to land: " +
-			"see `mam task run`")
+	run := backlog.LastBegun()
+	run.Orders.Into = cmp.Or(req.Into, run.Orders.Into)
+	if !backlog.Lines[run.Orders.Into].Begun {
+		return Landing{}, fmt.Errorf("no run has merged into %s, so there is nothing to land: see `mam task run`",
+			cmp.Or(run.Orders.Into, task.DefaultBranch))
 	}
-	s := b.open(backlog.LastBegun())
-	found, err := s.landable(ctx, say)
-	if !backlog.Run.Open(backlog.Run.Owner.Life()) {
-		s.tearDown(ctx)
+	if req.Gate != "" {
+		run.Orders.Gate, run.Orders.GateIsSetting, run.Orders.NoGate = req.Gate, false, false
+	}
+	s := b.open(run)
+	found, err := s.readBranches(ctx)
+	current := true
+	if err == nil && found.into.Commit != "" {
+		current, _, err = s.standing(ctx, found)
+	}
+	if err == nil && !current {
+		found, err = b.catchUp(ctx, run, req)
 	}
 	landing := Landing{Base: found.line.Base, Into: s.orders.Into, From: found.base.Commit, To: found.base.Commit}
 	if err != nil || found.into.Commit == "" || found.into == found.base {
@@ -69,15 +86,22 @@ func (b Backlog) Land(ctx context.Context, say func(format string, args ...any))
 	return landing, err
 }
 
+// catchUp runs [shop.landable] with a run's commands while that is open, and otherwise with today's.
+func (b Backlog) catchUp(ctx context.Context, run task.Run, req LandRequest) (_ branches, err error) {
+	if run.Stage == task.Running {
+		return b.open(run).landable(ctx, req.Say)
+	}
+	run, err = req.Settle(ctx, run)
+	if err != nil {
+		return branches{}, err
+	}
+	s := b.open(run)
+	defer s.tearDown(ctx)
+	return s.landable(ctx, req.Say)
+}
+
 // landable returns the branches once the integration branch has all of the base, or has nothing that the base lacks.
-func (s *shop) landable(ctx context.Context, say func(format string, args ...any)) (branches, error) {
-	b, err := s.readBranches(ctx)
-	if err != nil || b.into.Commit == "" {
-		return b, err
-	}
-	if current, _, err := s.standing(ctx, b); current || err != nil {
-		return b, err
-	}
+func (s *shop) landable(ctx context.Context, say func(format string, args ...any)) (b branches, err error) {
 	// The queue of a run that is under way may be taking the base in as well.
 	var c checkout
 	var current bool

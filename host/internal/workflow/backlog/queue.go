@@ -74,6 +74,9 @@ func (q *queue) tend(ctx context.Context, c checkout) (git.Snapshot, error) {
 	if _, green := q.passed(b.into.Tree); green && q.settled == b.tips {
 		return b.into, nil
 	}
+	if err := q.checkNotSetBack(ctx, c, b); err != nil {
+		return b.into, err
+	}
 	b, behind := q.takeBase(ctx, c, b)
 	if _, isNeed := errors.AsType[need](behind); behind != nil && !isNeed || b.into.Commit == "" {
 		return b.into, behind
@@ -90,6 +93,21 @@ func (q *queue) tend(ctx context.Context, c checkout) (git.Snapshot, error) {
 		q.settled = b.tips
 	}
 	return b.into, cmp.Or(behind, err)
+}
+
+// checkNotSetBack keeps a run from going on without work that it has called merged.
+func (q *queue) checkNotSetBack(ctx context.Context, c checkout, b branches) error {
+	backlog, err := q.Registry.Backlog(ctx, q.Workspace)
+	if err != nil {
+		return err
+	}
+	tip := git.Hash(backlog.Run.Tip.Commit)
+	if lost, err := q.setBack(ctx, c, b, tip); err != nil || !lost {
+		return err
+	}
+	const advice = "%s was deleted or set back, and lacks merged tasks: `git branch -f %[1]s %.12s` brings them " +
+		"back. To go on without them: `mam task stop`, and run again"
+	return need{fmt.Errorf(advice, q.orders.Into, tip)}
 }
 
 func tipOf(s git.Snapshot) task.Tip { return task.Tip{Commit: string(s.Commit), Tree: string(s.Tree)} }

@@ -189,7 +189,8 @@ func (s *seat) Freeze(ctx context.Context, l *loop.Loop) error {
 		return err
 	}
 	var marked []string
-	if len(l.Conflicts) > 0 {
+	ignored, err := s.work.Ignored(ctx)
+	if err == nil && len(l.Conflicts) > 0 {
 		marked, err = s.repo.Marked(ctx, frozen.Tree, l.Conflicts)
 	}
 	switch {
@@ -197,7 +198,7 @@ func (s *seat) Freeze(ctx context.Context, l *loop.Loop) error {
 	case len(marked) > 0:
 		l.Reject("conflict markers are left in "+text.Some(marked), strings.Join(marked, "\n"))
 	default:
-		l.Froze(loop.Work{Head: string(frozen.Commit), Tree: string(frozen.Tree), Base: l.Base})
+		l.Froze(loop.Work{Head: string(frozen.Commit), Tree: string(frozen.Tree), Base: l.Base, Ignored: ignored})
 	}
 	return err
 }

@@ -10,7 +10,9 @@ import (
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/task"
 )
 
@@ -99,12 +101,12 @@ func (e Edit) apply(ctx context.Context) change {
 
 // Hold keeps tasks from going on. One that is under way loses its agents, and keeps its work.
 func (b Backlog) Hold(ctx context.Context, ids []task.ID) error {
-	return b.steer(ctx, ids, func(_ *registry.Tx, t *task.Task) error { return t.Hold() })
+	return b.takeAway(ctx, ids, func(_ *registry.Tx, t *task.Task) error { return t.Hold() })
 }
 
 // Cancel ends tasks, and keeps their work.
 func (b Backlog) Cancel(ctx context.Context, ids []task.ID) error {
-	return b.steer(ctx, ids, func(_ *registry.Tx, t *task.Task) error { return t.Cancel("cancelled on request") })
+	return b.takeAway(ctx, ids, func(_ *registry.Tx, t *task.Task) error { return t.Cancel("cancelled on request") })
 }
 
 // Retry has tasks begin again.
@@ -154,6 +156,23 @@ func (b Backlog) steer(ctx context.Context, ids []task.ID, act change) error {
 		}
 		return nil
 	})
+}
+
+// takeAway steers tasks out of their rounds. If their run has no process to stop their agents, it does that too.
+func (b Backlog) takeAway(ctx context.Context, ids []task.ID, act change) error {
+	var agents []session.Name
+	err := b.steer(ctx, ids, func(tx *registry.Tx, t *task.Task) error {
+		agents = append(agents, t.Seat.Creator, t.Seat.Reviewer)
+		return act(tx, t)
+	})
+	if err != nil {
+		return err
+	}
+	stored, err := b.Registry.Backlog(ctx, b.Workspace)
+	if err != nil || stored.Run.Owner.Life() != proc.Gone {
+		return err
+	}
+	return b.dismiss(ctx, slices.DeleteFunc(agents, func(name session.Name) bool { return name == "" })...)
 }
 
 // Diff writes a task's commit, or else its work so far.

@@ -43,9 +43,10 @@ func (p preflight) checkAgents(ctx context.Context, run *task.Run, commit git.Ha
 		return err
 	}
 	agents := slices.Concat(run.Orders.Agents, run.Orders.Reviewers)
+	askedBy := map[string]task.ID{}
 	for t := range p.board.All() {
-		if t.Agent != "" && t.Status.Pending() {
-			agents = append(agents, t.Agent)
+		if t.Agent != "" && t.Status.Pending() && !slices.Contains(agents, t.Agent) {
+			agents, askedBy[t.Agent] = append(agents, t.Agent), t.ID
 		}
 	}
 	agents = slices.Compact(slices.Sorted(slices.Values(agents)))
@@ -63,6 +64,9 @@ func (p preflight) checkAgents(ctx context.Context, run *task.Run, commit git.Ha
 			run.Plan.Makes[agent] = p.makeOf(agent)
 		case slices.Contains(p.setting.Picked, agent) && run.Orders.Drop(agent):
 			failures[i] = p.leaveOut(ctx, agent, failures[i])
+		case askedBy[agent] != 0:
+			const advice = "%s asks for %s, which `mam task edit %[1]s --agent NAME` changes: %[3]w"
+			failures[i] = fmt.Errorf(advice, askedBy[agent], agent, failures[i])
 		}
 	}
 	return errors.Join(failures...)
