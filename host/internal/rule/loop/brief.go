@@ -26,15 +26,15 @@ func (c Copy) DiffFile() string { return c.Rel + ".diff" }
 func (c Copy) Path() string { return path.Join(c.Folder, c.Rel) }
 
 const (
-	verdictRule = "The last line of your answer must be exactly [VERDICT: PASS] or [VERDICT: NOT PASS], " +
-		"not in a code block or a quotation."
-	judgeRule = "Check the work against each thing that the task asks for. Look for tests that were weakened, " +
+	verdictRule = "\n\nYour answer is the result file, and you report completed whatever the verdict. " +
+		"Its last line must be exactly [VERDICT: PASS] or [VERDICT: NOT PASS], not in a code block or a quotation."
+	judgeRule = "\n\nCheck the work against each thing that the task asks for. Look for tests that were weakened, " +
 		"skipped or removed, and for stubs or hard-coded results that are passed off as done. " +
 		"List each finding that blocks the merge, with its file, its line and what to do. " +
 		"Put each that does not block on a line of its own that begins [REMARK]: those are kept for a person, " +
-		"and are no reason to refuse. "
-	workRule = "Weaken no test, and leave no stub. Work in your own folder. You need not commit. " +
-		"Stay on your branch, and stash nothing. " +
+		"and are no reason to refuse."
+	workRule = "\n\nWeaken no test, and leave no stub. Work in your own folder. " +
+		"You need not commit, since mam does. Switch to no other branch, and stash nothing. " +
 		"Files that git ignores are no part of the work. " +
 		"When you have reported, change nothing more: the work is then frozen for review. " +
 		"In your answer, say what you changed and how you checked it."
@@ -54,7 +54,7 @@ const (
 	leftOut   = "\nGit ignores these, so neither the validation nor the reviewer has them. " +
 		"If one belongs to the work, add an exception for it to .gitignore: %s\n"
 	conflictedWork = "\nA merge with other work has left conflicts in these files, " +
-		"and the result must keep what both sides meant: %s\n"
+		"and the result must keep what both sides meant, with none of the other side's work lost: %s\n"
 )
 
 var instructions = map[Kind]string{
@@ -66,25 +66,26 @@ var instructions = map[Kind]string{
 		"revised. " + readOnly,
 	Replan: "A reviewer finds that the approach itself is wrong. Read the findings, " +
 		"and write a new plan for the task. " + readOnly,
-	Implement: "Carry out the task, following the plan if one is given. " + workRule,
-	Repair:    "Your work failed its validation, whose output is below. Make it pass. " + workRule,
+	Implement: "Carry out the task, following the plan if one is given." + workRule,
+	Repair:    "Your work failed its validation, whose output is below. Make it pass." + workRule,
 	Fix: "The reviewers did not pass your work. Deal with each finding. If you are sure that one is wrong, " +
 		"leave the work as it is there, and explain why " +
-		"on a line that begins [REBUTTAL: name of the reviewer]. " + workRule,
+		"on a line that begins [REBUTTAL: name of the reviewer]." + workRule,
 	Comply: "There is a ruling on the findings that you rebutted, and it is final. Apply it, " +
-		"and deal with the other findings. " + workRule,
+		"and deal with the other findings." + workRule,
 	Resolve: "Your work passed its review, but conflicts with other work that was merged first. " +
 		"Your folder now holds both. Edit each file named below so that it keeps what both sides meant, " +
-		"with no conflict marker left. Run no git merge or rebase. " + workRule,
-	Review: "Review the work for the task: read the diff, and run the tests in your checkout. " + judgeRule +
-		"Pass the work only if it does the task and you would merge it. If the approach itself is wrong, " +
-		"put [REPLAN] on a line of its own. " + verdictRule,
+		"with no conflict marker left. The side marked this-task is yours, and `git log -3 FILE` shows " +
+		"what the other was for. Run no git merge or rebase." + workRule,
+	Review: "Review the work for the task: read the diff, and run the tests in your checkout." + judgeRule +
+		" Pass the work only if it does the task and you would merge it. If the approach itself is wrong, " +
+		"put [REPLAN] on a line of its own." + verdictRule,
 	Reconsider: "The creator has rebutted some of your findings. Reconsider them with an open mind. " +
 		"If you accept every rebuttal, put [ACCEPTED] on a line of its own; " +
-		"otherwise say why not, and an arbiter will rule. Then review the work again as it is now. " +
+		"otherwise say why not, and an arbiter will rule. Then review the work again as it is now." +
 		judgeRule + verdictRule,
 	AskVerdict: "Your review, quoted below, has no verdict on its last line. Give your findings again, " +
-		"and then the verdict. " + verdictRule,
+		"and then the verdict." + verdictRule,
 	Arbitrate: "The creator and a reviewer disagree. Read both sides and the code, " +
 		"and rule on each disputed finding: say exactly what must be done, or that nothing must. " + readOnly,
 }
