@@ -90,3 +90,16 @@ func TestTheUsersOwnGitSettingsDropNoWorkUnseen(t *testing.T) {
 	p.told("t1:review:2", "m.sql")
 	p.expect("git ls-tree mam/next shared | cut -c-6", "100755")
 }
+
+func TestWorkThatIsGoneFromTheRepositoryHoldsUpNoOtherMerge(t *testing.T) {
+	p := newProject(rig.OnTmux(t), "t1:implement:1) touch t1; hold go;;")
+	p.add("One")
+	p.add("Two")
+	p.run("--detach").Exits(0)
+	p.awaitStep("t1:implement:1")
+	p.sh("git switch -q mam/next")
+	p.let("go")
+	p.Run("task", "wait").Exits(7, "2 merging")
+	p.sh("rm -f .git/objects/$(git rev-parse " + p.task(1).Ref + " | sed 's|..|&/|'); git switch -q main")
+	p.Run("task", "wait").Exits(6, "1 merged, 1 failed")
+}

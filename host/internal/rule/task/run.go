@@ -5,65 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
-	"mam.local/mam/sdk"
 )
-
-// DefaultBranch is the integration branch, unless a run names another.
-const DefaultBranch = "mam/next"
-
-// Backlog is what a workspace keeps besides its tasks.
-type Backlog struct {
-	// Run is the present run, or else the last.
-	Run Run `json:"run,omitzero"`
-	// Before is the last run that had begun when that one went to its checks.
-	Before Run `json:"before,omitzero"`
-	// Lines has one for each integration branch, by its name.
-	Lines map[string]Line `json:"lines,omitempty"`
-}
-
-// LastBegun returns the last run that passed its checks. A landing goes by that one's gate.
-func (b Backlog) LastBegun() Run {
-	if b.Run.Stage == Checking {
-		return b.Before
-	}
-	return b.Run
-}
-
-// Unlanded reports whether a run has merged work that, for all that mam has seen, its base lacks.
-func (b Backlog) Unlanded(r Run) bool {
-	return r.Tip.Commit != "" && r.Tip.Commit != b.Lines[r.Orders.Into].Taken
-}
-
-// Advance records that a branch has moved to a task's intended commit.
-func (b *Backlog) Advance(into string, t Task) {
-	line := b.Lines[into]
-	line.Taken = cmp.Or(t.Takes, line.Taken)
-	b.Run.Tip, b.Lines[into] = t.Intent.Tip, line
-}
-
-// Line is how an integration branch stands to the user's.
-type Line struct {
-	// Base is the branch that was checked out at the first run. Begun is set once such a run has passed its checks.
-	Base  string `json:"base"`
-	Begun bool   `json:"begun,omitempty"`
-	// Start is the commit of the base from which the branch last started, and Taken the last that it has taken in.
-	Start string `json:"start,omitempty"`
-	Taken string `json:"taken"`
-	// Taking is the task that was made to take in a later one.
-	Taking ID `json:"taking,omitempty"`
-}
-
-// Tip is a commit and its tree.
-type Tip struct {
-	Commit string `json:"commit"`
-	Tree   string `json:"tree"`
-}
 
 // Stage is how far a run has got.
 type Stage string
@@ -154,80 +101,6 @@ func (r Run) Needs() []string {
 	return slices.DeleteFunc([]string{r.QueueNeed, r.StartNeed}, func(need string) bool { return need == "" })
 }
 
-// Orders are what a person asks of a run. Zero fields are left to mam.
-type Orders struct {
-	// Agents and Reviewers are in order of preference.
-	Agents    []string `json:"agents,omitempty"`
-	Reviewers []string `json:"reviewers,omitempty"`
-	Parallel  int      `json:"parallel,omitempty"`
-	Gate      string   `json:"gate,omitempty"`
-	// GateIsSetting is set if that came from the settings, and not from a flag.
-	GateIsSetting bool            `json:"gate_is_setting,omitempty"`
-	NoGate        bool            `json:"no_gate,omitempty"`
-	Into          string          `json:"into,omitempty"`
-	Permissions   sdk.Permissions `json:"permissions,omitempty"`
-	MaxRounds     int             `json:"max_rounds,omitempty"`
-	Until         time.Time       `json:"until,omitzero"`
-}
-
-// Check refuses orders that lack what mam will not choose for anyone.
-func (o Orders) Check() error {
-	var lacking []error
-	if o.Permissions == "" {
-		lacking = append(lacking, errors.New("a run needs a permission level: --permissions auto lets the agents edit "+
-			"files and run commands without asking. Or set permissions in your config.yaml"))
-	}
-	if o.Gate == "" && !o.NoGate {
-		lacking = append(lacking, errors.New(`a run needs a gate: name your tests with --validate "COMMAND", `+
-			"or merge on reviews alone with --no-gate"))
-	}
-	return errors.Join(lacking...)
-}
-
-// Drop takes an agent out, and reports whether another is left. That also reviews, if no reviewer is.
-func (o *Orders) Drop(agent string) bool {
-	without := func(agents []string) []string {
-		return slices.DeleteFunc(slices.Clone(agents), func(a string) bool { return a == agent })
-	}
-	agents, reviewers := without(o.Agents), without(o.Reviewers)
-	if len(agents) == 0 {
-		return false
-	}
-	if len(reviewers) == 0 {
-		reviewers = agents
-	}
-	o.Agents, o.Reviewers = agents, reviewers
-	return true
-}
-
-// Differs names the first flag with which a second command asks for something else than a run does, if there is one.
-func (o Orders) Differs(second Orders) string {
-	for _, flag := range []struct {
-		name    string
-		differs bool
-	}{
-		{"--agent", second.Agents != nil && !slices.Equal(o.Agents, second.Agents)},
-		{"--reviewer", second.Reviewers != nil && !slices.Equal(o.Reviewers, second.Reviewers)},
-		{"--parallel", changes(o.Parallel, second.Parallel)},
-		{"--validate", changes(o.Gate, second.Gate)},
-		{"--no-gate", changes(o.NoGate, second.NoGate)},
-		{"--into", changes(o.Into, second.Into)},
-		{"--permissions", changes(o.Permissions, second.Permissions)},
-		{"--max-loop", changes(o.MaxRounds, second.MaxRounds)},
-		{"--until", !second.Until.IsZero() && !o.Until.Equal(second.Until)},
-	} {
-		if flag.differs {
-			return flag.name
-		}
-	}
-	return ""
-}
-
-func changes[T comparable](now, asked T) bool {
-	var none T
-	return asked != none && asked != now
-}
-
 // Plan is the rest of what a run goes by. It is fixed at the start, so that no later edit of a file changes it.
 type Plan struct {
 	// Home is the user's checkout, which lends submodules and ignored files. Shelf holds mam's.
@@ -252,26 +125,4 @@ func (r Run) Cast(t Task) (creator, reviewer string) {
 	makeOf := func(agent string) string { return cmp.Or(r.Plan.Makes[agent], agent) }
 	other := slices.IndexFunc(r.Orders.Reviewers, func(agent string) bool { return makeOf(agent) != makeOf(creator) })
 	return creator, r.Orders.Reviewers[max(other, 0)]
-}
-
-// ParseUntil reads the next moment at which the clock shows a time such as 07:00, or a date and time.
-func ParseUntil(s string, now time.Time) (time.Time, error) {
-	word := strings.ToUpper(strings.TrimSpace(s))
-	for _, layout := range []string{"15:04", "15:04:05", "3:04PM", "3PM"} {
-		at, err := time.Parse(layout, strings.ReplaceAll(word, " ", ""))
-		if err != nil {
-			continue
-		}
-		next := time.Date(now.Year(), now.Month(), now.Day(), at.Hour(), at.Minute(), at.Second(), 0, now.Location())
-		if !next.After(now) {
-			next = next.AddDate(0, 0, 1)
-		}
-		return next, nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04", "2006-01-02 15:04"} {
-		if at, err := time.ParseInLocation(layout, word, now.Location()); err == nil {
-			return at, nil
-		}
-	}
-	return time.Time{}, errors.New("give a time such as 07:00, or a date and time such as 2030-01-31T07:00")
 }

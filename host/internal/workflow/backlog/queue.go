@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
@@ -18,29 +19,6 @@ type queue struct {
 	*shop
 	// lastRead is how the branches last stood, and settled how they did after the last turn that found nothing wrong.
 	lastRead, settled tips
-}
-
-// turn is how one went.
-type turn struct {
-	trouble error
-	// waited is set if the turn only found that no branch has moved since the last trouble.
-	waited bool
-}
-
-// turnUnless takes a turn, unless the last one's trouble is still to be waited out and no branch has moved.
-func (q *queue) turnUnless(ctx context.Context, id task.ID, stall backoff) turn {
-	// Whether the branch is checked out costs nothing to ask again.
-	_, cheap := errors.AsType[*git.CheckedOutError](stall.trouble)
-	if stall.waiting() && !cheap {
-		if b, err := q.readBranches(ctx); err != nil || b.tips == q.lastRead {
-			return turn{waited: true}
-		}
-	}
-	err := q.turn(ctx, id)
-	if errors.Is(err, git.ErrMoved) {
-		err = nil
-	}
-	return turn{trouble: err}
 }
 
 // turn looks after the branches, and then merges a task, if it is given one.
@@ -115,7 +93,7 @@ func tipOf(s git.Snapshot) task.Tip { return task.Tip{Commit: string(s.Commit), 
 func (q *queue) merge(ctx context.Context, c checkout, t task.Task, tip git.Snapshot) error {
 	merged, err := carry(ctx, q.repo, c, t.Work, tip.Commit)
 	if err != nil {
-		return err
+		return q.stumble(ctx, t, err)
 	}
 	if len(merged.Conflicts) > 0 {
 		return q.sendBack(ctx, c, t, merged.Tree, loop.Carried{Base: string(tip.Commit), Conflicts: merged.Conflicts})
@@ -159,6 +137,19 @@ func (q *queue) merge(ctx context.Context, c checkout, t task.Task, tip git.Snap
 	}
 	red := loop.Carried{Base: string(tip.Commit), Failure: "once merged, " + v.failure.Error(), Output: v.output}
 	return q.sendBack(ctx, c, t, merged.Tree, red)
+}
+
+// stumble counts an error against a task.
+// It may be that work alone which git cannot merge, and the others wait behind it.
+func (q *queue) stumble(ctx context.Context, t task.Task, trouble error) error {
+	rest(ctx, time.Second/2)
+	if ctx.Err() != nil {
+		return trouble
+	}
+	return q.ifStillMerging(ctx, t, func(_ *registry.Tx, t *task.Task) error {
+		t.SetBack(trouble.Error())
+		return nil
+	})
 }
 
 // guard pauses a task whose merge changes protected paths, and reports whether it does. The task's own diff would

@@ -31,6 +31,8 @@ type runner struct {
 	turning  task.ID
 	turned   chan turn
 	lastTurn time.Time
+	// nudged is set until the next turn begins. One that is under way may have looked before the cause was mended.
+	nudged bool
 }
 
 // hand is the goroutine of a task that has a seat.
@@ -44,9 +46,6 @@ type departure struct {
 	trouble error
 }
 
-// watchEvery is how often the branches are read while nothing is merged.
-const watchEvery = 2 * time.Second
-
 // Carry makes this process the one that carries out the workspace's run, unless another does, until the run ends.
 func (b Backlog) Carry(ctx context.Context) error {
 	run, mine, err := b.takeOver(ctx)
@@ -57,7 +56,7 @@ func (b Backlog) Carry(ctx context.Context) error {
 	s.green[git.Hash(run.Tip.Tree)] = verdict{}
 	s.finishMerge(ctx)
 	r := &runner{
-		shop: s, queue: queue{shop: s}, run: run,
+		shop: s, queue: queue{shop: s}, run: run, nudged: true,
 		hands: map[task.ID]hand{}, left: make(chan departure), turned: make(chan turn),
 	}
 	return r.work(ctx)
@@ -91,8 +90,8 @@ func (r *runner) work(ctx context.Context) error {
 		case t := <-r.turned:
 			r.endTurn(t)
 		case <-beat.C:
-			if err := errors.Join(r.Supervise(ctx), r.Registry.CheckFormat(ctx)); errors.Is(err,
-				registry.ErrSuperseded) {
+			// Nothing else is worth a word each second: a job that no supervisor moves shows as such.
+			if err := r.Supervise(ctx); errors.Is(err, registry.ErrSuperseded) {
 				return err
 			}
 		}
@@ -113,8 +112,7 @@ func (r *runner) decide(ctx context.Context) (over bool, err error) {
 	}
 	if backlog.Run.Nudges != r.run.Nudges {
 		r.halt.lift()
-		r.stall.lift()
-		r.lastTurn = time.Time{}
+		r.nudged = true
 	}
 	r.run = backlog.Run
 	r.turnQueue(ctx)
@@ -196,48 +194,6 @@ func (r *runner) seeOff(gone departure) {
 		r.halt.fail(need{gone.trouble})
 	} else if !r.halt.waiting() {
 		r.halt = backoff{}
-	}
-}
-
-// turnQueue has the queue take a turn if there is a task to merge, or it is time to look at the branches.
-func (r *runner) turnQueue(ctx context.Context) {
-	if r.stopTurn != nil {
-		if t, err := r.board.Get(r.turning); r.run.Stop == task.StopNow || err == nil && !t.Status.UnderWay() {
-			r.stopTurn()
-		}
-		return
-	}
-	if !r.turnIsDue() && time.Since(r.lastTurn) < watchEvery || r.run.Stop == task.StopNow {
-		return
-	}
-	next, _ := r.board.NextToMerge()
-	wanted, stop := context.WithCancel(ctx)
-	r.stopTurn, r.turning = stop, next.ID
-	stall := r.stall
-	r.running.Go(func() {
-		defer stop()
-		t := r.queue.turnUnless(wanted, next.ID, stall)
-		if wanted.Err() != nil {
-			t.trouble = nil
-		}
-		send(ctx, r.turned, t)
-	})
-}
-
-func (r *runner) turnIsDue() bool {
-	_, merging := r.board.NextToMerge()
-	_, green := r.passed(git.Hash(r.run.Tip.Tree))
-	return r.run.Stop != task.StopNow && (r.lastTurn.IsZero() || (merging || !green) && r.stall.trouble == nil)
-}
-
-func (r *runner) endTurn(t turn) {
-	r.stopTurn, r.lastTurn = nil, time.Now()
-	switch {
-	case t.waited:
-	case t.trouble == nil:
-		r.stall = backoff{}
-	default:
-		r.stall.fail(t.trouble)
 	}
 }
 

@@ -1,0 +1,54 @@
+package task
+
+import "cmp"
+
+// DefaultBranch is the integration branch, unless a run names another.
+const DefaultBranch = "mam/next"
+
+// Backlog is what a workspace keeps besides its tasks.
+type Backlog struct {
+	// Run is the present run, or else the last.
+	Run Run `json:"run,omitzero"`
+	// Before is the last run that had begun when that one went to its checks.
+	Before Run `json:"before,omitzero"`
+	// Lines has one for each integration branch, by its name.
+	Lines map[string]Line `json:"lines,omitempty"`
+}
+
+// LastBegun returns the last run that passed its checks. A landing goes by that one's gate.
+func (b Backlog) LastBegun() Run {
+	if b.Run.Stage == Checking {
+		return b.Before
+	}
+	return b.Run
+}
+
+// Unlanded reports whether a run has merged work that, for all that mam has seen, its base lacks.
+func (b Backlog) Unlanded(r Run) bool {
+	return r.Tip.Commit != "" && r.Tip.Commit != b.Lines[r.Orders.Into].Taken
+}
+
+// Advance records that a branch has moved to a task's intended commit.
+func (b *Backlog) Advance(into string, t Task) {
+	line := b.Lines[into]
+	line.Taken = cmp.Or(t.Takes, line.Taken)
+	b.Run.Tip, b.Lines[into] = t.Intent.Tip, line
+}
+
+// Line is how an integration branch stands to the user's.
+type Line struct {
+	// Base is the branch that was checked out at the first run. Begun is set once such a run has passed its checks.
+	Base  string `json:"base"`
+	Begun bool   `json:"begun,omitempty"`
+	// Start is the commit of the base from which the branch last started, and Taken the last that it has taken in.
+	Start string `json:"start,omitempty"`
+	Taken string `json:"taken"`
+	// Taking is the task that was made to take in a later one.
+	Taking ID `json:"taking,omitempty"`
+}
+
+// Tip is a commit and its tree.
+type Tip struct {
+	Commit string `json:"commit"`
+	Tree   string `json:"tree"`
+}
