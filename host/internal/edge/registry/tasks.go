@@ -18,7 +18,13 @@ func (v View) Board(ctx context.Context, workspace string) (*task.Board, error) 
 func (v View) Refresh(ctx context.Context, workspace string, board *task.Board) error {
 	query := "SELECT revision, body FROM tasks INDEXED BY tasks_by_revision WHERE workspace = ? AND revision > ?"
 	if board.Len() == 0 {
-		query = "SELECT revision, body FROM tasks WHERE workspace = ? AND revision > ?"
+		// The plus keeps SQLite off that index, by which it would have to sort every body.
+		query = "SELECT revision, body FROM tasks WHERE workspace = ? AND +revision > ?"
+		count, err := column[int](ctx, v, "SELECT count(*) FROM tasks WHERE workspace = ?", workspace)
+		if err != nil {
+			return err
+		}
+		board.Grow(count[0])
 	}
 	latest := board.Revision
 	err := v.each(ctx, func(rows *sql.Rows) error {

@@ -31,6 +31,9 @@ func (b *Board) Put(t Task) {
 	}
 }
 
+// Grow makes room for more tasks. Grown one by one, a large board would be copied several times over.
+func (b *Board) Grow(tasks int) { b.tasks = slices.Grow(b.tasks, tasks) }
+
 // Len counts the tasks.
 func (b *Board) Len() int { return len(b.tasks) }
 
