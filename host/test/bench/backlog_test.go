@@ -116,21 +116,21 @@ func BenchmarkAGraphOfTasks(b *testing.B) {
 func BenchmarkTasksAmongFiftyThousandFiles(b *testing.B) {
 	const tasks = 20
 	p := newProject(b, 50_000)
-	first := p.carryOut(p.plan(make([][]int, 1), 0), 1)
-	// In a chain nothing overlaps. Otherwise a task starts while the last is in the queue, and needs a real merge.
+	first := p.carryOut(p.plan(make([][]int, 2), 0), 2)
+	// In a chain nothing overlaps. Two at once find that the branch has moved, and need a merge and a second gate.
 	chain := make([][]int, tasks)
 	for i := 1; i < tasks; i++ {
 		chain[i] = []int{i - 1}
 	}
 	chained := p.carryOut(p.plan(chain, 0), 1) / tasks
-	independent := p.carryOut(p.plan(make([][]int, tasks), 0), 1) / tasks
+	paired := p.carryOut(p.plan(make([][]int, tasks), 0), 2) / tasks
 	var floors []time.Duration
 	for range 9 {
 		floors = append(floors, timed(command(p.World, "git", "status", "--porcelain")))
 	}
 	b.ReportMetric(first.Seconds(), "first-run-s")
 	b.ReportMetric(chained.Seconds(), "chained-s/task")
-	b.ReportMetric(independent.Seconds(), "independent-s/task")
+	b.ReportMetric(paired.Seconds(), "paired-s/task")
 	b.ReportMetric(quantile(floors, 0.5), "git-status-ms")
 	b.ReportMetric(0, "ns/op")
 }
@@ -179,11 +179,11 @@ func costsOf(b *testing.B, tasks int) map[string]cost {
 // only that, and in one that does more it would be hidden by the agents' start.
 func (p *project) schedule() cost {
 	ctx := p.T.Context()
-	r, err := registry.Open(ctx, p.State)
-	p.Must(err)
-	defer r.Close()
 	var turns []time.Duration
 	for range 21 {
+		// A connection that was kept would have the smaller backlog in its cache, as no new process does.
+		r, err := registry.Open(ctx, p.State)
+		p.Must(err)
 		turns = append(turns, timed(func() {
 			board, err := r.Board(ctx, p.Folder)
 			p.Must(err)
@@ -191,6 +191,7 @@ func (p *project) schedule() cost {
 				p.T.Fatalf("of %d tasks, these start: %v", board.Len(), starts)
 			}
 		}))
+		p.Must(r.Close())
 	}
 	return cost{ms: quantile(turns, 0.5)}
 }
