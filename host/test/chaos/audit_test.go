@@ -114,7 +114,7 @@ func (a *audit) listings(c *chore) int {
 }
 
 func (a *audit) checkMerged(c *chore, t view.Task) {
-	if _, cancelled := a.stopped[c]; cancelled || c.doomed() && c.trait != unwanted {
+	if _, stopped := a.stopped[c]; stopped || c.doomed() {
 		a.blame(c, "it must not be merged")
 	}
 	a.checkReviewed(c, t)
@@ -200,9 +200,9 @@ func (a *audit) checkUnmerged(c *chore, t view.Task) {
 
 // checkUsersCommits allows that the base has moved too late to be taken in.
 func (a *audit) checkUsersCommits() {
+	base := strings.TrimSpace(a.clone.git("merge-base", "HEAD", "origin/main"))
 	for file, committed := range a.committed {
-		taken := lines(a.clone.git("show",
-			strings.TrimSpace(a.clone.git("merge-base", "HEAD", "origin/main"))+":"+file))
+		taken := lines(a.clone.git("show", base+":"+file))
 		if lost := without(taken, lines(a.clone.Read(file))); len(lost) > 0 || !slices.Contains(taken, committed[0]) {
 			a.T.Errorf("of the user's %q in %s, the branch has taken in %q and lost %q", committed, file, taken, lost)
 		}

@@ -53,7 +53,7 @@ var traps = []string{
 }
 
 func TestEachTaskIsMergedOnceOrEndsWithAReasonWhileProcessesAreKilled(t *testing.T) {
-	seed, count := setting(t, "SEED", rand.Uint64N(1e9)), max(int(setting(t, "JOBS", 1000))*3/10, 32)
+	seed, count := setting(t, "SEED", rand.Uint64N(1e9)), tasksFor(int(setting(t, "JOBS", 1000)))
 	t.Logf("SEED=%d, %d tasks", seed, count)
 	n := newNight(newVerdict(t, seed), seed, count)
 	u := newUser(n)
@@ -83,6 +83,12 @@ func TestEachTaskIsMergedOnceOrEndsWithAReasonWhileProcessesAreKilled(t *testing
 	n.checkIntegrity()
 }
 
+// fewestTasks has one of each trait.
+const fewestTasks = 32
+
+// tasksFor gives the usual thousand jobs 300 tasks, and a short run the fewest.
+func tasksFor(jobs int) int { return max(jobs/3-33, fewestTasks) }
+
 func newNight(t testing.TB, seed uint64, count int) *night {
 	own := rig.New(t, mux.Tmux)
 	own.CommandLimit = time.Hour
@@ -101,6 +107,11 @@ func newNight(t testing.TB, seed uint64, count int) *night {
 	w.Write(n.record("programs"), git+"\n"+w.Mam+"\n")
 	for _, trap := range traps {
 		n.setTrap(trap)
+	}
+	for _, c := range n.chores {
+		if c.trait == regretted {
+			w.Write(n.record("regrets/"+c.name), "")
+		}
 	}
 	w.Write(n.record("plan.md"), checkList(n.chores, n.record("agent.sh")))
 	w.Configure("worktree_setup: touch prepared\nprotected: ['guarded/*']\n")

@@ -34,15 +34,16 @@ const (
 	flaky    trait = "flaky"
 	// guarded changes a protected path.
 	guarded trait = "guarded"
-	// unwanted is cancelled for good while it is under way.
-	unwanted trait = "unwanted"
+	// unwanted is cancelled for good in its review, and regretted when the merge queue is making its commit.
+	unwanted  trait = "unwanted"
+	regretted trait = "regretted"
 )
 
 var (
 	// openers start together, so that even a short run has a conflict of each kind.
 	openers = []trait{careless, careless, clashing, clashing}
 	traits  = slices.Concat(
-		[]trait{idle, careless, red, broken, sloppy, stubborn, quitting, flaky, guarded, unwanted, unwanted},
+		[]trait{idle, careless, red, broken, sloppy, stubborn, quitting, flaky, guarded, unwanted, regretted},
 		slices.Repeat([]trait{contested, clashing, plain, plain}, 3),
 		[]trait{contested, contested, red, sloppy, broken},
 	)
@@ -63,7 +64,7 @@ type chore struct {
 
 // doomed reports whether the chore is meant to end unmerged.
 func (c *chore) doomed() bool {
-	return slices.Contains([]trait{broken, stubborn, quitting, unwanted}, c.trait) && !c.curable
+	return slices.Contains([]trait{broken, stubborn, quitting, unwanted, regretted}, c.trait) && !c.curable
 }
 
 // drawChores returns a graph in which each chore comes after up to three of those just before it.

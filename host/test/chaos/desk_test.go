@@ -23,10 +23,12 @@ type desk struct {
 func newDesk(w *rig.World) *desk {
 	d := &desk{World: w}
 	w.Write(filepath.Join(w.Home, ".gitconfig"), "[user]\nname = A User\nemail = user@example.invalid\n")
-	for _, folder := range []string{"done", "red", "sloppy", "flaky", "guarded", "user"} {
+	for _, folder := range []string{"done", "red", "sloppy", "flaky", "guarded"} {
 		w.Write(folder+"/.keep", "")
 	}
-	for _, file := range []string{"lists/a", "lists/b", "numbers/0", "staged", "edited", "deleted", "stashed"} {
+	for _, file := range []string{
+		"lists/a", "lists/b", "numbers/0", "notes", "staged", "edited", "deleted", "stashed",
+	} {
 		w.Write(file, "0\n")
 	}
 	w.Write(".gitignore", "prepared\n.env\n")

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -122,6 +123,8 @@ func (u *user) tend(c *chore) bool {
 		u.add(c)
 	case stopped && until.IsZero():
 		return false
+	case stopped && t.Status == task.Merged:
+		return false
 	case stopped:
 		if time.Now().After(until) {
 			u.letGoOn(c, t)
@@ -136,9 +139,10 @@ func (u *user) tend(c *chore) bool {
 		u.steer("release", t)
 	case t.Status == task.Waiting:
 		return !slices.ContainsFunc(c.after, u.lost)
-	case c.trait == unwanted && (t.Status == task.Reviewing || t.Status == task.Merging):
+	case c.trait == unwanted && t.Status == task.Reviewing, u.Read(u.record("regrets/"+c.name)) != "":
 		if u.steer("cancel", t) {
 			u.stopped[c] = time.Time{}
+			u.Must(os.RemoveAll(u.record("regrets/" + c.name)))
 		}
 	}
 	return true
@@ -217,14 +221,15 @@ func (u *user) tendTaker(t view.Task) bool {
 
 // actOnAWhim is called once for each task that has ended.
 func (u *user) actOnAWhim() {
-	if u.whims%4 == 0 {
-		u.setTrap(traps[u.whims/4%len(traps)])
+	// Every trap is set at the start, which is enough for a short run.
+	if u.whims > fewestTasks && u.whims%3 == 0 {
+		u.setTrap(traps[u.whims/3%len(traps)])
 	}
 	switch line := fmt.Sprint("user-", u.whims); {
 	case u.whims%60 == 7:
 		u.commit("lists/a", line)
 	case u.whims%10 == 3:
-		u.commit("user/notes", line)
+		u.commit("notes", line)
 	case u.whims%40 == 20:
 		u.doings.add("stop the run")
 		if r := u.Run("task", "stop", "--now"); r.Code != 0 {
@@ -248,7 +253,7 @@ func (u *user) interrupt(verb string) {
 	u.look()
 	var found []*chore
 	for _, c := range u.chores {
-		if status := u.tasks[c.name].Status; status.UnderWay() && !c.opener && c.trait != unwanted {
+		if status := u.tasks[c.name].Status; status.UnderWay() && !c.opener && !c.doomed() {
 			found = append(found, c)
 			if status == task.Merging {
 				found = append(found, c, c)

@@ -18,8 +18,7 @@ echo "$PWD" >>"$records/checkouts"
 for before; do [ -e "done/$before" ] || note "$round" early; done
 
 if [ "$step" = review ]; then
-	# Half of the unwanted are cancelled here, and for the rest the user races the merge queue.
-	case $trait/$name in unwanted/a-*) sleep 20 ;; esac
+	[ "$trait" = unwanted ] && sleep 60
 	if [ -e "sloppy/$name" ]; then
 		note "$round" refused
 		echo '[VERDICT: NOT PASS]'

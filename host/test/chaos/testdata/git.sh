@@ -32,7 +32,19 @@ case " $* " in
 	before before-pinning-work
 	after=after-pinning-work
 	;;
-*" read-tree "*" -u "*) after=in-a-reset ;;
+*" read-tree "*" -u "* | *" checkout-index "*) after=in-a-reset ;;
+*" commit-tree "*)
+	# The merge queue has decided on a regretted chore, which waits here for the user to cancel it.
+	message=$(cat)
+	case $message in *Mam-Task:*)
+		regret=$records/regrets/${message%%[[:space:]]*}
+		[ -e "$regret" ] && echo now >"$regret"
+		while [ -e "$regret" ]; do sleep 0.05; done
+		;;
+	esac
+	printf '%s\n' "$message" | "$git" "$@"
+	exit
+	;;
 *) exec "$git" "$@" ;;
 esac
 "$git" "$@"
