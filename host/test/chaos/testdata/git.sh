@@ -14,12 +14,14 @@ before() { springs "$1" && strike && exit 1; }
 
 case " $* " in
 *" update-ref "*" mam: merge "*)
+	# A move meets one trap at most, since a second could undo what the first has set up.
+	for word; do to=$from from=$word; done
+	mkdir "$records/tried-$to" 2>/dev/null || exec "$git" "$@"
 	before before-the-move
 	if springs with-the-move-still-to-come; then
 		strike
 		sleep 1.5
 	elif springs with-the-branch-locked; then
-		for word; do to=$from from=$word; done
 		echo "$to" >"$("$git" rev-parse --git-path refs/heads/mam/next).lock"
 		strike
 		exit 1
@@ -47,7 +49,6 @@ case " $* " in
 	;;
 *) exec "$git" "$@" ;;
 esac
-"$git" "$@"
-code=$?
+"$git" "$@" || exit
 springs $after && strike
-exit $code
+exit 0
