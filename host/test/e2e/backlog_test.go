@@ -143,12 +143,13 @@ func TestARunStopsAtARefusedLoginOfHermesAndOpencode(t *testing.T) {
 // trust answers yes to an agent's first dialog.
 func (w *world) trust(name string) {
 	chosen := func() bool { return yes.MatchString(w.OK("peek", name).Stdout) }
-	// Claude Code's default is no, and it ignores a key that comes in a dialog's first moments.
-	w.Await("the choice to be yes", func() bool {
+	// Claude Code's default is no, and it goes back to that after a key that comes in a dialog's first moments.
+	w.Await("the choice to stay yes", func() bool {
 		if !chosen() {
 			w.press(name, "Down")
 		}
-		return proc.Poll(w.T.Context(), 10*time.Second, chosen)
+		undone := func() bool { return !chosen() }
+		return proc.Poll(w.T.Context(), 3*time.Second, chosen) && !proc.Poll(w.T.Context(), 2*time.Second, undone)
 	})
 	w.Enter(name, "")
 	w.AwaitState(name, sdk.StateIdle)

@@ -15,6 +15,7 @@ import (
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/ui/view"
+	"mam.local/mam/host/internal/workflow/backlog"
 	"mam.local/mam/host/test/rig/muxtest"
 )
 
@@ -171,12 +172,13 @@ func (w *World) logScreens() {
 		return
 	}
 	var sessions []view.Session
-	_ = json.Unmarshal([]byte(w.Run("--json", "status").Stdout), &sessions) // mam may be what is broken
+	_ = json.Unmarshal([]byte(w.Run("--json", "status", "-A").Stdout), &sessions) // mam may be what is broken
 	for _, s := range sessions {
 		if s.Status == session.Stopped {
 			continue
 		}
-		w.T.Logf("the screen of %s, which is %s:\n%s", s.Name, s.State, w.Run("peek", string(s.Name)).Stdout)
+		w.T.Logf("the screen of %s, which is %s:\n%s", s.Name, s.State,
+			w.Run("--workspace", s.Workspace, "peek", string(s.Name)).Stdout)
 	}
 }
 
@@ -186,10 +188,14 @@ func (w *World) cleanUp() {
 		proc.End(w.T.Context(), 0, left...)
 	}
 	log := w.Read(filepath.Join(w.State, supervisor.LogFile))
+	runs, _ := filepath.Glob(filepath.Join(w.State, "backlogs", "*", backlog.LogFile))
+	for _, run := range runs {
+		log += w.Read(run)
+	}
 	if strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic:") {
-		w.T.Error("the supervisor had a race or a panic")
+		w.T.Error("the supervisor or a run had a race or a panic")
 	}
 	if w.T.Failed() && log != "" {
-		w.T.Logf("supervisor's log:\n%s", log)
+		w.T.Logf("the logs of the supervisor and the runs:\n%s", log)
 	}
 }

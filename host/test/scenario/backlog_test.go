@@ -170,7 +170,10 @@ func TestAConflictOrARedMergeGoesBackToTheCreatorAndSpendsNoRound(t *testing.T) 
 		p.add(title)
 	}
 	p.add("After four", "--after", "t4")
-	p.run("--parallel", "4", "--max-loop", "1", "--detach").Exits(0)
+	// Four tasks and the queue are at work in the run's one process.
+	watched := project{p.With(), p.script}
+	watched.DetectRaces()
+	watched.run("--parallel", "4", "--max-loop", "1", "--detach").Exits(0)
 	p.awaitStatus(1, task.Merged)
 	p.let("merged")
 	p.awaitStatus(2, task.Merged)
