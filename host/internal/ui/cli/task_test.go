@@ -59,6 +59,7 @@ func (sh shell) plantRefused(title string) loop.Loop {
 	step := loop.Step{Kind: loop.Review, To: "reviewer", Round: 1, Job: sh.Send(request), Done: true}
 	step.Reading.Verdict = loop.NotPass
 	sh.Ends(step.Job)
+	sh.Pass(time.Second) // the log has no order within one instant
 	agent.Die()
 	t.Attempt = task.Attempt{
 		Loop: l.ID, Creator: "maker", Reviewer: "checker", Began: l.Created, Work: task.Work{Ref: "refs/mam/kept"},
