@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"
@@ -23,6 +24,15 @@ func usedSession(w *rig.World, agentArgs ...string) (string, sdk.ConversationID)
 	name := w.Create(agentArgs...)
 	w.Do(name, "hello").Exits(0)
 	return name, conversationOf(w, name)
+}
+
+// leaveUnwatched ends the supervisor, whose last look at a job's pane may come after the wait for the job is over.
+func leaveUnwatched(w *rig.World) {
+	w.T.Helper()
+	w.Await("the supervisor to end", func() bool {
+		proc.End(w.T.Context(), 0, w.Supervisor())
+		return w.Supervisor().PID == 0
+	})
 }
 
 // beginAnother has a person clear the conversation of a session in tmux, and say something in the next.

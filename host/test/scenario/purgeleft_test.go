@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
@@ -81,10 +80,7 @@ func TestAConversationThatMamNeverSawInThePaneIsNamedAndKept(t *testing.T) {
 	w.OK("stop", earlier, "--forget")
 	name, _ := usedSession(w)
 	usedSession(w)
-	w.Await("the supervisor to end", func() bool {
-		proc.End(t.Context(), 0, w.Supervisor())
-		return w.Supervisor().PID == 0
-	})
+	leaveUnwatched(w)
 	beginAnother(w, name, "nobody looks")
 	beginAnother(w, name, "the last words")
 	for _, flag := range []string{"--dry-run", "--yes"} {

@@ -65,6 +65,7 @@ func TestOnlyTheAgentGetsItsCallersVariablesAndAResumeKeepsItsConversationHomeAn
 func TestResumeOpensTheLastConversationButNeverOneThatIsHeldOrABlankOne(t *testing.T) {
 	w := rig.OnTmux(t)
 	name, first := usedSession(w)
+	leaveUnwatched(w)
 	beginAnother(w, name, "more")
 	drifted := rig.JSON[[]view.Session](w, "reconcile", "--dry-run")
 	if len(drifted) != 1 || drifted[0].Drift != session.ConversationChanged {
