@@ -37,6 +37,10 @@ type Config struct {
 	LimitWait       time.Duration
 	LimitResume     time.Duration
 	RetryAfter      time.Duration
+	AnswerWait      time.Duration
+
+	Hooks     bool
+	KeepAwake bool
 
 	StallWatch     bool
 	StallIdle      time.Duration

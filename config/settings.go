@@ -107,6 +107,18 @@ var settings = []setting{
 		duration(func(c *Config) *time.Duration { return &c.RetryAfter }),
 	},
 	{
+		"answer_wait", "MAM_ANSWER_WAIT_S", "24h", workspaceScope, "how long a job may wait for a person in all",
+		duration(func(c *Config) *time.Duration { return &c.AnswerWait }),
+	},
+	{
+		"hooks", "MAM_HOOKS", "1", userScope, "0 starts agents without mam's hooks, so that the screen alone is read",
+		into(parseSwitch, func(c *Config) *bool { return &c.Hooks }),
+	},
+	{
+		"keep_awake", "MAM_KEEP_AWAKE", "1", userScope, "0 lets the machine sleep while work is open",
+		into(parseSwitch, func(c *Config) *bool { return &c.KeepAwake }),
+	},
+	{
 		"stall_watch", "MAM_STALL_WATCH", "1", userScope, "0 turns off stall notices and the nudge",
 		into(parseSwitch, func(c *Config) *bool { return &c.StallWatch }),
 	},

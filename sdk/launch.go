@@ -45,6 +45,8 @@ type LaunchRequest struct {
 	// FilesFolder is where the host will put the plan's Files. It is outside Folder,
 	// and shared by all of this adapter's sessions. It is empty if the host keeps none.
 	FilesFolder string
+	// Hook is set for an adapter with [CanSignal], unless the user has turned hooks off.
+	Hook Hook
 }
 
 // MCPServer is a stdio server to offer the agent for this process only.
@@ -64,6 +66,7 @@ type LaunchPlan struct {
 	Conversation ConversationID
 	Keys         Keys
 	// Files holds, by bare name, what the agent takes from a file only. A name must mean the same in every session.
+	// A host that has set [LaunchRequest.Hook] also takes names with folders, such as "hooks/hooks.json".
 	Files map[string]string
 }
 

@@ -23,6 +23,8 @@ type Pane struct {
 	// pane, newest first. Each holds a job's id, so a user's message that starts
 	// with one proves which conversation received it.
 	Pointers []string
+	// Signals are the latest calls of the agent's hooks, oldest first. There are none if hooks are off or broken.
+	Signals []Signal
 }
 
 // Process is a live process, as the host saw it just before the call.
@@ -86,6 +88,12 @@ type Observation struct {
 	// sub-agents at work in the background. It is the next stroke toward that. The host sends it
 	// after a cancel, whatever the state, and looks again. It sends none over a draft.
 	Halt Stroke
+	// Dialog is what the agent asks when blocked, or zero if the adapter knows no more than Detail.
+	Dialog Dialog
+	// Received is when a signal last showed that the agent got the newest of the pane's Pointers, or zero.
+	Received time.Time
+	// ContextFull is set, with [StateAPIError], if the conversation is too long for the model, so that no retry helps.
+	ContextFull bool
 }
 
 // MaxDenials is how many denials one observation carries.

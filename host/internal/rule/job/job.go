@@ -73,6 +73,7 @@ type Job struct {
 	Clocks    Clocks      `json:"clocks"`
 	Delivery  Delivery    `json:"delivery,omitzero"`
 	Watch     stall.Watch `json:"watch,omitzero"`
+	Trouble   Trouble     `json:"trouble,omitzero"`
 	Denials   Denials     `json:"denials,omitzero"`
 	Extension Extension   `json:"extension,omitzero"`
 	Pause     Pause       `json:"pause,omitzero"`

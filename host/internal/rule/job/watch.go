@@ -13,6 +13,7 @@ import (
 func (c *Change) Judge(look session.Look, typed []session.TypedLine, watched time.Duration) Move {
 	move := c.NextMove(look, typed)
 	c.NoteDenials(look.Denials)
+	c.noteTrouble(look)
 	if stage := c.Stage(); stage != Queued && stage != Working || move == TypePointer {
 		return move
 	}

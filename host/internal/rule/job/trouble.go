@@ -1,0 +1,27 @@
+package job
+
+import (
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/sdk"
+)
+
+// Trouble is what the last look showed to be wrong with the agent's account or conversation, for whoever could give
+// the work to another.
+type Trouble struct {
+	// State is a limit, an API error or a missing login.
+	State       sdk.State `json:"state"`
+	Detail      string    `json:"detail,omitempty"`
+	ContextFull bool      `json:"context_full,omitempty"`
+}
+
+func (c *Change) noteTrouble(look session.Look) {
+	switch {
+	case look.Err != nil || !c.Open():
+	case look.State != sdk.StateLimited && look.State != sdk.StateAPIError && look.State != sdk.StateNeedsLogin:
+		c.Trouble = Trouble{}
+	case look.State != c.Trouble.State || look.ContextFull != c.Trouble.ContextFull:
+		// The words are kept from the first look, since they may count down.
+		c.Trouble = Trouble{State: look.State, Detail: text.Line(look.Detail, 160), ContextFull: look.ContextFull}
+	}
+}
