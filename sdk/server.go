@@ -46,6 +46,7 @@ func (s server) Launch(ctx context.Context, r *pb.LaunchRequest) (*pb.LaunchPlan
 		Mam:          r.Mam,
 		MamCommand:   r.MamCommand,
 		FilesFolder:  r.FilesFolder,
+		Hook:         Hook{Tell: r.Hook.GetTell(), Ask: r.Hook.GetAsk()},
 		MCP: wire.Each(r.Mcp, func(m *pb.MCPServer) MCPServer {
 			return MCPServer{Name: m.Name, Argv: m.Argv, Env: m.Env}
 		}),
@@ -76,6 +77,9 @@ func (s server) Observe(ctx context.Context, r *pb.PanesRequest) (*pb.Observatio
 			AgentVersion: o.AgentVersion,
 			Denials:      wire.Each(o.Denials, encodeDenial),
 			Halt:         encodeStroke(o.Halt),
+			Dialog:       encodeDialog(o.Dialog),
+			Received:     wire.Timestamp(o.Received),
+			ContextFull:  o.ContextFull,
 		}
 	})}, err
 }
@@ -147,6 +151,15 @@ func (s server) Usage(ctx context.Context, r *pb.UsageRequest) (*pb.UsageReport,
 	}, err
 }
 
+func (s server) Answer(ctx context.Context, r *pb.AnswerRequest) (*pb.AnswerPlan, error) {
+	answerer, ok := s.adapter.(Answerer)
+	if !ok {
+		return nil, ErrUnsupported
+	}
+	plan, err := answerer.Answer(ctx, decodeHome(r.Home), AnswerRequest{Pane: decodePane(r.Pane), Answer: r.Answer})
+	return &pb.AnswerPlan{Reply: plan.Reply, Keys: wire.Each(plan.Keys, encodeStroke)}, err
+}
+
 func decodeHome(h *pb.Home) Home {
 	return Home{
 		Roots:   wire.Entries(h.GetRoots(), func(name, path string) (RootName, string) { return RootName(name), path }),
@@ -164,6 +177,9 @@ func decodePane(p *pb.Pane) Pane {
 		Conversation: ConversationID(p.Conversation),
 		Earlier:      wire.Strings[ConversationID](p.Earlier),
 		Pointers:     p.Pointers,
+		Signals: wire.Each(p.Signals, func(s *pb.Signal) Signal {
+			return Signal{ID: SignalID(s.Id), At: wire.Time(s.At), Payload: s.Payload, Waiting: s.Waiting}
+		}),
 	}
 }
 
@@ -199,4 +215,10 @@ func encodeStroke(s Stroke) *pb.Stroke {
 
 func encodeDenial(d Denial) *pb.Denial {
 	return &pb.Denial{Id: d.ID, At: wire.Timestamp(d.At), What: d.What, Reason: d.Reason}
+}
+
+func encodeDialog(d Dialog) *pb.Dialog {
+	return &pb.Dialog{
+		Id: d.ID, Text: d.Text, Choices: d.Choices, TakesText: d.TakesText, Hook: int64(d.Hook), Hidden: d.Hidden,
+	}
 }

@@ -58,6 +58,12 @@ type Dialog struct {
 	Hidden bool
 }
 
+// A dialog with more text or choices than these can be answered only in the pane.
+const (
+	MaxDialogText = 64 << 10
+	MaxChoices    = 32
+)
+
 // Answerable reports whether any answer can be given from outside the pane.
 func (d Dialog) Answerable() bool { return len(d.Choices) > 0 || d.TakesText }
 

@@ -84,3 +84,13 @@ func (c *Client) Usage(ctx context.Context, home sdk.Home, id sdk.ConversationID
 	return ask(ctx, c, "usage", c.config.Timeout, pb.AdapterClient.Usage, req,
 		func(r *pb.UsageReport) (sdk.Usage, error) { return decodeUsage(r), nil })
 }
+
+// Answer implements [sdk.Answerer].
+func (c *Client) Answer(ctx context.Context, home sdk.Home, req sdk.AnswerRequest) (sdk.AnswerPlan, error) {
+	request := &pb.AnswerRequest{Home: encodeHome(home), Pane: encodePane(req.Pane), Answer: req.Answer}
+	return ask(ctx, c, "answer", c.config.Timeout, pb.AdapterClient.Answer, request,
+		func(r *pb.AnswerPlan) (sdk.AnswerPlan, error) {
+			plan := sdk.AnswerPlan{Reply: r.Reply, Keys: wire.Each(r.Keys, decodeStroke)}
+			return plan, checkAnswerPlan(plan)
+		})
+}

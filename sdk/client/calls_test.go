@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,6 +48,8 @@ func full[T any]() (value T) {
 			fill(element)
 			v.Set(reflect.MakeMap(v.Type()))
 			v.SetMapIndex(key, element)
+		case reflect.Uint8:
+			v.SetUint(uint64(n))
 		default:
 			v.SetInt(int64(n))
 		}
@@ -91,7 +95,7 @@ func (mirror) Describe(context.Context) (sdk.Description, error) { return goodDe
 func (mirror) Launch(_ context.Context, h sdk.Home, r sdk.LaunchRequest) (sdk.LaunchPlan, error) {
 	plan, err := mirrored[sdk.LaunchPlan](h, r)
 	plan.Env = map[string]string{"NAME": "\xff"}
-	plan.Files = map[string]string{".rc": "\xff"}
+	plan.Files = map[string]string{".rc": "\xff", ".a/b.json": ""}
 	return plan, err
 }
 
@@ -123,6 +127,10 @@ func (mirror) Usage(_ context.Context, h sdk.Home, r sdk.ConversationID) (sdk.Us
 	return mirrored[sdk.Usage](h, r)
 }
 
+func (mirror) Answer(_ context.Context, h sdk.Home, r sdk.AnswerRequest) (sdk.AnswerPlan, error) {
+	return mirrored[sdk.AnswerPlan](h, r)
+}
+
 func sameAsDirect[Request, Answer any](
 	t *testing.T, c *Client, call func(sdk.Adapter, context.Context, sdk.Home, Request) (Answer, error),
 ) {
@@ -148,6 +156,25 @@ func TestEveryFieldCrossesTheWireByteForByte(t *testing.T) {
 	sameAsDirect(t, c, sdk.Adapter.InUse)
 	sameAsDirect(t, c, sdk.Adapter.Purge)
 	sameAsDirect(t, c, sdk.Adapter.Usage)
+	sameAsDirect(t, c,
+		func(a sdk.Adapter, ctx context.Context, h sdk.Home, r sdk.AnswerRequest) (sdk.AnswerPlan, error) {
+			return a.(sdk.Answerer).Answer(ctx, h, r)
+		})
+}
+
+func TestADialogThatCannotBeShownWholeIsLeftToThePane(t *testing.T) {
+	allow := []string{sdk.Allow}
+	for name, d := range map[string]*pb.Dialog{
+		"no id":        {Text: "rm", Choices: allow, Hook: 1},
+		"long text":    {Id: "1", Text: strings.Repeat("한", sdk.MaxDialogText), Choices: allow, Hook: 1},
+		"empty choice": {Id: "1", Text: "rm", Choices: []string{""}, TakesText: true, Hook: 1},
+		"many choices": {Id: "1", Text: "rm", Choices: slices.Repeat(allow, sdk.MaxChoices+1), Hook: 1},
+	} {
+		got := decodeDialog(d)
+		if got.Answerable() || got.Hook != 0 || got.Text == "" || len(got.Text) > sdk.MaxDialogText {
+			t.Errorf("%s: got %.80v", name, got)
+		}
+	}
 }
 
 func TestANewerPeersValuesReadAsUnknown(t *testing.T) {
@@ -181,6 +208,9 @@ func TestAnswersAreCheckedOnArrival(t *testing.T) {
 	if _, err := f.Usage(t.Context(), sdk.Home{}, ""); !errors.Is(err, sdk.ErrUnsupported) {
 		t.Errorf("got %v", err)
 	}
+	if _, err := f.Answer(t.Context(), sdk.Home{}, sdk.AnswerRequest{}); !errors.Is(err, sdk.ErrUnsupported) {
+		t.Errorf("got %v", err)
+	}
 	if use, err := f.InUse(t.Context(), sdk.Home{}, sdk.ConversationRequest{}); err == nil || use.InUse != sdk.Unknown {
 		t.Errorf("got %+v, %v", use, err)
 	}
@@ -201,6 +231,8 @@ func TestBadAnswersAreRefused(t *testing.T) {
 		"bare name": {
 			checkLaunchPlan(sdk.LaunchPlan{Files: map[string]string{"../rc": ""}}),
 			checkLaunchPlan(sdk.LaunchPlan{Files: map[string]string{"..": ""}}),
+			checkLaunchPlan(sdk.LaunchPlan{Files: map[string]string{"a/../../rc": ""}}),
+			checkLaunchPlan(sdk.LaunchPlan{Files: map[string]string{"/rc": ""}}),
 			described(func(d *sdk.Description) { d.Executable = "/bin/sh" }),
 			described(func(d *sdk.Description) { d.Executable = ".." }),
 			described(func(d *sdk.Description) { d.Executable = "" }),
@@ -222,6 +254,8 @@ func TestBadAnswersAreRefused(t *testing.T) {
 			exit(sdk.Stroke{Line: "a\rb"}), exit(sdk.Stroke{Line: "\x1b[201~"}),
 			exit(sdk.Stroke{Line: fmt.Sprintf("%81d", 0)}),
 		},
+		"neither":      {checkAnswerPlan(sdk.AnswerPlan{})},
+		"a reply of":   {checkAnswerPlan(sdk.AnswerPlan{Reply: make([]byte, maxHookReply+1)})},
 		"pause":        {exit(sdk.Stroke{Key: sdk.KeyEnter, Pause: time.Minute})},
 		"in a row":     {exit(make([]sdk.Stroke, 17)...)},
 		"unknown root": {step("other", "a")},

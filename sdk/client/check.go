@@ -19,6 +19,9 @@ const (
 	maxStrokes    = 16
 	maxStrokeLine = 80
 	maxPause      = time.Second
+	maxDialogID   = 256
+	maxChoice     = 1 << 10
+	maxHookReply  = 1 << 20
 )
 
 var (
@@ -71,18 +74,37 @@ func checkLaunchPlan(plan sdk.LaunchPlan) error {
 		}
 	}
 	for name := range plan.Files {
-		if !bareName.MatchString(strings.TrimPrefix(name, ".")) {
-			return fmt.Errorf("file %.80q is not a bare name", name)
+		for part := range strings.SplitSeq(name, "/") {
+			if !bareName.MatchString(strings.TrimPrefix(part, ".")) {
+				return fmt.Errorf("file %.80q is not a bare name, or several with a / between them", name)
+			}
 		}
 	}
-	for _, strokes := range [][]sdk.Stroke{plan.Keys.Interrupt, plan.Keys.Clear, plan.Keys.Exit} {
-		if len(strokes) > maxStrokes {
-			return fmt.Errorf("%d strokes in a row, where %d is the most", len(strokes), maxStrokes)
-		}
-		for _, stroke := range strokes {
-			if err := checkStroke(stroke); err != nil {
-				return err
-			}
+	return cmp.Or(checkStrokes(plan.Keys.Interrupt), checkStrokes(plan.Keys.Clear), checkStrokes(plan.Keys.Exit))
+}
+
+func checkAnswerPlan(plan sdk.AnswerPlan) error {
+	switch {
+	case len(plan.Reply) == 0 && len(plan.Keys) == 0:
+		return errors.New("it has neither a reply nor keys")
+	case len(plan.Reply) > maxHookReply:
+		return fmt.Errorf("a reply of %d bytes, where %d is the most", len(plan.Reply), maxHookReply)
+	}
+	return checkStrokes(plan.Keys)
+}
+
+func choosable(choices []string) bool {
+	return len(choices) <= sdk.MaxChoices &&
+		!slices.ContainsFunc(choices, func(choice string) bool { return choice == "" || len(choice) > maxChoice })
+}
+
+func checkStrokes(strokes []sdk.Stroke) error {
+	if len(strokes) > maxStrokes {
+		return fmt.Errorf("%d strokes in a row, where %d is the most", len(strokes), maxStrokes)
+	}
+	for _, stroke := range strokes {
+		if err := checkStroke(stroke); err != nil {
+			return err
 		}
 	}
 	return nil

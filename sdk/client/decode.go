@@ -2,6 +2,7 @@ package client
 
 import (
 	"slices"
+	"strings"
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/internal/pb"
@@ -48,6 +49,26 @@ func decodeObservation(o *pb.Observation) sdk.Observation {
 		AgentVersion: o.AgentVersion,
 		Denials:      decodeDenials(o.Denials),
 		Halt:         decodeHalt(o.Halt),
+		Dialog:       decodeDialog(o.Dialog),
+		Received:     wire.Time(o.Received),
+		ContextFull:  o.ContextFull,
+	}
+}
+
+// decodeDialog leaves to the pane what a person could not be shown whole, or an answer could not name.
+func decodeDialog(d *pb.Dialog) sdk.Dialog {
+	text := d.GetText()
+	if len(text) > sdk.MaxDialogText {
+		text = strings.ToValidUTF8(text[:sdk.MaxDialogText], "")
+	}
+	switch {
+	case d.GetId() == "" || len(d.Id) > maxDialogID:
+		return sdk.Dialog{Text: text}
+	case text != d.Text || !choosable(d.Choices):
+		return sdk.Dialog{ID: d.Id, Text: text}
+	}
+	return sdk.Dialog{
+		ID: d.Id, Text: text, Choices: d.Choices, TakesText: d.TakesText, Hook: sdk.SignalID(d.Hook), Hidden: d.Hidden,
 	}
 }
 

@@ -30,6 +30,7 @@ func encodeLaunch(home sdk.Home, r sdk.LaunchRequest) *pb.LaunchRequest {
 		Mam:          r.Mam,
 		MamCommand:   r.MamCommand,
 		FilesFolder:  r.FilesFolder,
+		Hook:         &pb.Hook{Tell: r.Hook.Tell, Ask: r.Hook.Ask},
 		Mcp: wire.Each(r.MCP, func(m sdk.MCPServer) *pb.MCPServer {
 			return &pb.MCPServer{Name: m.Name, Argv: m.Argv, Env: m.Env}
 		}),
@@ -37,17 +38,22 @@ func encodeLaunch(home sdk.Home, r sdk.LaunchRequest) *pb.LaunchRequest {
 }
 
 func encodePanes(home sdk.Home, panes []sdk.Pane) *pb.PanesRequest {
-	return &pb.PanesRequest{Home: encodeHome(home), Panes: wire.Each(panes, func(p sdk.Pane) *pb.Pane {
-		return &pb.Pane{
-			Screen:       p.Screen,
-			Title:        p.Title,
-			Folder:       p.Folder,
-			Processes:    wire.Each(p.Processes, encodeProcess),
-			Conversation: string(p.Conversation),
-			Earlier:      wire.Strings[string](p.Earlier),
-			Pointers:     p.Pointers,
-		}
-	})}
+	return &pb.PanesRequest{Home: encodeHome(home), Panes: wire.Each(panes, encodePane)}
+}
+
+func encodePane(p sdk.Pane) *pb.Pane {
+	return &pb.Pane{
+		Screen:       p.Screen,
+		Title:        p.Title,
+		Folder:       p.Folder,
+		Processes:    wire.Each(p.Processes, encodeProcess),
+		Conversation: string(p.Conversation),
+		Earlier:      wire.Strings[string](p.Earlier),
+		Pointers:     p.Pointers,
+		Signals: wire.Each(p.Signals, func(s sdk.Signal) *pb.Signal {
+			return &pb.Signal{Id: int64(s.ID), At: wire.Timestamp(s.At), Payload: s.Payload, Waiting: s.Waiting}
+		}),
+	}
 }
 
 func encodeProcess(p sdk.Process) *pb.Process {

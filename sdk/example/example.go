@@ -23,10 +23,12 @@ var _ sdk.Adapter = Adapter{}
 // Describe implements [sdk.Adapter].
 func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
-		Name:         "example",
-		Version:      "1.0.0",
-		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
-		Executable:   "mam-example-agent",
+		Name:    "example",
+		Version: "1.0.0",
+		Capabilities: []sdk.Capability{
+			sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions, sdk.CanAnswer,
+		},
+		Executable: "mam-example-agent",
 		Roots: []sdk.Root{{
 			Name:      homeRoot,
 			Templates: []string{"${" + store.HomeVariable + "}", "${HOME}/.mam-example"},

@@ -58,6 +58,32 @@ func TestEachReminderGoesOnFromTheLastDirective(t *testing.T) {
 	}
 }
 
+func TestTheAccountEndsTurnsUntilItIsMended(t *testing.T) {
+	p := start(t, "@ask Go?\n@full\n@ask Go?\n")
+	account := func(says string) { check(os.WriteFile(p.home.Roots["home"]+"/account", []byte(says), 0o600)) }
+	p.await(sdk.StateIdle, "", "")
+	account("needs_login\n")
+	p.submit(pointer)
+	p.await(sdk.StateNeedsLogin, "", "")
+	account("limited 2001-01-01T00:00:00Z")
+	p.submit(pointer)
+	first := p.await(sdk.StateBlocked, "started", "").Dialog
+	account("limited 2201-01-01T00:00:00Z")
+	p.tmux("send", "y")
+	if seen := p.await(sdk.StateLimited, "started", ""); seen.Until.UTC().Year() != 2201 {
+		t.Errorf("limit %+v", seen)
+	}
+	account("")
+	p.submit(pointer)
+	if seen := p.await(sdk.StateAPIError, "started", ""); !seen.ContextFull {
+		t.Errorf("full context %+v", seen)
+	}
+	p.submit(pointer)
+	if second := p.await(sdk.StateBlocked, "started", "").Dialog; second.ID == first.ID || second.Text != "Go?" {
+		t.Errorf("dialogs %+v and %+v", first, second)
+	}
+}
+
 func TestQuirksOfRealAgents(t *testing.T) {
 	p := start(t, "@until never\n@fail no", "--trust", "--lose-enter", "1", "--put-back")
 	p.await(sdk.StateBlocked, "", "")

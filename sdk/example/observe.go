@@ -56,6 +56,8 @@ func observe(home string, pane sdk.Pane) sdk.Observation {
 		seen.State = sdk.StateLimited
 	case store.APIError:
 		seen.State = sdk.StateAPIError
+	case store.Full:
+		seen.State, seen.ContextFull = sdk.StateAPIError, true
 	case store.NeedsLogin:
 		seen.State = sdk.StateNeedsLogin
 	default:
@@ -72,7 +74,8 @@ func readScreen(rows screen.Screen) sdk.Observation {
 	}
 	footer := rows[len(rows)-1].Text
 	if rule := rows.LastRule(); rule >= 0 && strings.HasPrefix(footer, "y or enter") {
-		return sdk.Observation{State: sdk.StateBlocked, Detail: rows[rule+1 : len(rows)-1].Words()}
+		_, number, _ := strings.Cut(footer, "#")
+		return blocked(number, rows[rule+1:len(rows)-1].Words())
 	}
 	seen := sdk.Observation{State: sdk.StateUnknown}
 	if box, ok := rows.RuledBox(">"); ok {

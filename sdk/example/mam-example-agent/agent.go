@@ -39,7 +39,7 @@ type exit struct {
 
 func newAgent(opts options, conv *conversation) *agent {
 	return &agent{
-		opts: opts, conv: conv, worker: newWorker(), ended: make(chan outcome),
+		opts: opts, conv: conv, worker: newWorker(conv.home), ended: make(chan outcome),
 		view: view{heading: "Scripted example agent " + store.Version, log: []string{opts.model + " · " + conv.folder}},
 	}
 }
@@ -66,6 +66,7 @@ func (a *agent) run() exit {
 			}
 		case d := <-a.worker.dialogs:
 			a.view.question, a.answer = d.question, func(allowed bool) { d.answer <- allowed }
+			a.view.asked++
 		case out := <-a.ended:
 			a.endTurn(out)
 		}
@@ -150,7 +151,7 @@ func (a *agent) submit(line string) {
 	case "/exit":
 		a.quit()
 	case "/clear":
-		a.view.log, a.worker = nil, newWorker()
+		a.view.log, a.worker = nil, newWorker(a.conv.home)
 		a.check(a.conv.startNew())
 	}
 }

@@ -18,6 +18,14 @@
 //	@limit DURATION  end the turn at a usage limit that lifts after that long
 //	@api-error       end the turn with an API error
 //	@login           end the turn for lack of a login, until /login
+//	@full            end the turn with a context that is too long for the model
+//
+// The file "account" in its home, $MAM_EXAMPLE_HOME or ~/.mam-example, is read
+// before each turn and each directive. While it holds one of these, the turn ends:
+//
+//	limited TIME     at a usage limit that lifts at that RFC 3339 time
+//	needs_login      for lack of a login
+//	api_error        with an API error
 //
 // A later line that names the same brief goes on with the next directive.
 // Escape interrupts, Ctrl-U empties the box, /clear starts a new conversation,

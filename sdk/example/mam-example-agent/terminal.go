@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"os"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -79,7 +80,9 @@ type view struct {
 	box     string
 	// question, if set, is a dialog in the box's place.
 	question string
-	working  bool
+	// asked counts the dialogs.
+	asked   int
+	working bool
 }
 
 // draw repaints in one write and erases nothing first, so that a reader never sees a blank screen.
@@ -98,7 +101,8 @@ func (v view) draw() {
 	rows = append(rows, rule)
 	switch {
 	case v.question != "":
-		rows = append(append(rows, wrap("  ", v.question, width)...), "y or enter to allow · n to refuse")
+		rows = append(rows, wrap("  ", v.question, width)...)
+		rows = append(rows, "y or enter to allow · n to refuse · #"+strconv.Itoa(v.asked))
 	default:
 		box := wrap("> ", v.box, width)
 		if v.box == "" {

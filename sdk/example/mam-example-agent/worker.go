@@ -21,6 +21,7 @@ const notice = "Scripted result from the example agent, with no model.\n"
 
 // worker stands in for the model. It runs one turn at a time.
 type worker struct {
+	home         string
 	conversation sdk.ConversationID
 	// jobs are the unfinished ones, by their brief's path.
 	jobs    map[string]*job
@@ -49,7 +50,9 @@ func ended(kind store.Kind, text string) *outcome {
 	return &outcome{Entry: store.Entry{Kind: kind, Text: text}}
 }
 
-func newWorker() *worker { return &worker{jobs: map[string]*job{}, dialogs: make(chan dialog)} }
+func newWorker(home string) *worker {
+	return &worker{home: home, jobs: map[string]*job{}, dialogs: make(chan dialog)}
+}
 
 func (w *worker) turn(ctx context.Context, prompt string) outcome {
 	out, err := w.work(ctx, prompt)
@@ -63,6 +66,9 @@ func (w *worker) turn(ctx context.Context, prompt string) outcome {
 }
 
 func (w *worker) work(ctx context.Context, prompt string) (*outcome, error) {
+	if out := w.refused(); out != nil {
+		return out, nil
+	}
 	path, ok := script.BriefPath(prompt)
 	if !ok {
 		return ended(store.Reply, "I am scripted, and follow only mam's briefs."), nil
@@ -82,6 +88,9 @@ func (w *worker) work(ctx context.Context, prompt string) (*outcome, error) {
 		j.started = true
 	}
 	for len(j.todo) > 0 {
+		if out := w.refused(); out != nil {
+			return out, nil
+		}
 		d := j.todo[0]
 		j.todo = j.todo[1:]
 		out, err := w.follow(ctx, j, d)
@@ -164,13 +173,13 @@ func (w *worker) follow(ctx context.Context, j *job, d script.Directive) (*outco
 		if err != nil {
 			return nil, err
 		}
-		out := ended(store.Limited, "Usage limit reached")
-		out.Until = time.Now().Add(duration)
-		return out, nil
+		return limited(time.Now().Add(duration)), nil
 	case script.APIError:
-		return ended(store.APIError, "API error: 529 overloaded"), nil
+		return setback(store.APIError), nil
 	case script.Login:
-		return ended(store.NeedsLogin, "Please run /login"), nil
+		return setback(store.NeedsLogin), nil
+	case script.Full:
+		return setback(store.Full), nil
 	}
 	return nil, nil
 }

@@ -91,9 +91,12 @@ const (
 	Limit    Verb = "@limit"
 	APIError Verb = "@api-error"
 	Login    Verb = "@login"
+	Full     Verb = "@full"
 )
 
-var verbs = []Verb{Shell, Say, Sleep, Until, Progress, Question, Ask, Fail, Exit, Quit, Ignore, Limit, APIError, Login}
+var verbs = []Verb{
+	Shell, Say, Sleep, Until, Progress, Question, Ask, Fail, Exit, Quit, Ignore, Limit, APIError, Login, Full,
+}
 
 // Directive is a line of the task that begins with a verb.
 type Directive struct {

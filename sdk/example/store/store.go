@@ -3,6 +3,7 @@
 //
 //	conversations/<id>.jsonl   an [Entry] on each line, from the first prompt on
 //	processes/<pid>.json       a [Process], removed at a clean exit
+//	account                    if there is one, what is wrong with the account: see [Account]
 package store
 
 import (
@@ -28,6 +29,10 @@ const (
 	Conversations = "conversations"
 	Processes     = "processes"
 )
+
+// Account is the file that stands in for the model's maker. The agent reads it before each turn and each directive,
+// and ends the turn while it holds "limited" and an RFC 3339 time to come, "needs_login" or "api_error".
+const Account = "account"
 
 // Transcript returns the path of a transcript, relative to the home.
 func Transcript(id sdk.ConversationID) string {
@@ -61,6 +66,7 @@ const (
 	Interrupted Kind = "interrupted"
 	Limited     Kind = "limited"
 	APIError    Kind = "api_error"
+	Full        Kind = "context_full"
 	NeedsLogin  Kind = "needs_login"
 )
 

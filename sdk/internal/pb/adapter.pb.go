@@ -322,8 +322,9 @@ type Description struct {
 	Name string `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
 	// The adapter's own version, not the agent's.
 	Version string `protobuf:"bytes,2,opt,name=version" json:"version,omitempty"`
-	// The optional calls on offer: "list", "purge", "usage". With
-	// "full_permissions", Launch knows PERMISSIONS_FULL.
+	// The optional calls on offer: "list", "purge", "usage", "answer". With
+	// "full_permissions", Launch knows PERMISSIONS_FULL. With "signals", Launch
+	// attaches the agent's hooks, and Observe reads what they have sent.
 	Capabilities []string `protobuf:"bytes,3,rep,name=capabilities" json:"capabilities,omitempty"`
 	// The agent's command, a bare name. mam looks for it on the caller's PATH and
 	// then beside the plugin, and runs nothing else.
@@ -570,7 +571,9 @@ type LaunchRequest struct {
 	Mcp        []*MCPServer `protobuf:"bytes,12,rep,name=mcp" json:"mcp,omitempty"`
 	// Where mam will put the plan's files. It is outside the agent's folder, and
 	// shared by all of this adapter's sessions. Empty if mam keeps none.
-	FilesFolder   string `protobuf:"bytes,13,opt,name=files_folder,json=filesFolder" json:"files_folder,omitempty"`
+	FilesFolder string `protobuf:"bytes,13,opt,name=files_folder,json=filesFolder" json:"files_folder,omitempty"`
+	// Set for an adapter with "signals", unless the user has turned hooks off.
+	Hook          *Hook `protobuf:"bytes,14,opt,name=hook" json:"hook,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -696,6 +699,69 @@ func (x *LaunchRequest) GetFilesFolder() string {
 	return ""
 }
 
+func (x *LaunchRequest) GetHook() *Hook {
+	if x != nil {
+		return x.Hook
+	}
+	return nil
+}
+
+// Hook is two commands for the agent's hooks to run. Each hands its standard
+// input to mam as a Signal, and exits 0. They need the agent's environment.
+type Hook struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Returns at once, and prints nothing.
+	Tell []string `protobuf:"bytes,1,rep,name=tell" json:"tell,omitempty"`
+	// Waits, and prints an AnswerPlan's reply, or nothing if mam lets it go.
+	Ask           []string `protobuf:"bytes,2,rep,name=ask" json:"ask,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Hook) Reset() {
+	*x = Hook{}
+	mi := &file_adapter_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Hook) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Hook) ProtoMessage() {}
+
+func (x *Hook) ProtoReflect() protoreflect.Message {
+	mi := &file_adapter_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Hook.ProtoReflect.Descriptor instead.
+func (*Hook) Descriptor() ([]byte, []int) {
+	return file_adapter_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Hook) GetTell() []string {
+	if x != nil {
+		return x.Tell
+	}
+	return nil
+}
+
+func (x *Hook) GetAsk() []string {
+	if x != nil {
+		return x.Ask
+	}
+	return nil
+}
+
 // MCPServer is a stdio server to offer the agent for this process only.
 type MCPServer struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -708,7 +774,7 @@ type MCPServer struct {
 
 func (x *MCPServer) Reset() {
 	*x = MCPServer{}
-	mi := &file_adapter_proto_msgTypes[5]
+	mi := &file_adapter_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -720,7 +786,7 @@ func (x *MCPServer) String() string {
 func (*MCPServer) ProtoMessage() {}
 
 func (x *MCPServer) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[5]
+	mi := &file_adapter_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -733,7 +799,7 @@ func (x *MCPServer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MCPServer.ProtoReflect.Descriptor instead.
 func (*MCPServer) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{5}
+	return file_adapter_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *MCPServer) GetName() string {
@@ -772,7 +838,7 @@ type LaunchPlan struct {
 	// Makes an idle agent with an empty box quit.
 	Exit []*Stroke `protobuf:"bytes,6,rep,name=exit" json:"exit,omitempty"`
 	// By bare name, what the agent takes from a file only. A name must mean the
-	// same in every session.
+	// same in every session. If the request has a hook, a name may have folders.
 	Files         map[string]string `protobuf:"bytes,7,rep,name=files" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -780,7 +846,7 @@ type LaunchPlan struct {
 
 func (x *LaunchPlan) Reset() {
 	*x = LaunchPlan{}
-	mi := &file_adapter_proto_msgTypes[6]
+	mi := &file_adapter_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -792,7 +858,7 @@ func (x *LaunchPlan) String() string {
 func (*LaunchPlan) ProtoMessage() {}
 
 func (x *LaunchPlan) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[6]
+	mi := &file_adapter_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -805,7 +871,7 @@ func (x *LaunchPlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LaunchPlan.ProtoReflect.Descriptor instead.
 func (*LaunchPlan) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{6}
+	return file_adapter_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *LaunchPlan) GetArgs() []string {
@@ -872,7 +938,7 @@ type Stroke struct {
 
 func (x *Stroke) Reset() {
 	*x = Stroke{}
-	mi := &file_adapter_proto_msgTypes[7]
+	mi := &file_adapter_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -884,7 +950,7 @@ func (x *Stroke) String() string {
 func (*Stroke) ProtoMessage() {}
 
 func (x *Stroke) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[7]
+	mi := &file_adapter_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -897,7 +963,7 @@ func (x *Stroke) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stroke.ProtoReflect.Descriptor instead.
 func (*Stroke) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{7}
+	return file_adapter_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Stroke) GetKey() string {
@@ -931,7 +997,7 @@ type PanesRequest struct {
 
 func (x *PanesRequest) Reset() {
 	*x = PanesRequest{}
-	mi := &file_adapter_proto_msgTypes[8]
+	mi := &file_adapter_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -943,7 +1009,7 @@ func (x *PanesRequest) String() string {
 func (*PanesRequest) ProtoMessage() {}
 
 func (x *PanesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[8]
+	mi := &file_adapter_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -956,7 +1022,7 @@ func (x *PanesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PanesRequest.ProtoReflect.Descriptor instead.
 func (*PanesRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{8}
+	return file_adapter_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PanesRequest) GetHome() *Home {
@@ -989,14 +1055,17 @@ type Pane struct {
 	Earlier []string `protobuf:"bytes,6,rep,name=earlier" json:"earlier,omitempty"`
 	// The beginnings of the last lines that mam typed, newest first. A user's
 	// message that starts with one proves which conversation received it.
-	Pointers      []string `protobuf:"bytes,7,rep,name=pointers" json:"pointers,omitempty"`
+	Pointers []string `protobuf:"bytes,7,rep,name=pointers" json:"pointers,omitempty"`
+	// The last 16 calls of the agent's hooks, and older ones that still wait,
+	// oldest first. None if hooks are off or broken, and none in Discover.
+	Signals       []*Signal `protobuf:"bytes,8,rep,name=signals" json:"signals,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Pane) Reset() {
 	*x = Pane{}
-	mi := &file_adapter_proto_msgTypes[9]
+	mi := &file_adapter_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1008,7 +1077,7 @@ func (x *Pane) String() string {
 func (*Pane) ProtoMessage() {}
 
 func (x *Pane) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[9]
+	mi := &file_adapter_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1021,7 +1090,7 @@ func (x *Pane) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pane.ProtoReflect.Descriptor instead.
 func (*Pane) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{9}
+	return file_adapter_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Pane) GetScreen() string {
@@ -1073,6 +1142,85 @@ func (x *Pane) GetPointers() []string {
 	return nil
 }
 
+func (x *Pane) GetSignals() []*Signal {
+	if x != nil {
+		return x.Signals
+	}
+	return nil
+}
+
+// Signal is one call of a Hook. The agent's own commands could make one too.
+type Signal struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Counts up from 1 in the life of one agent.
+	Id int64                  `protobuf:"varint,1,opt,name=id" json:"id,omitempty"`
+	At *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=at" json:"at,omitempty"`
+	// Cut at 256 KiB.
+	Payload []byte `protobuf:"bytes,3,opt,name=payload" json:"payload,omitempty"`
+	// Set while an ask still waits for its reply.
+	Waiting       bool `protobuf:"varint,4,opt,name=waiting" json:"waiting,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Signal) Reset() {
+	*x = Signal{}
+	mi := &file_adapter_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Signal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Signal) ProtoMessage() {}
+
+func (x *Signal) ProtoReflect() protoreflect.Message {
+	mi := &file_adapter_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Signal.ProtoReflect.Descriptor instead.
+func (*Signal) Descriptor() ([]byte, []int) {
+	return file_adapter_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Signal) GetId() int64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Signal) GetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *Signal) GetPayload() []byte {
+	if x != nil {
+		return x.Payload
+	}
+	return nil
+}
+
+func (x *Signal) GetWaiting() bool {
+	if x != nil {
+		return x.Waiting
+	}
+	return false
+}
+
 // Process is a live process, as mam saw it just before the call.
 type Process struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -1097,7 +1245,7 @@ type Process struct {
 
 func (x *Process) Reset() {
 	*x = Process{}
-	mi := &file_adapter_proto_msgTypes[10]
+	mi := &file_adapter_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1109,7 +1257,7 @@ func (x *Process) String() string {
 func (*Process) ProtoMessage() {}
 
 func (x *Process) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[10]
+	mi := &file_adapter_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1122,7 +1270,7 @@ func (x *Process) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Process.ProtoReflect.Descriptor instead.
 func (*Process) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{10}
+	return file_adapter_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Process) GetPid() int64 {
@@ -1198,7 +1346,7 @@ type Observations struct {
 
 func (x *Observations) Reset() {
 	*x = Observations{}
-	mi := &file_adapter_proto_msgTypes[11]
+	mi := &file_adapter_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1210,7 +1358,7 @@ func (x *Observations) String() string {
 func (*Observations) ProtoMessage() {}
 
 func (x *Observations) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[11]
+	mi := &file_adapter_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1223,7 +1371,7 @@ func (x *Observations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Observations.ProtoReflect.Descriptor instead.
 func (*Observations) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{11}
+	return file_adapter_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Observations) GetObservations() []*Observation {
@@ -1258,14 +1406,20 @@ type Observation struct {
 	// it has sub-agents at work: the next stroke toward that. mam sends it after
 	// a cancel, whatever the state, and looks again. It sends no line and no
 	// Ctrl-C over a draft.
-	Halt          *Stroke `protobuf:"bytes,11,opt,name=halt" json:"halt,omitempty"`
+	Halt *Stroke `protobuf:"bytes,11,opt,name=halt" json:"halt,omitempty"`
+	// What the agent asks when blocked, if more is known than the detail.
+	Dialog *Dialog `protobuf:"bytes,12,opt,name=dialog" json:"dialog,omitempty"`
+	// When a signal last showed that the agent got the newest pointer.
+	Received *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=received" json:"received,omitempty"`
+	// Set, with STATE_API_ERROR, if the conversation is too long for the model.
+	ContextFull   bool `protobuf:"varint,14,opt,name=context_full,json=contextFull" json:"context_full,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Observation) Reset() {
 	*x = Observation{}
-	mi := &file_adapter_proto_msgTypes[12]
+	mi := &file_adapter_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1277,7 +1431,7 @@ func (x *Observation) String() string {
 func (*Observation) ProtoMessage() {}
 
 func (x *Observation) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[12]
+	mi := &file_adapter_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1290,7 +1444,7 @@ func (x *Observation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Observation.ProtoReflect.Descriptor instead.
 func (*Observation) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{12}
+	return file_adapter_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Observation) GetState() State {
@@ -1370,6 +1524,236 @@ func (x *Observation) GetHalt() *Stroke {
 	return nil
 }
 
+func (x *Observation) GetDialog() *Dialog {
+	if x != nil {
+		return x.Dialog
+	}
+	return nil
+}
+
+func (x *Observation) GetReceived() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Received
+	}
+	return nil
+}
+
+func (x *Observation) GetContextFull() bool {
+	if x != nil {
+		return x.ContextFull
+	}
+	return false
+}
+
+// Dialog is what a blocked agent asks. One whose text passes 64 KiB is cut, and
+// like one with over 32 choices can be answered only in the pane.
+type Dialog struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Up to 256 bytes. The same at every look, and unlike that of the next dialog.
+	Id string `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
+	// The exact command or question.
+	Text string `protobuf:"bytes,2,opt,name=text" json:"text,omitempty"`
+	// "allow" and "deny" for a permission, or a question's options.
+	Choices []string `protobuf:"bytes,3,rep,name=choices" json:"choices,omitempty"`
+	// Set if a person's own words are an answer too.
+	TakesText bool `protobuf:"varint,4,opt,name=takes_text,json=takesText" json:"takes_text,omitempty"`
+	// The waiting signal that belongs to this dialog. mam lets every other go.
+	Hook int64 `protobuf:"varint,5,opt,name=hook" json:"hook,omitempty"`
+	// Set if the agent shows no dialog while that hook waits. mam lets it go once
+	// a person looks at the pane.
+	Hidden        bool `protobuf:"varint,6,opt,name=hidden" json:"hidden,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Dialog) Reset() {
+	*x = Dialog{}
+	mi := &file_adapter_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Dialog) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Dialog) ProtoMessage() {}
+
+func (x *Dialog) ProtoReflect() protoreflect.Message {
+	mi := &file_adapter_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Dialog.ProtoReflect.Descriptor instead.
+func (*Dialog) Descriptor() ([]byte, []int) {
+	return file_adapter_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Dialog) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Dialog) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Dialog) GetChoices() []string {
+	if x != nil {
+		return x.Choices
+	}
+	return nil
+}
+
+func (x *Dialog) GetTakesText() bool {
+	if x != nil {
+		return x.TakesText
+	}
+	return false
+}
+
+func (x *Dialog) GetHook() int64 {
+	if x != nil {
+		return x.Hook
+	}
+	return 0
+}
+
+func (x *Dialog) GetHidden() bool {
+	if x != nil {
+		return x.Hidden
+	}
+	return false
+}
+
+type AnswerRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Home  *Home                  `protobuf:"bytes,1,opt,name=home" json:"home,omitempty"`
+	Pane  *Pane                  `protobuf:"bytes,2,opt,name=pane" json:"pane,omitempty"`
+	// One of the dialog's choices, as it spells them, or else a person's own words.
+	Answer        string `protobuf:"bytes,3,opt,name=answer" json:"answer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerRequest) Reset() {
+	*x = AnswerRequest{}
+	mi := &file_adapter_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerRequest) ProtoMessage() {}
+
+func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_adapter_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerRequest.ProtoReflect.Descriptor instead.
+func (*AnswerRequest) Descriptor() ([]byte, []int) {
+	return file_adapter_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *AnswerRequest) GetHome() *Home {
+	if x != nil {
+		return x.Home
+	}
+	return nil
+}
+
+func (x *AnswerRequest) GetPane() *Pane {
+	if x != nil {
+		return x.Pane
+	}
+	return nil
+}
+
+func (x *AnswerRequest) GetAnswer() string {
+	if x != nil {
+		return x.Answer
+	}
+	return ""
+}
+
+// AnswerPlan has a reply if the dialog's hook waits, and otherwise keys.
+type AnswerPlan struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What the hook prints, at most 1 MiB.
+	Reply []byte `protobuf:"bytes,1,opt,name=reply" json:"reply,omitempty"`
+	// At most 16, each sent only after a look that shows the same dialog.
+	Keys          []*Stroke `protobuf:"bytes,2,rep,name=keys" json:"keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerPlan) Reset() {
+	*x = AnswerPlan{}
+	mi := &file_adapter_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerPlan) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerPlan) ProtoMessage() {}
+
+func (x *AnswerPlan) ProtoReflect() protoreflect.Message {
+	mi := &file_adapter_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerPlan.ProtoReflect.Descriptor instead.
+func (*AnswerPlan) Descriptor() ([]byte, []int) {
+	return file_adapter_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *AnswerPlan) GetReply() []byte {
+	if x != nil {
+		return x.Reply
+	}
+	return nil
+}
+
+func (x *AnswerPlan) GetKeys() []*Stroke {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
 // Denial is something that the agent's own policy or sandbox refused, with no dialog.
 type Denial struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1388,7 +1772,7 @@ type Denial struct {
 
 func (x *Denial) Reset() {
 	*x = Denial{}
-	mi := &file_adapter_proto_msgTypes[13]
+	mi := &file_adapter_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1400,7 +1784,7 @@ func (x *Denial) String() string {
 func (*Denial) ProtoMessage() {}
 
 func (x *Denial) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[13]
+	mi := &file_adapter_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1413,7 +1797,7 @@ func (x *Denial) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Denial.ProtoReflect.Descriptor instead.
 func (*Denial) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{13}
+	return file_adapter_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Denial) GetId() string {
@@ -1454,7 +1838,7 @@ type Discoveries struct {
 
 func (x *Discoveries) Reset() {
 	*x = Discoveries{}
-	mi := &file_adapter_proto_msgTypes[14]
+	mi := &file_adapter_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1466,7 +1850,7 @@ func (x *Discoveries) String() string {
 func (*Discoveries) ProtoMessage() {}
 
 func (x *Discoveries) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[14]
+	mi := &file_adapter_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1479,7 +1863,7 @@ func (x *Discoveries) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Discoveries.ProtoReflect.Descriptor instead.
 func (*Discoveries) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{14}
+	return file_adapter_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Discoveries) GetDiscoveries() []*Discovery {
@@ -1502,7 +1886,7 @@ type Discovery struct {
 
 func (x *Discovery) Reset() {
 	*x = Discovery{}
-	mi := &file_adapter_proto_msgTypes[15]
+	mi := &file_adapter_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1514,7 +1898,7 @@ func (x *Discovery) String() string {
 func (*Discovery) ProtoMessage() {}
 
 func (x *Discovery) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[15]
+	mi := &file_adapter_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1527,7 +1911,7 @@ func (x *Discovery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Discovery.ProtoReflect.Descriptor instead.
 func (*Discovery) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{15}
+	return file_adapter_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Discovery) GetId() string {
@@ -1561,7 +1945,7 @@ type ListRequest struct {
 
 func (x *ListRequest) Reset() {
 	*x = ListRequest{}
-	mi := &file_adapter_proto_msgTypes[16]
+	mi := &file_adapter_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1573,7 +1957,7 @@ func (x *ListRequest) String() string {
 func (*ListRequest) ProtoMessage() {}
 
 func (x *ListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[16]
+	mi := &file_adapter_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1586,7 +1970,7 @@ func (x *ListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRequest.ProtoReflect.Descriptor instead.
 func (*ListRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{16}
+	return file_adapter_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListRequest) GetHome() *Home {
@@ -1612,7 +1996,7 @@ type Conversations struct {
 
 func (x *Conversations) Reset() {
 	*x = Conversations{}
-	mi := &file_adapter_proto_msgTypes[17]
+	mi := &file_adapter_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1624,7 +2008,7 @@ func (x *Conversations) String() string {
 func (*Conversations) ProtoMessage() {}
 
 func (x *Conversations) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[17]
+	mi := &file_adapter_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1637,7 +2021,7 @@ func (x *Conversations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversations.ProtoReflect.Descriptor instead.
 func (*Conversations) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{17}
+	return file_adapter_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Conversations) GetConversations() []*Conversation {
@@ -1659,7 +2043,7 @@ type Conversation struct {
 
 func (x *Conversation) Reset() {
 	*x = Conversation{}
-	mi := &file_adapter_proto_msgTypes[18]
+	mi := &file_adapter_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1671,7 +2055,7 @@ func (x *Conversation) String() string {
 func (*Conversation) ProtoMessage() {}
 
 func (x *Conversation) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[18]
+	mi := &file_adapter_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1684,7 +2068,7 @@ func (x *Conversation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversation.ProtoReflect.Descriptor instead.
 func (*Conversation) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{18}
+	return file_adapter_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Conversation) GetId() string {
@@ -1727,7 +2111,7 @@ type VerifyRequest struct {
 
 func (x *VerifyRequest) Reset() {
 	*x = VerifyRequest{}
-	mi := &file_adapter_proto_msgTypes[19]
+	mi := &file_adapter_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1739,7 +2123,7 @@ func (x *VerifyRequest) String() string {
 func (*VerifyRequest) ProtoMessage() {}
 
 func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[19]
+	mi := &file_adapter_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1752,7 +2136,7 @@ func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyRequest.ProtoReflect.Descriptor instead.
 func (*VerifyRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{19}
+	return file_adapter_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *VerifyRequest) GetHome() *Home {
@@ -1796,7 +2180,7 @@ type Verification struct {
 
 func (x *Verification) Reset() {
 	*x = Verification{}
-	mi := &file_adapter_proto_msgTypes[20]
+	mi := &file_adapter_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1808,7 +2192,7 @@ func (x *Verification) String() string {
 func (*Verification) ProtoMessage() {}
 
 func (x *Verification) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[20]
+	mi := &file_adapter_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1821,7 +2205,7 @@ func (x *Verification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verification.ProtoReflect.Descriptor instead.
 func (*Verification) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{20}
+	return file_adapter_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Verification) GetWellFormed() bool {
@@ -1882,7 +2266,7 @@ type ConversationRequest struct {
 
 func (x *ConversationRequest) Reset() {
 	*x = ConversationRequest{}
-	mi := &file_adapter_proto_msgTypes[21]
+	mi := &file_adapter_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1894,7 +2278,7 @@ func (x *ConversationRequest) String() string {
 func (*ConversationRequest) ProtoMessage() {}
 
 func (x *ConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[21]
+	mi := &file_adapter_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1907,7 +2291,7 @@ func (x *ConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationRequest.ProtoReflect.Descriptor instead.
 func (*ConversationRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{21}
+	return file_adapter_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ConversationRequest) GetHome() *Home {
@@ -1956,7 +2340,7 @@ type Use struct {
 
 func (x *Use) Reset() {
 	*x = Use{}
-	mi := &file_adapter_proto_msgTypes[22]
+	mi := &file_adapter_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1968,7 +2352,7 @@ func (x *Use) String() string {
 func (*Use) ProtoMessage() {}
 
 func (x *Use) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[22]
+	mi := &file_adapter_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1981,7 +2365,7 @@ func (x *Use) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Use.ProtoReflect.Descriptor instead.
 func (*Use) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{22}
+	return file_adapter_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Use) GetInUse() Answer {
@@ -2009,7 +2393,7 @@ type Holder struct {
 
 func (x *Holder) Reset() {
 	*x = Holder{}
-	mi := &file_adapter_proto_msgTypes[23]
+	mi := &file_adapter_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2021,7 +2405,7 @@ func (x *Holder) String() string {
 func (*Holder) ProtoMessage() {}
 
 func (x *Holder) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[23]
+	mi := &file_adapter_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2034,7 +2418,7 @@ func (x *Holder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holder.ProtoReflect.Descriptor instead.
 func (*Holder) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{23}
+	return file_adapter_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Holder) GetPid() int64 {
@@ -2071,7 +2455,7 @@ type PurgePlan struct {
 
 func (x *PurgePlan) Reset() {
 	*x = PurgePlan{}
-	mi := &file_adapter_proto_msgTypes[24]
+	mi := &file_adapter_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2083,7 +2467,7 @@ func (x *PurgePlan) String() string {
 func (*PurgePlan) ProtoMessage() {}
 
 func (x *PurgePlan) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[24]
+	mi := &file_adapter_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2096,7 +2480,7 @@ func (x *PurgePlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PurgePlan.ProtoReflect.Descriptor instead.
 func (*PurgePlan) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{24}
+	return file_adapter_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *PurgePlan) GetSteps() []*Step {
@@ -2149,7 +2533,7 @@ type Copy struct {
 
 func (x *Copy) Reset() {
 	*x = Copy{}
-	mi := &file_adapter_proto_msgTypes[25]
+	mi := &file_adapter_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2161,7 +2545,7 @@ func (x *Copy) String() string {
 func (*Copy) ProtoMessage() {}
 
 func (x *Copy) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[25]
+	mi := &file_adapter_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2174,7 +2558,7 @@ func (x *Copy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Copy.ProtoReflect.Descriptor instead.
 func (*Copy) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{25}
+	return file_adapter_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Copy) GetId() string {
@@ -2221,7 +2605,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_adapter_proto_msgTypes[26]
+	mi := &file_adapter_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2233,7 +2617,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[26]
+	mi := &file_adapter_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2246,7 +2630,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{26}
+	return file_adapter_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Step) GetRoot() string {
@@ -2309,7 +2693,7 @@ type Residue struct {
 
 func (x *Residue) Reset() {
 	*x = Residue{}
-	mi := &file_adapter_proto_msgTypes[27]
+	mi := &file_adapter_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2321,7 +2705,7 @@ func (x *Residue) String() string {
 func (*Residue) ProtoMessage() {}
 
 func (x *Residue) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[27]
+	mi := &file_adapter_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2334,7 +2718,7 @@ func (x *Residue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Residue.ProtoReflect.Descriptor instead.
 func (*Residue) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{27}
+	return file_adapter_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Residue) GetPath() string {
@@ -2361,7 +2745,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_adapter_proto_msgTypes[28]
+	mi := &file_adapter_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2373,7 +2757,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[28]
+	mi := &file_adapter_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2386,7 +2770,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{28}
+	return file_adapter_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *UsageRequest) GetHome() *Home {
@@ -2418,7 +2802,7 @@ type UsageReport struct {
 
 func (x *UsageReport) Reset() {
 	*x = UsageReport{}
-	mi := &file_adapter_proto_msgTypes[29]
+	mi := &file_adapter_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2430,7 +2814,7 @@ func (x *UsageReport) String() string {
 func (*UsageReport) ProtoMessage() {}
 
 func (x *UsageReport) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[29]
+	mi := &file_adapter_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2443,7 +2827,7 @@ func (x *UsageReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageReport.ProtoReflect.Descriptor instead.
 func (*UsageReport) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{29}
+	return file_adapter_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *UsageReport) GetInputTokens() int64 {
@@ -2514,7 +2898,7 @@ const file_adapter_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb1\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xdb\x03\n" +
 	"\rLaunchRequest\x12(\n" +
 	"\x04home\x18\x01 \x01(\v2\x14.mam.adapter.v1.HomeR\x04home\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12\x16\n" +
@@ -2530,7 +2914,11 @@ const file_adapter_proto_rawDesc = "" +
 	"\vmam_command\x18\v \x01(\tR\n" +
 	"mamCommand\x12+\n" +
 	"\x03mcp\x18\f \x03(\v2\x19.mam.adapter.v1.MCPServerR\x03mcp\x12!\n" +
-	"\ffiles_folder\x18\r \x01(\tR\vfilesFolder\"\xa1\x01\n" +
+	"\ffiles_folder\x18\r \x01(\tR\vfilesFolder\x12(\n" +
+	"\x04hook\x18\x0e \x01(\v2\x14.mam.adapter.v1.HookR\x04hook\",\n" +
+	"\x04Hook\x12\x12\n" +
+	"\x04tell\x18\x01 \x03(\tR\x04tell\x12\x10\n" +
+	"\x03ask\x18\x02 \x03(\tR\x03ask\"\xa1\x01\n" +
 	"\tMCPServer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04argv\x18\x02 \x03(\tR\x04argv\x124\n" +
@@ -2560,7 +2948,7 @@ const file_adapter_proto_rawDesc = "" +
 	"\x05pause\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x05pause\"d\n" +
 	"\fPanesRequest\x12(\n" +
 	"\x04home\x18\x01 \x01(\v2\x14.mam.adapter.v1.HomeR\x04home\x12*\n" +
-	"\x05panes\x18\x02 \x03(\v2\x14.mam.adapter.v1.PaneR\x05panes\"\xdd\x01\n" +
+	"\x05panes\x18\x02 \x03(\v2\x14.mam.adapter.v1.PaneR\x05panes\"\x8f\x02\n" +
 	"\x04Pane\x12\x16\n" +
 	"\x06screen\x18\x01 \x01(\tR\x06screen\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x16\n" +
@@ -2568,7 +2956,13 @@ const file_adapter_proto_rawDesc = "" +
 	"\tprocesses\x18\x04 \x03(\v2\x17.mam.adapter.v1.ProcessR\tprocesses\x12\"\n" +
 	"\fconversation\x18\x05 \x01(\tR\fconversation\x12\x18\n" +
 	"\aearlier\x18\x06 \x03(\tR\aearlier\x12\x1a\n" +
-	"\bpointers\x18\a \x03(\tR\bpointers\"\x89\x02\n" +
+	"\bpointers\x18\a \x03(\tR\bpointers\x120\n" +
+	"\asignals\x18\b \x03(\v2\x16.mam.adapter.v1.SignalR\asignals\"x\n" +
+	"\x06Signal\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x03R\x02id\x12*\n" +
+	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x18\n" +
+	"\apayload\x18\x03 \x01(\fR\apayload\x12\x18\n" +
+	"\awaiting\x18\x04 \x01(\bR\awaiting\"\x89\x02\n" +
 	"\aProcess\x12\x10\n" +
 	"\x03pid\x18\x01 \x01(\x03R\x03pid\x12\x16\n" +
 	"\x06parent\x18\x02 \x01(\x03R\x06parent\x124\n" +
@@ -2582,7 +2976,7 @@ const file_adapter_proto_rawDesc = "" +
 	"filesKnown\x12\x16\n" +
 	"\x06caller\x18\t \x01(\bR\x06caller\"O\n" +
 	"\fObservations\x12?\n" +
-	"\fobservations\x18\x01 \x03(\v2\x1b.mam.adapter.v1.ObservationR\fobservations\"\xb0\x03\n" +
+	"\fobservations\x18\x01 \x03(\v2\x1b.mam.adapter.v1.ObservationR\fobservations\"\xbb\x04\n" +
 	"\vObservation\x12+\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x15.mam.adapter.v1.StateR\x05state\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x120\n" +
@@ -2596,7 +2990,26 @@ const file_adapter_proto_rawDesc = "" +
 	"\ragent_version\x18\t \x01(\tR\fagentVersion\x120\n" +
 	"\adenials\x18\n" +
 	" \x03(\v2\x16.mam.adapter.v1.DenialR\adenials\x12*\n" +
-	"\x04halt\x18\v \x01(\v2\x16.mam.adapter.v1.StrokeR\x04halt\"p\n" +
+	"\x04halt\x18\v \x01(\v2\x16.mam.adapter.v1.StrokeR\x04halt\x12.\n" +
+	"\x06dialog\x18\f \x01(\v2\x16.mam.adapter.v1.DialogR\x06dialog\x126\n" +
+	"\breceived\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\breceived\x12!\n" +
+	"\fcontext_full\x18\x0e \x01(\bR\vcontextFull\"\x91\x01\n" +
+	"\x06Dialog\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x18\n" +
+	"\achoices\x18\x03 \x03(\tR\achoices\x12\x1d\n" +
+	"\n" +
+	"takes_text\x18\x04 \x01(\bR\ttakesText\x12\x12\n" +
+	"\x04hook\x18\x05 \x01(\x03R\x04hook\x12\x16\n" +
+	"\x06hidden\x18\x06 \x01(\bR\x06hidden\"{\n" +
+	"\rAnswerRequest\x12(\n" +
+	"\x04home\x18\x01 \x01(\v2\x14.mam.adapter.v1.HomeR\x04home\x12(\n" +
+	"\x04pane\x18\x02 \x01(\v2\x14.mam.adapter.v1.PaneR\x04pane\x12\x16\n" +
+	"\x06answer\x18\x03 \x01(\tR\x06answer\"N\n" +
+	"\n" +
+	"AnswerPlan\x12\x14\n" +
+	"\x05reply\x18\x01 \x01(\fR\x05reply\x12*\n" +
+	"\x04keys\x18\x02 \x03(\v2\x16.mam.adapter.v1.StrokeR\x04keys\"p\n" +
 	"\x06Denial\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12*\n" +
 	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x12\n" +
@@ -2699,7 +3112,7 @@ const file_adapter_proto_rawDesc = "" +
 	"\x0eANSWER_UNKNOWN\x10\x00\x12\x0e\n" +
 	"\n" +
 	"ANSWER_YES\x10\x01\x12\r\n" +
-	"\tANSWER_NO\x10\x022\x81\x05\n" +
+	"\tANSWER_NO\x10\x022\xc6\x05\n" +
 	"\aAdapter\x12H\n" +
 	"\bDescribe\x12\x1f.mam.adapter.v1.DescribeRequest\x1a\x1b.mam.adapter.v1.Description\x12C\n" +
 	"\x06Launch\x12\x1d.mam.adapter.v1.LaunchRequest\x1a\x1a.mam.adapter.v1.LaunchPlan\x12E\n" +
@@ -2709,7 +3122,8 @@ const file_adapter_proto_rawDesc = "" +
 	"\x06Verify\x12\x1d.mam.adapter.v1.VerifyRequest\x1a\x1c.mam.adapter.v1.Verification\x12A\n" +
 	"\x05InUse\x12#.mam.adapter.v1.ConversationRequest\x1a\x13.mam.adapter.v1.Use\x12G\n" +
 	"\x05Purge\x12#.mam.adapter.v1.ConversationRequest\x1a\x19.mam.adapter.v1.PurgePlan\x12B\n" +
-	"\x05Usage\x12\x1c.mam.adapter.v1.UsageRequest\x1a\x1b.mam.adapter.v1.UsageReportB&Z\x1dmam.local/mam/sdk/internal/pb\x92\x03\x04\b\x02 \x03b\beditionsp\xe8\a"
+	"\x05Usage\x12\x1c.mam.adapter.v1.UsageRequest\x1a\x1b.mam.adapter.v1.UsageReport\x12C\n" +
+	"\x06Answer\x12\x1d.mam.adapter.v1.AnswerRequest\x1a\x1a.mam.adapter.v1.AnswerPlanB&Z\x1dmam.local/mam/sdk/internal/pb\x92\x03\x04\b\x02 \x03b\beditionsp\xe8\a"
 
 var (
 	file_adapter_proto_rawDescOnce sync.Once
@@ -2724,7 +3138,7 @@ func file_adapter_proto_rawDescGZIP() []byte {
 }
 
 var file_adapter_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
+var file_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_adapter_proto_goTypes = []any{
 	(Permissions)(0),              // 0: mam.adapter.v1.Permissions
 	(State)(0),                    // 1: mam.adapter.v1.State
@@ -2735,106 +3149,121 @@ var file_adapter_proto_goTypes = []any{
 	(*Root)(nil),                  // 6: mam.adapter.v1.Root
 	(*Home)(nil),                  // 7: mam.adapter.v1.Home
 	(*LaunchRequest)(nil),         // 8: mam.adapter.v1.LaunchRequest
-	(*MCPServer)(nil),             // 9: mam.adapter.v1.MCPServer
-	(*LaunchPlan)(nil),            // 10: mam.adapter.v1.LaunchPlan
-	(*Stroke)(nil),                // 11: mam.adapter.v1.Stroke
-	(*PanesRequest)(nil),          // 12: mam.adapter.v1.PanesRequest
-	(*Pane)(nil),                  // 13: mam.adapter.v1.Pane
-	(*Process)(nil),               // 14: mam.adapter.v1.Process
-	(*Observations)(nil),          // 15: mam.adapter.v1.Observations
-	(*Observation)(nil),           // 16: mam.adapter.v1.Observation
-	(*Denial)(nil),                // 17: mam.adapter.v1.Denial
-	(*Discoveries)(nil),           // 18: mam.adapter.v1.Discoveries
-	(*Discovery)(nil),             // 19: mam.adapter.v1.Discovery
-	(*ListRequest)(nil),           // 20: mam.adapter.v1.ListRequest
-	(*Conversations)(nil),         // 21: mam.adapter.v1.Conversations
-	(*Conversation)(nil),          // 22: mam.adapter.v1.Conversation
-	(*VerifyRequest)(nil),         // 23: mam.adapter.v1.VerifyRequest
-	(*Verification)(nil),          // 24: mam.adapter.v1.Verification
-	(*ConversationRequest)(nil),   // 25: mam.adapter.v1.ConversationRequest
-	(*Use)(nil),                   // 26: mam.adapter.v1.Use
-	(*Holder)(nil),                // 27: mam.adapter.v1.Holder
-	(*PurgePlan)(nil),             // 28: mam.adapter.v1.PurgePlan
-	(*Copy)(nil),                  // 29: mam.adapter.v1.Copy
-	(*Step)(nil),                  // 30: mam.adapter.v1.Step
-	(*Residue)(nil),               // 31: mam.adapter.v1.Residue
-	(*UsageRequest)(nil),          // 32: mam.adapter.v1.UsageRequest
-	(*UsageReport)(nil),           // 33: mam.adapter.v1.UsageReport
-	nil,                           // 34: mam.adapter.v1.Home.RootsEntry
-	nil,                           // 35: mam.adapter.v1.Home.VarsEntry
-	nil,                           // 36: mam.adapter.v1.Home.OptionsEntry
-	nil,                           // 37: mam.adapter.v1.MCPServer.EnvEntry
-	nil,                           // 38: mam.adapter.v1.LaunchPlan.EnvEntry
-	nil,                           // 39: mam.adapter.v1.LaunchPlan.FilesEntry
-	nil,                           // 40: mam.adapter.v1.ConversationRequest.HeldEntry
-	(*durationpb.Duration)(nil),   // 41: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 42: google.protobuf.Timestamp
+	(*Hook)(nil),                  // 9: mam.adapter.v1.Hook
+	(*MCPServer)(nil),             // 10: mam.adapter.v1.MCPServer
+	(*LaunchPlan)(nil),            // 11: mam.adapter.v1.LaunchPlan
+	(*Stroke)(nil),                // 12: mam.adapter.v1.Stroke
+	(*PanesRequest)(nil),          // 13: mam.adapter.v1.PanesRequest
+	(*Pane)(nil),                  // 14: mam.adapter.v1.Pane
+	(*Signal)(nil),                // 15: mam.adapter.v1.Signal
+	(*Process)(nil),               // 16: mam.adapter.v1.Process
+	(*Observations)(nil),          // 17: mam.adapter.v1.Observations
+	(*Observation)(nil),           // 18: mam.adapter.v1.Observation
+	(*Dialog)(nil),                // 19: mam.adapter.v1.Dialog
+	(*AnswerRequest)(nil),         // 20: mam.adapter.v1.AnswerRequest
+	(*AnswerPlan)(nil),            // 21: mam.adapter.v1.AnswerPlan
+	(*Denial)(nil),                // 22: mam.adapter.v1.Denial
+	(*Discoveries)(nil),           // 23: mam.adapter.v1.Discoveries
+	(*Discovery)(nil),             // 24: mam.adapter.v1.Discovery
+	(*ListRequest)(nil),           // 25: mam.adapter.v1.ListRequest
+	(*Conversations)(nil),         // 26: mam.adapter.v1.Conversations
+	(*Conversation)(nil),          // 27: mam.adapter.v1.Conversation
+	(*VerifyRequest)(nil),         // 28: mam.adapter.v1.VerifyRequest
+	(*Verification)(nil),          // 29: mam.adapter.v1.Verification
+	(*ConversationRequest)(nil),   // 30: mam.adapter.v1.ConversationRequest
+	(*Use)(nil),                   // 31: mam.adapter.v1.Use
+	(*Holder)(nil),                // 32: mam.adapter.v1.Holder
+	(*PurgePlan)(nil),             // 33: mam.adapter.v1.PurgePlan
+	(*Copy)(nil),                  // 34: mam.adapter.v1.Copy
+	(*Step)(nil),                  // 35: mam.adapter.v1.Step
+	(*Residue)(nil),               // 36: mam.adapter.v1.Residue
+	(*UsageRequest)(nil),          // 37: mam.adapter.v1.UsageRequest
+	(*UsageReport)(nil),           // 38: mam.adapter.v1.UsageReport
+	nil,                           // 39: mam.adapter.v1.Home.RootsEntry
+	nil,                           // 40: mam.adapter.v1.Home.VarsEntry
+	nil,                           // 41: mam.adapter.v1.Home.OptionsEntry
+	nil,                           // 42: mam.adapter.v1.MCPServer.EnvEntry
+	nil,                           // 43: mam.adapter.v1.LaunchPlan.EnvEntry
+	nil,                           // 44: mam.adapter.v1.LaunchPlan.FilesEntry
+	nil,                           // 45: mam.adapter.v1.ConversationRequest.HeldEntry
+	(*durationpb.Duration)(nil),   // 46: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 47: google.protobuf.Timestamp
 }
 var file_adapter_proto_depIdxs = []int32{
 	6,  // 0: mam.adapter.v1.Description.roots:type_name -> mam.adapter.v1.Root
-	34, // 1: mam.adapter.v1.Home.roots:type_name -> mam.adapter.v1.Home.RootsEntry
-	35, // 2: mam.adapter.v1.Home.vars:type_name -> mam.adapter.v1.Home.VarsEntry
-	36, // 3: mam.adapter.v1.Home.options:type_name -> mam.adapter.v1.Home.OptionsEntry
+	39, // 1: mam.adapter.v1.Home.roots:type_name -> mam.adapter.v1.Home.RootsEntry
+	40, // 2: mam.adapter.v1.Home.vars:type_name -> mam.adapter.v1.Home.VarsEntry
+	41, // 3: mam.adapter.v1.Home.options:type_name -> mam.adapter.v1.Home.OptionsEntry
 	7,  // 4: mam.adapter.v1.LaunchRequest.home:type_name -> mam.adapter.v1.Home
 	0,  // 5: mam.adapter.v1.LaunchRequest.permissions:type_name -> mam.adapter.v1.Permissions
-	9,  // 6: mam.adapter.v1.LaunchRequest.mcp:type_name -> mam.adapter.v1.MCPServer
-	37, // 7: mam.adapter.v1.MCPServer.env:type_name -> mam.adapter.v1.MCPServer.EnvEntry
-	38, // 8: mam.adapter.v1.LaunchPlan.env:type_name -> mam.adapter.v1.LaunchPlan.EnvEntry
-	11, // 9: mam.adapter.v1.LaunchPlan.interrupt:type_name -> mam.adapter.v1.Stroke
-	11, // 10: mam.adapter.v1.LaunchPlan.clear:type_name -> mam.adapter.v1.Stroke
-	11, // 11: mam.adapter.v1.LaunchPlan.exit:type_name -> mam.adapter.v1.Stroke
-	39, // 12: mam.adapter.v1.LaunchPlan.files:type_name -> mam.adapter.v1.LaunchPlan.FilesEntry
-	41, // 13: mam.adapter.v1.Stroke.pause:type_name -> google.protobuf.Duration
-	7,  // 14: mam.adapter.v1.PanesRequest.home:type_name -> mam.adapter.v1.Home
-	13, // 15: mam.adapter.v1.PanesRequest.panes:type_name -> mam.adapter.v1.Pane
-	14, // 16: mam.adapter.v1.Pane.processes:type_name -> mam.adapter.v1.Process
-	42, // 17: mam.adapter.v1.Process.started:type_name -> google.protobuf.Timestamp
-	16, // 18: mam.adapter.v1.Observations.observations:type_name -> mam.adapter.v1.Observation
-	1,  // 19: mam.adapter.v1.Observation.state:type_name -> mam.adapter.v1.State
-	42, // 20: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
-	42, // 21: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
-	17, // 22: mam.adapter.v1.Observation.denials:type_name -> mam.adapter.v1.Denial
-	11, // 23: mam.adapter.v1.Observation.halt:type_name -> mam.adapter.v1.Stroke
-	42, // 24: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
-	19, // 25: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
-	2,  // 26: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
-	7,  // 27: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
-	22, // 28: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
-	42, // 29: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
-	7,  // 30: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
-	3,  // 31: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
-	7,  // 32: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
-	14, // 33: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
-	40, // 34: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
-	3,  // 35: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
-	27, // 36: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
-	30, // 37: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
-	31, // 38: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
-	29, // 39: mam.adapter.v1.PurgePlan.copies:type_name -> mam.adapter.v1.Copy
-	7,  // 40: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
-	4,  // 41: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
-	8,  // 42: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
-	12, // 43: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
-	12, // 44: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
-	20, // 45: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
-	23, // 46: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
-	25, // 47: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
-	25, // 48: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
-	32, // 49: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
-	5,  // 50: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
-	10, // 51: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
-	15, // 52: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
-	18, // 53: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
-	21, // 54: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
-	24, // 55: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
-	26, // 56: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
-	28, // 57: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
-	33, // 58: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
-	50, // [50:59] is the sub-list for method output_type
-	41, // [41:50] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	10, // 6: mam.adapter.v1.LaunchRequest.mcp:type_name -> mam.adapter.v1.MCPServer
+	9,  // 7: mam.adapter.v1.LaunchRequest.hook:type_name -> mam.adapter.v1.Hook
+	42, // 8: mam.adapter.v1.MCPServer.env:type_name -> mam.adapter.v1.MCPServer.EnvEntry
+	43, // 9: mam.adapter.v1.LaunchPlan.env:type_name -> mam.adapter.v1.LaunchPlan.EnvEntry
+	12, // 10: mam.adapter.v1.LaunchPlan.interrupt:type_name -> mam.adapter.v1.Stroke
+	12, // 11: mam.adapter.v1.LaunchPlan.clear:type_name -> mam.adapter.v1.Stroke
+	12, // 12: mam.adapter.v1.LaunchPlan.exit:type_name -> mam.adapter.v1.Stroke
+	44, // 13: mam.adapter.v1.LaunchPlan.files:type_name -> mam.adapter.v1.LaunchPlan.FilesEntry
+	46, // 14: mam.adapter.v1.Stroke.pause:type_name -> google.protobuf.Duration
+	7,  // 15: mam.adapter.v1.PanesRequest.home:type_name -> mam.adapter.v1.Home
+	14, // 16: mam.adapter.v1.PanesRequest.panes:type_name -> mam.adapter.v1.Pane
+	16, // 17: mam.adapter.v1.Pane.processes:type_name -> mam.adapter.v1.Process
+	15, // 18: mam.adapter.v1.Pane.signals:type_name -> mam.adapter.v1.Signal
+	47, // 19: mam.adapter.v1.Signal.at:type_name -> google.protobuf.Timestamp
+	47, // 20: mam.adapter.v1.Process.started:type_name -> google.protobuf.Timestamp
+	18, // 21: mam.adapter.v1.Observations.observations:type_name -> mam.adapter.v1.Observation
+	1,  // 22: mam.adapter.v1.Observation.state:type_name -> mam.adapter.v1.State
+	47, // 23: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
+	47, // 24: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
+	22, // 25: mam.adapter.v1.Observation.denials:type_name -> mam.adapter.v1.Denial
+	12, // 26: mam.adapter.v1.Observation.halt:type_name -> mam.adapter.v1.Stroke
+	19, // 27: mam.adapter.v1.Observation.dialog:type_name -> mam.adapter.v1.Dialog
+	47, // 28: mam.adapter.v1.Observation.received:type_name -> google.protobuf.Timestamp
+	7,  // 29: mam.adapter.v1.AnswerRequest.home:type_name -> mam.adapter.v1.Home
+	14, // 30: mam.adapter.v1.AnswerRequest.pane:type_name -> mam.adapter.v1.Pane
+	12, // 31: mam.adapter.v1.AnswerPlan.keys:type_name -> mam.adapter.v1.Stroke
+	47, // 32: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
+	24, // 33: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
+	2,  // 34: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
+	7,  // 35: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
+	27, // 36: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
+	47, // 37: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
+	7,  // 38: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
+	3,  // 39: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
+	7,  // 40: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
+	16, // 41: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
+	45, // 42: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
+	3,  // 43: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
+	32, // 44: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
+	35, // 45: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
+	36, // 46: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
+	34, // 47: mam.adapter.v1.PurgePlan.copies:type_name -> mam.adapter.v1.Copy
+	7,  // 48: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
+	4,  // 49: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
+	8,  // 50: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
+	13, // 51: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
+	13, // 52: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
+	25, // 53: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
+	28, // 54: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
+	30, // 55: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
+	30, // 56: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
+	37, // 57: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
+	20, // 58: mam.adapter.v1.Adapter.Answer:input_type -> mam.adapter.v1.AnswerRequest
+	5,  // 59: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
+	11, // 60: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
+	17, // 61: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
+	23, // 62: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
+	26, // 63: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
+	29, // 64: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
+	31, // 65: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
+	33, // 66: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
+	38, // 67: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
+	21, // 68: mam.adapter.v1.Adapter.Answer:output_type -> mam.adapter.v1.AnswerPlan
+	59, // [59:69] is the sub-list for method output_type
+	49, // [49:59] is the sub-list for method input_type
+	49, // [49:49] is the sub-list for extension type_name
+	49, // [49:49] is the sub-list for extension extendee
+	0,  // [0:49] is the sub-list for field type_name
 }
 
 func init() { file_adapter_proto_init() }
@@ -2848,7 +3277,7 @@ func file_adapter_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_adapter_proto_rawDesc), len(file_adapter_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   37,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -63,6 +63,7 @@ const (
 	Adapter_InUse_FullMethodName    = "/mam.adapter.v1.Adapter/InUse"
 	Adapter_Purge_FullMethodName    = "/mam.adapter.v1.Adapter/Purge"
 	Adapter_Usage_FullMethodName    = "/mam.adapter.v1.Adapter/Usage"
+	Adapter_Answer_FullMethodName   = "/mam.adapter.v1.Adapter/Answer"
 )
 
 // AdapterClient is the client API for Adapter service.
@@ -90,6 +91,9 @@ type AdapterClient interface {
 	Purge(ctx context.Context, in *ConversationRequest, opts ...grpc.CallOption) (*PurgePlan, error)
 	// Usage returns a conversation's tokens and last reply. Capability "usage".
 	Usage(ctx context.Context, in *UsageRequest, opts ...grpc.CallOption) (*UsageReport, error)
+	// Answer plans a person's answer to the dialog that Observe reports for the
+	// same pane. mam carries it out. Capability "answer".
+	Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*AnswerPlan, error)
 }
 
 type adapterClient struct {
@@ -190,6 +194,16 @@ func (c *adapterClient) Usage(ctx context.Context, in *UsageRequest, opts ...grp
 	return out, nil
 }
 
+func (c *adapterClient) Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*AnswerPlan, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AnswerPlan)
+	err := c.cc.Invoke(ctx, Adapter_Answer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AdapterServer is the server API for Adapter service.
 // All implementations must embed UnimplementedAdapterServer
 // for forward compatibility.
@@ -215,6 +229,9 @@ type AdapterServer interface {
 	Purge(context.Context, *ConversationRequest) (*PurgePlan, error)
 	// Usage returns a conversation's tokens and last reply. Capability "usage".
 	Usage(context.Context, *UsageRequest) (*UsageReport, error)
+	// Answer plans a person's answer to the dialog that Observe reports for the
+	// same pane. mam carries it out. Capability "answer".
+	Answer(context.Context, *AnswerRequest) (*AnswerPlan, error)
 	mustEmbedUnimplementedAdapterServer()
 }
 
@@ -251,6 +268,9 @@ func (UnimplementedAdapterServer) Purge(context.Context, *ConversationRequest) (
 }
 func (UnimplementedAdapterServer) Usage(context.Context, *UsageRequest) (*UsageReport, error) {
 	return nil, status.Error(codes.Unimplemented, "method Usage not implemented")
+}
+func (UnimplementedAdapterServer) Answer(context.Context, *AnswerRequest) (*AnswerPlan, error) {
+	return nil, status.Error(codes.Unimplemented, "method Answer not implemented")
 }
 func (UnimplementedAdapterServer) mustEmbedUnimplementedAdapterServer() {}
 func (UnimplementedAdapterServer) testEmbeddedByValue()                 {}
@@ -435,6 +455,24 @@ func _Adapter_Usage_Handler(srv interface{}, ctx context.Context, dec func(inter
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Adapter_Answer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AnswerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdapterServer).Answer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Adapter_Answer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdapterServer).Answer(ctx, req.(*AnswerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Adapter_ServiceDesc is the grpc.ServiceDesc for Adapter service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -477,6 +515,10 @@ var Adapter_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Usage",
 			Handler:    _Adapter_Usage_Handler,
+		},
+		{
+			MethodName: "Answer",
+			Handler:    _Adapter_Answer_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

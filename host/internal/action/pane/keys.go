@@ -54,9 +54,11 @@ const fresh = 100 * time.Millisecond
 func (k Keyboard) Send(
 	ctx context.Context, s session.Session, last session.Look, stroke sdk.Stroke, fits func(session.Look) bool,
 ) error {
-	return k.send(ctx, s, last, stroke, func(now session.Look) bool {
-		return now.State != sdk.StateBlocked && fits(now)
-	})
+	return k.send(ctx, s, last, stroke, unblocked(fits))
+}
+
+func unblocked(fits func(session.Look) bool) func(session.Look) bool {
+	return func(now session.Look) bool { return now.State != sdk.StateBlocked && fits(now) }
 }
 
 func (k Keyboard) send(
@@ -82,8 +84,14 @@ func (k Keyboard) send(
 func (k Keyboard) Strike(
 	ctx context.Context, s session.Session, last session.Look, strokes []sdk.Stroke, fits func(session.Look) bool,
 ) error {
+	return k.strike(ctx, s, last, strokes, unblocked(fits))
+}
+
+func (k Keyboard) strike(
+	ctx context.Context, s session.Session, last session.Look, strokes []sdk.Stroke, fits func(session.Look) bool,
+) error {
 	for i, stroke := range strokes {
-		if err := k.Send(ctx, s, last, stroke, fits); err != nil || i == len(strokes)-1 {
+		if err := k.send(ctx, s, last, stroke, fits); err != nil || i == len(strokes)-1 {
 			return err
 		}
 		select {

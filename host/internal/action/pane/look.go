@@ -74,6 +74,12 @@ func (c *Console) serve(ctx context.Context, key laneKey) {
 }
 
 func (c *Console) lookAtLane(ctx context.Context, batch []session.Session, scan scanner) []session.Look {
+	looks, _ := c.observe(ctx, batch, scan)
+	return looks
+}
+
+// observe also returns what the adapter was shown: the panes whose agents live.
+func (c *Console) observe(ctx context.Context, batch []session.Session, scan scanner) ([]session.Look, []sdk.Pane) {
 	looks := make([]session.Look, len(batch))
 	ids := make([]mux.Pane, len(batch))
 	for i, s := range batch {
@@ -92,7 +98,7 @@ func (c *Console) lookAtLane(ctx context.Context, batch []session.Session, scan 
 		for i := range looks {
 			looks[i].Err = err
 		}
-		return looks
+		return looks, nil
 	}
 
 	var live []int
@@ -116,7 +122,7 @@ func (c *Console) lookAtLane(ctx context.Context, batch []session.Session, scan 
 		}
 	}
 	if len(live) == 0 {
-		return looks
+		return looks, nil
 	}
 
 	var observations []sdk.Observation
@@ -137,7 +143,7 @@ func (c *Console) lookAtLane(ctx context.Context, batch []session.Session, scan 
 			}
 		}
 	}
-	return looks
+	return looks, panes
 }
 
 // agentFamily returns the agent and then its descendants, with the orphans that its keeper has adopted.

@@ -159,6 +159,14 @@ func (a *Agent) Usage(ctx context.Context, id sdk.ConversationID) (sdk.Usage, er
 	return ask(ctx, a, func(c *client.Client) (sdk.Usage, error) { return c.Usage(ctx, a.Home, id) })
 }
 
+// Answer plans a person's answer to a pane's dialog. It needs [sdk.CanAnswer].
+func (a *Agent) Answer(ctx context.Context, req sdk.AnswerRequest) (sdk.AnswerPlan, error) {
+	if err := a.need(sdk.CanAnswer); err != nil {
+		return sdk.AnswerPlan{}, err
+	}
+	return ask(ctx, a, func(c *client.Client) (sdk.AnswerPlan, error) { return c.Answer(ctx, a.Home, req) })
+}
+
 func (a *Agent) need(c sdk.Capability) error {
 	if !a.Description.Can(c) {
 		return fmt.Errorf("plugin %s: %s: %w", a.Plugin.Name, c, sdk.ErrUnsupported)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"mam.local/mam/host/internal/ground/nofollow"
 	"mam.local/mam/sdk"
@@ -42,9 +43,22 @@ func writeFiles(folder string, files map[string]string) error {
 	}
 	defer dir.Close()
 	for name, content := range files {
-		if err := dir.Replace(name, []byte(content)); err != nil {
+		if err := writeFile(dir, name, content); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func writeFile(dir *nofollow.Dir, name, content string) error {
+	folder, rest, nested := strings.Cut(name, "/")
+	if !nested {
+		return dir.Replace(name, []byte(content))
+	}
+	sub, err := dir.Make(folder)
+	if err != nil {
+		return err
+	}
+	defer sub.Close()
+	return writeFile(sub, rest, content)
 }

@@ -11,8 +11,8 @@ import (
 )
 
 func (witness) Launch(_ context.Context, _ sdk.Home, req sdk.LaunchRequest) (sdk.LaunchPlan, error) {
-	file := filepath.Join(req.FilesFolder, "rc")
-	return sdk.LaunchPlan{Args: []string{file}, Files: map[string]string{"rc": string(req.Permissions)}}, nil
+	file := filepath.Join(req.FilesFolder, ".a/b/rc")
+	return sdk.LaunchPlan{Args: []string{file}, Files: map[string]string{".a/b/rc": string(req.Permissions)}}, nil
 }
 
 func TestAPlansFilesAreWrittenAndFullNeedsItsCapability(t *testing.T) {

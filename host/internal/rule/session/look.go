@@ -64,6 +64,11 @@ func (l Look) NeedsHalt() bool { return l.Halt != sdk.Stroke{} }
 // CanHalt reports whether the stroke that it needs can be sent without harming a draft.
 func (l Look) CanHalt() bool { return l.Reading && l.NeedsHalt() && !l.HasDraft() }
 
+// Asks reports whether this very dialog is open.
+func (l Look) Asks(dialog sdk.Dialog) bool {
+	return l.State == sdk.StateBlocked && dialog.ID != "" && l.Dialog.ID == dialog.ID
+}
+
 // HasDraft reports whether something has been typed into the box.
 func (l Look) HasDraft() bool { return l.Box.Readable && squeeze(l.Box.Text) != "" }
 
