@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"errors"
+	"slices"
 
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
@@ -98,11 +99,31 @@ func (tx *Tx) ChangeJob(ctx context.Context, id job.ID, rule func(*job.Change) e
 	if err := rule(&c); err != nil || c.Job == before {
 		return before, err
 	}
+	c.Attend()
 	if c.Stage() != before.Stage() || c.Active() != before.Active() || c.Dialogue != before.Dialogue ||
 		c.Remote.Extended != before.Remote.Extended {
 		tx.rings[Work] = true
 	}
-	return c.Job, tx.saveJob(ctx, c)
+	if err := tx.saveJob(ctx, c); err != nil || c.Parent == "" || c.WaitsForPerson() == before.WaitsForPerson() {
+		return c.Job, err
+	}
+	return c.Job, tx.holdForChildren(ctx, c.Parent)
+}
+
+// holdForChildren records whether any child of a job waits for a person.
+func (tx *Tx) holdForChildren(ctx context.Context, id job.ID) error {
+	children, err := bodies[job.Job](ctx, tx.View, "SELECT body FROM jobs WHERE parent = ? AND active", id)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ChangeJob(ctx, id, func(c *job.Change) error {
+		c.Hold.ForChild = slices.ContainsFunc(children, job.Job.WaitsForPerson)
+		return nil
+	})
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 // ChangeJob is [Tx.ChangeJob] in a transaction of its own.

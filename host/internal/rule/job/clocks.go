@@ -51,7 +51,8 @@ func (c *Change) Wake() {
 	}
 	c.Clocks.Mark = c.Now
 	c.postpone(skipped)
-	shift(skipped, &c.Delivery.LastKey, &c.Watch.Since, &c.Watch.BlindSince, &c.Pause.Since)
+	shift(skipped, &c.Delivery.LastKey, &c.Watch.Since, &c.Watch.BlindSince, &c.Watch.Tried)
+	shift(skipped, &c.Pause.Since, &c.Hold.Since)
 	shift(skipped, &c.Remote.Contact, &c.Remote.OutageSince)
 }
 
@@ -100,6 +101,8 @@ func (c *Change) tickQueue(f Facts) (Ending, bool) {
 		c.Note(fmt.Sprintf("waiting: the agent of %s is being resumed", c.To))
 	case c.Paused():
 		return c.tickPaused(f)
+	case c.Held():
+		return c.tickHeld(f)
 	case c.Clocks.NextSince.IsZero():
 		c.Clocks.NextSince = c.Now.Wall
 	}
@@ -127,6 +130,8 @@ func (c *Change) tickRunning(f Facts) (Ending, bool) {
 		return Because(AgentExited, "the agent exited without reporting"), true
 	case c.Paused():
 		return c.tickPaused(f)
+	case c.Held():
+		return c.tickHeld(f)
 	case !c.Now.Wall.Before(c.Clocks.Deadline):
 		return Because(WallClockTimeout, fmt.Sprintf("the budget of %s is spent", c.Allowance())), true
 	case c.Route.Traits().ByHand:
@@ -158,6 +163,8 @@ func (j Job) Due() time.Time {
 	switch {
 	case j.Paused() && j.Open():
 		return j.pauseBound().Add(j.Terms.LimitResume)
+	case j.Held():
+		return j.holdBound()
 	case j.Status == Pending && !j.Clocks.NextSince.IsZero():
 		return j.Clocks.NextSince.Add(j.Terms.Queue)
 	case j.Status != Running:
@@ -172,7 +179,7 @@ func (j Job) Due() time.Time {
 // Overdue reports whether the supervisor has missed the job's deadline by more than the grace.
 func (j Job) Overdue(now proc.Instant) bool {
 	deadline := j.Clocks.Deadline
-	if j.Paused() {
+	if j.Paused() || j.Held() {
 		deadline = j.Due()
 	}
 	return j.Status == Running && now.Wall.Sub(deadline)-now.Skipped(j.Clocks.Mark) > j.Terms.Grace

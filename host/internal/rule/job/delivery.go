@@ -12,7 +12,7 @@ import (
 type Delivery struct {
 	// Hindrance is what last kept a pending job from being typed.
 	Hindrance Hindrance `json:"hindrance,omitempty"`
-	// Taken is set once the agent has reported, or was seen at work after the pointer.
+	// Taken is set once the agent has reported, has signalled that it got the pointer, or was seen at work after that.
 	Taken bool `json:"taken,omitempty"`
 	// LastKey is when mam last pressed a key for this job, and Presses how often since the last line.
 	LastKey time.Time `json:"last_key,omitzero"`
@@ -107,10 +107,9 @@ func (c *Change) moveWhileWorking(look session.Look, typed []session.TypedLine) 
 		d.Taken = d.Taken && d.Prompted
 		return c.press(PressEnter)
 	}
-	if look.State == sdk.StateWorking || look.State == sdk.StateBlocked || look.Since.After(c.Delivered) {
-		d.Taken = true
-	}
-	d.Prompted = d.Prompted && !look.Busy()
+	atWork := look.State == sdk.StateWorking || look.State == sdk.StateBlocked
+	d.Taken = d.Taken || atWork || later(look.Since, look.Received).After(c.Delivered)
+	d.Prompted = d.Prompted && !look.Busy() && !look.Received.After(d.LastKey)
 	switch {
 	case c.noteLimit(look):
 		return c.prompt(GoOn)
@@ -154,6 +153,8 @@ func (c *Change) press(move Move) Move {
 // Deliver starts the budget. It is recorded before the pointer is typed, so that a crash cannot type it twice.
 func (c *Change) Deliver(to proc.ID) {
 	c.unpause()
+	c.unhold()
+	c.Watch.Episode, c.Watch.Topic, c.Watch.Tried = "", "", time.Time{}
 	c.Status, c.Delivered, c.Process = Running, c.Now.Wall, to
 	c.Delivery = Delivery{LastKey: c.Now.Wall}
 	c.Clocks.Deadline, c.Clocks.QuietSince = c.Now.Wall.Add(c.Allowance()), c.Now.Wall

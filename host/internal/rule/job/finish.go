@@ -36,6 +36,7 @@ func (c *Change) Conclude(e Ending, openChildren int) {
 		c.End(e)
 		return
 	}
+	c.unhold()
 	c.Pause.Since, c.Clocks.QuietSince, c.Clocks.Deadline = time.Time{}, time.Time{}, c.Now.Wall.Add(c.Terms.ChildWait)
 	c.Finish = Finish{Reported: c.Now.Wall, Report: e, Checking: openChildren == 0}
 	if openChildren > 0 {
@@ -48,6 +49,9 @@ func (j Job) wantsCheck(e Ending) bool {
 }
 
 func (c *Change) tickFinishing(f Facts) (Ending, bool) {
+	if c.Held() && f.OpenChildren > 0 {
+		return c.tickHeld(f)
+	}
 	if c.Finish.Checking || f.OpenChildren > 0 && c.Now.Wall.Before(c.Clocks.Deadline) {
 		return Ending{}, false
 	}

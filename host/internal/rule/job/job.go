@@ -56,6 +56,8 @@ type Job struct {
 	Parent ID `json:"parent,omitempty"`
 	// Owner is what this job is a step of.
 	Owner Owner `json:"owner,omitzero"`
+	// OfTask is set for a step of a backlog's task, whose run looks after it.
+	OfTask bool `json:"of_task,omitempty"`
 	// Unattended is set when nobody is expected to answer a question.
 	Unattended bool `json:"unattended,omitempty"`
 	// Imported is set for history from the scripts. It has no mailbox: what lies at that path is theirs.
@@ -77,6 +79,7 @@ type Job struct {
 	Denials   Denials     `json:"denials,omitzero"`
 	Extension Extension   `json:"extension,omitzero"`
 	Pause     Pause       `json:"pause,omitzero"`
+	Hold      Hold        `json:"hold,omitzero"`
 	Dialogue  Dialogue    `json:"dialogue,omitzero"`
 	Finish    Finish      `json:"finish,omitzero"`
 	Remote    Remote      `json:"remote,omitzero"`

@@ -25,6 +25,8 @@ type Remote struct {
 	Extended time.Duration `json:"extended,omitempty"`
 	Applied  time.Duration `json:"applied,omitempty"`
 	Replied  int           `json:"replied,omitempty"`
+	// Waiting is set while the worker's job waits for a person.
+	Waiting bool `json:"waiting,omitempty"`
 	// Over is set once the worker's job has ended. Owed is set while it has yet to learn that this one has.
 	Over bool `json:"over,omitempty"`
 	Owed bool `json:"owed,omitempty"`
@@ -38,6 +40,7 @@ type Progression struct {
 	Left, Allowance time.Duration
 	Applied         time.Duration
 	Replied         int
+	Waiting         bool
 	// Crossing is how long a large result may take to arrive, if the message tells of one.
 	Crossing time.Duration
 }
@@ -48,7 +51,7 @@ const remoteSlack = 5 * time.Second
 // Contact takes in a sign of life from the worker.
 func (c *Change) Contact(p Progression) {
 	r := &c.Remote
-	r.Worker, r.Stamp, r.Applied, r.Replied = p.Worker, p.Stamp, p.Applied, p.Replied
+	r.Worker, r.Stamp, r.Applied, r.Replied, r.Waiting = p.Worker, p.Stamp, p.Applied, p.Replied, p.Waiting
 	// Once a result is on its way, nothing else breaks the silence, since that result may never get through.
 	if r.Crossing == 0 {
 		r.Contact, r.Crossing = c.Now.Wall, p.Crossing

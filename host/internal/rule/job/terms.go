@@ -26,6 +26,8 @@ type Terms struct {
 	// is how long after a reset the agent gets to go on by itself.
 	LimitWait   time.Duration `json:"limit_wait"`
 	LimitResume time.Duration `json:"limit_resume"`
+	// AnswerWait is how long the job may wait for a person in all. With none, such a wait spends its budget.
+	AnswerWait time.Duration `json:"answer_wait,omitempty"`
 
 	Stall    stall.Settings `json:"stall"`
 	Validate Check          `json:"validate,omitzero"`

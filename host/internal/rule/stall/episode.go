@@ -24,6 +24,9 @@ const (
 	Held Episode = "held"
 )
 
+// AwaitsPerson reports whether the pane is at a dialog or needs a login, and has not long been out of sight.
+func (w Watch) AwaitsPerson() bool { return (w.Episode == Blocked || w.Trying()) && !w.Lost }
+
 // Obstacle says what a person has to clear away in the pane, besides a dialog, or nothing.
 func (w Watch) Obstacle() string {
 	switch w.Episode {

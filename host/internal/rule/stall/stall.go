@@ -44,6 +44,8 @@ type Watch struct {
 	// Logins counts the tries of a login that has lapsed. A report ends the lapse, and Reports is how many there were.
 	Logins  int `json:"logins,omitempty"`
 	Reports int `json:"reports,omitempty"`
+	// Tried is when the last of those tries began, for as long as it may yet be refused.
+	Tried time.Time `json:"tried,omitzero"`
 }
 
 // Facts are one look at an open job.
@@ -112,6 +114,9 @@ func Judge(w Watch, set Settings, f Facts) (Watch, Verdict) {
 	f.Due = f.Due || f.Owed
 	if w.Logins == 0 || f.Reports != w.Reports {
 		w.Logins, w.Reports = 0, f.Reports
+	}
+	if w.Logins == 0 || f.Now.Sub(w.Tried) > longestTry {
+		w.Tried = time.Time{}
 	}
 	if episode, topic := classify(w, f); episode != w.Episode || !sameTopic(topic, w.Topic) {
 		w.Episode, w.Topic, w.Since, w.Told = episode, topic, f.Now, false

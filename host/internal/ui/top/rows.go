@@ -179,7 +179,7 @@ func openFirst(rows []view.Row) []view.Row {
 // budget is the time that a job has left while its clock runs, and otherwise what it took.
 func budget(j job.Job, now time.Time) string {
 	if j.Stage() == job.Working && !j.Paused() && !j.Clocks.Deadline.IsZero() {
-		return view.Span(max(0, j.Clocks.Deadline.Sub(now))) + " left"
+		return view.Span(max(0, j.Clocks.Deadline.Sub(cmp.Or(j.Hold.Since, now)))) + " left"
 	}
 	if j.Open() && j.Paused() && !j.Pause.Until.IsZero() {
 		return j.Pause.Until.Local().Format("until 15:04")

@@ -49,6 +49,8 @@ type Job struct {
 	Dialog string `json:"dialog,omitempty"`
 	// Stalled is what else a person has to clear away in the agent's pane, once the job's log has told of it.
 	Stalled string `json:"stalled,omitempty"`
+	// Held is set while the job's clocks stand still for a person.
+	Held bool `json:"held,omitempty"`
 	// WaitingFor is what keeps a pending job from being delivered.
 	WaitingFor job.Hindrance `json:"waiting_for,omitempty"`
 }
@@ -64,17 +66,15 @@ func OfJob(j job.Job) Job {
 		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, Tokens: j.Tokens, LoopID: loop.Of(j.Owner),
 		ExtendedSec: j.Extension.Total.Seconds(),
 		Validate:    j.Terms.Validate.Command, ReportedAt: j.Finish.Reported, Paused: j.Open() && j.Paused(),
-		LimitedUntil: j.Pause.Until.UTC(),
+		LimitedUntil: j.Pause.Until.UTC(), Held: j.Held(),
 	}
 	if j.Asking() {
 		v.Question = j.Dialogue.Question
 	}
-	// What was last seen in a pane is out of date once the job no longer needs it, or the agent has gone.
-	watched := j.Stage() == job.Working || j.Stage() == job.Queued && j.Delivery.Hindrance != job.Lost
-	if watched && j.Watch.Episode == stall.Blocked {
+	if j.Watched() && j.Watch.Episode == stall.Blocked {
 		v.Dialog = cmp.Or(j.Watch.Topic, "a dialog is open")
 	}
-	if watched && j.Watch.Told {
+	if j.Watched() && j.Watch.Told {
 		v.Stalled = j.Watch.Obstacle()
 	}
 	if j.ID != "" && j.HasMailbox() {

@@ -41,6 +41,8 @@ func Standing(j job.Job) string {
 		return "running (asking)"
 	case j.Paused():
 		return string(j.Status) + " (usage limit)"
+	case j.Held():
+		return string(j.Status) + " (needs you)"
 	case j.Finish.Checking:
 		return "running (validating)"
 	case j.Stage() == job.Finishing:

@@ -112,13 +112,9 @@ func (w *Worker) eventsOf(ctx context.Context, mirror registry.Mirror, after int
 		return nil, err
 	}
 	if j.Status == job.Running {
-		// While its clocks stand still, the time left does too.
-		left := time.Until(j.Clocks.Deadline)
-		if j.Paused() {
-			left = time.Until(j.Due()) + j.Clocks.Deadline.Sub(j.Pause.Since)
-		}
-		about.LeftSec, about.AllowanceSec = left.Seconds(), j.Allowance().Seconds()
+		about.LeftSec, about.AllowanceSec = j.Left(time.Now()).Seconds(), j.Allowance().Seconds()
 	}
+	about.Waiting = j.WaitsForPerson()
 	events, err := w.Registry.Events(ctx, j.ID, after)
 	for i, e := range events {
 		if err == nil && e.Kind.Ends() && !e.Data.Refused {

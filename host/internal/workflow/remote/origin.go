@@ -295,7 +295,7 @@ func (o *sender) take(ctx context.Context, got delivery) error {
 			Worker: m.Data.Worker, Stamp: m.Data.Stamp, Left: seconds(m.Data.LeftSec),
 			Allowance: seconds(m.Data.AllowanceSec),
 			Applied:   seconds(m.Data.ExtendedSec).Round(time.Millisecond), Replied: m.Data.Replies,
-			Crossing: crossing(m.Data.ResultBytes),
+			Crossing: crossing(m.Data.ResultBytes), Waiting: m.Data.Waiting,
 		})
 		return nil
 	})

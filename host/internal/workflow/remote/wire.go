@@ -89,6 +89,8 @@ type data struct {
 	Reply        string  `json:"reply,omitempty"`
 	LeftSec      float64 `json:"left_sec,omitempty"`
 	AllowanceSec float64 `json:"allowance_sec,omitempty"`
+	// Waiting is set while the worker's job waits for a person.
+	Waiting bool `json:"waiting,omitempty"`
 	// ResultBytes, in a heartbeat, is the size of a large result that the origin has yet to get.
 	ResultBytes int `json:"result_bytes,omitempty"`
 
