@@ -64,9 +64,10 @@ func (s Spawner) Ensure(ctx context.Context) error {
 		return err
 	case !running:
 	case holder.Silent > frozenAfter:
-		proc.End(ctx, 0, holder.ID)
+		proc.End(ctx, 0, holder.WithWatchdog()...)
 	case holder.olderThan(s.Mam), holder.outdone(s.Mam):
-		proc.End(ctx, 2*time.Second, holder.ID)
+		// Its watchdog would bring the same back.
+		proc.End(ctx, 2*time.Second, holder.WithWatchdog()...)
 	default:
 		return nil
 	}
@@ -86,6 +87,10 @@ func builtAt(program string) time.Time {
 
 // spawn may race with another command's. The loser of the lock leaves at once.
 func (s Spawner) spawn() error {
+	// A supervisor would make a state folder again that the user has removed.
+	if _, err := os.Stat(s.Registry.Dir()); err != nil {
+		return err
+	}
 	cmd := exec.Command(s.Mam, proc.SupervisorCommand)
 	cmd.Env = slices.Concat(s.Environ, []string{"TMPDIR=" + ownTemp(s.Registry.Dir()), birthEntry(s.Mam)})
 	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}

@@ -1,12 +1,14 @@
 package rig
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -54,6 +56,7 @@ func New(t testing.TB, kind mux.Kind) *World {
 	w.Environ = slices.Concat(scratch.Environ, []string{
 		"HOME=" + w.Home, "TMPDIR=" + w.Temp, "MAM_SYSTEM_TEMP=" + w.Temp, "LANG=C.UTF-8", "TERM=xterm-256color",
 		"PATH=" + scratch.BinDir + ":/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "GIT_CONFIG_NOSYSTEM=1",
+		"MAM_KEEP_AWAKE=0",
 	})
 	if _, test := t.(*testing.T); test && Thrifty {
 		w.Environ = append(w.Environ, "GOMAXPROCS=1", "GOGC=400")
@@ -158,6 +161,39 @@ func (w *World) Supervisor() proc.ID {
 	return holder.ID
 }
 
+// EndForGood ends the supervisor or a run along with its watchdog, so that only a command brings it back.
+func (w *World) EndForGood(id proc.ID) {
+	proc.End(w.T.Context(), 0, id.WithWatchdog()...)
+}
+
+// Running returns this world's processes that run one of mam's hidden commands.
+func (w *World) Running(command string) []proc.ID {
+	w.T.Helper()
+	return slices.DeleteFunc(w.Processes(), func(id proc.ID) bool {
+		// Until it has become another program, a child looks like its parent, but leads no group.
+		argv := id.Argv()
+		return len(argv) < 2 || argv[1] != command || !id.Inspect().Leader()
+	})
+}
+
+// KillAll ends every process of the world at once, as a power cut does.
+func (w *World) KillAll() {
+	w.T.Helper()
+	w.Await("every process to end", func() bool { return !w.killAll() })
+}
+
+// killAll freezes them first, so that none acts on another's death. It reports whether there were any.
+func (w *World) killAll() bool {
+	all := w.Processes()
+	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+		for _, id := range all {
+			id.Signal(signal)
+		}
+	}
+	proc.Await(context.Background(), Patience, all...)
+	return len(all) > 0
+}
+
 // Processes returns the live processes that were started with this world's home.
 func (w *World) Processes() []proc.ID {
 	w.T.Helper()
@@ -183,10 +219,8 @@ func (w *World) logScreens() {
 }
 
 func (w *World) cleanUp() {
-	// A command that is being ended may start a supervisor as it goes.
-	for left, round := w.Processes(), 0; len(left) > 0 && round < 10; left, round = w.Processes(), round+1 {
-		proc.End(w.T.Context(), 0, left...)
-	}
+	// One may have started another since they were listed.
+	proc.Poll(context.Background(), Patience, func() bool { return !w.killAll() })
 	log := w.Read(filepath.Join(w.State, supervisor.LogFile))
 	runs, _ := filepath.Glob(filepath.Join(w.State, "backlogs", "*", backlog.LogFile))
 	for _, run := range runs {

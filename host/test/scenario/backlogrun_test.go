@@ -48,13 +48,12 @@ func TestARunThatWouldWasteTheNightIsRefusedWithItsFix(t *testing.T) {
 
 func (p project) runner() proc.ID {
 	p.T.Helper()
-	for _, id := range p.Processes() {
-		if argv := id.Inspect().Argv(); len(argv) > 1 && argv[1] == proc.BacklogCommand {
-			return id
-		}
-	}
-	p.T.Fatal("the run has no process")
-	return proc.ID{}
+	var found []proc.ID
+	p.Await("the run to have one process", func() bool {
+		found = p.Running(proc.BacklogCommand)
+		return len(found) == 1
+	})
+	return found[0]
 }
 
 func TestTasksAreSteeredDuringARunThatOutlivesItsProcessAndItsAgents(t *testing.T) {
@@ -81,7 +80,7 @@ func TestTasksAreSteeredDuringARunThatOutlivesItsProcessAndItsAgents(t *testing.
 	p.Await("the work of t2 to be kept", func() bool { return p.task(2).Ref != "" })
 	p.Run("task", "diff", "t2").Exits(0, "+half")
 
-	proc.End(t.Context(), 0, p.runner())
+	p.EndForGood(p.runner())
 	p.Agent("t1-creator").Signal(syscall.SIGKILL)
 	p.Run("task", "list").Exits(0, "lost its process")
 	p.Run("task", "wait", "--for", "10ms").Exits(7)

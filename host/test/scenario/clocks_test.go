@@ -67,6 +67,7 @@ func TestAWaiterAppliesTheClockPastAFrozenSupervisorAndAFrozenAgentRunsOutOfTime
 	late := w.Submit(name, "@until go", "--timeout", "3")
 	awaitStarted(w, late)
 	frozen := w.Supervisor()
+	watchdogOf(w, frozen).Signal(syscall.SIGSTOP)
 	frozen.Signal(syscall.SIGSTOP)
 	w.Run("job", "wait", late).Exits(2, "wall_clock_timeout")
 	if frozen.Life() != proc.Gone {

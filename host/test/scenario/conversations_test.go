@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"mam.local/mam/host/internal/edge/mux"
-	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/test/rig"
 	"mam.local/mam/sdk"
@@ -30,7 +29,7 @@ func usedSession(w *rig.World, agentArgs ...string) (string, sdk.ConversationID)
 func leaveUnwatched(w *rig.World) {
 	w.T.Helper()
 	w.Await("the supervisor to end", func() bool {
-		proc.End(w.T.Context(), 0, w.Supervisor())
+		w.EndForGood(w.Supervisor())
 		return w.Supervisor().PID == 0
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
@@ -142,9 +141,7 @@ func TestALoopSurvivesARebootWithNoFinishedStepRunAgain(t *testing.T) {
 	waiter.AwaitStderr("review by a: PASS")
 	tm.awaitStep("b:review:1")
 	w.Must(waiter.Process.Signal(os.Kill))
-	for left := w.Processes(); len(left) > 0; left = w.Processes() {
-		proc.End(t.Context(), 0, left...)
-	}
+	w.KillAll()
 	w.Write(w.Dir+"/go", "")
 
 	w.OK("resume", "--all")

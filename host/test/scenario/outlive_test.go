@@ -29,12 +29,14 @@ func TestProcessesLeaveALaterFormatAndTheAgentStillReports(t *testing.T) {
 	waiter.AwaitStderr("started")
 	watcher.AwaitStderr("Watching")
 	supervisor := w.Supervisor()
+	watchdog := watchdogOf(w, supervisor)
 
 	setFormat(w, registry.Format()+1)
 	waiter.Result().Exits(1, "a newer mam", "mam job wait "+id)
 	worker.Result().Exits(1, "a newer mam")
 	watcher.Result().Exits(1, "a newer mam")
-	w.Await("the supervisor to leave", func() bool { return supervisor.Life() == proc.Gone })
+	awaitGone(w, "the supervisor", supervisor)
+	awaitGone(w, "its watchdog", watchdog)
 	w.Write("go", "")
 	w.Await("the report", func() bool { return w.Read(".mam/jobs/"+id+"/ending.json") != "" })
 
@@ -68,13 +70,13 @@ func TestAJobOutlivesItsWaiterItsMailboxAndASupervisorThatIsKilledOrOutdated(t *
 	w.Await("the mailbox to be made again", func() bool { return w.Read(".mam/jobs/"+id+"/job.json") != "" })
 
 	killed := w.Supervisor()
-	killed.Signal(syscall.SIGKILL)
-	proc.Await(t.Context(), rig.Patience, killed)
+	w.EndForGood(killed)
 	w.OK("job", "list")
 	restarted := awaitPulse(w, killed)
 
 	// This is a pulse of format 7, from a younger file, and too fresh to be taken for a frozen one's.
 	const pulse = `{"pid":%d,"awake":%d,"built":"2999-01-01T00:00:00Z"}`
+	watchdogOf(w, restarted).Signal(syscall.SIGSTOP)
 	restarted.Signal(syscall.SIGSTOP)
 	w.Await("it to stop", func() bool { return restarted.Life() == proc.Stopped })
 	w.Write(filepath.Join(w.State, "supervisor.lock"), fmt.Sprintf(pulse, restarted.PID, proc.Now().Awake+time.Hour))
@@ -84,13 +86,17 @@ func TestAJobOutlivesItsWaiterItsMailboxAndASupervisorThatIsKilledOrOutdated(t *
 	newer := w.With()
 	newer.Mam = w.Mkdir(w.Dir, "newer") + "/mam"
 	w.Spawn("cp", w.Mam, rig.Bin+"/mam-plugin-example", w.Dir+"/newer").Result().Exits(0)
+	outdated := watchdogOf(w, present)
 	newer.OK("job", "list")
 	last := awaitPulse(w, present)
+	if outdated.Life() != proc.Gone {
+		t.Error("the older supervisor's watchdog is left to bring it back")
+	}
 	if argv := last.Argv(); len(argv) == 0 || argv[0] != newer.Mam {
 		t.Errorf("the supervisor is %q", argv)
 	}
 
-	proc.End(t.Context(), 0, last)
+	w.EndForGood(last)
 	w.Write("go", "")
 	w.Run("job", "wait", id).Exits(0, "survived")
 	if n := pointersTyped(w, id); n != 1 {

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"mam.local/mam/host/internal/edge/registry"
-	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/test/rig"
@@ -23,17 +22,6 @@ func onRecord(w *rig.World, name string) session.Session {
 	s, err := r.SessionNamed(w.T.Context(), w.Folder, session.Name(name))
 	w.Must(err)
 	return s
-}
-
-// powerCut ends every process of the world, and lets none see another go.
-func powerCut(w *rig.World) {
-	all := w.Processes()
-	for _, sig := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
-		for _, id := range all {
-			id.Signal(sig)
-		}
-	}
-	proc.Await(w.T.Context(), rig.Patience, all...)
 }
 
 // hideMultiplexer takes the server's socket away from a running job, and puts it back once the loss has been told.
@@ -72,7 +60,7 @@ func TestAQueueOutlastsTheLossOfItsMultiplexerOfItsAgentAndOfEverything(t *testi
 		resume(ids[1:])
 
 		awaitStarted(w, ids[1])
-		powerCut(w)
+		w.KillAll()
 		w.Run("job", "wait", ids[1]).Exits(1, "agent_exited")
 		resume(ids[2:])
 		w.OK("job", "wait", ids[2], ids[3])

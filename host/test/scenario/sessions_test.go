@@ -162,15 +162,16 @@ func TestAnAgentCanStopItsOwnSessionWhichSparesWhatItStartedForOthers(t *testing
 	long := w.Submit(worker, "@until end")
 	w.AwaitEvent(id, "started")
 	w.AwaitEvent(long, "started")
-	proc.End(t.Context(), 0, w.Supervisor())
+	w.EndForGood(w.Supervisor())
 	w.Write("go", "")
 	w.Await("the agent's supervisor", func() bool { return w.Supervisor().PID != 0 })
 	started, keeper := w.Supervisor(), onRecord(w, boss).Run.Keeper
+	watchdog := watchdogOf(w, started)
 	w.Write("stop", "")
 	proc.Await(t.Context(), rig.Patience, keeper)
 	w.Await("the stop", func() bool { return onRecord(w, boss).Status == session.Stopped })
-	if started.Life() != proc.Alive {
-		t.Error("the supervisor was ended with the session that started it")
+	if started.Life() != proc.Alive || watchdog.Life() != proc.Alive {
+		t.Error("the supervisor or its watchdog was ended with the session that started it")
 	}
 }
 

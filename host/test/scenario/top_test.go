@@ -109,7 +109,7 @@ func TestTopOutlastsItsSelectedRowItsSupervisorAndItsMultiplexer(t *testing.T) {
 	p.sees("> task", "idle", "open jobs: 1")
 
 	killed := w.Supervisor()
-	proc.End(t.Context(), 0, killed)
+	w.EndForGood(killed)
 	w.Await("a new supervisor", func() bool { return !slices.Contains([]proc.ID{killed, {}}, w.Supervisor()) })
 
 	agent := w.Agent(name)

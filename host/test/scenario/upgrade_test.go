@@ -9,7 +9,6 @@ import (
 
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/edge/registry"
-	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
@@ -76,10 +75,10 @@ func recordNight(w *rig.World, bin string) {
 		n.Shown[command] = rig.JSON[json.RawMessage](w, strings.Fields(command)...)
 	}
 
-	proc.End(w.T.Context(), 0, w.Supervisor())
+	w.EndForGood(w.Supervisor())
 	w.Write(w.Dir+"/go", "")
 	w.Await("the report", func() bool { return w.Read(".mam/jobs/"+n.Reported+"/ending.json") != "" })
-	proc.End(w.T.Context(), 0, w.Processes()...)
+	w.KillAll()
 	encoded, err := json.Marshal(n)
 	w.Must(err)
 	w.Write(w.Dir+"/night.json", string(encoded))

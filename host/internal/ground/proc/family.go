@@ -13,6 +13,7 @@ const (
 	KeeperCommand     = "__keep"
 	SupervisorCommand = "__supervise"
 	BacklogCommand    = "__backlog"
+	WatchdogCommand   = "__watchdog"
 	// DetachedCommand precedes an ordinary command that must outlive the session that called it.
 	DetachedCommand = "__detached"
 )
@@ -26,12 +27,12 @@ func (id ID) Mark() string { return fmt.Sprintf("%s=%d.%d", MarkVariable, id.PID
 
 // Family returns a process and its descendants.
 //
-// One of them that calls mam may start the supervisor, a backlog's run or a multiplexer's server.
+// One of them that calls mam may start the supervisor, a backlog's run, their watchdogs or a multiplexer's server.
 // Those serve other sessions, and are left out, as is the caller.
 func (t Table) Family(root ID) []Info { return t.Tree(root, t.servesMam) }
 
 func (t Table) servesMam(p Info) bool {
-	return p.PID == os.Getpid() || p.runs(SupervisorCommand, BacklogCommand, DetachedCommand) ||
+	return p.PID == os.Getpid() || p.runs(SupervisorCommand, BacklogCommand, WatchdogCommand, DetachedCommand) ||
 		slices.ContainsFunc(t.Children(p.PID), func(child Info) bool { return child.runs(KeeperCommand) })
 }
 

@@ -53,7 +53,7 @@ func (c Call) Run(ctx context.Context) Code {
 	if len(f.args) > 0 && strings.HasPrefix(f.args[0], cobra.ShellCompRequestCmd) {
 		completeFlags(f, root)
 	}
-	code := finish(f.out, proc.Interruption(ctx, root.ExecuteContext(ctx)))
+	code := finish(f.out, proc.Interruption(ctx, f.watched(ctx, root.ExecuteContext)))
 	if err := f.close(ctx); err != nil && code == Done {
 		f.out.warn("%v", err)
 	}
