@@ -23,7 +23,7 @@ func (c *Core) Terms(asked job.Terms) job.Terms {
 		Budget: budget, Idle: cmp.Or(asked.Idle, cfg.IdleTimeout), Queue: cmp.Or(asked.Queue, budget),
 		Grace: cfg.WaitGrace, ChildWait: cmp.Or(cfg.ChildWait, budget+cfg.WaitGrace),
 		ExtendMax: cfg.ExtendMax, ExtendCap: cfg.ExtendCap, LimitWait: cfg.LimitWait, LimitResume: cfg.LimitResume,
-		AnswerWait: cfg.AnswerWait,
+		AnswerWait: cfg.AnswerWait, KeepAwake: cfg.KeepAwake,
 		Stall: stall.Settings{
 			Off: !cfg.StallWatch, IdleAfter: cfg.StallIdle, LostAfter: cfg.StallLostAfter, RetryAfter: cfg.RetryAfter,
 		},

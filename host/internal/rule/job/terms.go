@@ -31,8 +31,10 @@ type Terms struct {
 
 	Stall    stall.Settings `json:"stall"`
 	Validate Check          `json:"validate,omitzero"`
-	// Notify is the user's shell command for stalls and endings.
+	// Notify is the user's shell command for needs, stalls and endings.
 	Notify string `json:"notify,omitempty"`
+	// KeepAwake has the machine kept from sleeping while the job, or its loop or run, is open.
+	KeepAwake bool `json:"keep_awake,omitempty"`
 	// Origin is the submitter, if there is a notify command or a loop's own work to run on its behalf.
 	Origin proc.Origin `json:"origin,omitzero"`
 }
