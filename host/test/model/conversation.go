@@ -12,6 +12,9 @@ type conversation struct {
 	events []event
 }
 
+// side reports whether the request is no part of a turn, as one for a title or a summary is not.
+func (c conversation) side() bool { return len(c.tools) == 0 }
+
 type event struct {
 	kind eventKind
 	text string

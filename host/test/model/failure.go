@@ -10,9 +10,13 @@ import (
 
 // Failure is an HTTP error to answer with.
 type Failure struct {
+	// Format is that of the requests that fail, so that an agent of another make is served meanwhile.
+	Format  Format
 	Status  int
 	Headers map[string]string
 	Body    string
+	// Sides fails side requests too, such as the one that compacts a conversation.
+	Sides bool
 }
 
 // UsageLimit says that the account's five-hour limit lifts at reset.
@@ -51,12 +55,32 @@ func Unauthorized(format Format) Failure {
 	return f
 }
 
+// TooLong says that the conversation does not fit the model, not even for a summary.
+func TooLong(format Format) Failure {
+	f := failure(format, http.StatusBadRequest, "invalid_request_error",
+		"prompt is too long: 1200000 tokens > 1000000 maximum")
+	exceeded := object{
+		"type": "invalid_request_error", "code": "context_length_exceeded",
+		"message": "This model's maximum context length is 128000 tokens. Please reduce the length of the messages.",
+	}
+	switch format {
+	case Responses:
+		failed := object{"type": "response.failed", "response": object{"id": newID("resp_"), "error": exceeded}}
+		f.Status, f.Headers = http.StatusOK, map[string]string{"Content-Type": "text/event-stream"}
+		f.Body = "event: response.failed\ndata: " + failed.String() + "\n\n"
+	case Chat:
+		f.Body = object{"error": exceeded}.String()
+	}
+	f.Sides = true
+	return f
+}
+
 func failure(format Format, status int, kind, message string) Failure {
 	body := object{"error": object{"type": kind, "message": message}}
 	if format == Messages {
 		body["type"] = "error"
 	}
-	return Failure{Status: status, Body: body.String()}
+	return Failure{Format: format, Status: status, Body: body.String()}
 }
 
 func (f Failure) write(w http.ResponseWriter) {

@@ -41,7 +41,6 @@ const (
 
 // request is a request in one of the formats.
 type request interface {
-	// conversation has no tools for a side request, such as for a title.
 	conversation() conversation
 	answer(w http.ResponseWriter, r reply)
 }
@@ -75,8 +74,8 @@ func (s *Server) Close() {
 	s.server.Close()
 }
 
-// Fail answers the next n requests of a turn with a failure, in place of any
-// earlier one. Side requests are spared. Fail(0, Failure{}) ends an outage.
+// Fail answers the next n requests in the failure's format with it, in place of any
+// earlier one. Fail(0, Failure{}) ends an outage.
 func (s *Server) Fail(n int, failure Failure) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -94,7 +93,8 @@ func (s *Server) Prompts() []string {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	var req request
-	switch name := path.Base(r.URL.Path); {
+	name := path.Base(r.URL.Path)
+	switch {
 	case name == "models":
 		writeJSON(w, object{"data": []object{}, "models": []object{}})
 		return
@@ -121,12 +121,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	conv := req.conversation()
-	if len(conv.tools) == 0 {
-		req.answer(w, reply{text: "Scripted title"})
+	if failure, failing := s.receive(Format(name), conv); failing {
+		failure.write(w)
 		return
 	}
-	if failure, failing := s.receive(conv); failing {
-		failure.write(w)
+	if conv.side() {
+		req.answer(w, reply{text: "Scripted title"})
 		return
 	}
 	next := conv.next()
@@ -137,16 +137,18 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) receive(conv conversation) (Failure, bool) {
+func (s *Server) receive(format Format, conv conversation) (Failure, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.prompts = nil
-	for _, e := range conv.events {
-		if e.kind == prompted {
-			s.prompts = append(s.prompts, e.text)
+	if !conv.side() {
+		s.prompts = nil
+		for _, e := range conv.events {
+			if e.kind == prompted {
+				s.prompts = append(s.prompts, e.text)
+			}
 		}
 	}
-	failing := s.failures > 0
+	failing := s.failures > 0 && s.failure.Format == format && (s.failure.Sides || !conv.side())
 	if failing {
 		s.failures--
 	}
