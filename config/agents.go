@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,7 +27,10 @@ type Agent struct {
 	// Env holds NAME=VALUE entries that the agent gets over the caller's.
 	Env     []string          `mapstructure:"env"`
 	Options map[string]string `mapstructure:"options"`
-	Generic `mapstructure:",squash"`
+	// Account names the agent whose account this one uses too. MaxSessions caps the sessions that runs have on its own.
+	Account     string `mapstructure:"account"`
+	MaxSessions int    `mapstructure:"max_sessions"`
+	Generic     `mapstructure:",squash"`
 }
 
 // Generic describes an agent that has no adapter of its own. It reaches the generic one as options.
@@ -66,10 +70,27 @@ func (a Agent) Over(environ []string) []string {
 func (c *Config) settleAgents(home string) error {
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 		agent := c.Agents[name]
-		if err := agent.settle(home); err != nil {
+		if err := cmp.Or(agent.settle(home), c.checkAccount(agent)); err != nil {
 			return fmt.Errorf("%s: agents: %s: %w", c.Paths.ConfigFile, name, err)
 		}
 		c.Agents[name] = agent
+	}
+	return nil
+}
+
+func (c *Config) checkAccount(a Agent) error {
+	owner, listed := c.Agents[strings.ToLower(a.Account)]
+	switch {
+	case a.MaxSessions < 0:
+		return errors.New("max_sessions is negative: leave it out for no cap")
+	case a.Account == "":
+		return nil
+	case a.MaxSessions > 0:
+		return fmt.Errorf("it uses the account of %s, so give max_sessions there", a.Account)
+	case owner.Account != "":
+		return fmt.Errorf("account: %s has no account of its own: name the agent that has", a.Account)
+	case !listed && !strings.EqualFold(a.Account, a.Plugin):
+		return fmt.Errorf("account: %q is neither this agent's plugin nor another entry", a.Account)
 	}
 	return nil
 }

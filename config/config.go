@@ -62,6 +62,8 @@ type Config struct {
 	Validate string
 	// Protected are globs, from the top, of the files that a task may change only with the user's release.
 	Protected []string
+	// TaskTokens and RunTokens cap what a task and a run may use. Zero is no cap.
+	TaskTokens, RunTokens int64
 	// FirstPort is where the ports of a backlog's checkouts begin.
 	FirstPort int
 

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -140,6 +141,14 @@ var settings = []setting{
 		"permissions", "MAM_PERMISSIONS", "", userScope,
 		"`ask`, `auto` or `full`, for the agents of `mam task run` and `mam task plan` alone",
 		into(oneOf[Permissions]("ask", "auto", "full"), func(c *Config) *Permissions { return &c.Permissions }),
+	},
+	{
+		"task_tokens", "MAM_TASK_TOKENS", "", userScope, "the tokens, such as `5M`, after which a task pauses",
+		into(ParseTokens, func(c *Config) *int64 { return &c.TaskTokens }),
+	},
+	{
+		"run_tokens", "MAM_RUN_TOKENS", "", userScope, "the tokens after which a run pauses",
+		into(ParseTokens, func(c *Config) *int64 { return &c.RunTokens }),
 	},
 	{
 		"first_port", "MAM_FIRST_PORT", "20000", userScope,
@@ -306,4 +315,14 @@ func ParseDuration(s string) (time.Duration, error) {
 		return 0, fmt.Errorf("%q %w of seconds or a duration such as 15m, up to 365d", s, errNumber)
 	}
 	return d, nil
+}
+
+// ParseTokens reads a count such as 800000, 800k or 1.5M. A mistyped cap is an error, since none could cost money.
+func ParseTokens(s string) (int64, error) {
+	word := strings.NewReplacer("k", "e3", "m", "e6").Replace(strings.ToLower(strings.TrimSpace(s)))
+	n, err := strconv.ParseFloat(word, 64)
+	if inRange := n >= 1 && n <= 1e15; err != nil || !inRange || n != math.Trunc(n) {
+		return 0, fmt.Errorf("%q is not a number of tokens, such as 800k or 5M", s)
+	}
+	return int64(n), nil
 }

@@ -42,6 +42,7 @@ func (c *Core) settleRun(ctx context.Context, o task.Orders) (s backlog.Setting,
 	o.Permissions = cmp.Or(o.Permissions, sdk.Permissions(cfg.Permissions))
 	o.Into, o.Parallel = cmp.Or(o.Into, task.DefaultBranch), cmp.Or(o.Parallel, 1)
 	o.MaxRounds = cmp.Or(o.MaxRounds, loop.DefaultRounds)
+	o.TaskTokens, o.RunTokens = cmp.Or(o.TaskTokens, cfg.TaskTokens), cmp.Or(o.RunTokens, cfg.RunTokens)
 	if err := o.Check(); err != nil {
 		return s, err
 	}

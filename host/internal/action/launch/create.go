@@ -30,6 +30,8 @@ type Request struct {
 	Args        []string
 	// Worktree asks for a branch and a checkout of the session's own.
 	Worktree bool
+	// MostOnAccount, if set, is how many sessions the backlogs may have on the agent's account.
+	MostOnAccount int
 }
 
 // Create starts a session and returns when its agent is ready. After a
@@ -75,11 +77,12 @@ func (l *Launcher) specify(ctx context.Context, req Request, environ []string) (
 	if err != nil {
 		return session.Spec{}, err
 	}
+	used, err := l.Account(ctx, name)
 	return session.Spec{
-		Agent: name, Plugin: entry.Plugin, Roles: req.Roles, Folder: folder,
+		Agent: name, Plugin: entry.Plugin, Roles: req.Roles, Folder: folder, Account: used.Key,
 		Model: req.Model, Permissions: req.Permissions, Args: slices.Concat(entry.Args, req.Args),
 		Vars: adapter.Vars(description, entry.Over(environ), folder), Options: entry.Options, Command: entry.Command,
-	}, nil
+	}, err
 }
 
 // register names a session and adds it.
@@ -101,6 +104,9 @@ func (l *Launcher) register(ctx context.Context, req Request, s session.Session)
 			}
 		}
 		if err := tx.Unfenced(ctx, registry.SessionFence(s.Workspace, s.Name)); err != nil {
+			return err
+		}
+		if err := checkRoom(ctx, tx, req, s); err != nil {
 			return err
 		}
 		taken, err := tx.SessionNames(ctx, s.Workspace)

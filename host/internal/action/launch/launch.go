@@ -39,6 +39,7 @@ type Panes interface {
 	Look(ctx context.Context, s session.Session) session.Look
 	LookAtAll(ctx context.Context, sessions []session.Session) ([]session.Look, []pane.Finding)
 	Label(ctx context.Context, s session.Session)
+	Usage(ctx context.Context, s session.Session) (sdk.Usage, error)
 
 	Interrupt(ctx context.Context, s session.Session, last session.Look) error
 	ClearOwnLine(ctx context.Context, s session.Session, last session.Look) error

@@ -1,6 +1,8 @@
 package job
 
 import (
+	"time"
+
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/sdk"
@@ -12,7 +14,10 @@ type Trouble struct {
 	// State is a limit, an API error or a missing login.
 	State       sdk.State `json:"state"`
 	Detail      string    `json:"detail,omitempty"`
+	Since       time.Time `json:"since"`
 	ContextFull bool      `json:"context_full,omitempty"`
+	// TurnEnded is set once the agent has stopped trying by itself.
+	TurnEnded bool `json:"turn_ended,omitempty"`
 }
 
 func (c *Change) noteTrouble(look session.Look) {
@@ -20,8 +25,11 @@ func (c *Change) noteTrouble(look session.Look) {
 	case look.Err != nil || !c.Open():
 	case look.State != sdk.StateLimited && look.State != sdk.StateAPIError && look.State != sdk.StateNeedsLogin:
 		c.Trouble = Trouble{}
-	case look.State != c.Trouble.State || look.ContextFull != c.Trouble.ContextFull:
+	default:
 		// The words are kept from the first look, since they may count down.
-		c.Trouble = Trouble{State: look.State, Detail: text.Line(look.Detail, 160), ContextFull: look.ContextFull}
+		if look.State != c.Trouble.State {
+			c.Trouble = Trouble{State: look.State, Detail: text.Line(look.Detail, 160), Since: c.Now.Wall}
+		}
+		c.Trouble.ContextFull, c.Trouble.TurnEnded = look.ContextFull, look.TurnEnded
 	}
 }

@@ -155,8 +155,12 @@ func (l Loop) Prompt(s Step, m Material) []byte {
 	if len(l.Conflicts) > 0 {
 		fmt.Fprintf(&b, conflictedWork, text.Line(strings.Join(l.Conflicts, ", "), 8000))
 	}
-	if s.Resumed && !s.Kind.Judges() {
-		b.WriteString("\nThis step was interrupted before. What had been done of it is in your folder.\n")
+	if s.Handover != "" {
+		fmt.Fprintf(&b, "\nYou take this step over from another agent:\n\n%s", Quote(s.Handover))
+	}
+	if (s.Resumed || s.Handover != "") && !s.Kind.Judges() {
+		b.WriteString("\nThis step was interrupted before. What had been done of it is in your folder: " +
+			"see `git status` and `git diff`, check it, and go on from there.\n")
 	}
 	if s.To == l.Team.Creator && len(l.Start.Aside) > 0 {
 		b.WriteString("\nIf you commit, leave out mam.yaml and the mam-* skills: they are untracked, " +

@@ -1,6 +1,10 @@
 package loop
 
-import "mam.local/mam/host/internal/ground/text"
+import (
+	"time"
+
+	"mam.local/mam/host/internal/ground/text"
+)
 
 // A task's work can outlast its agents and its base. Neither spends a round.
 
@@ -11,6 +15,25 @@ func (l *Loop) Suspend() {
 			l.Steps[i].Job, l.Steps[i].Resumed = "", true
 		}
 	}
+}
+
+// Relief is set on a step that was taken from an earlier agent.
+type Relief struct {
+	// Handover says what happened to that one.
+	Handover string `json:"handover,omitempty"`
+	// Replaced counts the agents that have crashed at the step, or the like. It is asked again no sooner than NotBefore,
+	// and of the Shunned agent only if no other is free.
+	Replaced  int       `json:"replaced,omitempty"`
+	NotBefore time.Time `json:"not_before,omitzero"`
+	Shunned   string    `json:"shunned,omitempty"`
+}
+
+// Relieve gives up on the job of step i, and asks the step again.
+func (l *Loop) Relieve(i int, r Relief) {
+	again := l.Steps[i].again()
+	again.Retry, again.Relief = l.Steps[i].Retry, r
+	l.Steps[i].Done, l.Steps[i].Failure = true, r.Handover
+	l.Steps = append(l.Steps, again)
 }
 
 // Carried is work that has been merged onto a later base.

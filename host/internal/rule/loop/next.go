@@ -40,7 +40,7 @@ func (l *Loop) Pause(reason string) {
 func (l *Loop) Finish(i int, o Outcome) {
 	s := &l.Steps[i]
 	s.Done, s.Failure = true, o.Failure
-	again := Step{Kind: s.Kind, To: s.To, Round: s.Round, Tree: s.Tree, Disputed: s.Disputed}
+	again := s.again()
 	if o.Failure != "" {
 		// A step with no result spends no round.
 		again.Retry = !s.Retry && !o.Withdrawn
@@ -72,6 +72,10 @@ func (l *Loop) Finish(i int, o Outcome) {
 		s.Reading.Accepts = s.Reading.Accepts || review.Reading.Accepts
 	}
 	l.review()
+}
+
+func (s Step) again() Step {
+	return Step{Kind: s.Kind, To: s.To, Round: s.Round, Tree: s.Tree, Disputed: s.Disputed}
 }
 
 func reviewKind(disputed bool) Kind {

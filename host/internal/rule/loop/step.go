@@ -49,6 +49,9 @@ type Step struct {
 	Retry bool `json:"retry,omitempty"`
 	// Resumed is set when an earlier job for the step was called off, with its work kept.
 	Resumed bool `json:"resumed,omitempty"`
+	// Agent is the one behind a task's step, whose team are only roles.
+	Agent string `json:"agent,omitempty"`
+	Relief
 	// Tree is what a reviewer is shown, in Copy. Disputed is set when the creator has rebutted this reviewer.
 	Tree     string `json:"tree,omitempty"`
 	Copy     Copy   `json:"copy,omitzero"`
@@ -60,6 +63,14 @@ type Step struct {
 	// Failure says why a finished step has no result.
 	Failure string  `json:"failure,omitempty"`
 	Reading Reading `json:"reading,omitzero"`
+}
+
+// Role returns who takes a task's step.
+func (s Step) Role() session.Role {
+	if s.Kind.Judges() {
+		return session.Reviewer
+	}
+	return session.Creator
 }
 
 // Reports is where reports are filed, below [Loop.Filed].

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/account"
 	"mam.local/mam/sdk"
 )
 
@@ -66,6 +67,8 @@ type Spec struct {
 	// Vars are the variables that place the agent's home. The rest of the environment is not stored.
 	Vars    map[string]string `json:"vars,omitempty"`
 	Options map[string]string `json:"options,omitempty"`
+	// Account is empty for a session of a release that knew none.
+	Account account.Key `json:"account,omitempty"`
 	// Worktree is set when Folder is a checkout that mam makes for the session.
 	Worktree Worktree `json:"worktree,omitzero"`
 }

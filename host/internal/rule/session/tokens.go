@@ -19,9 +19,12 @@ func (t Tokens) Plus(u Tokens) Tokens {
 	return Tokens{t.Input + u.Input, t.Output + u.Output, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite}
 }
 
+// Total adds up the kinds.
+func (t Tokens) Total() int64 { return t.Input + t.Output + t.CacheRead + t.CacheWrite }
+
 // String returns the total, as briefly as a column needs it, or nothing for none.
 func (t Tokens) String() string {
-	switch total := float64(t.Input + t.Output + t.CacheRead + t.CacheWrite); {
+	switch total := float64(t.Total()); {
 	case total == 0:
 		return ""
 	case total < 1e4:

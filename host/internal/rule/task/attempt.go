@@ -49,8 +49,8 @@ func (t *Task) Vacate(kept Work, rescued string) {
 	}
 }
 
-// Interrupted takes in a loop that has paused after a job that ended so, and reports whether it should go on at once.
-func (t *Task) Interrupted(l loop.Loop, last job.Ending) bool {
+// Interrupted takes in a loop that has paused after a job that ended so.
+func (t *Task) Interrupted(l loop.Loop, last job.Ending) {
 	switch {
 	case l.Phase == loop.AwaitingRuling:
 		const ask = "its creator and reviewer still disagree: read `mam task show %s`, " +
@@ -58,12 +58,9 @@ func (t *Task) Interrupted(l loop.Loop, last job.Ending) bool {
 		t.Status, t.Detail = Paused, fmt.Sprintf(ask, t.ID)
 	case last.By == job.ByCancel:
 		t.Status, t.Detail = Paused, fmt.Sprintf("%s. To go on: mam task release %s", l.Reason, t.ID)
-	case last.Label == job.AgentExited, last.Label == job.TargetNotFound:
-		return t.SetBack(l.Reason)
 	default:
 		t.Fail(l.Reason)
 	}
-	return false
 }
 
 // SetAside gives up a task's turn. It goes on from its work when it is next started.
@@ -100,9 +97,10 @@ func (t *Task) Merge(commit string) {
 	}
 }
 
-// Follow shows where a task's rounds stand. open is the job of the present step, if that has one.
-func (t *Task) Follow(l loop.Loop, open job.Job) {
-	t.Status = Working
+// Follow shows where a task's rounds stand. open is the job of the present step, if that has one, and otherwise wait
+// may say why it has none.
+func (t *Task) Follow(l loop.Loop, open job.Job, wait string) {
+	t.Status, t.Seat.Away = Working, open.WaitsForPerson()
 	doing := "gate"
 	for _, s := range l.Steps {
 		if !s.Done {
@@ -116,7 +114,7 @@ func (t *Task) Follow(l loop.Loop, open job.Job) {
 		return
 	}
 	t.Detail = fmt.Sprintf("%s, round %d of %d", doing, l.Round(), l.MaxRounds)
-	if wait := waitOf(open); wait != "" {
+	if wait := cmp.Or(wait, waitOf(open)); wait != "" {
 		t.Detail += ": " + wait
 	}
 }
@@ -130,7 +128,7 @@ func waitOf(j job.Job) string {
 	case j.Asking():
 		return fmt.Sprintf("its agent asks: %s (mam job reply %s)", text.Line(j.Dialogue.Question, 160), j.ID)
 	case j.Paused():
-		return j.Agent + " is at its usage limit"
+		return j.Agent + " " + limitOf(j).Words()
 	case j.Watch.Episode == stall.Blocked:
 		return fmt.Sprintf("its agent asks: %s %s", text.Line(j.Watch.Topic, 160), attach)
 	case j.Watch.Told && j.Watch.Obstacle() != "":

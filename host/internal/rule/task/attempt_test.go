@@ -37,11 +37,11 @@ func TestATaskWhoseBranchIsMovingCannotBeTakenBack(t *testing.T) {
 	}
 }
 
-func TestCrashesAndReturnsHaveBoundsOfTheirOwn(t *testing.T) {
-	var crashed, returned task.Task
+func TestSetbacksAndReturnsHaveBoundsOfTheirOwn(t *testing.T) {
+	var troubled, returned task.Task
 	for range task.MaxSetbacks {
-		if !crashed.Interrupted(loop.Loop{}, job.Because(job.AgentExited, "")) {
-			t.Fatalf("given up after %d", crashed.Setbacks)
+		if !troubled.SetBack("a full disk") {
+			t.Fatalf("given up after %d", troubled.Setbacks)
 		}
 	}
 	for range task.MaxReturns {
@@ -49,8 +49,8 @@ func TestCrashesAndReturnsHaveBoundsOfTheirOwn(t *testing.T) {
 			t.Fatalf("given up after %d", returned.Returns)
 		}
 	}
-	if crashed.Interrupted(loop.Loop{}, job.Because(job.AgentExited, "")) || crashed.Status != task.Failed {
-		t.Errorf("after one more crash it is %s", crashed.Status)
+	if troubled.SetBack("a full disk") || troubled.Status != task.Failed {
+		t.Errorf("after one more setback it is %s", troubled.Status)
 	}
 	if returned.Return("a conflict", nil) || returned.Status != task.Failed {
 		t.Errorf("after one more return it is %s", returned.Status)
@@ -66,10 +66,11 @@ func TestOnlyADisputeOrAPersonsCancelPausesATask(t *testing.T) {
 		{loop.AwaitingRuling, job.Ending{Status: job.Completed}, task.Paused},
 		{loop.Stepping, job.Cancellation("on request"), task.Paused},
 		{loop.Stepping, job.Ending{Status: job.Error, By: job.ByAgent}, task.Failed},
-		{loop.Stepping, job.Because(job.DeadlineTimeout, ""), task.Failed},
+		{loop.Stepping, job.Because(job.AgentBlocked, ""), task.Failed},
 	} {
 		var x task.Task
-		if x.Interrupted(loop.Loop{Phase: c.phase}, c.ending) || x.Status != c.want {
+		x.Interrupted(loop.Loop{Phase: c.phase}, c.ending)
+		if x.Status != c.want {
 			t.Errorf("%+v: it is %s", c, x.Status)
 		}
 	}

@@ -72,10 +72,10 @@ func TestReturnedWorkStartsFirstThenTheUrgentThenTheLongestChain(t *testing.T) {
 	seated := task.Task{Status: task.Working, Seat: task.Seat{Number: 2}}
 	board := boardOf(after(), after(), after(2), task.Task{Priority: -1}, returned, seated, is(task.Held))
 	want := []task.Start{{ID: 5, Seat: 1}, {ID: 4, Seat: 3}, {ID: 2, Seat: 4}, {ID: 1, Seat: 5}}
-	for room, want := range map[task.Room][]task.Start{
+	for room, want := range map[*task.Room][]task.Start{
 		{Parallel: 9}: want, {Parallel: 3}: want[:2], {Parallel: 1}: nil, {Parallel: 9, ReturnsOnly: true}: want[:1],
 	} {
-		if got := board.Starts(room); !slices.Equal(got, want) {
+		if got := board.Starts(*room); !slices.Equal(got, want) {
 			t.Errorf("%+v: %v, want %v", room, got, want)
 		}
 	}

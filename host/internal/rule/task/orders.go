@@ -23,6 +23,9 @@ type Orders struct {
 	Permissions   sdk.Permissions `json:"permissions,omitempty"`
 	MaxRounds     int             `json:"max_rounds,omitempty"`
 	Until         time.Time       `json:"until,omitzero"`
+	// TaskTokens and RunTokens are caps, unless they are zero.
+	TaskTokens int64 `json:"task_tokens,omitempty"`
+	RunTokens  int64 `json:"run_tokens,omitempty"`
 }
 
 // Check refuses orders that lack what mam will not choose for anyone.
@@ -69,6 +72,8 @@ func (o Orders) Differs(second Orders) string {
 		{"--into", changes(o.Into, second.Into)},
 		{"--permissions", changes(o.Permissions, second.Permissions)},
 		{"--max-loop", changes(o.MaxRounds, second.MaxRounds)},
+		{"--task-tokens", changes(o.TaskTokens, second.TaskTokens)},
+		{"--run-tokens", changes(o.RunTokens, second.RunTokens)},
 		{"--until", !second.Until.IsZero() && !o.Until.Equal(second.Until)},
 	} {
 		if flag.differs {

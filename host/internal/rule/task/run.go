@@ -1,7 +1,6 @@
 package task
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,6 +43,8 @@ type Run struct {
 	// QueueNeed says why nothing is merged, and StartNeed why no task starts. Each names its fix.
 	QueueNeed string `json:"queue_need,omitempty"`
 	StartNeed string `json:"start_need,omitempty"`
+	Outlook
+	Tokens Spending `json:"tokens,omitzero"`
 	// Idle is set while nothing can move without a person.
 	Idle bool `json:"idle,omitempty"`
 	// Nudges counts the commands that have asked the run to try again at once.
@@ -116,13 +117,4 @@ type Plan struct {
 	Inputs      []string      `json:"inputs,omitempty"`
 	Protected   []string      `json:"protected,omitempty"`
 	FirstPort   int           `json:"first_port"`
-}
-
-// Cast returns the agents for a task: the preferred creator, and the preferred reviewer of
-// another make if there is one.
-func (r Run) Cast(t Task) (creator, reviewer string) {
-	creator = cmp.Or(t.Agent, r.Orders.Agents[0])
-	makeOf := func(agent string) string { return cmp.Or(r.Plan.Makes[agent], agent) }
-	other := slices.IndexFunc(r.Orders.Reviewers, func(agent string) bool { return makeOf(agent) != makeOf(creator) })
-	return creator, r.Orders.Reviewers[max(other, 0)]
 }

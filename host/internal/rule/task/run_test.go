@@ -49,7 +49,7 @@ func TestTheReviewerIsOfAnotherMakeIfThereIsOne(t *testing.T) {
 		Plan:   task.Plan{Makes: map[string]string{"work": "claude", "home": "claude", "codex": "codex"}},
 	}
 	cast := func(asked string) string {
-		creator, reviewer := run.Cast(task.Task{Agent: asked})
+		creator, reviewer := run.Preferred(task.Task{Agent: asked})
 		return creator + " " + reviewer
 	}
 	if usual, pinned := cast(""), cast("codex"); usual != "work codex" || pinned != "codex home" {

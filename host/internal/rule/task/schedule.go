@@ -7,14 +7,20 @@ import (
 
 // Room says what a run may start.
 type Room struct {
-	// Parallel is how many tasks may have a seat.
+	// Parallel is how many tasks may have a seat, besides those whose agents wait for a person.
 	Parallel int
 	// ReturnsOnly lets nothing start but what the merge queue has sent back.
 	ReturnsOnly bool
 	// QueuePaused is set while the merge queue waits for a person. Otherwise a long queue holds back new work, which
 	// would only go stale in it.
 	QueuePaused bool
+	// Unstaffed, if set, reports whether the accounts of all the agents that a task needs next are out.
+	Unstaffed func(Task) bool
 }
+
+// mostStuck is how many tasks may wait for a person, and how many for an agent, before no more are begun. Each of the
+// first keeps its checkouts and sessions, and the work of all of them goes stale.
+const mostStuck = 8
 
 // Start is a task to start, and the number of its seat.
 type Start struct {
@@ -22,33 +28,43 @@ type Start struct {
 	Seat int
 }
 
-// Starts returns what to start now. Work that the queue has sent back goes first, then the lowest priority, then the
-// task with the longest chain behind it, and then the oldest.
+// Starts returns what to start now. Work that the queue has sent back goes first, then what has waited for an agent,
+// then the lowest priority, then the task with the longest chain behind it, and then the oldest.
 func (b *Board) Starts(room Room) []Start {
 	var ready []int
-	taken, queued := map[int]bool{}, 0
+	taken, queued, away, unstaffed := map[int]bool{}, 0, 0, 0
 	for i := range b.tasks {
 		t := &b.tasks[i]
 		if t.Status == Merging {
 			queued++
 		}
-		if t.Seat.Taken() {
+		if t.Seat.Away {
+			away++
+		}
+		switch {
+		case t.Seat.Taken():
 			taken[t.Seat.Number] = true
-		} else if t.Status.Pending() && b.settle(*t).Status == Ready {
+		case !t.Status.Pending() || b.settle(*t).Status != Ready:
+		case room.Unstaffed == nil || !room.Unstaffed(*t):
 			ready = append(ready, i)
+		case t.Awaits != "":
+			unstaffed++
 		}
 	}
-	if room.ReturnsOnly || queued > room.Parallel && !room.QueuePaused {
-		ready = slices.DeleteFunc(ready, func(i int) bool { return !b.tasks[i].Returned })
-	}
-	free := room.Parallel - len(taken)
+	crowded := queued > room.Parallel && !room.QueuePaused || unstaffed >= max(mostStuck, room.Parallel)
+	ready = slices.DeleteFunc(ready, func(i int) bool {
+		t := &b.tasks[i]
+		return !t.Returned && (room.ReturnsOnly || crowded && t.Awaits == "")
+	})
+	free := room.Parallel + min(away, mostStuck) - len(taken)
 	if free <= 0 || len(ready) == 0 {
 		return nil
 	}
 	heights, _ := b.heights() // no cycle is ever stored
 	slices.SortFunc(ready, func(i, j int) int {
 		x, y := &b.tasks[i], &b.tasks[j]
-		return cmp.Or(first(x.Returned, y.Returned), cmp.Compare(x.Priority, y.Priority), heights[j]-heights[i], i-j)
+		return cmp.Or(first(x.Returned, y.Returned), first(x.Awaits != "", y.Awaits != ""),
+			cmp.Compare(x.Priority, y.Priority), heights[j]-heights[i], i-j)
 	})
 	var starts []Start
 	seat := 1

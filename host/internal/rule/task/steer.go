@@ -15,7 +15,7 @@ func (t *Task) Hold() error {
 	if err := t.checkNotLanding(); err != nil {
 		return err
 	}
-	t.Status, t.Detail, t.Protected = Held, "", ""
+	t.Status, t.Detail, t.Protected, t.Capped = Held, "", "", false
 	return nil
 }
 
@@ -25,6 +25,8 @@ func (t *Task) Release() error {
 	case t.Status == Paused && t.Protected != "":
 		t.Status, t.Detail, t.Accepted, t.Protected = Merging, "", t.Protected, ""
 		return nil
+	case t.Status == Paused && t.Capped:
+		t.Tokens.Allowed, t.Capped = t.Tokens.Used, false
 	case t.Status == Paused:
 	case t.Status.Lost():
 		return fmt.Errorf("%s is %s, and not held: `mam task retry %[1]s` starts it again", t.ID, t.Status)

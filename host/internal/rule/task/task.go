@@ -118,10 +118,18 @@ type Attempt struct {
 	// Loop holds the rounds.
 	Loop loop.ID `json:"loop,omitempty"`
 	// Creator and Reviewer are agents.
-	Creator  string    `json:"creator,omitempty"`
-	Reviewer string    `json:"reviewer,omitempty"`
-	Began    time.Time `json:"began,omitzero"`
-	Work     Work      `json:"work,omitzero"`
+	Creator  string `json:"creator,omitempty"`
+	Reviewer string `json:"reviewer,omitempty"`
+	// Authors are all the agents that have been its creator. SameMake is set if one of their makes passed the work.
+	Authors  []string `json:"authors,omitempty"`
+	SameMake bool     `json:"same_make,omitempty"`
+	// Awaits is the role for which no agent was free, until the task is taken up again.
+	Awaits session.Role `json:"awaits,omitempty"`
+	// Capped is set while it is paused for its Tokens.
+	Tokens Spending  `json:"tokens,omitzero"`
+	Capped bool      `json:"capped,omitempty"`
+	Began  time.Time `json:"began,omitzero"`
+	Work   Work      `json:"work,omitzero"`
 	// Files are the first of those that the work changes, while it is in the merge queue.
 	Files []string `json:"files,omitempty"`
 	// Returns counts how often the queue has sent the work back, and Returned is set until it is taken up again.
@@ -129,7 +137,7 @@ type Attempt struct {
 	Returned bool `json:"returned,omitempty"`
 	// Contested are the files in which it has had conflicts.
 	Contested []string `json:"contested,omitempty"`
-	// Setbacks counts the crashes and other troubles that were not the work's fault.
+	// Setbacks counts the troubles with its checkouts that were not the work's fault.
 	Setbacks int `json:"setbacks,omitempty"`
 	// Protected identifies a change to protected paths on which the task has paused, and
 	// Accepted the last one released.
@@ -163,6 +171,10 @@ type Seat struct {
 	Filled   bool         `json:"filled,omitempty"`
 	Creator  session.Name `json:"creator,omitempty"`
 	Reviewer session.Name `json:"reviewer,omitempty"`
+	// Away is set while its agent waits for a person. Another task may then start besides.
+	Away bool `json:"away,omitempty"`
+	// Counted has the tokens of each session that are in the task's count.
+	Counted map[session.Name]int64 `json:"counted,omitempty"`
 }
 
 // Taken reports whether there is a seat.

@@ -41,7 +41,7 @@ func (f runFollower) goOn(ctx context.Context, detach bool) error {
 	}
 	run := view.OfRun(stored)
 	if run.Open {
-		creator, reviewer := stored.Run.Cast(task.Task{})
+		creator, reviewer := stored.Run.Preferred(task.Task{})
 		f.out.say("%s works and %s reviews, from what is committed on %s. %s", creator, reviewer, run.Base,
 			run.Standing())
 	}
@@ -118,8 +118,9 @@ type progress struct {
 	runFollower
 	live liveBoard
 	// said holds each task's last line, and needs the run's.
-	said  map[task.ID]string
-	needs []string
+	said    map[task.ID]string
+	needs   []string
+	outlook task.Outlook
 	// underWay is as of revision.
 	underWay []task.Task
 	counts   view.Counts
@@ -146,7 +147,8 @@ func (p *progress) show(board *task.Board, run task.Run) {
 			news = append(news, "Waiting for you: "+text.Line(need, 200))
 		}
 	}
-	p.needs = run.Needs()
+	news = append(news, run.News(p.outlook)...)
+	p.needs, p.outlook = run.Needs(), run.Outlook
 	if len(news) > 0 {
 		p.live.clear()
 		p.out.say("%s", strings.Join(news, "\n"))

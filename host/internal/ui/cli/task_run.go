@@ -48,8 +48,8 @@ func taskRunCommand(f *factory) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.orders.Agents, "agent", nil,
-		"the `NAME` of an agent to do the tasks; may be repeated, in order of preference (default: "+
-			"one that is installed)")
+		"the `NAME` of an agent to do the tasks; may be repeated: the next takes over while one is at its limit "+
+			"(default: those that are installed)")
 	flags.StringSliceVar(&o.orders.Reviewers, "reviewer", nil,
 		"the `NAME` of an agent to review them, likewise (default: one of another make, or else the same)")
 	flags.IntVar(&o.orders.Parallel, "parallel", 0, "work on `N` tasks at once (default 1)")
@@ -61,6 +61,9 @@ func taskRunCommand(f *factory) *cobra.Command {
 	flags.IntVar(&o.orders.MaxRounds, "max-loop", 0,
 		fmt.Sprintf("fail a task after `N` rounds (default %d)", loop.DefaultRounds))
 	flags.StringVar(&o.until, "until", "", "start nothing new after `TIME`, such as 07:00")
+	flags.Var((*tokensFlag)(&o.orders.TaskTokens), "task-tokens",
+		"pause a task once it has used `N` tokens, such as 5M (default: the setting)")
+	flags.Var((*tokensFlag)(&o.orders.RunTokens), "run-tokens", "pause the run once it has used `N` tokens, likewise")
 	flags.BoolVar(&o.detach, "detach", false, "return once the checks have passed, and do not wait")
 	cmd.MarkFlagsMutuallyExclusive("validate", "no-gate")
 	cmd.RunE = f.connected(allowing, func(ctx context.Context, c *core.Core, args []string) error {

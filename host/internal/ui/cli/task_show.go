@@ -106,7 +106,13 @@ func (o taskShowOptions) showTaskFields(w io.Writer, board *task.Board, t task.T
 	related("After", d.After)
 	related("Needed by", d.NeededBy)
 	field("Agent", d.Agent)
+	if len(d.Creators) > 1 {
+		field("Written by", strings.Join(d.Creators, ", "))
+	}
 	field("Reviewer", strings.Join(d.Reviewers, ", "))
+	if d.SameMake {
+		field("Review", "by a make that also wrote the work")
+	}
 	field("Commit", d.Commit)
 	field("Work", d.Ref)
 	if d.Flaky {

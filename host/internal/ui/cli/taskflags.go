@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mam.local/mam/config"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/input"
 )
@@ -62,4 +63,15 @@ func (p *priorityFlag) Set(s string) error {
 	}
 	*p = priorityFlag(n)
 	return nil
+}
+
+type tokensFlag int64
+
+func (t *tokensFlag) Type() string   { return "N" }
+func (t *tokensFlag) String() string { return strconv.FormatInt(int64(*t), 10) }
+
+func (t *tokensFlag) Set(s string) error {
+	n, err := config.ParseTokens(s)
+	*t = tokensFlag(n)
+	return err
 }

@@ -58,6 +58,7 @@ type Round struct {
 type Step struct {
 	Kind    loop.Kind    `json:"kind"`
 	Session session.Name `json:"session"`
+	Agent   string       `json:"agent,omitempty"`
 	Round   int          `json:"round"`
 	JobID   job.ID       `json:"job_id"`
 	Done    bool         `json:"done"`
@@ -81,7 +82,7 @@ func OfLoop(l loop.Loop) Loop {
 		Steps: All(l.Steps, func(s loop.Step) Step {
 			step := Step{
 				Kind: s.Kind, Session: s.To, Round: s.Round, JobID: s.Job, Done: s.Done, Verdict: s.Reading.Verdict,
-				Failure: s.Failure,
+				Agent: s.Agent, Failure: s.Failure,
 			}
 			if s.Answered() {
 				step.Report = filepath.Join(l.Filed(), s.Report())

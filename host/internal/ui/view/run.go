@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/account"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/sdk"
 )
@@ -31,6 +32,21 @@ type Run struct {
 	Until     time.Time `json:"until,omitzero"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`
+	// Outages are those of its agents' accounts. WaitingUntil is set while a task is ready and has no agent.
+	Outages      []Outage  `json:"outages"`
+	WaitingUntil time.Time `json:"waiting_until,omitzero"`
+	// TaskTokens and RunTokens are its caps, and Tokens is what it has used while it had either.
+	TaskTokens int64 `json:"task_tokens,omitempty"`
+	RunTokens  int64 `json:"run_tokens,omitempty"`
+	Tokens     int64 `json:"tokens,omitempty"`
+}
+
+// Outage is an agent that cannot work, and is tried again at Until.
+type Outage struct {
+	Agent  string        `json:"agent"`
+	Cause  account.Cause `json:"cause"`
+	Detail string        `json:"detail"`
+	Until  time.Time     `json:"until"`
 }
 
 // OfRun returns the view of a backlog's run.
@@ -41,10 +57,13 @@ func OfRun(b task.Backlog) Run {
 		Gate: r.Orders.Gate, Parallel: r.Orders.Parallel,
 		Agents: append([]string{}, r.Orders.Agents...), Reviewers: append([]string{}, r.Orders.Reviewers...),
 		Permissions: r.Orders.Permissions, MaxLoop: r.Orders.MaxRounds, Needs: []string{},
-		Until: r.Orders.Until, StartedAt: r.Began, EndedAt: r.Ended,
+		Until: r.Orders.Until, StartedAt: r.Began, EndedAt: r.Ended, Outages: []Outage{},
+		TaskTokens: r.Orders.TaskTokens, RunTokens: r.Orders.RunTokens, Tokens: r.Tokens.Used,
 	}
 	if v.Open {
 		v.Alive, v.Needs, v.Idle, v.Stop = life != proc.Gone, r.Needs(), r.Idle, r.Stop
+		v.WaitingUntil = r.Resumes
+		v.Outages = All(r.Outages, func(o task.Outage) Outage { return Outage{o.Agent, o.Cause, o.String(), o.Until} })
 	}
 	return v
 }
@@ -52,8 +71,16 @@ func OfRun(b task.Backlog) Run {
 // Stranded reports whether the run is open, and its process has gone.
 func (r Run) Stranded() bool { return r.Open && !r.Alive }
 
-// Standing says in a sentence how the run stands.
+// Standing says in a line how the run and its agents stand.
 func (r Run) Standing() string {
+	var agents string
+	for _, o := range r.Outages {
+		agents += " " + o.Detail + "."
+	}
+	return r.standing() + agents
+}
+
+func (r Run) standing() string {
 	pace := "one task at a time"
 	if r.Parallel > 1 {
 		pace = fmt.Sprintf("with up to %d at once", r.Parallel)
@@ -69,6 +96,8 @@ func (r Run) Standing() string {
 		return fmt.Sprintf("The run into %s is stopping.", r.Branch)
 	case r.Idle:
 		return fmt.Sprintf("The run into %s waits for you.", r.Branch)
+	case !r.WaitingUntil.IsZero():
+		return fmt.Sprintf("The run into %s waits for an agent until %s.", r.Branch, account.Clock(r.WaitingUntil))
 	case r.Until.IsZero():
 		return fmt.Sprintf("A run is merging into %s, %s.", r.Branch, pace)
 	}

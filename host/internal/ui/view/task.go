@@ -22,6 +22,9 @@ type Task struct {
 	// Agent is the creator, or before an attempt the agent that was asked for.
 	Agent     string   `json:"agent"`
 	Reviewers []string `json:"reviewers"`
+	// Creators are all the agents that have worked on it. SameMake is set if one of their makes passed the work.
+	Creators []string `json:"creators,omitempty"`
+	SameMake bool     `json:"same_make_review,omitempty"`
 	// Commit is the task's on the integration branch, and Ref keeps work that is not there.
 	Commit    string    `json:"commit,omitempty"`
 	Ref       string    `json:"ref,omitempty"`
@@ -38,7 +41,7 @@ func OfTask(board *task.Board, t task.Task) Task {
 	v := Task{
 		TaskID: t.ID, Title: t.Title, Status: t.Status, Detail: board.Explain(t),
 		After: append([]task.ID{}, t.After...), Priority: t.Priority,
-		Agent: cmp.Or(t.Creator, t.Agent), Reviewers: []string{},
+		Agent: cmp.Or(t.Creator, t.Agent), Reviewers: []string{}, Creators: t.Authors, SameMake: t.SameMake,
 		Commit: t.Commit, LoopID: t.Loop, Flaky: t.Flaky, Remarks: t.Remarks,
 		CreatedAt: t.Created, StartedAt: t.Began, UpdatedAt: t.Changed,
 	}

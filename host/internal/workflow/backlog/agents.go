@@ -15,37 +15,48 @@ import (
 	"mam.local/mam/host/internal/rule/task"
 )
 
-// staff returns the seat's session for a role. It starts a new one if there is none that runs, or for a fresh try.
-func (s *seat) staff(ctx context.Context, role session.Role, fresh bool) (session.Name, error) {
-	name, agent, c := s.task.Seat.Creator, s.task.Creator, s.work
+// staff returns the seat's session for a role. It starts a new one unless the agent that has the role is running.
+func (s *seat) staff(ctx context.Context, role session.Role) (session.Name, error) {
+	name, agent, c := *s.task.Seat.Of(role), *s.task.Playing(role), s.work
 	if role == session.Reviewer {
-		name, agent, c = s.task.Seat.Reviewer, s.task.Reviewer, s.review
+		c = s.review
 	}
-	if had, err := s.Registry.SessionNamed(ctx, s.Workspace, name); err == nil && !fresh && runs(had) {
+	if had, err := s.Registry.SessionNamed(ctx, s.Workspace, name); err == nil && had.Spec.Agent == agent && runs(had) {
 		return name, nil
 	}
-	if err := s.dismiss(ctx, name); err != nil {
+	if err := s.sendOff(ctx, name); err != nil {
 		return "", err
 	}
 	// The name is recorded first, so that no crash leaves an agent that nobody stops.
 	err := s.update(ctx, func(tx *registry.Tx, t *task.Task) (err error) {
 		name, err = freeName(ctx, tx, *t, role)
-		if role == session.Reviewer {
-			t.Seat.Reviewer = name
-		} else {
-			t.Seat.Creator = name
-		}
+		*t.Seat.Of(role) = name
 		return err
 	})
 	if err != nil {
 		return "", err
 	}
-	_, err = s.startAgent(ctx, c, launch.Request{Name: name, Agent: agent, Roles: []session.Role{session.ForBacklog}})
+	_, err = s.startAgent(ctx, c, launch.Request{
+		Name: name, Agent: agent, Roles: []session.Role{session.ForBacklog}, MostOnAccount: s.account(ctx, agent).Most,
+	})
+	switch waiting, notReady := errors.AsType[*launch.NotReadyError](err); {
 	// A job waits at a dialog, and tells the person of it.
-	if waiting, ok := errors.AsType[*launch.NotReadyError](err); err == nil || ok && waiting.NeedsPerson() {
+	case err == nil, notReady && waiting.NeedsPerson():
 		return name, nil
+	case errors.Is(err, launch.ErrAccountFull):
+		return "", errRecast
+	case ctx.Err() != nil:
+		return "", err
 	}
-	return "", outage{err, agent}
+	return "", s.passOver(ctx, role, agent, err)
+}
+
+// sendOff stops some of the seat's sessions, and counts what they have used.
+func (s *seat) sendOff(ctx context.Context, names ...session.Name) error {
+	if err := s.dismiss(ctx, names...); err != nil {
+		return err
+	}
+	return s.count(ctx, names...)
 }
 
 func runs(s session.Session) bool {

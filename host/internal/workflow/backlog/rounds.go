@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,15 +26,14 @@ func (s *shop) begin(ctx context.Context, tx *registry.Tx, run task.Run, start t
 				return err
 			}
 		}
-		t.Creator, t.Reviewer = run.Cast(*t)
-		t.Seat, t.Returned = task.Seat{Number: start.Seat}, false
+		t.Seat, t.Returned, t.Awaits = task.Seat{Number: start.Seat}, false, ""
 		return changeLoop(ctx, tx, t.Loop, func(l *loop.Loop) (err error) {
 			// An earlier run may have had another gate.
 			l.Terms, l.Gate.Command = run.Plan.Terms, run.Orders.Gate
 			if l.Status == loop.Paused && l.Phase != loop.AwaitingRuling {
 				err = l.Resume(loop.Resumption{})
 			}
-			t.Follow(*l, job.Job{})
+			t.Follow(*l, job.Job{}, "")
 			return err
 		})
 	})
@@ -62,6 +62,7 @@ func (s *shop) beginAttempt(ctx context.Context, tx *registry.Tx, run task.Run, 
 	l.Begin()
 	brief := t.Brief(spec, before)
 	t.Attempt, t.Afresh = task.Attempt{Loop: l.ID, Began: now}, ""
+	t.Creator, t.Reviewer = run.Preferred(*t)
 	return tx.AddLoop(ctx, &l, brief)
 }
 
@@ -112,7 +113,7 @@ func (s *seat) rounds(ctx context.Context, wake <-chan struct{}) error {
 		pause := wake
 		var rested <-chan time.Time
 		switch {
-		case moved && err == nil, errors.Is(err, registry.ErrStale):
+		case err == nil && (moved || !s.task.Status.InRounds()), errors.Is(err, registry.ErrStale), errors.Is(err, errRecast):
 			failures = 0
 			continue
 		case err == nil:
@@ -147,22 +148,15 @@ func (s *seat) step(ctx context.Context) (moved bool, err error) {
 		return true, s.fail(ctx, l)
 	case loop.Running:
 	}
-	open, err := s.openJob(ctx, l)
-	if err != nil {
+	// A task has one step at a time.
+	if i := slices.IndexFunc(l.Steps, func(step loop.Step) bool { return !step.Done }); i >= 0 {
+		due, err := s.tend(ctx, &l, i)
+		if err != nil || !due {
+			return l.Steps[i].Done, err
+		}
+	}
+	if err := s.show(ctx, l, job.Job{}, ""); err != nil {
 		return false, err
-	}
-	// A job whose agent died before it got it would wait for a person to resume the session.
-	if open.Status == job.Pending && open.Delivery.Hindrance == job.Lost {
-		if err := s.dismiss(ctx, open.To); err != nil {
-			return false, err
-		}
-	}
-	shown := s.task
-	shown.Follow(l, open)
-	if shown.Status != s.task.Status || shown.Detail != s.task.Detail {
-		if err := s.set(ctx, func(t *task.Task) { t.Follow(l, open) }); err != nil {
-			return false, err
-		}
 	}
 	moved, err = s.Rounds.Move(ctx, s, &l)
 	if err == nil && moved && l.Phase == loop.Stepping {
@@ -171,13 +165,36 @@ func (s *seat) step(ctx context.Context) (moved bool, err error) {
 	return moved, err
 }
 
-// openJob returns the job of the step that is under way, or none. A task has one step at a time.
-func (s *seat) openJob(ctx context.Context, l loop.Loop) (job.Job, error) {
-	i := slices.IndexFunc(l.Steps, func(step loop.Step) bool { return !step.Done && step.Job != "" })
-	if i < 0 {
-		return job.Job{}, nil
+// tend sees to the agent of step i, and reports whether the loop can move: to give the step out, or to take its result.
+func (s *seat) tend(ctx context.Context, l *loop.Loop, i int) (due bool, err error) {
+	step := l.Steps[i]
+	if step.Job == "" {
+		if err := s.keepCaps(ctx, step.Role(), false); err != nil || !s.task.Status.InRounds() {
+			return false, err
+		}
+		return s.cast(ctx, *l, step)
 	}
-	return s.Registry.Job(ctx, l.Steps[i].Job)
+	j, err := s.Registry.Job(ctx, step.Job)
+	if err != nil {
+		return false, err
+	}
+	if relieved, err := s.watch(ctx, l, i, j); relieved || err != nil || !j.Open() {
+		return !relieved, err
+	}
+	if err := s.show(ctx, *l, j, ""); err != nil || j.Stage() == job.Finishing {
+		return false, err
+	}
+	return false, s.keepCaps(ctx, step.Role(), true)
+}
+
+// show records where the task's rounds stand, if that is news.
+func (s *seat) show(ctx context.Context, l loop.Loop, open job.Job, wait string) error {
+	shown := s.task
+	shown.Follow(l, open, wait)
+	if shown.Status == s.task.Status && shown.Detail == s.task.Detail && shown.Seat.Away == s.task.Seat.Away {
+		return nil
+	}
+	return s.set(ctx, func(t *task.Task) { t.Follow(l, open, wait) })
 }
 
 // pass hands the commit that has passed to the merge queue.
@@ -192,6 +209,8 @@ func (s *seat) pass(ctx context.Context, l loop.Loop) error {
 	notes := task.Notes{Summary: s.report(ctx, made), Review: s.report(ctx, judged)}
 	return s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
 		t.Pass(work, files)
+		t.Creator, t.Reviewer = cmp.Or(made.Agent, t.Creator), cmp.Or(judged.Agent, t.Reviewer)
+		t.SameMake = s.asRun().SameMake(*t, t.Reviewer)
 		if notes.Review == "" { // its job has been pruned since it first passed
 			return nil
 		}
@@ -220,15 +239,10 @@ func (s *seat) unpause(ctx context.Context, l loop.Loop) error {
 		var last job.Job
 		for _, step := range l.Steps {
 			if step.Done {
-				last, _ = tx.Job(ctx, step.Job) // one that has been pruned is no crash
+				last, _ = tx.Job(ctx, step.Job) // one that has been pruned was not cancelled
 			}
 		}
-		if !t.Interrupted(l, last.Ending) {
-			return nil
-		}
-		if err := l.Resume(loop.Resumption{}); err != nil {
-			return err
-		}
-		return tx.SaveLoop(ctx, &l)
+		t.Interrupted(l, last.Ending)
+		return nil
 	})
 }

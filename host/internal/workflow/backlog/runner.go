@@ -16,10 +16,12 @@ import (
 // runner is the process that carries a run out. All its fields belong to the goroutine in work.
 type runner struct {
 	*shop
-	queue   queue
-	board   task.Board
-	run     task.Run
-	running sync.WaitGroup
+	queue queue
+	board task.Board
+	run   task.Run
+	// standings are the accounts', as last read.
+	standings task.Accounts
+	running   sync.WaitGroup
 
 	hands map[task.ID]hand
 	left  chan departure
@@ -111,10 +113,17 @@ func (r *runner) decide(ctx context.Context) (over bool, err error) {
 		return true, nil
 	}
 	if backlog.Run.Nudges != r.run.Nudges {
+		if err := r.hasten(ctx, r.standings); err != nil {
+			return false, err
+		}
 		r.halt.lift()
 		r.nudged = true
 	}
 	r.run = backlog.Run
+	r.standings, err = r.readAccounts(ctx, r.board.AskedFor()...)
+	if err != nil {
+		return false, err
+	}
 	r.turnQueue(ctx)
 	if err := r.start(ctx); err != nil {
 		return false, err
@@ -126,11 +135,14 @@ func (r *runner) decide(ctx context.Context) (over bool, err error) {
 // start gives seats to the tasks whose turn it is. None starts from a tip that may be red, or behind the base.
 func (r *runner) start(ctx context.Context) error {
 	_, green := r.passed(git.Hash(r.run.Tip.Tree))
-	if !green || r.run.Tip.Commit == "" || r.run.Stop == task.StopNow || r.halt.waiting() {
+	if !green || r.run.Tip.Commit == "" || r.run.Stop == task.StopNow || r.halt.waiting() || r.run.Spent() {
 		return nil
 	}
 	room := task.Room{
 		Parallel: r.orders.Parallel, ReturnsOnly: r.run.Closing(time.Now()), QueuePaused: r.stall.reason() != "",
+	}
+	if r.standings.AnyOut() {
+		room.Unstaffed = func(t task.Task) bool { return r.run.Unstaffed(t, r.standings) }
 	}
 	if len(r.board.Starts(room)) == 0 {
 		return nil
@@ -207,9 +219,11 @@ func (r *runner) report(ctx context.Context) (over bool, err error) {
 	if r.halt.waiting() {
 		shown.StartNeed = r.halt.reason()
 	}
+	shown.Outlook = r.run.Survey(&r.board, r.standings)
 	// The routine look at the branches is no work.
 	shown.Idle = quiet || r.run.Idle && len(r.hands) == 0 && shown.QueueNeed == r.run.QueueNeed
-	if !ends && shown.Idle == r.run.Idle && slices.Equal(shown.Needs(), r.run.Needs()) {
+	shown.Idle = shown.Idle && shown.Resumes.IsZero()
+	if !ends && shown.Idle == r.run.Idle && slices.Equal(shown.Needs(), r.run.Needs()) && shown.Equal(r.run.Outlook) {
 		return false, nil
 	}
 	if ends {
@@ -222,13 +236,14 @@ func (r *runner) report(ctx context.Context) (over bool, err error) {
 			r.board.Revision != revision || run.Nudges != r.run.Nudges {
 			return err
 		}
-		var news []string
+		news := shown.News(run.Outlook)
 		for _, need := range shown.Needs() {
 			if !slices.Contains(run.Needs(), need) {
 				news = append(news, "needs you: "+need)
 			}
 		}
 		run.QueueNeed, run.StartNeed, run.Idle = shown.QueueNeed, shown.StartNeed, shown.Idle && !ends
+		run.Outlook = shown.Outlook
 		if ends {
 			run.Stage, run.Ended, over = task.Ended, time.Now().UTC(), true
 			news = append(news, "ended")

@@ -10,10 +10,12 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/task"
@@ -26,6 +28,9 @@ type seat struct {
 	// task is as it was last read or changed.
 	task              task.Task
 	work, review, lab checkout
+	// credited is the last job whose first report has been taken in, and counted is when tokens were last counted.
+	credited job.ID
+	counted  time.Time
 }
 
 var _ review.Site = (*seat)(nil)
@@ -137,11 +142,12 @@ func (s *seat) holdsWork() bool {
 // Ready fills the step's checkout, and has an agent running in it.
 func (s *seat) Ready(ctx context.Context, l *loop.Loop, i int) (session.Name, error) {
 	step := &l.Steps[i]
+	step.Agent = *s.task.Playing(step.Role())
 	if !step.Kind.Judges() {
 		if err := s.fill(ctx, l); err != nil {
 			return "", err
 		}
-		return s.staff(ctx, session.Creator, step.Retry)
+		return s.staff(ctx, session.Creator)
 	}
 	base, head := git.Hash(l.Base), git.Hash(l.Rounds[step.Round-1].Head)
 	err := s.review.Show(ctx, base, head)
@@ -162,7 +168,7 @@ func (s *seat) Ready(ctx context.Context, l *loop.Loop, i int) (session.Name, er
 	}
 	shelves, shelf := filepath.Split(s.plan.Shelf)
 	step.Copy = loop.Copy{Folder: filepath.Clean(shelves), Rel: path.Join(shelf, filepath.Base(s.review.Path))}
-	return s.staff(ctx, session.Reviewer, step.Retry)
+	return s.staff(ctx, session.Reviewer)
 }
 
 // Changed asks the reviewer's checkout, which still shows the step's work.

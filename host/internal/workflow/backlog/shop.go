@@ -11,6 +11,7 @@ import (
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/account"
 	"mam.local/mam/host/internal/rule/task"
 )
 
@@ -24,14 +25,20 @@ type shop struct {
 	mu sync.Mutex
 	// green holds the trees that have passed this gate with this set-up.
 	green map[git.Hash]verdict
+	// accounts is by agent.
+	accounts map[string]account.Standing
 }
 
 func (b Backlog) open(run task.Run) *shop {
 	return &shop{
 		Backlog: b, orders: run.Orders, plan: run.Plan,
 		repo: git.Repo{Dir: run.Plan.Home, Environ: b.Environ}, green: map[git.Hash]verdict{},
+		accounts: map[string]account.Standing{},
 	}
 }
+
+// asRun returns what is fixed of the run.
+func (s *shop) asRun() task.Run { return task.Run{Orders: s.orders, Plan: s.plan} }
 
 // A seat has a checkout for its creator, its reviewer and its gate. No agent ever works in a gate's, or in the merge
 // queue's, whose claim is also the lock on the integration branch.

@@ -18,6 +18,7 @@ import (
 	"mam.local/mam/host/internal/edge/mailbox"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/account"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/task"
@@ -269,6 +270,7 @@ func (p preflight) probe(ctx context.Context, s session.Session) error {
 		return cmp.Or(err, context.Cause(ctx))
 	case j.Status == job.Completed:
 		_ = mailbox.Remove(j) // `mam job prune` names one that stays
+		return p.changeOutage(ctx, agent, func(account.Outage) account.Outage { return account.Outage{} })
 	case look.State == sdk.StateNeedsLogin:
 		return fmt.Errorf("%s is not logged in (%s): start it in a terminal, log in, and run this command again",
 			agent, said)
@@ -277,10 +279,17 @@ func (p preflight) probe(ctx context.Context, s session.Session) error {
 			"the dialog, for you to answer once", agent, p.orders.Permissions, said)
 	case j.Label == job.AgentExited:
 		return fmt.Errorf("%s dies at its first job (%s): `mam job show %s` has its last screen", agent, said, j.ID)
-	default:
-		p.req.Say("mam: warning: %s did not finish a trial job (%s), so its tasks may wait or fail.", agent, said)
 	}
-	return nil
+	p.req.Say("mam: warning: %s did not finish a trial job (%s), so its tasks may wait or go to another agent.",
+		agent, said)
+	if look.State != sdk.StateLimited || !look.Until.After(time.Now()) {
+		return nil
+	}
+	return p.changeOutage(ctx, agent, func(account.Outage) account.Outage {
+		return account.Outage{
+			Cause: account.Limit, Detail: said, Since: time.Now().UTC(), Until: look.Until.UTC(), Stated: true,
+		}
+	})
 }
 
 // lookAfresh reads the session again, since some agents' conversations are known only by what has been typed in them.

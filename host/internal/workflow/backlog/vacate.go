@@ -20,7 +20,7 @@ func (s *seat) vacate(ctx context.Context) error {
 		return err
 	}
 	s.task = t
-	if err := s.dismiss(ctx, t.Seat.Creator, t.Seat.Reviewer); err != nil {
+	if err := s.sendOff(ctx, t.Seat.Creator, t.Seat.Reviewer); err != nil {
 		return err
 	}
 	l, err := s.Registry.Loop(ctx, t.Loop)

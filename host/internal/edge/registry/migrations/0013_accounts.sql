@@ -3,3 +3,6 @@ CREATE TABLE accounts (
     key  TEXT PRIMARY KEY,
     body TEXT NOT NULL
 ) STRICT;
+
+CREATE INDEX sessions_by_account ON sessions (body ->> '$.spec.account')
+    WHERE body ->> 'status' NOT IN ('stopped', 'exited');

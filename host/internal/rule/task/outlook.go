@@ -1,0 +1,91 @@
+package task
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"mam.local/mam/host/internal/rule/account"
+)
+
+// Outlook is what a run knows of the accounts that cannot work.
+type Outlook struct {
+	// Outages are in the order of their agents' names.
+	Outages []Outage `json:"outages,omitempty"`
+	// Resumes is set while a task is ready and waits for an account that will be tried again then.
+	Resumes time.Time `json:"resumes,omitzero"`
+}
+
+// Outage is that of an agent's account.
+type Outage struct {
+	Agent string      `json:"agent"`
+	Key   account.Key `json:"key"`
+	account.Outage
+}
+
+// String is a sentence without its full stop.
+func (o Outage) String() string { return o.Agent + " " + o.Words() }
+
+// Equal reports whether nothing has changed.
+func (o Outlook) Equal(other Outlook) bool {
+	return slices.Equal(o.Outages, other.Outages) && o.Resumes.Equal(other.Resumes)
+}
+
+// News words what has changed since an earlier outlook.
+func (o Outlook) News(earlier Outlook) (news []string) {
+	for _, out := range o.Outages {
+		if !slices.ContainsFunc(earlier.Outages, func(e Outage) bool { return e.String() == out.String() }) {
+			news = append(news, strings.TrimSuffix(out.String()+": "+out.Detail, ": "))
+		}
+	}
+	for _, out := range earlier.Outages {
+		if !slices.ContainsFunc(o.Outages, func(now Outage) bool { return now.Agent == out.Agent }) {
+			news = append(news, out.Agent+" can work again")
+		}
+	}
+	if !o.Resumes.IsZero() && !o.Resumes.Equal(earlier.Resumes) {
+		news = append(news, "no agent is free for the next task, so it waits until "+account.Clock(o.Resumes))
+	}
+	return news
+}
+
+// Unstaffed reports whether the accounts of all the agents that a task needs next are out.
+func (r Run) Unstaffed(t Task, a Accounts) bool {
+	return !slices.ContainsFunc(r.Candidates(t, t.Needs()), a.Up)
+}
+
+// Survey returns the outlook for a board.
+func (r Run) Survey(b *Board, a Accounts) (o Outlook) {
+	for _, agent := range slices.Sorted(maps.Keys(a.Of)) {
+		if s := a.Of[agent]; s.Outage.Cause != "" && (!s.Outage.Stated || !a.Up(agent)) {
+			o.Outages = append(o.Outages, Outage{agent, s.Key, s.Outage})
+		}
+	}
+	if len(o.Outages) == 0 || r.Spent() {
+		return o
+	}
+	for t := range b.All() {
+		if t.Status != Ready || !r.Unstaffed(t, a) {
+			continue
+		}
+		for _, agent := range r.Candidates(t, t.Needs()) {
+			// A login is tried again too, but nobody should wait up for that.
+			out := a.Of[agent].Outage
+			if out.Cause != account.Login && (o.Resumes.IsZero() || out.Until.Before(o.Resumes)) {
+				o.Resumes = out.Until
+			}
+		}
+	}
+	return o
+}
+
+// AskedFor lists the agents that tasks which are due to be done have named.
+func (b *Board) AskedFor() (agents []string) {
+	for i := range b.tasks {
+		if t := &b.tasks[i]; t.Agent != "" && t.Status.Pending() && !slices.Contains(agents, t.Agent) {
+			agents = append(agents, t.Agent)
+		}
+	}
+	return agents
+}

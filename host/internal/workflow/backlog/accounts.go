@@ -1,0 +1,75 @@
+package backlog
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/account"
+	"mam.local/mam/host/internal/rule/task"
+)
+
+// account returns an agent's key and cap, which do not change during a run.
+func (s *shop) account(ctx context.Context, agent string) account.Standing {
+	s.mu.Lock()
+	known, ok := s.accounts[agent]
+	s.mu.Unlock()
+	if ok {
+		return known
+	}
+	known, err := s.Sessions.Account(ctx, agent)
+	if err == nil { // otherwise the agent's start will say what is wrong
+		s.mu.Lock()
+		s.accounts[agent] = known
+		s.mu.Unlock()
+	}
+	return known
+}
+
+// readAccounts returns how the accounts of the run's agents stand, and those of some others.
+func (s *shop) readAccounts(ctx context.Context, others ...string) (task.Accounts, error) {
+	a := task.Accounts{Now: time.Now().UTC(), Of: map[string]account.Standing{}}
+	outages, err := s.Registry.Outages(ctx)
+	for _, agent := range slices.Concat(s.orders.Agents, s.orders.Reviewers, others) {
+		if _, read := a.Of[agent]; read || agent == "" || err != nil {
+			continue
+		}
+		standing := s.account(ctx, agent)
+		standing.Outage = outages[standing.Key]
+		if standing.Most > 0 {
+			standing.Sessions, err = s.Registry.SessionsOn(ctx, standing.Key)
+		}
+		a.Of[agent] = standing
+	}
+	return a, err
+}
+
+// recordOutage takes in what a job that began at some time has run into.
+func (s *shop) recordOutage(
+	ctx context.Context, tx *registry.Tx, key account.Key, news account.Outage, begun time.Time,
+) error {
+	return tx.ChangeOutage(ctx, key, func(o account.Outage) account.Outage {
+		return o.Met(news, begun, s.plan.Terms.Stall.RetryAfter)
+	})
+}
+
+// changeOutage changes what is recorded of an agent's account.
+func (s *shop) changeOutage(ctx context.Context, agent string, change func(account.Outage) account.Outage) error {
+	key := s.account(ctx, agent).Key
+	return s.Registry.Update(ctx, func(tx *registry.Tx) error { return tx.ChangeOutage(ctx, key, change) })
+}
+
+// hasten has the run's accounts tried again at once, since a person may have logged in.
+func (s *shop) hasten(ctx context.Context, a task.Accounts) error {
+	for agent := range a.Of {
+		if a.Up(agent) {
+			continue
+		}
+		err := s.changeOutage(ctx, agent, func(o account.Outage) account.Outage { return o.Hasten(a.Now) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
