@@ -19,7 +19,7 @@ try() {
 	home=$scratch/$1 bin=$2
 	mkdir "$home"
 	cd "$home"
-	mam() { env -i HOME="$home" MAM_MUX=tmux MAM_TMUX_SOCKET="$home/tmux" PATH="$PATH" "$bin/mam" "$@"; }
+	mam() { env -i HOME="$home" MAM_KEEP_AWAKE=0 MAM_MUX=tmux MAM_TMUX_SOCKET="$home/tmux" PATH="$PATH" "$bin/mam" "$@"; }
 	test -x "$bin/mam-report"
 	mam version | grep -v '^mam dev$'
 	mam doctor --try

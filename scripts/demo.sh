@@ -6,7 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 mam=$(dirname "$here")/bin/mam
 # A socket's path must be short, which TMPDIR often is not.
 scratch=$(mktemp -d /tmp/mam-demo.XXXXXX)
-export MAM_HOME="$scratch/mam" MAM_MUX=tmux MAM_TMUX_SOCKET="$scratch/tmux"
+export MAM_HOME="$scratch/mam" MAM_MUX=tmux MAM_TMUX_SOCKET="$scratch/tmux" MAM_KEEP_AWAKE=0
 
 clean_up() {
 	"$mam" --workspace "$scratch/project" task stop --now >/dev/null 2>&1 || true

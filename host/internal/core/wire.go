@@ -13,6 +13,7 @@ import (
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/workflow"
 	"mam.local/mam/host/internal/workflow/backlog"
+	"mam.local/mam/host/internal/workflow/recovery"
 	"mam.local/mam/host/internal/workflow/remote"
 	"mam.local/mam/host/internal/workflow/reset"
 	"mam.local/mam/host/internal/workflow/review"
@@ -57,6 +58,13 @@ func (c *Core) wire() {
 func (c *Core) Supervise(ctx context.Context) error {
 	mail := watch.New(c.Log)
 	defer mail.Close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		if err := supervisor.StayAwake(ctx, c.Registry); err != nil {
+			c.Log.Warn(err.Error())
+		}
+	}()
 	announcer := dispatch.Announcer{Registry: c.Registry, Show: c.Console.Notify, Environ: c.login(), Log: c.Log}
 	return supervisor.Supervisor{
 		Registry: c.Registry, Jobs: c.Jobs, Workflows: c.workflows, Announce: announcer.Announce,
@@ -79,6 +87,14 @@ func (c *Core) Runner() remote.Runner {
 		return err
 	}
 	return remote.Runner{Registry: c.Registry, Jobs: c.Jobs, Log: c.Log, Await: await}
+}
+
+// Recovery returns what brings this workspace's work back.
+func (c *Core) Recovery() recovery.Workspace {
+	return recovery.Workspace{
+		Path: c.Place.Workspace, Registry: c.Registry, Sessions: c.Sessions, Jobs: c.Jobs, Loops: c.Loops,
+		Backlog: c.Backlog,
+	}
 }
 
 // Resetter returns what resets sessions for this caller. progress is told each step as it begins.

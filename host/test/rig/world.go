@@ -61,9 +61,18 @@ func New(t testing.TB, kind mux.Kind) *World {
 	if _, test := t.(*testing.T); test && Thrifty {
 		w.Environ = append(w.Environ, "GOMAXPROCS=1", "GOGC=400")
 	}
+	w.StandInForInhibitor(`echo $$ >> "$HOME/inhibitors"; for last; do :; done; exec "$last"`)
 	t.Cleanup(w.cleanUp)
 	t.Cleanup(w.logScreens)
 	return w
+}
+
+// StandInForInhibitor puts a script on PATH in place of what keeps the machine awake, which no test may reach.
+// The first one runs its last argument, as they do, and adds its pid to the file inhibitors in the home.
+func (w *World) StandInForInhibitor(script string) {
+	for _, name := range []string{"systemd-inhibit", "caffeinate"} {
+		w.Must(os.WriteFile(filepath.Join(w.Mux.BinDir, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
+	}
 }
 
 // OnEach runs a test once on each multiplexer, in parallel with the others.

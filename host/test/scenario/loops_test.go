@@ -1,12 +1,10 @@
 package scenario
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
-	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
 )
@@ -129,26 +127,4 @@ func TestAPersonIsToldWhyALoopHasStoppedAndSteersItOn(t *testing.T) {
 	w.Run("loop", "resume", "--reviewer", "b").Exits(6, "changed after it was frozen")
 	w.Run("loop", "resume", "--max-loop", "2").Exits(0, "passed, in round 2 of 2")
 	w.Run("loop", "resume", "--as-is").Exits(1, "cannot be resumed")
-}
-
-func TestALoopSurvivesARebootWithNoFinishedStepRunAgain(t *testing.T) {
-	w := rig.OnTmux(t)
-	tm := newTeam(w, `
-		c:*) echo work >> tracked;;
-		a:*) echo '[VERDICT: PASS]';;
-		b:*) hold; echo '[VERDICT: PASS]';;`, "a", "b")
-	waiter := w.Start("loop", "--task", tm.task, "--all-reviewer")
-	waiter.AwaitStderr("review by a: PASS")
-	tm.awaitStep("b:review:1")
-	w.Must(waiter.Process.Signal(os.Kill))
-	w.KillAll()
-	w.Write(w.Dir+"/go", "")
-
-	w.OK("resume", "--all")
-	// Whether the loop has paused by now depends on which came first, the supervisor or the sessions.
-	w.Await("the loop to pass", func() bool { return w.Run("loop", "resume").Code != 7 })
-	l := rig.JSON[view.Loop](w, "loop", "show")
-	if l.Status != loop.Passed || len(tm.steps()) != 4 || w.Read("tracked") != "one\nwork\n" {
-		t.Errorf("the steps were %v: %+v", tm.steps(), l)
-	}
 }

@@ -17,6 +17,7 @@ import (
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/ui/view"
+	"mam.local/mam/host/internal/workflow/recovery"
 	"mam.local/mam/sdk"
 )
 
@@ -60,6 +61,9 @@ func (o statusOptions) run(ctx context.Context) error {
 	jobs, err := o.registry.Jobs(ctx, o.scope.or(o.workspace), 0)
 	if err != nil {
 		return err
+	}
+	if recovery.Needed(ctx, o.registry) {
+		defer o.out.say(recovery.Advice)
 	}
 	listed := len(standings)
 	if !o.finished && !o.out.json {
@@ -124,6 +128,7 @@ func adviceFor(st launch.Standing, there string) string {
 	case st.Drift == session.FolderMissing:
 		return fmt.Sprintf("The folder of %s is gone; move it back, or remove the session with: "+
 			"mam stop %[1]s --forget%s", s.Name, there)
+	case launch.Lost(s) && s.OfBacklog(): // its run replaces it
 	case launch.Lost(s) && len(st.Queue) > 0:
 		return fmt.Sprintf("%s has lost its agent, and its jobs wait; reopen it with: mam resume %[1]s%s",
 			s.Name, there)

@@ -76,6 +76,14 @@ func (f *factory) watched(ctx context.Context, run func(context.Context) error) 
 			f.logLine("%v", failure)
 		}
 	})
+	if f.args[0] == proc.BacklogCommand && cfg.KeepAwake {
+		// A run is open work also while it has no job, and so no supervisor.
+		go func() {
+			if err := proc.KeepAwake(working); err != nil {
+				f.logLine("%v", err)
+			}
+		}()
+	}
 	err = run(working)
 	stop()
 	keeping.Wait()

@@ -82,6 +82,16 @@ func (b Backlog) revive(ctx context.Context, run task.Run) error {
 	return b.spawn(ctx, run)
 }
 
+// TakeUp gives a run that has lost its process a new one, with this caller's environment, and reports whether it had.
+func (b Backlog) TakeUp(ctx context.Context) (run task.Run, stranded bool, err error) {
+	stored, err := b.Registry.Backlog(ctx, b.Workspace)
+	run = stored.Run
+	if err != nil || !run.Orphaned(run.Owner.Life()) {
+		return run, false, err
+	}
+	return run, true, b.spawn(ctx, run)
+}
+
 // Nudge has an open run try again, at once, whatever it was waiting for.
 func (b Backlog) Nudge(ctx context.Context) error {
 	return b.changeRun(ctx, func(_ *registry.Tx, run *task.Run) error {
