@@ -23,6 +23,8 @@ type Command struct {
 	// Stdout, if set, takes the standard output, and Run returns only the rest.
 	Stdout  io.Writer
 	Timeout time.Duration
+	// Outlasts lets the command use the rest of its Timeout if this process dies.
+	Outlasts bool
 	// Started, if set, is told of the process on which [ID.EndCommand] acts.
 	Started func(ID)
 }
@@ -80,6 +82,9 @@ func (c Command) runWarded(ctx context.Context, cmd *exec.Cmd) error {
 	}
 	defer outcome.Close()
 	c.Conditions.through(wardenCommand, cmd)
+	if c.Outlasts {
+		cmd.Env = append(cmd.Env, graceVariable+"="+c.Timeout.String())
+	}
 	cmd.ExtraFiles = []*os.File{collar, told}
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 	err = cmd.Start()

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,6 +24,8 @@ const (
 	wardenCommand = "__warden"
 
 	conditionsVariable = "MAM_CONDITIONS"
+	// graceVariable is how long from its start a command may run though its caller has died.
+	graceVariable = "MAM_GRACE"
 	// A warden ends its command when the leash closes, and writes to outcome why the command failed.
 	leashFD, outcomeFD = 3, 4
 )
@@ -70,10 +73,14 @@ func (c Conditions) through(command string, cmd *exec.Cmd) {
 
 // ward runs a command, and then ends all that it has left.
 func ward(path string, argv []string) error {
+	grace, _ := time.ParseDuration(os.Getenv(graceVariable)) // most commands have none
+	os.Unsetenv(graceVariable)
+	spent := time.After(grace)
 	dismissed := make(chan os.Signal, 1)
 	signal.Notify(dismissed, syscall.SIGTERM)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.NewFile(leashFD, "leash"))
+		<-spent
 		dismissed <- syscall.SIGTERM
 	}()
 	self, err := Self()
