@@ -18,7 +18,8 @@ const CanAnswer Capability = "answer"
 type Hook struct {
 	// Tell returns at once, and prints nothing.
 	Tell []string
-	// Ask waits for a person's answer, and prints the [AnswerPlan.Reply]. It prints nothing if the host lets it go.
+	// Ask waits for a person's answer, and prints the [AnswerPlan.Reply]. It prints nothing if the host lets it go,
+	// which for a session with no job is at once.
 	Ask []string
 }
 
@@ -35,10 +36,12 @@ type Signal struct {
 	Waiting bool
 }
 
-// A pane carries its last MaxSignals signals, and any older ones that still wait.
+// A pane carries its last MaxSignals signals, as far as they fit in MaxPayloads bytes,
+// and any older ones that still wait.
 const (
-	MaxSignals = 16
-	MaxPayload = 256 << 10
+	MaxSignals  = 16
+	MaxPayload  = 256 << 10
+	MaxPayloads = 2 * MaxPayload
 )
 
 // Dialog is what a blocked agent asks, as far as its adapter can tell.

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/example/store"
 	"mam.local/mam/sdk/uuids"
@@ -26,7 +28,7 @@ func (Adapter) Describe(context.Context) (sdk.Description, error) {
 		Name:    "example",
 		Version: "1.0.0",
 		Capabilities: []sdk.Capability{
-			sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions, sdk.CanAnswer,
+			sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions, sdk.CanSignal, sdk.CanAnswer,
 		},
 		Executable: "mam-example-agent",
 		Roots: []sdk.Root{{
@@ -59,6 +61,9 @@ func (Adapter) Launch(_ context.Context, _ sdk.Home, req sdk.LaunchRequest) (sdk
 	args := []string{flag, string(id)}
 	if req.Model != "" {
 		args = append(args, "--model", req.Model)
+	}
+	if len(req.Hook.Tell) > 0 {
+		args = append(args, "--tell", shellquote.Join(req.Hook.Tell...), "--ask", shellquote.Join(req.Hook.Ask...))
 	}
 	return sdk.LaunchPlan{
 		Args:         append(args, req.Args...),

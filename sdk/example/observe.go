@@ -25,7 +25,7 @@ func (Adapter) Observe(_ context.Context, home sdk.Home, panes []sdk.Pane) ([]sd
 }
 
 func observe(home string, pane sdk.Pane) sdk.Observation {
-	seen := readScreen(screen.Parse(pane.Screen))
+	seen := withSignals(readScreen(screen.Parse(pane.Screen)), pane)
 	process, found := agentOf(home, pane)
 	if !found {
 		return seen

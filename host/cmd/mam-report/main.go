@@ -1,5 +1,6 @@
 // Command mam-report is `mam report` without the rest of mam, whose libraries take longer to initialise than a
-// report takes to make. mam hands it the calls that briefs ask for: see handover_linux.go there.
+// report takes to make. mam hands it the calls that briefs ask for, and those of agents' hooks: see
+// handover_linux.go there.
 //
 // Build it with the tag noserve, which leaves gRPC out of the SDK, and a parser out of package text.
 //
@@ -17,12 +18,17 @@ import (
 	"io"
 	"os"
 
+	"mam.local/mam/host/internal/edge/spool"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/ui/report"
 )
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == spool.HookCommand {
+		spool.Spool(os.Getenv(spool.Variable)).Call(context.Background(), os.Args[2:], os.Stdin, os.Stdout)
+		return
+	}
 	if err := run(context.Background(), os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, text.Clean("mam: "+err.Error()))
 		os.Exit(1)

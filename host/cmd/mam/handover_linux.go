@@ -1,8 +1,8 @@
 package main
 
 // Go initialises every linked library before main, and that alone costs more than a report may. So a plain
-// `mam report` is handed to mam-report, if that lies beside this program, before Go's runtime starts: only a C
-// constructor runs so early. Any other call goes on in mam, as does every call where there is no mam-report.
+// `mam report`, or a hook's call, is handed to mam-report, if that lies beside this program, before Go's runtime starts:
+// only a C constructor runs so early. Any other call goes on in mam, as does every call where there is no mam-report.
 
 /*
 #include <limits.h>
@@ -29,7 +29,7 @@ __attribute__((constructor)) static void hand_over(int argc, char **argv) {
 	char path[PATH_MAX + sizeof name] = {0};
 	struct stat mam, reporter;
 
-	if (!is_plain_report(argc, argv))
+	if (!is_plain_report(argc, argv) && (argc < 2 || strcmp(argv[1], "__hook") != 0))
 		return;
 	if (readlink("/proc/self/exe", path, PATH_MAX) <= 0 || path[0] != '/' || stat(path, &mam) != 0)
 		return;

@@ -16,7 +16,7 @@ type minder struct {
 	// minding ends when the job has left the head of its queue.
 	minding context.Context
 	dismiss context.CancelFunc
-	// mailed wakes the clocks, and turned the route, when the job is at a new stage.
+	// mailed wakes the clocks, and turned the route, when the job is at a new stage or there is news.
 	mailed, turned chan struct{}
 }
 
@@ -73,7 +73,16 @@ func (m *minder) keepClocks() {
 func (m *minder) tend() {
 	var stage job.Stage
 	since := time.Now()
+	var ear Ear
+	if m.Listen != nil {
+		ear = m.Listen(m.id, m.turned)
+		defer ear.Close()
+	}
 	for failures := 0; ; {
+		// Until a job is delivered, its session may be started anew.
+		if ear != nil && stage == job.Queued {
+			ear.Tune(m.minding)
+		}
 		j, err := m.Jobs.Tend(m.minding, m.id, m.watched())
 		m.complain("tend the job", err)
 		if err == nil && !j.Active() {

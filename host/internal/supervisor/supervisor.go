@@ -32,7 +32,9 @@ type Supervisor struct {
 	// Announce tells the person whatever is waiting to be told.
 	Announce func(context.Context) error
 	Mail     MailWatch
-	Log      hclog.Logger
+	// Listen gives a job an ear, which sends on wake when its route has news. It may be nil.
+	Listen func(id job.ID, wake chan<- struct{}) Ear
+	Log    hclog.Logger
 	// Mam is this program.
 	Mam string
 }
@@ -48,6 +50,12 @@ type Jobs interface {
 type MailWatch interface {
 	Watch(mailbox string, wake chan<- struct{})
 	Forget(mailbox string)
+}
+
+// Ear follows whoever does a job. Tune turns it to whoever that is now.
+type Ear interface {
+	Tune(ctx context.Context)
+	Close()
 }
 
 // Run supervises until shortly after the last work. It returns at once if another supervisor runs.

@@ -27,6 +27,7 @@ type agent struct {
 	interrupt context.CancelFunc
 	worker    *worker
 	ended     chan outcome
+	verdicts  chan verdict
 	exit      *exit
 }
 
@@ -39,7 +40,7 @@ type exit struct {
 
 func newAgent(opts options, conv *conversation) *agent {
 	return &agent{
-		opts: opts, conv: conv, worker: newWorker(conv.home), ended: make(chan outcome),
+		opts: opts, conv: conv, worker: newWorker(conv.home), ended: make(chan outcome), verdicts: make(chan verdict),
 		view: view{heading: "Scripted example agent " + store.Version, log: []string{opts.model + " · " + conv.folder}},
 	}
 }
@@ -49,6 +50,7 @@ func (a *agent) run() exit {
 	go readInput(inputs)
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTERM, syscall.SIGHUP)
+	a.tell("", "")
 	a.start()
 	for a.exit == nil {
 		a.view.draw()
@@ -65,8 +67,9 @@ func (a *agent) run() exit {
 				a.quit()
 			}
 		case d := <-a.worker.dialogs:
-			a.view.question, a.answer = d.question, func(allowed bool) { d.answer <- allowed }
-			a.view.asked++
+			a.open(d)
+		case v := <-a.verdicts:
+			a.obey(v)
 		case out := <-a.ended:
 			a.endTurn(out)
 		}
@@ -112,7 +115,7 @@ func (a *agent) press(in input) {
 	switch {
 	case in.key == keyCtrlC:
 		a.quit()
-	case a.view.question != "":
+	case a.view.asking():
 		if allowed := in.key == 'y' || in.key == keyEnter; allowed || in.key == 'n' || in.key == keyEscape {
 			a.view.question = ""
 			a.answer(allowed)
@@ -185,5 +188,6 @@ func (a *agent) endTurn(out outcome) {
 func (a *agent) record(entry store.Entry) {
 	const shown = 12
 	a.check(a.conv.add(entry))
+	a.tell(entry.Kind, entry.Text)
 	a.view.log = append(a.view.log[max(0, len(a.view.log)-shown):], fmt.Sprintf("%s: %.400s", entry.Kind, entry.Text))
 }

@@ -43,6 +43,8 @@ import (
 type options struct {
 	sessionID, resume, model string
 	trust, putBack, stubborn bool
+	tell, ask                string
+	hideDialogs              bool
 	loseEnter                int
 }
 
@@ -55,6 +57,9 @@ func main() {
 	flag.BoolVar(&opts.putBack, "put-back", false, "put an interrupted prompt back in the box")
 	flag.BoolVar(&opts.stubborn, "stubborn", false, "ignore /exit, Ctrl-C, SIGTERM and SIGHUP")
 	flag.IntVar(&opts.loseEnter, "lose-enter", 0, "ignore the first `N` Enters in the box")
+	flag.StringVar(&opts.tell, "tell", "", "a hook: the `command` to run at the start, and as a turn begins and ends")
+	flag.StringVar(&opts.ask, "ask", "", "a hook: the `command` that may answer a dialog, by printing allow or deny")
+	flag.BoolVar(&opts.hideDialogs, "hide-dialogs", false, "show no dialog while its hook runs")
 	// The flag package would follow its reason with a page that scrolls the reason away.
 	flag.CommandLine.Init(os.Args[0], flag.ContinueOnError)
 	flag.CommandLine.SetOutput(io.Discard)

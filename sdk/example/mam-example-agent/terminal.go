@@ -80,10 +80,14 @@ type view struct {
 	box     string
 	// question, if set, is a dialog in the box's place.
 	question string
+	// hidden is set while a hook keeps that dialog off the screen.
+	hidden bool
 	// asked counts the dialogs.
 	asked   int
 	working bool
 }
+
+func (v view) asking() bool { return v.question != "" && !v.hidden }
 
 // draw repaints in one write and erases nothing first, so that a reader never sees a blank screen.
 func (v view) draw() {
@@ -100,7 +104,7 @@ func (v view) draw() {
 	}
 	rows = append(rows, rule)
 	switch {
-	case v.question != "":
+	case v.asking():
 		rows = append(rows, wrap("  ", v.question, width)...)
 		rows = append(rows, "y or enter to allow · n to refuse · #"+strconv.Itoa(v.asked))
 	default:

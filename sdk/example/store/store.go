@@ -79,3 +79,14 @@ type Entry struct {
 	// Until is when a limit lifts.
 	Until time.Time `json:"until,omitzero"`
 }
+
+// Event is what a hook is given: the start of the agent, which has no kind, an entry, or a dialog.
+type Event struct {
+	Conversation sdk.ConversationID `json:"conversation"`
+	Kind         Kind               `json:"kind,omitempty"`
+	Text         string             `json:"text,omitempty"`
+	// Dialog is the number of the dialog that asks Text. Its hook may print "allow" or "deny".
+	Dialog string `json:"dialog,omitempty"`
+	// Hidden is set if that dialog is not shown while its hook runs.
+	Hidden bool `json:"hidden,omitempty"`
+}

@@ -1056,8 +1056,8 @@ type Pane struct {
 	// The beginnings of the last lines that mam typed, newest first. A user's
 	// message that starts with one proves which conversation received it.
 	Pointers []string `protobuf:"bytes,7,rep,name=pointers" json:"pointers,omitempty"`
-	// The last 16 calls of the agent's hooks, and older ones that still wait,
-	// oldest first. None if hooks are off or broken, and none in Discover.
+	// The last 16 calls of the agent's hooks that fit in 512 KiB, and older ones
+	// that still wait, oldest first. None if hooks are off or broken, or in Discover.
 	Signals       []*Signal `protobuf:"bytes,8,rep,name=signals" json:"signals,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mam.local/mam/config"
+	"mam.local/mam/host/internal/edge/spool"
 	"mam.local/mam/host/internal/ground/proc"
 )
 
@@ -17,7 +18,7 @@ var terminal = []string{
 }
 
 // ownMarkers are the variables by which mam tells a process where it runs.
-var ownMarkers = []string{"MAM_SESSION", "MAM_JOB_ID", proc.MarkVariable}
+var ownMarkers = []string{"MAM_SESSION", "MAM_JOB_ID", proc.MarkVariable, spool.Variable}
 
 // forServer is all that a multiplexer's server gets. It outlives its starter and
 // passes its environment to every pane, the user's own included, so it is given

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"mam.local/mam/host/internal/edge/spool"
 	"mam.local/mam/host/internal/ground/proc"
 )
 
@@ -46,6 +47,8 @@ func Keep(dir string, paneEnviron []string) error {
 	if err != nil {
 		return errors.Join(err, write(dir, startedFile, started{Error: err.Error()}))
 	}
+	// Signals hold prompts and commands, and mean nothing once their agent has gone.
+	defer spool.In(dir).Remove() //nolint:errcheck // stopping the session tries again
 	// No agent works on unseen once its pane has closed.
 	defer proc.EndWork(context.Background(), 2*time.Second, nil, self) //nolint:errcheck // nobody is left to tell
 	if err := write(dir, startedFile, started{Agent: agent}); err != nil {
@@ -64,7 +67,7 @@ func Keep(dir string, paneEnviron []string) error {
 	}
 	fmt.Printf("%s\r\n%s The agent %s. `mam resume %s` reopens it; Ctrl-D closes this pane.\r\n", plainTerminal,
 		ExitNotice, exit, order.Session)
-	err = write(dir, exitFile, exit)
+	err = errors.Join(write(dir, exitFile, exit), spool.In(dir).Remove())
 
 	dismissed := make(chan struct{})
 	go func() {

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"mam.local/mam/host/internal/edge/spool"
 	"mam.local/mam/host/internal/ground/nofollow"
 	"mam.local/mam/host/internal/ground/proc"
 )
@@ -79,7 +80,8 @@ func RemoveDir(dir string) {
 	for _, name := range []string{orderFile, starterFile, startedFile, exitFile} {
 		os.Remove(filepath.Join(dir, name))
 	}
-	_ = unix.Rmdir(dir) // what is left is harmless
+	_ = spool.In(dir).Remove() // the keeper has tried too, and a purge would say so
+	_ = unix.Rmdir(dir)        // what is left is harmless
 }
 
 // Hand gives a waiting keeper its order, and returns the agent that it started.

@@ -14,6 +14,7 @@ import (
 	"mam.local/mam/host/internal/edge/mailbox"
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/edge/spool"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
@@ -48,6 +49,13 @@ func (l *Launcher) start(
 	s.Run.Dir, err = keeper.NewDir(l.Registry.Dir())
 	if err != nil {
 		return s, err
+	}
+	if agent, err := l.Panes.Adapter(ctx, s); err == nil && l.hooks(agent) {
+		signals := spool.In(s.Run.Dir)
+		order.Environ = append(order.Environ, spool.Variable+"="+string(signals))
+		if err := signals.Make(); err != nil {
+			return s, err
+		}
 	}
 	m := pane.Mux(s)
 	starting, cancel := context.WithTimeout(ctx, max(l.Config.StartTimeout, mux.LeastStart))
@@ -111,7 +119,11 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
-	plan, err := l.planWithTools(ctx, agent.Launch, l.launchRequest(s, resume), caller)
+	req := l.launchRequest(s, resume)
+	if l.hooks(agent) {
+		req.Hook = spool.Hook(l.Mam)
+	}
+	plan, err := l.planWithTools(ctx, agent.Launch, req, caller)
 	if err != nil {
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
@@ -123,6 +135,10 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 		Environ:    append(environ, config.SessionVariable+"="+string(s.Name)),
 		Conditions: proc.Inherited(),
 	}, plan, nil
+}
+
+func (l *Launcher) hooks(agent *adapter.Agent) bool {
+	return l.Config.Hooks && agent.Description.Can(sdk.CanSignal)
 }
 
 func (l *Launcher) launchRequest(s session.Session, resume bool) sdk.LaunchRequest {

@@ -5,6 +5,7 @@ package pane
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"mam.local/mam/host/internal/edge/adapter"
 	"mam.local/mam/host/internal/edge/mux"
@@ -21,11 +22,16 @@ type Console struct {
 
 	mu    sync.Mutex
 	lanes map[laneKey]*lane
+	// listeners are those of the open ears, and listening is their number.
+	listeners map[session.Server][]*listener
+	listening atomic.Int64
 }
 
 // NewConsole returns a console.
 func NewConsole(r *registry.Registry, plugins *adapter.Pool) *Console {
-	c := &Console{registry: r, plugins: plugins, lanes: map[laneKey]*lane{}}
+	c := &Console{
+		registry: r, plugins: plugins, lanes: map[laneKey]*lane{}, listeners: map[session.Server][]*listener{},
+	}
 	c.Terminal = terminal{c}
 	return c
 }

@@ -3,6 +3,7 @@ package pane
 import (
 	"context"
 
+	"mam.local/mam/host/internal/edge/spool"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/sdk"
@@ -15,6 +16,7 @@ func (c *Console) Denials(ctx context.Context, s session.Session) ([]sdk.Denial,
 		return nil, err
 	}
 	p := describe(s, nil)
+	p.Signals = spool.In(s.Run.Dir).Signals()
 	p.Processes = []sdk.Process{{PID: s.Run.Agent.PID}}
 	if agent := s.Run.Agent.Inspect(); agent.PID != 0 {
 		p.Processes = processes([]proc.Info{agent})

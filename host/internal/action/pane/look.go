@@ -8,6 +8,7 @@ import (
 
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/edge/spool"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/sdk"
@@ -103,6 +104,7 @@ func (c *Console) observe(ctx context.Context, batch []session.Session, scan sca
 
 	var live []int
 	var panes []sdk.Pane
+	var spools []spool.Spool
 	var families [][]proc.Info
 	for i, s := range batch {
 		family := agentFamily(table, s)
@@ -117,6 +119,7 @@ func (c *Console) observe(ctx context.Context, batch []session.Session, scan sca
 			p := describe(s, family)
 			p.Screen, p.Title = views[i].Screen, views[i].Title
 			live, panes, families = append(live, i), append(panes, p), append(families, family)
+			spools = append(spools, spool.In(s.Run.Dir))
 		case s.Run.Agent.Life() == proc.Gone:
 			looks[i].Drift = session.AgentExited
 		}
@@ -125,11 +128,7 @@ func (c *Console) observe(ctx context.Context, batch []session.Session, scan sca
 		return looks, nil
 	}
 
-	var observations []sdk.Observation
-	agent, err := c.Adapter(ctx, batch[0])
-	if err == nil {
-		observations, err = agent.Observe(ctx, panes)
-	}
+	observations, err := c.judge(ctx, batch[0], panes, spools)
 	for n, i := range live {
 		looks[i].Err = err
 		if err == nil {
@@ -144,6 +143,33 @@ func (c *Console) observe(ctx context.Context, batch []session.Session, scan sca
 		}
 	}
 	return looks, panes
+}
+
+// judge asks the adapter about panes, with their signals. Those may be large, so only
+// a call's worth is in memory at a time, and only the last call's stay in the panes.
+func (c *Console) judge(
+	ctx context.Context, s session.Session, panes []sdk.Pane, spools []spool.Spool,
+) (observations []sdk.Observation, err error) {
+	agent, err := c.Adapter(ctx, s)
+	size := 0
+	for i := 0; i < len(panes) && err == nil; i++ {
+		panes[i].Signals = spools[i].Signals()
+		for _, signal := range panes[i].Signals {
+			size += len(signal.Payload)
+		}
+		last := i == len(panes)-1
+		if !last && size < sdk.MaxPayloads {
+			continue
+		}
+		asked := panes[len(observations) : i+1]
+		var seen []sdk.Observation
+		seen, err = agent.Observe(ctx, asked)
+		observations, size = append(observations, seen...), 0
+		for n := 0; n < len(asked) && !last; n++ {
+			asked[n].Signals = nil
+		}
+	}
+	return observations, err
 }
 
 // agentFamily returns the agent and then its descendants, with the orphans that its keeper has adopted.

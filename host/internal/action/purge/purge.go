@@ -128,6 +128,9 @@ func (p *Purger) Erase(ctx context.Context, c Conversation, confirmed *Report) (
 	if err := p.noteErasure(ctx, c, report); err != nil {
 		return Report{}, err
 	}
+	if err := p.forgetSignals(ctx, append([]sdk.ConversationID{c.ID}, report.Subagents...)); err != nil {
+		return Report{}, fmt.Errorf("erase what the hooks of %s have sent: %w; run the purge again", c.ID, err)
+	}
 	outcomes := p.carryOut(ctx, c, report.Planned)
 
 	// Neither the deleter nor the agent's own command is taken at its word.

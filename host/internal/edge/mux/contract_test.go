@@ -346,7 +346,16 @@ func TestAttachShowsThePaneAndASmallTerminalShrinksIt(t *testing.T) {
 		m := s.Start()
 		pane := s.Open(m, "sh", "-c",
 			`echo the agent; while read -r _; do set -- $(stty size); echo "columns: $2"; done`)
-		s.Open(m, "cat")
+		other := s.Open(m, "cat")
+		viewed := func() []bool {
+			viewed, err := m.Viewed(t.Context(), []mux.Pane{pane, other, {ID: "%99"}})
+			must(t, err)
+			return viewed
+		}
+		// herdr has one pane in focus even with nobody there.
+		if got := viewed(); got[1] || got[2] || got[0] && s.Server.Kind == mux.Tmux {
+			t.Errorf("with nobody attached, the panes are viewed: %v", got)
+		}
 
 		// The user's terminal is a pane of another server.
 		desk := muxtest.New(t, mux.Tmux)
@@ -363,6 +372,9 @@ func TestAttachShowsThePaneAndASmallTerminalShrinksIt(t *testing.T) {
 		s.Await("the pane to show in the terminal", func() bool {
 			return strings.Contains(ansi.Strip(desk.Look(terminal).Screen), "the agent")
 		})
+		if got := viewed(); !slices.Equal(got, []bool{true, false, false}) {
+			t.Errorf("with a person at the first, the panes are viewed: %v", got)
+		}
 		s.Await("the pane to shrink", func() bool {
 			must(t, deskMux.Press(t.Context(), terminal, sdk.KeyEnter))
 			return strings.Contains(s.Look(pane).Screen, "columns: 44")

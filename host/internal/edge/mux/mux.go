@@ -57,6 +57,9 @@ type View struct {
 	Title  string
 }
 
+// Stamp is a hint: it changes when a pane has shown something new.
+type Stamp string
+
 // A call that fails with one of these did nothing. After any other error, such
 // as a time-out, it may or may not have taken effect.
 var (
@@ -98,6 +101,10 @@ type Mux interface {
 	Find(ctx context.Context, id string) (Pane, error)
 	// Look returns a view of each pane, in order, at a constant cost in subprocesses.
 	Look(ctx context.Context, panes []Pane) ([]View, error)
+	// Stamps returns that of each pane, in order, for far less than a look costs.
+	Stamps(ctx context.Context, panes []Pane) ([]Stamp, error)
+	// Viewed says of each pane, in order, whether a person may be looking at it.
+	Viewed(ctx context.Context, panes []Pane) ([]bool, error)
 	// Submit pastes one line and presses Enter. It refuses control characters.
 	Submit(ctx context.Context, pane Pane, line string) error
 	// Press presses one key.

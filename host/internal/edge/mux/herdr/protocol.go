@@ -78,6 +78,8 @@ type paneInfo struct {
 	Workspace string `json:"workspace_id"`
 	Tab       string `json:"tab_id"`
 	Title     string `json:"terminal_title"`
+	Focused   bool   `json:"focused"`
+	Status    string `json:"agent_status"`
 }
 
 // refusal is an error that the server answered with.

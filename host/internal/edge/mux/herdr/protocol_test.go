@@ -3,6 +3,7 @@ package herdr
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -218,6 +219,18 @@ func TestServerIsAimedAtItsOwnSession(t *testing.T) {
 	} {
 		if got := New(mux.Server{Socket: socket}).aim(environ); !slices.Equal(got, want) {
 			t.Errorf("for %s got %q, want %q", socket, got, want)
+		}
+	}
+}
+
+func TestTheFocusedPaneIsViewedAndItsStatusIsItsStamp(t *testing.T) {
+	for _, focused := range []bool{false, true} {
+		const answer = `{"result":{"pane":{"pane_id":"w1:p2","terminal_id":"term_1","agent_status":"done","focused":%t}}}`
+		h := scripted(t, map[string]string{"pane.get": fmt.Sprintf(answer, focused)})
+		viewed, viewErr := h.Viewed(t.Context(), []mux.Pane{agent})
+		stamps, stampErr := h.Stamps(t.Context(), []mux.Pane{agent})
+		if !slices.Equal(viewed, []bool{focused}) || !slices.Equal(stamps, []mux.Stamp{"done"}) {
+			t.Errorf("focused %t: viewed %v, %v; stamps %v, %v", focused, viewed, viewErr, stamps, stampErr)
 		}
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"mam.local/mam/host/internal/edge/mux"
@@ -52,7 +51,10 @@ func attach(socket, terminal string) error {
 			if err != nil {
 				return err
 			}
-			return syscall.Exec(command.Argv[0], command.Argv, command.Environ)
+			// Like herdr, it stays for as long as the visit lasts.
+			client := exec.Command(command.Argv[0], command.Argv[1:]...)
+			client.Env, client.Stdin, client.Stdout, client.Stderr = command.Environ, os.Stdin, os.Stdout, os.Stderr
+			return client.Run()
 		}
 	}
 	return fmt.Errorf("terminal %s not found", terminal)
