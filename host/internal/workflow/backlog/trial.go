@@ -238,7 +238,7 @@ const (
 // probe fails if only a person could make the agent work. What may pass by itself, such as a limit, is a warning.
 func (p preflight) probe(ctx context.Context, s session.Session) error {
 	terms := p.plan.Terms
-	terms.Budget, terms.Queue, terms.Notify = probeTime, probeTime, ""
+	terms.Budget, terms.Queue, terms.AnswerWait, terms.Notify = probeTime, probeTime, 0, ""
 	j, err := p.Jobs.Submit(ctx, dispatch.Request{
 		Workspace: p.Workspace, To: s.Name, Prompt: []byte(probePrompt), Title: "a trial before a run", Terms: terms,
 	})
