@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ func TestClaudeFinishesWhatCodexBeganBeforeItsLimitAndAKilledAgentIsReplaced(t *
 	w.Await("claude to take over", func() bool {
 		return rig.JSON[[]view.Task](w.World, "task", "list", "--all")[0].Agent == "claude"
 	})
-	w.expect("rm '"+release+"'", "")
+	w.Must(os.Remove(release))
 
 	awaitHalf("t2")
 	outages := rig.JSON[struct{ Run view.Run }](w.World, "top").Run.Outages

@@ -106,4 +106,4 @@ func (r Run) standing() string {
 }
 
 // TakeUpRun is the advice for a run that is stranded.
-const TakeUpRun = "Take it up again with: mam task wait"
+const TakeUpRun = "Take it up again with: mam recover, or in this workspace alone with: mam task wait"
