@@ -34,6 +34,11 @@ func (r toPane) Tend(ctx context.Context, j job.Job, watched time.Duration) (job
 	if look.Err != nil && j.Watch.BlindSince.IsZero() {
 		r.log.Warn("look at a pane", "session", s.Name, "error", look.Err)
 	}
+	seen, current, err := r.jobs.See(ctx, s, look, j)
+	if err != nil || !current {
+		return j, err
+	}
+	s.Wait = seen.Wait
 	// An acknowledgement that is already in the mailbox overrides the screen.
 	j, err = r.jobs.Collect(ctx, j)
 	if err != nil {
@@ -76,6 +81,7 @@ func (r toPane) judge(
 	ctx context.Context, j job.Job, s session.Session, look session.Look, watched time.Duration,
 ) (job.Job, job.Move, error) {
 	trial := r.jobs.trial(j)
+	trial.Meet(s.Wait)
 	move := trial.Judge(look, s.Typed, watched)
 	if trial.Job == j {
 		return j, move, nil
@@ -83,20 +89,10 @@ func (r toPane) judge(
 	if len(trial.Notices) > 0 && look.Err == nil {
 		r.jobs.keep(ctx, j.ID, r.gather(ctx, s))
 	}
-	j, err := r.jobs.change(ctx, j, func(tx *registry.Tx, c *job.Change) error {
+	j, err := r.jobs.change(ctx, j, func(_ *registry.Tx, c *job.Change) error {
+		c.Meet(s.Wait)
 		move = c.Judge(look, s.Typed, watched)
-		if len(c.Notices) == 0 || look.State != sdk.StateNeedsLogin || look.Since.IsZero() {
-			return nil
-		}
-		// Every job in the queue meets the same missing login, and the person is told once.
-		// Each try of it is a new refusal, so the lapse lasts until a job is delivered.
-		now, err := tx.Session(ctx, s.ID)
-		if err != nil || now.LoginTold.Equal(look.Since) || !now.LoginTold.IsZero() && c.Status == job.Pending {
-			c.Notices = nil
-			return err
-		}
-		now.LoginTold = look.Since
-		return tx.SaveSession(ctx, now)
+		return nil
 	})
 	return j, move, err
 }
@@ -143,7 +139,6 @@ func (r toPane) deliver(ctx context.Context, j job.Job, s session.Session, look 
 			return errOvertaken
 		}
 		c.Deliver(s.Run.Agent)
-		now.LoginTold = time.Time{}
 		now.NoteTyped(line)
 		return tx.SaveSession(ctx, now)
 	})

@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 
+	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/task"
 )
 
@@ -23,8 +24,10 @@ func (tx *Tx) SaveBacklog(ctx context.Context, workspace string, b task.Backlog)
 	}
 	tx.rings[News] = true
 	const save = "INSERT INTO backlogs (workspace, body) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET body = ?2"
-	_, err = tx.exec(ctx, save, workspace, body)
-	return err
+	if _, err := tx.exec(ctx, save, workspace, body); err != nil {
+		return err
+	}
+	return tx.keepNeedsOfBacklog(ctx, need.OfRun(workspace, b.Run), "")
 }
 
 // CheckoutNumber returns a number, from one, that belongs to a path and to no other.

@@ -16,7 +16,7 @@ func (tx *Tx) AddEndedJob(ctx context.Context, c job.Change, prompt []byte) erro
 		c.Workspace); err != nil {
 		return err
 	}
-	c.Notices = nil
+	c.Notices, c.Appeal = nil, job.Event{}
 	return errors.Join(tx.saveJob(ctx, c), tx.SaveText(ctx, c.ID, Prompt, prompt))
 }
 

@@ -157,13 +157,7 @@ func (tx *Tx) saveJob(ctx context.Context, c job.Change) error {
 		}
 		tx.rings[News] = true
 	}
-	for _, e := range c.Notices {
-		if _, err := tx.exec(ctx, "INSERT INTO notices (job, seq) VALUES (?, ?)", c.ID, e.Seq); err != nil {
-			return err
-		}
-		tx.rings[Work] = true
-	}
-	return nil
+	return tx.keepNeedsOfJob(ctx, c)
 }
 
 // OpenChildren lists the open jobs that a job's agent submitted.

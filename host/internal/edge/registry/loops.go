@@ -9,6 +9,7 @@ import (
 
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/need"
 )
 
 // ErrStale refuses a change that was decided on a loop that has changed since.
@@ -91,5 +92,5 @@ func (tx *Tx) SaveLoop(ctx context.Context, l *loop.Loop) error {
 		return fmt.Errorf("%s: %w", l.ID, ErrStale)
 	}
 	tx.rings[Work], tx.rings[News] = true, true
-	return nil
+	return tx.KeepNeeds(ctx, need.OfLoop(*l))
 }

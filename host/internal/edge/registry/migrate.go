@@ -44,7 +44,10 @@ func (r *Registry) migrate(ctx context.Context) error {
 		for ; err == nil && format < Format(); format++ {
 			err = tx.apply(ctx, format+1)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return tx.raiseNeeds(ctx)
 	})
 }
 

@@ -135,8 +135,8 @@ func TestJobsOfFormat7GainTheirRouteAndOwnerAndKeepTheirNotices(t *testing.T) {
 	if jobs[0].Owner != (job.Owner{Kind: job.OfLoop, ID: "loop-1"}) || !jobs[1].Owner.IsZero() {
 		t.Errorf("the owners are %v and %v", jobs[0].Owner, jobs[1].Owner)
 	}
-	notices, err := r.TakeNotices(t.Context(), 10)
-	if len(notices) != 1 || notices[0].Event.Detail != "it stalls" || notices[0].Command != "tell" {
-		t.Errorf("got %+v, %v", notices, err)
+	n, _, err := r.TakeNotice(t.Context())
+	if n.Event.Detail != "it stalls" || n.Command != "tell" {
+		t.Errorf("got %+v, %v", n, err)
 	}
 }

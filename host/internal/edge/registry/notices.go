@@ -4,10 +4,11 @@ import (
 	"context"
 
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/need"
 )
 
-// AddNotice has the person told of an event that belongs to no job. A job's own go with [Tx.ChangeJob].
-func (tx *Tx) AddNotice(ctx context.Context, n job.Notice) error {
+// AddNotice has the person told of an event. A job's own go with [Tx.ChangeJob], and needs with [Tx.Tell].
+func (tx *Tx) AddNotice(ctx context.Context, n need.Notice) error {
 	body, err := encode(n)
 	if err != nil {
 		return err
@@ -17,42 +18,32 @@ func (tx *Tx) AddNotice(ctx context.Context, n job.Notice) error {
 	return err
 }
 
-// TakeNotices removes and returns the oldest of what the person has yet to be told.
-func (r *Registry) TakeNotices(ctx context.Context, most int) ([]job.Notice, error) {
-	const oldest = "SELECT n FROM notices ORDER BY n LIMIT ?"
-	if waiting, err := column[int](ctx, r.View, oldest, 1); len(waiting) == 0 {
-		return nil, err
+// TakeNotice removes and returns the oldest of what the person has yet to be told, if there is any.
+func (r *Registry) TakeNotice(ctx context.Context) (n need.Notice, taken bool, err error) {
+	const oldest = "SELECT n FROM notices ORDER BY n LIMIT 1"
+	if waiting, err := column[int](ctx, r.View, oldest); len(waiting) == 0 {
+		return n, false, err
 	}
-	var notices []job.Notice
-	err := r.Update(ctx, func(tx *Tx) (err error) {
-		notices, err = tx.notices(ctx, most)
+	err = r.Update(ctx, func(tx *Tx) (err error) {
+		n, taken, err = tx.oldestNotice(ctx)
 		if err == nil {
-			_, err = tx.exec(ctx, "DELETE FROM notices WHERE n IN ("+oldest+")", most)
+			_, err = tx.exec(ctx, "DELETE FROM notices WHERE n IN ("+oldest+")")
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return notices, nil
+	return n, taken && err == nil, err
 }
 
-func (v View) notices(ctx context.Context, most int) ([]job.Notice, error) {
-	notices, err := bodies[job.Notice](ctx, v, `SELECT coalesce(notices.body, json_object('event', json(events.body)))
-		FROM notices LEFT JOIN events USING (job, seq) WHERE coalesce(notices.body, events.body) NOT NULL
-		ORDER BY n LIMIT ?`, most)
-	if err != nil {
-		return nil, err
+func (v View) oldestNotice(ctx context.Context) (need.Notice, bool, error) {
+	found, err := bodies[need.Notice](ctx, v, `SELECT coalesce(notices.body, json_object('event', json(events.body)))
+		FROM notices LEFT JOIN events USING (job, seq) ORDER BY n LIMIT 1`)
+	if err != nil || len(found) == 0 || found[0].Event == (job.Event{}) {
+		return need.Notice{}, false, err
 	}
-	for i, n := range notices {
-		if n.Event.JobID == "" {
-			continue
-		}
-		j, err := v.Job(ctx, n.Event.JobID)
-		if err != nil {
-			return nil, err
-		}
-		notices[i] = j.Notice(n.Event)
+	n := found[0]
+	if n.Event.JobID == "" || n.Workspace != "" {
+		return n, true, nil
 	}
-	return notices, nil
+	j, err := v.Job(ctx, n.Event.JobID)
+	return need.Notice{Notice: j.Notice(n.Event)}, true, err
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/session"
 )
 
@@ -19,7 +20,7 @@ func TestAnEventWithNoJobIsKeptToldOnceAndGoesWithItsSession(t *testing.T) {
 			e, err := tx.Note(ctx, "/w", owner, "of the "+string(owner.Kind))
 			must(t, err)
 			if owner == ofLoop {
-				must(t, tx.AddNotice(ctx, job.Notice{Event: e, Command: "tell"}))
+				must(t, tx.AddNotice(ctx, need.Notice{Notice: job.Notice{Event: e, Command: "tell"}}))
 			}
 		}
 		return nil
@@ -38,11 +39,11 @@ func TestAnEventWithNoJobIsKeptToldOnceAndGoesWithItsSession(t *testing.T) {
 	if active, err := r.AnyActive(ctx); !active {
 		t.Errorf("no supervisor would stay for the notice: %v", err)
 	}
-	notices, err := r.TakeNotices(ctx, 10)
-	if len(notices) != 1 || notices[0].Event.Detail != "of the loop" || notices[0].Command != "tell" {
-		t.Errorf("got %+v, %v", notices, err)
+	n, _, err := r.TakeNotice(ctx)
+	if n.Event.Detail != "of the loop" || n.Command != "tell" {
+		t.Errorf("got %+v, %v", n, err)
 	}
-	if again, err := r.TakeNotices(ctx, 10); len(again) > 0 || err != nil {
+	if again, taken, err := r.TakeNotice(ctx); taken || err != nil {
 		t.Errorf("told again: %+v, %v", again, err)
 	}
 	must(t, r.Update(ctx, func(tx *Tx) error { return tx.RemoveSession(ctx, s.ID) }))

@@ -27,6 +27,7 @@ func (r *Registry) Rehome(ctx context.Context, workspace string, former func(pat
 		// A loop's reports stay where they were filed.
 		"UPDATE loops " + move + ", '$.home', coalesce(body ->> 'home', ?2), '$.version', " +
 			"(body ->> 'version') + 1) WHERE workspace = ?2",
+		"DELETE FROM needs WHERE workspace = ?2 AND ?1 != ''",
 	}
 	for _, path := range known {
 		if !former(path) {
@@ -38,7 +39,7 @@ func (r *Registry) Rehome(ctx context.Context, workspace string, former func(pat
 					return err
 				}
 			}
-			return nil
+			return tx.raiseNeeds(ctx)
 		})
 		if err != nil {
 			return err

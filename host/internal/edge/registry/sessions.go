@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/sdk"
 )
@@ -84,13 +85,20 @@ func (tx *Tx) SaveSession(ctx context.Context, s session.Session) error {
 	if err == nil {
 		_, err = tx.exec(ctx, "UPDATE sessions SET body = ? WHERE id = ?", body, s.ID)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return tx.KeepNeeds(ctx, need.OfSession(s))
 }
 
 // RemoveSession forgets a session. Its jobs stay in the history.
 func (tx *Tx) RemoveSession(ctx context.Context, id session.ID) error {
 	if s, err := tx.Session(ctx, id); err == nil {
 		if err := tx.Unfenced(ctx, SessionFence(s.Workspace, s.Name)); err != nil {
+			return err
+		}
+		s.Wait = session.Wait{}
+		if err := tx.KeepNeeds(ctx, need.OfSession(s)); err != nil {
 			return err
 		}
 	}

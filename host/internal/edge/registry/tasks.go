@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 
 	"mam.local/mam/host/internal/rule/task"
 )
@@ -115,7 +116,12 @@ func (tx *Tx) writeTask(ctx context.Context, t *task.Task, statement string, mor
 	}
 	tx.rings[News] = true
 	_, err = tx.exec(ctx, statement, append([]any{t.Workspace, t.ID, body}, more...)...)
-	return err
+	set, setErr := tx.needsOfTask(ctx, *t)
+	// A task that has just been added has no needs to close, and an import adds thousands.
+	if err := errors.Join(err, setErr); err != nil || len(more) > 0 && len(set.Records) == 0 {
+		return err
+	}
+	return tx.keepNeedsOfBacklog(ctx, set, t.Title)
 }
 
 // SaveTaskSpec replaces what a task asks for.

@@ -162,6 +162,7 @@ func (c *Change) Deliver(to proc.ID) {
 	if c.Route.Traits().ByHand {
 		c.Clocks.QuietSince = time.Time{}
 		c.announce()
+		c.appeal()
 	}
 }
 

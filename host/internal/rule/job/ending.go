@@ -87,7 +87,7 @@ func (c *Change) Hear(e Event) {
 	}
 	if e.Kind == Question {
 		c.Dialogue.Asking, c.Dialogue.Question = true, e.Detail
-		c.Notices = append(c.Notices, heard)
+		c.Notices, c.Appeal = append(c.Notices, heard), heard
 	}
 	if !c.Clocks.QuietSince.IsZero() {
 		c.Clocks.QuietSince = c.Now.Wall

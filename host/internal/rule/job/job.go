@@ -108,6 +108,8 @@ type Change struct {
 	Events []Event
 	// Notices are those of the events that should also reach the person.
 	Notices []Event
+	// Appeal is the one, if any, that tells of what the job now needs of the person.
+	Appeal Event
 }
 
 // Register makes the job pending.
@@ -126,6 +128,8 @@ func (c *Change) Notify(detail string) {
 }
 
 func (c *Change) announce() { c.Notices = append(c.Notices, c.Events[len(c.Events)-1]) }
+
+func (c *Change) appeal() { c.Appeal = c.Events[len(c.Events)-1] }
 
 func (c *Change) log(kind Kind, detail string, data Data) {
 	c.Logged++

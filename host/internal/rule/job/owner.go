@@ -1,6 +1,8 @@
 package job
 
 import (
+	"time"
+
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/session"
 )
@@ -54,8 +56,19 @@ type Notice struct {
 
 // Notice returns the notice of one of the job's events.
 func (j Job) Notice(e Event) Notice {
-	return Notice{
-		Event: e, Workspace: j.Workspace, Session: j.To, Title: j.Title, Ending: j.Ending,
-		Command: j.Terms.Notify, Origin: j.Terms.Origin,
+	n := j.Terms.Notice(e, j.Workspace, j.Title)
+	n.Session, n.Ending = j.To, j.Ending
+	return n
+}
+
+// Notice returns the notice of an event of some work that goes on these terms.
+func (t Terms) Notice(e Event, workspace, title string) Notice {
+	return Notice{Event: e, Workspace: workspace, Title: title, Command: t.Notify, Origin: t.Origin}
+}
+
+// Aside returns an event that is told to the person, and is in no log.
+func Aside(kind Kind, detail string, at time.Time) Event {
+	return Event{
+		SchemaVersion: SchemaVersion, Seq: 1, Kind: kind, Timestamp: at, Detail: detail, Data: Data{Source: ByHost},
 	}
 }

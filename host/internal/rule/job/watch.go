@@ -28,6 +28,7 @@ func (c *Change) Judge(look session.Look, typed []session.TypedLine, watched tim
 		facts.Hindrance = c.Delivery.Hindrance.Explain()
 	}
 	var v stall.Verdict
+	logged, stalled := len(c.Events), c.Stalled()
 	c.Watch, v = stall.Judge(c.Watch, set, facts)
 	if v.Note != "" {
 		c.Note(v.Note)
@@ -40,6 +41,10 @@ func (c *Change) Judge(look session.Look, typed []session.TypedLine, watched tim
 		// Whoever waits still has to learn that an answer is needed.
 		c.log(PermissionRequired, c.Watch.Topic, Data{Source: ByHost})
 	}
+	blocked := v.Notice != "" && look.Err == nil && c.Watch.Episode == stall.Blocked
+	if len(c.Events) > logged && (blocked || c.Stalled() != "" && c.Stalled() != stalled) {
+		c.appeal()
+	}
 	switch {
 	case v.Prompt == stall.Nudge:
 		return c.prompt(Nudge)
@@ -50,6 +55,25 @@ func (c *Change) Judge(look session.Look, typed []session.TypedLine, watched tim
 	default:
 		return move
 	}
+}
+
+// Meet takes in which wait of its session's the pane shows, since one dialog may follow another that asks the same.
+func (c *Change) Meet(w session.Wait) {
+	if w.State != sdk.StateBlocked || w.Serial == c.Watch.Dialog {
+		return
+	}
+	c.Watch.Dialog = w.Serial
+	if c.Watch.Episode == stall.Blocked {
+		c.Watch.Told = false
+	}
+}
+
+// Stalled says what a person has to clear away in the pane, besides a dialog, once the job's log has told of it.
+func (j Job) Stalled() string {
+	if !j.Watched() || !j.Watch.Told {
+		return ""
+	}
+	return j.Watch.Obstacle()
 }
 
 // LoginLine is what [TryLogin] types. It names no brief, so the job stays in its queue until the login is back.

@@ -46,8 +46,8 @@ type Session struct {
 	Run   Run     `json:"run,omitzero"`
 	// Conversations are all that the session has held, the present one last.
 	Conversations []Conversation `json:"conversations,omitempty"`
-	// LoginTold is the missing login, as the agent dated it, of which the person has been told.
-	LoginTold time.Time `json:"login_told,omitzero"`
+	// Wait is the dialog or the missing login that its pane last showed.
+	Wait Wait `json:"wait,omitzero"`
 	// Typed are the last few lines that mam typed into the pane, newest first.
 	Typed []TypedLine `json:"typed,omitempty"`
 }

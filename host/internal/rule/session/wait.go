@@ -19,3 +19,8 @@ type Wait struct {
 	// Answered is set once a command has taken an answer to the dialog. It is when that should have closed it.
 	Answered time.Time `json:"answered,omitzero"`
 }
+
+// Waiting reports whether the session's present agent waits for a person.
+func (s Session) Waiting() bool {
+	return s.Wait.State != "" && s.Wait.Agent == s.Run.Agent && !s.AtRest()
+}

@@ -29,6 +29,8 @@ type Watch struct {
 	Episode Episode   `json:"episode,omitempty"`
 	Topic   string    `json:"topic,omitempty"`
 	Since   time.Time `json:"since,omitzero"`
+	// Dialog is the serial of the session's wait at the last look.
+	Dialog int `json:"dialog,omitempty"`
 	// Told is set once this episode has been dealt with.
 	Told bool `json:"told,omitempty"`
 
@@ -118,7 +120,7 @@ func Judge(w Watch, set Settings, f Facts) (Watch, Verdict) {
 	if w.Logins == 0 || f.Now.Sub(w.Tried) > longestTry {
 		w.Tried = time.Time{}
 	}
-	if episode, topic := classify(w, f); episode != w.Episode || !sameTopic(topic, w.Topic) {
+	if episode, topic := classify(w, f); episode != w.Episode || !SameTopic(topic, w.Topic) {
 		w.Episode, w.Topic, w.Since, w.Told = episode, topic, f.Now, false
 	}
 	look, lasted := f.Look, min(f.Now.Sub(w.Since), f.Watched)

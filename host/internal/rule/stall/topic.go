@@ -10,8 +10,8 @@ import (
 // that is no letter or digit, such as scroll bars, cursors and the spaces where it wraps.
 var ornament = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d+[smh]\b|[^\pL\pN]`) })
 
-// sameTopic allows for a text that is cut at another place, by a narrower pane or by a limit on its length.
-func sameTopic(a, b string) bool {
+// SameTopic allows for a text that is cut at another place, by a narrower pane or by a limit on its length.
+func SameTopic(a, b string) bool {
 	if a == b {
 		return true
 	}

@@ -66,8 +66,8 @@ func TestImportedJobsAreSilentHistoryWithoutSecrets(t *testing.T) {
 			t.Errorf("got %q and %q", sh.Story("bbbbbbbb"), sh.Story("aaaaaaaa"))
 		}
 		sh.ok("import").prints("0 jobs; 2 imported before")
-		if notices, err := sh.Registry.TakeNotices(t.Context(), 1); err != nil || len(notices) > 0 {
-			t.Errorf("the person would be told %+v: %v", notices, err)
+		if notice, taken, err := sh.Registry.TakeNotice(t.Context()); err != nil || taken {
+			t.Errorf("the person would be told %+v: %v", notice, err)
 		}
 		for path, content := range sh.filesBelow(sh.Registry.Dir()) {
 			if strings.Contains(content, "tok-3n") || strings.Contains(content, "pa55word") {

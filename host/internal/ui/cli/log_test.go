@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/ui/cli"
 	"mam.local/mam/host/internal/ui/top"
 	"mam.local/mam/host/internal/ui/view"
@@ -59,9 +60,9 @@ func TestTopWithoutATerminalSaysWhatNeedsAPerson(t *testing.T) {
 		sh.ok("top").prints("needs you: 3", "mam job reply "+question, "mam attach stranger", "mam resume dier")
 		sh.typing("").with("TERM=dumb").ok("top").prints("needs you: 3")
 		needs := decode[top.Snapshot](sh.typing("").ok("top", "--json")).Needs
-		kinds := view.All(needs, func(n top.Need) top.Kind { return n.Kind })
+		kinds := view.All(needs, func(n view.Need) need.Kind { return n.Kind })
 		slices.Sort(kinds)
-		if !slices.Equal(kinds, []top.Kind{top.Login, top.Lost, top.Question}) {
+		if !slices.Equal(kinds, []need.Kind{need.Login, need.Lost, need.Question}) {
 			t.Errorf("the needs are %v", kinds)
 		}
 	})

@@ -48,7 +48,7 @@ func topCommand(f *factory) *cobra.Command {
 }
 
 func (f *factory) board(c *core.Core) top.Board {
-	return top.Board{Workspace: c.Place.Workspace, Registry: c.Registry, Sessions: c.Sessions, Command: f.out.mam()}
+	return top.Board{Workspace: c.Place.Workspace, Registry: c.Registry, Inbox: c.Inbox(), Command: f.out.mam()}
 }
 
 func (o topOptions) run(ctx context.Context) error {

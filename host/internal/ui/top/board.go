@@ -13,6 +13,7 @@ import (
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
@@ -26,14 +27,20 @@ const newest = 20
 type Board struct {
 	Workspace string
 	Registry  *registry.Registry
-	Sessions  *launch.Launcher
+	Inbox     Inbox
 	// Command begins each suggested command: mam, with what it needs to reach this workspace.
 	Command string
 }
 
+// Inbox is what a board needs of answer.Inbox.
+type Inbox interface {
+	Survey(ctx context.Context, workspace string) ([]launch.Standing, error)
+	Answer(ctx context.Context, id need.ID, typed string) (need.Record, string, error)
+}
+
 // Once looks at the workspace one time. It returns the snapshot, and a function that writes it as a frame.
 func (b Board) Once(ctx context.Context) (Snapshot, func(io.Writer), error) {
-	standings, lookErr := b.look(ctx)
+	standings, lookErr := b.Inbox.Survey(ctx, b.Workspace)
 	read, err := b.read(ctx, new(task.Board))
 	err = errors.Join(lookErr, err)
 	if err != nil {
@@ -51,6 +58,7 @@ func (b Board) Once(ctx context.Context) (Snapshot, func(io.Writer), error) {
 
 // records are what the registry holds. Reading them needs no multiplexer.
 type records struct {
+	needs    []view.Need
 	sessions []session.Session
 	jobs     []job.Job
 	loops    []loop.Loop
@@ -66,21 +74,14 @@ func (b Board) read(ctx context.Context, board *task.Board) (records, error) {
 	loops, loopsErr := b.Registry.OpenLoops(ctx, b.Workspace)
 	ofTasks, ofTasksErr := b.Registry.TaskLoopsOf(ctx, jobs)
 	backlog, backlogErr := b.readBacklog(ctx, board)
-	err := errors.Join(sessionsErr, jobsErr, loopsErr, ofTasksErr, backlogErr)
-	return records{sessions, jobs, loops, ofTasks, backlog}, err
-}
-
-func (b Board) look(ctx context.Context) ([]launch.Standing, error) {
-	sessions, err := b.Registry.UnfinishedSessions(ctx, b.Workspace)
-	if err != nil {
-		return nil, err
-	}
-	return b.Sessions.LookAt(ctx, b.Workspace, sessions)
+	needs, needsErr := view.NeedsOf(ctx, b.Registry, b.Workspace, func(string) string { return b.Command })
+	err := errors.Join(needsErr, sessionsErr, jobsErr, loopsErr, ofTasksErr, backlogErr)
+	return records{needs, sessions, jobs, loops, ofTasks, backlog}, err
 }
 
 // frame is all that is shown at one time.
 type frame struct {
-	needs    []Need
+	needs    []view.Need
 	sessions []view.Session
 	jobs     []job.Job
 	loops    []loop.Loop
@@ -110,20 +111,19 @@ func (b Board) frame(r records, last []launch.Standing) frame {
 		st.Queue = queues[s.ID]
 		return st
 	})
-	f := frame{
+	return frame{
+		needs:    r.needs,
 		sessions: slices.Concat(view.All(standings, view.OfStanding), view.OfWorkers(r.jobs)),
 		jobs:     r.jobs,
 		loops:    r.loops,
 		ofTasks:  r.ofTasks,
 		backlog:  r.backlog,
 	}
-	f.needs = f.findNeeds(b.Command, standings)
-	return f
 }
 
 // Snapshot is the dashboard for a program.
 type Snapshot struct {
-	Needs    []Need         `json:"needs"`
+	Needs    []view.Need    `json:"needs"`
 	Sessions []view.Session `json:"sessions"`
 	Loops    []view.Loop    `json:"loops"`
 	Jobs     []view.Job     `json:"jobs"`

@@ -75,7 +75,7 @@ func (m *model) readRecords() tea.Msg {
 }
 
 func (m *model) lookAtSessions() tea.Msg {
-	standings, err := m.Board.look(m.ctx)
+	standings, err := m.Board.Inbox.Survey(m.ctx, m.Board.Workspace)
 	return change(func() tea.Cmd {
 		m.standings = standings
 		m.lookErr = err

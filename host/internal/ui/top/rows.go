@@ -13,6 +13,7 @@ import (
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
@@ -42,8 +43,8 @@ func (r row) marked(selected bool) []string {
 	if selected {
 		lines[0] = "> " + r.line
 	}
-	if r.next != "" {
-		lines = append(lines, "    "+r.next)
+	for next := range strings.Lines(r.next) {
+		lines = append(lines, "    "+strings.TrimSuffix(next, "\n"))
 	}
 	return lines
 }
@@ -104,19 +105,24 @@ func (s *section) laidOut(width int) []row {
 func (f frame) rows(now time.Time, width int) []row {
 	needs := newSection("NEEDS YOU", "", "")
 	for _, n := range f.needs {
-		needs.add(row{key: fmt.Sprint(n.Kind, n.Subject), about: n.Subject, next: n.Next, style: urgent},
-			string(n.Kind), n.name(), n.Detail)
+		r := row{key: n.ID.String(), about: Subject{n.Subject, n.ID}, next: n.Next, style: urgent}
+		detail := text.Line(n.Detail, 400)
+		// A run's need names its fix, so it goes where nothing is cut.
+		if n.Subject == (need.Subject{}) && n.Answerable() {
+			detail, r.next = "", text.Clean(n.Detail)+"\n"+n.Next
+		}
+		needs.add(r, n.ID.String()+" "+string(n.Kind), n.Name(), detail)
 	}
 	sessions := newSection("SESSION", "AGENT", "STATE", "JOB", "NOTE")
 	for _, s := range f.sessions {
 		r, state, work := row{
-			key: "session " + string(s.Name), about: Subject{Session: s.Name, Job: s.JobID},
+			key: "session " + string(s.Name), about: rowAbout(need.Subject{Session: s.Name, Job: s.JobID}),
 		}, string(s.State), string(s.JobID)
 		if s.State == view.NoProcess {
 			r.style = faint
 			state = string(s.Status)
 			if s.Status == session.Running {
-				state = string(Lost)
+				state = string(need.Lost)
 			}
 		}
 		if s.Queued > 0 {
@@ -128,7 +134,7 @@ func (f frame) rows(now time.Time, width int) []row {
 	loops := newSection("LOOP", "STATUS", "ROUND", "TASK")
 	verdicts := view.Verdicts(slices.AppendSeq(slices.Clone(f.loops), maps.Values(f.ofTasks)))
 	for _, l := range f.loops {
-		loops.add(row{key: "loop " + string(l.ID), about: Subject{Loop: l.ID}},
+		loops.add(row{key: "loop " + string(l.ID), about: rowAbout(need.Subject{Loop: l.ID})},
 			string(l.ID), string(l.Status), fmt.Sprintf("%d/%d", l.Round(), l.MaxRounds), text.Line(l.Title, 200))
 	}
 	jobs := newSection("JOB", "SESSION", "STATUS", "TIME", "TASK")
@@ -136,7 +142,7 @@ func (f frame) rows(now time.Time, width int) []row {
 		r := row{key: "job " + string(j.ID), about: subjectOf(j.Job)}
 		switch {
 		case j.IsHeading():
-			r.about = Subject{Loop: loop.Of(j.Owner)}
+			r.about = rowAbout(need.Subject{Loop: loop.Of(j.Owner)})
 			if j.Owner.Kind == job.OfTask {
 				r.about.Task, _ = task.ParseID(j.Owner.ID) // it was written from an id
 			}

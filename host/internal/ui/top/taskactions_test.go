@@ -23,7 +23,7 @@ func deskWith(t *testing.T, w *sim.World, planted task.Task) desk {
 		return tx.AddTask(t.Context(), &planted, task.Spec{Goal: "the goal"})
 	}))
 	d := desk{w: w, model: &model{ctx: t.Context(), width: 80, height: 24, Dashboard: Dashboard{
-		Board:        Board{Workspace: w.Workspace, Registry: w.Registry, Sessions: w.Sessions, Command: "mam"},
+		Board:        Board{Workspace: w.Workspace, Registry: w.Registry, Command: "mam"},
 		Backlog:      backlog.Backlog{Registry: w.Registry, Workspace: w.Workspace},
 		Supervisor:   w.Supervisor,
 		RefuseInPane: func(string) error { return nil },

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"mam.local/mam/host/internal/ground/text"
-	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
@@ -19,16 +19,14 @@ type backlogState struct {
 	tasks  []shownTask
 	counts view.Counts
 	run    view.Run
-	// queueNeed and startNeed are the run's needs, told apart.
-	queueNeed, startNeed string
 }
 
 type shownTask struct {
 	view.Task
 	// session is the one that has the task now, if any has.
 	session session.Name
-	// reason is the detail without any advice that a board adds, and next is the advice.
-	reason, next string
+	// reason is the detail without any advice that a board adds.
+	reason string
 }
 
 // readBacklog brings a board up to date, and returns nothing that shares its memory, since the next reading runs
@@ -39,27 +37,18 @@ func (b Board) readBacklog(ctx context.Context, board *task.Board) (backlogState
 		return backlogState{}, err
 	}
 	state := backlogState{counts: view.CountsOf(board), run: view.OfRun(stored)}
-	if state.run.Open {
-		state.queueNeed, state.startNeed = stored.Run.QueueNeed, stored.Run.StartNeed
-	}
 	for t := range board.All() {
-		var rounds loop.Loop
 		var busy session.Name
 		switch t.Status {
 		case task.Working:
 			busy = t.Seat.Creator
 		case task.Reviewing:
 			busy = t.Seat.Reviewer
-		case task.Paused:
-			rounds, err = view.RoundsOf(ctx, b.Registry, t)
-			if err != nil {
-				return backlogState{}, err
-			}
-		case task.Merging, task.Failed:
+		case task.Merging, task.Paused, task.Failed:
 		default:
 			continue
 		}
-		state.tasks = append(state.tasks, shownTask{view.OfTask(board, t), busy, t.Detail, view.NextForTask(t, rounds)})
+		state.tasks = append(state.tasks, shownTask{view.OfTask(board, t), busy, t.Detail})
 	}
 	return state, nil
 }
@@ -70,28 +59,6 @@ func (s backlogState) task(id task.ID) (shownTask, bool) {
 		return shownTask{}, false
 	}
 	return s.tasks[i], true
-}
-
-func (s backlogState) findNeeds(add func(kind Kind, about Subject, detail, next string)) {
-	if s.run.Stranded() {
-		add(Stranded, Subject{}, s.run.Standing(), view.TakeUpRun)
-	}
-	// A run's need names its fix, so it goes where nothing is cut.
-	if s.queueNeed != "" {
-		add(Queue, Subject{}, "the run can merge nothing", s.queueNeed)
-	}
-	if s.startNeed != "" {
-		add(Start, Subject{}, "the run can start no task", s.startNeed)
-	}
-	for _, t := range s.tasks {
-		switch t.Status {
-		case task.Paused:
-			add(Paused, Subject{Task: t.TaskID}, t.reason, t.next)
-		case task.Failed:
-			add(Failed, Subject{Task: t.TaskID}, t.reason, t.next)
-		default:
-		}
-	}
 }
 
 // rows say how the run and all the tasks stand, above a table of those that are shown.
@@ -113,7 +80,7 @@ func (s backlogState) rows(width int) []row {
 }
 
 func (t shownTask) addTo(table *section) {
-	r := row{key: "task " + t.TaskID.String(), about: Subject{Task: t.TaskID, Session: t.session}}
+	r := row{key: "task " + t.TaskID.String(), about: rowAbout(need.Subject{Task: t.TaskID, Session: t.session})}
 	note := t.Detail
 	if t.Status == task.Failed {
 		r.style, note = failed, t.reason

@@ -66,16 +66,13 @@ func OfJob(j job.Job) Job {
 		EndedAt: j.Ended, EndedBy: j.By, ParentID: j.Parent, Tokens: j.Tokens, LoopID: loop.Of(j.Owner),
 		ExtendedSec: j.Extension.Total.Seconds(),
 		Validate:    j.Terms.Validate.Command, ReportedAt: j.Finish.Reported, Paused: j.Open() && j.Paused(),
-		LimitedUntil: j.Pause.Until.UTC(), Held: j.Held(),
+		LimitedUntil: j.Pause.Until.UTC(), Held: j.Held(), Stalled: j.Stalled(),
 	}
 	if j.Asking() {
 		v.Question = j.Dialogue.Question
 	}
 	if j.Watched() && j.Watch.Episode == stall.Blocked {
 		v.Dialog = cmp.Or(j.Watch.Topic, "a dialog is open")
-	}
-	if j.Watched() && j.Watch.Told {
-		v.Stalled = j.Watch.Obstacle()
 	}
 	if j.ID != "" && j.HasMailbox() {
 		v.Mailbox = j.Mailbox()

@@ -18,7 +18,9 @@ import (
 	"mam.local/mam/host/internal/action/launch"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	needs "mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/workflow/review"
 )
@@ -106,8 +108,23 @@ func (b Backlog) changeBacklog(ctx context.Context, change func(*registry.Tx, *t
 		if maps.Equal(changed.Lines, stored.Lines) && reflect.DeepEqual(changed.Run, stored.Run) {
 			return nil
 		}
-		return tx.SaveBacklog(ctx, b.Workspace, changed)
+		err = tx.SaveBacklog(ctx, b.Workspace, changed)
+		if err != nil || stored.Run.Stage != task.Running || changed.Run.Stage != task.Ended {
+			return err
+		}
+		return b.tellEnd(ctx, tx, changed.Run)
 	})
+}
+
+// tellEnd has the person told how a run has ended.
+func (b Backlog) tellEnd(ctx context.Context, tx *registry.Tx, run task.Run) error {
+	board, err := tx.Board(ctx, b.Workspace)
+	if err != nil {
+		return err
+	}
+	end := needs.EndOf(run, board)
+	e := job.Aside(needs.RunEnded, end.String(), run.Ended)
+	return tx.AddNotice(ctx, needs.Notice{Notice: run.Plan.Terms.Notice(e, b.Workspace, ""), Run: end})
 }
 
 func (b Backlog) changeRun(ctx context.Context, change func(*registry.Tx, *task.Run) error) error {

@@ -16,6 +16,7 @@ import (
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/workflow"
 )
@@ -121,37 +122,39 @@ func (d Driver) whileRunning(ctx context.Context, id loop.ID) (context.Context, 
 // saveAndTell saves a loop, and tells the person if it has stopped running.
 func (d Driver) saveAndTell(ctx context.Context, l *loop.Loop) error {
 	return d.Registry.Update(ctx, func(tx *registry.Tx) error {
-		if l.Status != loop.Running {
-			if err := tell(ctx, tx, *l); err != nil {
-				return err
-			}
+		if err := tx.SaveLoop(ctx, l); err != nil || l.Status == loop.Running {
+			return err
 		}
-		return tx.SaveLoop(ctx, l)
+		notice, err := logStatus(ctx, tx, *l)
+		switch {
+		case err != nil:
+			return err
+		case l.Status != loop.Paused:
+			return tx.AddNotice(ctx, need.Notice{Notice: notice})
+		}
+		return tx.Tell(ctx, need.OfLoop(*l), func(need.Record) (job.Notice, error) { return notice, nil })
 	})
 }
 
-// tell logs a loop's status with its last job, which is where the person looks next, or else as the loop's own.
-func tell(ctx context.Context, tx *registry.Tx, l loop.Loop) error {
+// logStatus logs a loop's with its last job, which is where the person looks next, or else as the loop's own.
+func logStatus(ctx context.Context, tx *registry.Tx, l loop.Loop) (notice job.Notice, err error) {
 	var last job.ID
 	for _, s := range l.Steps {
 		last = cmp.Or(s.Job, last)
 	}
 	news := text.Line(fmt.Sprintf("%s is %s. %s", l.ID, l.Status, l.Reason), 400)
-	_, err := tx.ChangeJob(ctx, last, func(c *job.Change) error {
-		c.Notify(news)
+	_, err = tx.ChangeJob(ctx, last, func(c *job.Change) error {
+		c.Note(news)
+		notice = c.Notice(c.Events[len(c.Events)-1])
 		return nil
 	})
 	if !errors.Is(err, registry.ErrNotFound) {
-		return err
+		return notice, err
 	}
 	e, err := tx.Note(ctx, l.Workspace, l.ID.Owner(), news)
-	if err != nil {
-		return err
-	}
-	return tx.AddNotice(ctx, job.Notice{
-		Event: e, Workspace: l.Workspace, Session: l.Team.Creator, Title: l.Title,
-		Command: l.Terms.Notify, Origin: l.Terms.Origin,
-	})
+	notice = l.Terms.Notice(e, l.Workspace, l.Title)
+	notice.Session = l.Team.Creator
+	return notice, err
 }
 
 func (d Driver) save(ctx context.Context, l *loop.Loop) error {

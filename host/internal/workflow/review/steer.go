@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,11 +12,40 @@ import (
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/need"
 )
 
 // Resume sets a paused or spent loop going again. On a running loop it changes only what is asked.
 // With asIs the person overrules the doubts on which its freeze has paused.
-func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs bool) (l loop.Loop, err error) {
+func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs bool) (loop.Loop, error) {
+	return d.resume(ctx, id, r, asIs, unchecked)
+}
+
+// Answer does what a person has chosen for a paused loop, unless that pause is over.
+func (d Driver) Answer(ctx context.Context, pause need.Record, answer string) (err error) {
+	take := func(tx *registry.Tx) error {
+		_, err := tx.TakeAnswer(ctx, pause.ID, pause.Loop.Owner(), answer)
+		return err
+	}
+	switch {
+	case pause.TakesText:
+		_, err = d.resume(ctx, pause.Loop, loop.Resumption{Ruling: answer}, false, take)
+	case answer == need.Resume:
+		_, err = d.resume(ctx, pause.Loop, loop.Resumption{}, false, take)
+	default:
+		_, err = d.cancel(ctx, pause.Loop, take)
+	}
+	return err
+}
+
+// check comes first in the transaction of a person's change, and may refuse it.
+type check func(*registry.Tx) error
+
+func unchecked(*registry.Tx) error { return nil }
+
+func (d Driver) resume(
+	ctx context.Context, id loop.ID, r loop.Resumption, asIs bool, first check,
+) (l loop.Loop, err error) {
 	if err := loop.CheckRuling(r.Ruling); err != nil {
 		return l, err
 	}
@@ -39,7 +69,7 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs 
 	}
 	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
 		l, err = tx.Loop(ctx, id)
-		if err != nil {
+		if err := cmp.Or(err, first(tx)); err != nil {
 			return err
 		}
 		if len(r.Reviewers) > 0 {
@@ -65,10 +95,14 @@ func (d Driver) Resume(ctx context.Context, id loop.ID, r loop.Resumption, asIs 
 }
 
 // Cancel ends a loop and its open jobs. The creator's work and the frozen rounds stay.
-func (d Driver) Cancel(ctx context.Context, id loop.ID) (l loop.Loop, err error) {
+func (d Driver) Cancel(ctx context.Context, id loop.ID) (loop.Loop, error) {
+	return d.cancel(ctx, id, unchecked)
+}
+
+func (d Driver) cancel(ctx context.Context, id loop.ID, first check) (l loop.Loop, err error) {
 	err = d.Registry.Update(ctx, func(tx *registry.Tx) error {
 		l, err = tx.Loop(ctx, id)
-		if err != nil {
+		if err := cmp.Or(err, first(tx)); err != nil {
 			return err
 		}
 		if err := l.Cancel("cancelled on request"); err != nil {
