@@ -57,7 +57,8 @@ type Dialog struct {
 	TakesText bool
 	// Hook is the waiting signal that belongs to this dialog, if any. The host lets every other go.
 	Hook SignalID
-	// Hidden is set if the agent shows no dialog while that hook waits. The host lets it go once a person is attached.
+	// Hidden is set if the agent shows no dialog while that hook waits. The host lets it go
+	// once a person is attached, and otherwise after 20 s, since the agent may not count it as a pause.
 	Hidden bool
 }
 

@@ -1405,7 +1405,8 @@ type Observation struct {
 	// Set while the agent's interrupt is not enough to bring it to rest, as when
 	// it has sub-agents at work: the next stroke toward that. mam sends it after
 	// a cancel, whatever the state, and looks again. It sends no line and no
-	// Ctrl-C over a draft.
+	// Ctrl-C over a draft. With STATE_STARTING it declines a question that mam's
+	// own hooks have caused, and is sent at once.
 	Halt *Stroke `protobuf:"bytes,11,opt,name=halt" json:"halt,omitempty"`
 	// What the agent asks when blocked, if more is known than the detail.
 	Dialog *Dialog `protobuf:"bytes,12,opt,name=dialog" json:"dialog,omitempty"`
@@ -1560,7 +1561,7 @@ type Dialog struct {
 	// The waiting signal that belongs to this dialog. mam lets every other go.
 	Hook int64 `protobuf:"varint,5,opt,name=hook" json:"hook,omitempty"`
 	// Set if the agent shows no dialog while that hook waits. mam lets it go once
-	// a person looks at the pane.
+	// a person looks at the pane, and otherwise after 20 s.
 	Hidden        bool `protobuf:"varint,6,opt,name=hidden" json:"hidden,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -76,9 +76,14 @@ func (l *Launcher) await(
 	ctx context.Context, s session.Session, patience time.Duration, attended bool,
 ) (session.Session, error) {
 	var look session.Look
+	var declined time.Time
 	ready, failures := false, 0
 	proc.Poll(ctx, patience, func() bool {
 		look = l.Panes.Look(ctx, s)
+		if declines(look) && time.Since(declined) > time.Second {
+			declined = time.Now()
+			_ = l.Panes.Strike(ctx, s, look, []sdk.Stroke{look.Halt}, declines) // the next look tells
+		}
 		// Once the person has answered, a queued job may begin before the agent is seen idle.
 		ready = look.AtPrompt() && look.Box.Readable || attended && look.Busy()
 		failures++
@@ -97,6 +102,9 @@ func (l *Launcher) await(
 	}
 	return l.confirm(ctx, s)
 }
+
+// declines reports whether a starting agent asks about mam's own arguments, and its adapter has a key that says no.
+func declines(look session.Look) bool { return look.State == sdk.StateStarting && look.CanHalt() }
 
 // Unanswered returns a [*NotReadyError] if a running session that has no job waits for a person.
 func (l *Launcher) Unanswered(ctx context.Context, s session.Session) error {

@@ -51,6 +51,18 @@ func TestAnAgentIsReadyOnceItsBoxCanBeReadAndIsThenPinnedAndReleased(t *testing.
 	})
 }
 
+func TestAQuestionAboutMamsOwnHooksIsDeclinedOnceASecond(t *testing.T) {
+	sim.Run(t, func(t *testing.T, w *sim.World) {
+		a := starting(w)
+		show(a, sdk.Observation{State: sdk.StateStarting, Halt: sdk.Stroke{Key: sdk.KeyEscape}})
+		time.AfterFunc(1500*time.Millisecond, func() { show(a, prompt) })
+		w.Must(await(w, false))
+		if typed := a.Typed(""); strings.Join(typed, " ") != "escape escape" {
+			t.Errorf("typed %q", typed)
+		}
+	})
+}
+
 func TestADialogEndsTheWaitAtOnceUnlessAPersonIsThereToAnswer(t *testing.T) {
 	sim.Run(t, func(t *testing.T, w *sim.World) {
 		a := starting(w)

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	"mam.local/mam/config"
@@ -11,25 +12,54 @@ import (
 // planner asks an adapter how to start its agent.
 type planner func(context.Context, sdk.LaunchRequest) (sdk.LaunchPlan, error)
 
-// planWithTools plans a launch that offers mam's MCP server. An adapter may pass that in a variable
-// whose own value it must not see. If the caller has set that variable, their value wins over the offer.
+// planWithTools plans a launch that offers mam's MCP server and hooks. An adapter may pass those in a variable
+// whose own value it must not see. If the caller has set that, they are added to it, or else left out.
 func (l *Launcher) planWithTools(
 	ctx context.Context, launch planner, req sdk.LaunchRequest, caller config.Environ,
 ) (sdk.LaunchPlan, error) {
-	bare, err := launch(ctx, req)
+	plain := req
+	plain.Hook = sdk.Hook{}
+	bare, err := launch(ctx, plain)
 	if err != nil {
 		return bare, err
 	}
 	req.MCP = []sdk.MCPServer{l.toolServer(req.Folder)}
 	plan, err := launch(ctx, req)
 	for name, value := range plan.Env {
-		if _, anyway := bare.Env[name]; !anyway && caller.Get(name) != "" && caller.Get(name) != value {
-			l.Log.Warn(req.Session + " is not offered mam's MCP tools, since they would replace your " + name +
-				": add `mam mcp` there to have both")
+		if _, anyway := bare.Env[name]; anyway || caller.Get(name) == "" || caller.Get(name) == value {
+			continue
+		}
+		merged, ok := mergeJSON([]byte(caller.Get(name)), []byte(value), 2)
+		if !ok {
+			l.Log.Warn(req.Session + " is not offered mam's MCP tools or hooks, since they would replace your " +
+				name + ": make it plain JSON to have both")
 			return bare, nil
 		}
+		plan.Env[name] = string(merged)
 	}
 	return plan, err
+}
+
+// mergeJSON adds to the user's object or list. Below a depth the user's
+// value stands, and keeps its text, since the order of its keys may matter.
+func mergeJSON(users, added []byte, depth int) (merged []byte, ok bool) {
+	var own, more map[string]json.RawMessage
+	var list, tail []json.RawMessage
+	switch {
+	case depth == 0:
+	case json.Unmarshal(users, &list) == nil && json.Unmarshal(added, &tail) == nil:
+		merged, _ = json.Marshal(append(list, tail...)) // it has just been parsed
+	case json.Unmarshal(users, &own) == nil && own != nil && json.Unmarshal(added, &more) == nil:
+		for key, value := range more {
+			if own[key] == nil {
+				own[key] = value
+			} else if both, ok := mergeJSON(own[key], value, depth-1); ok {
+				own[key] = both
+			}
+		}
+		merged, _ = json.Marshal(own)
+	}
+	return merged, merged != nil
 }
 
 // toolServer names the variables that locate mam's files, since some agents pass none on.

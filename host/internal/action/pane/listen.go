@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -18,6 +19,8 @@ import (
 const (
 	// strayAfter is how long a waiting hook may belong to no dialog: the screen can lag behind it.
 	strayAfter = 2 * time.Second
+	// hiddenFor is the longest that a hook may hide a dialog. Until it shows, the agent's own clocks run on.
+	hiddenFor = 20 * time.Second
 	// recheck is how often an open dialog is looked at for its hook's sake. An answer in the pane may send no signal.
 	recheck = 11 * time.Second
 	// Among a crowd of panes, signals are acted on together, at each gathering. Among fewer, routine looks
@@ -120,21 +123,20 @@ func (l *listener) seeToHooks(ctx context.Context) (owned sdk.SignalID, pause ti
 	}
 	var hidden sdk.SignalID
 	for _, signal := range waiting {
+		age, next := time.Since(signal.At).Abs(), untilNext(recheck)
+		belongs := look.State == sdk.StateBlocked && look.Dialog.Hook == signal.ID
 		switch {
 		case ctx.Err() != nil: // the next supervisor sees to it
-		case look.State == sdk.StateBlocked && look.Dialog.Hook == signal.ID:
+		case belongs && !look.Dialog.Hidden:
 			owned = signal.ID
-			if pause == 0 {
-				pause = untilNext(recheck)
-			}
-			if look.Dialog.Hidden {
-				hidden = signal.ID
-			}
-		case time.Since(signal.At).Abs() < strayAfter:
-			pause = untilNext(gathering)
+		case belongs && age < hiddenFor:
+			owned, hidden, next = signal.ID, signal.ID, min(next, hiddenFor-age)
+		case age < strayAfter:
+			next = untilNext(gathering)
 		default:
 			l.spool.LetGo(signal.ID)
 		}
+		pause = min(cmp.Or(pause, next), next)
 	}
 	before := l.hidden.Swap(int64(hidden))
 	if hidden != 0 && int64(hidden) != before {
