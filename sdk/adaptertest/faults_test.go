@@ -26,6 +26,9 @@ var faults = map[string]struct {
 	"hides-path":          {"description", "would keep PATH"},
 	"needs-a-home":        {"missing-home", "no such file"},
 	"drops-arguments":     {"launch", "user's argument"},
+	"drops-hooks":         {"launch", "not attached"},
+	"cannot-answer":       {"description", "declares answer"},
+	"believes-any-signal": {"garbage-panes", "is believed"},
 	"resumes-afresh":      {"resume", "not passed on"},
 	"always-idle":         {"garbage-panes", "taken as idle"},
 	"accepts-a-prefix":    {"malformed-ids", "Purge plans"},
@@ -92,6 +95,8 @@ func (b broken) Launch(ctx context.Context, home sdk.Home, req sdk.LaunchRequest
 		}
 	case "drops-arguments":
 		req.Args = nil
+	case "drops-hooks":
+		req.Hook = sdk.Hook{}
 	case "resumes-afresh":
 		req.Resume, req.Conversation = false, ""
 	}
@@ -102,7 +107,20 @@ func (b broken) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([
 	if b.fault == "always-idle" {
 		return slices.Repeat([]sdk.Observation{{State: sdk.StateIdle}}, len(panes)), nil
 	}
-	return b.Adapter.Observe(ctx, home, panes)
+	seen, err := b.Adapter.Observe(ctx, home, panes)
+	for i, pane := range panes {
+		if b.fault == "believes-any-signal" && len(pane.Signals) > 0 {
+			seen[i].Received = pane.Signals[0].At
+		}
+	}
+	return seen, err
+}
+
+func (b broken) Answer(ctx context.Context, home sdk.Home, req sdk.AnswerRequest) (sdk.AnswerPlan, error) {
+	if b.fault == "cannot-answer" {
+		return sdk.AnswerPlan{}, sdk.ErrUnsupported
+	}
+	return b.Adapter.Answer(ctx, home, req)
 }
 
 func (b broken) Discover(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]sdk.Discovery, error) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mam.local/mam/sdk"
 )
@@ -29,8 +30,9 @@ func checkDescription(t *trial) {
 	_, listErr := t.plugin.List(t.ctx, t.home, t.folder)
 	_, purgeErr := t.plugin.Purge(t.ctx, t.home, sdk.ConversationRequest{ID: t.id(nobody)})
 	_, usageErr := t.plugin.Usage(t.ctx, t.home, t.id(nobody))
+	_, answerErr := t.plugin.Answer(t.ctx, t.home, sdk.AnswerRequest{Answer: sdk.Deny})
 	for capability, err := range map[sdk.Capability]error{
-		sdk.CanList: listErr, sdk.CanPurge: purgeErr, sdk.CanUsage: usageErr,
+		sdk.CanList: listErr, sdk.CanPurge: purgeErr, sdk.CanUsage: usageErr, sdk.CanAnswer: answerErr,
 	} {
 		t.expect(!d.Can(capability) || !errors.Is(err, sdk.ErrUnsupported),
 			"the adapter declares %s, but does not support it", capability)
@@ -83,7 +85,23 @@ func checkLaunch(t *trial) {
 			t.expect(id != earlier, "two new sessions were both given %s", id)
 			earlier = id
 		}
+		if t.description.Can(sdk.CanSignal) {
+			checkHooks(t, req)
+		}
 	}
+}
+
+func checkHooks(t *trial, req sdk.LaunchRequest) {
+	const command = "the-hook-command"
+	req.FilesFolder = filepath.Join(t.scratch, "files")
+	for name := range t.launch(req).Files {
+		t.expect(!strings.Contains(name, "/"), "with no hook, an older host would refuse the file %s", name)
+	}
+	req.Hook = sdk.Hook{Tell: []string{req.Mam, command, "tell"}, Ask: []string{req.Mam, command, "ask"}}
+	plan := t.launch(req)
+	t.expect(slices.Contains(plan.Args, req.Args[0]), "with hooks, the user's argument is not in %q", plan.Args)
+	plan.Args = slices.AppendSeq(plan.Args, maps.Values(plan.Files))
+	t.expect(passes(plan, command), "under %s, the hooks are not attached", req.Permissions)
 }
 
 func checkResume(t *trial) {
@@ -113,12 +131,20 @@ func checkGarbagePanes(t *trial) {
 	} {
 		panes = append(panes, sdk.Pane{Screen: screen, Folder: t.folder, Processes: []sdk.Process{{PID: otherPID}}})
 	}
+	// Any command of the agent's can send a signal, and a long one is cut.
+	for _, payload := range []string{"", "null", "[]", "{}", `{"a":"`, "\xff\x00", strings.Repeat("[", sdk.MaxPayload)} {
+		panes = append(panes, sdk.Pane{
+			Folder: t.folder, Processes: []sdk.Process{{PID: otherPID}}, Pointers: []string{pointer(target)},
+			Signals: []sdk.Signal{{ID: 1, At: time.Now(), Payload: []byte(payload), Waiting: true}},
+		})
+	}
 	for _, batch := range [][]sdk.Pane{nil, panes} {
 		seen, err := t.plugin.Observe(t.ctx, t.home, batch)
 		t.must(err)
 		for i, o := range seen {
 			t.expect(o.State == sdk.StateUnknown || o.State == sdk.StateStarting,
 				"the screen %.40q is taken as %s", batch[i].Screen, o.State)
+			t.expect(o.Received.IsZero() && o.Dialog.Hook == 0, "the signal of pane %d means nothing, but is believed", i)
 		}
 		for i, d := range t.discover(batch...) {
 			t.expect(d.ID == "", "pane %d proves nothing, but is said to hold %q", i, d.ID)
