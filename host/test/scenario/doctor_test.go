@@ -62,7 +62,7 @@ func TestATrialRunsASessionsLifeAndLeavesNothing(t *testing.T) {
 				t.Errorf("another multiplexer was tried: %s", c.Detail)
 			}
 		}
-		if got := strings.Join(steps, " "); got != "system git sandbox create job stop resume purge clean-up" {
+		if got := strings.Join(steps, " "); got != "system git sandbox create job hooks stop resume purge clean-up" {
 			t.Errorf("the steps are %s", got)
 		}
 		check()

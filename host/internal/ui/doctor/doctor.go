@@ -67,7 +67,7 @@ func (in Installation) Examine(ctx context.Context) []Check {
 			checks = append(checks, agent(p))
 		}
 	}
-	return slices.Concat(checks, in.ownAgents(ctx), in.members(ctx))
+	return slices.Concat(checks, in.ownAgents(ctx), in.hooks(ctx, plugins), in.members(ctx))
 }
 
 func (in Installation) multiplexer(ctx context.Context) Check {

@@ -46,7 +46,7 @@ func newScratch(mam, temp string, kind mux.Kind, caller config.Environ) (*scratc
 	herdrConfig := filepath.Join(dir, "herdr.toml")
 	s.environ = []string{
 		"HOME=" + s.home, "PATH=" + caller.Get("PATH"), "SHELL=/bin/sh", "TERM=xterm-256color",
-		"TMPDIR=" + dir, "MAM_SYSTEM_TEMP=" + dir, "MAM_MUX=" + string(kind),
+		"TMPDIR=" + dir, "MAM_SYSTEM_TEMP=" + dir, "MAM_MUX=" + string(kind), "MAM_KEEP_AWAKE=0",
 		"MAM_HOME=" + s.mamHome, "MAM_TMUX_SOCKET=" + s.tmuxSocket,
 		"HERDR_SOCKET_PATH=" + filepath.Join(dir, "herdr.sock"), "HERDR_CONFIG_PATH=" + herdrConfig,
 	}

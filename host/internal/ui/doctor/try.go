@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +20,7 @@ import (
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/edge/mux/backend"
+	"mam.local/mam/host/internal/edge/spool"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/supervisor"
@@ -98,7 +101,7 @@ func (t *trial) run(ctx context.Context, kind mux.Kind) (checks []Check) {
 		do   func(context.Context) (string, error)
 	}{
 		{"create", func(ctx context.Context) (string, error) { return t.create(ctx, kind) }},
-		{"job", t.job}, {"stop", t.stop}, {"resume", t.resume}, {"purge", t.purge},
+		{"job", t.job}, {"hooks", t.hooks}, {"stop", t.stop}, {"resume", t.resume}, {"purge", t.purge},
 	} {
 		start := time.Now()
 		detail, err := step.do(ctx)
@@ -132,6 +135,19 @@ func (t *trial) job(ctx context.Context) (detail string, err error) {
 	}
 	t.first, err = t.session(ctx)
 	return "it was typed, reported and validated", err
+}
+
+// hooks proves the way from an agent's hook to the host: the job's pointer has to have come back.
+func (t *trial) hooks(context.Context) (string, error) {
+	agent, err := proc.Find(t.first.PID)
+	if err != nil {
+		return "", err
+	}
+	signals := spool.Spool(config.Environ(agent.Environ()).Get(spool.Variable)).Signals()
+	if !slices.ContainsFunc(signals, func(s sdk.Signal) bool { return bytes.Contains(s.Payload, []byte("brief.md")) }) {
+		return "", fmt.Errorf("none of the agent's %d signals is the job's receipt", len(signals))
+	}
+	return "the agent's own hook acknowledged the job", nil
 }
 
 // echo runs a job whose result must repeat a word of its prompt.
