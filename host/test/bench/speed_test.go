@@ -7,12 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 	"time"
-
-	"github.com/shirou/gopsutil/v4/process"
 
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/edge/registry"
@@ -72,37 +68,6 @@ func BenchmarkReport(b *testing.B) {
 	}
 	b.ReportMetric(quantile(delays, 0.5), "delay-ms")
 	b.ReportMetric(quantile(delays, 0.99), "delay-p99-ms")
-}
-
-func BenchmarkSupervisorWithAHundredJobs(b *testing.B) {
-	w := newWorld(b, mux.Tmux)
-	var ids []string
-	for _, name := range fill(w, nil, 100) {
-		ids = append(ids, w.Submit(name, "@sleep 1h"))
-	}
-	w.AwaitEvent(ids[99], "started")
-	supervisor, err := process.NewProcess(int32(w.Supervisor().PID))
-	w.Must(err)
-	children, err := supervisor.Children()
-	w.Must(err)
-	plugin := children[slices.IndexFunc(children, func(p *process.Process) bool {
-		name, _ := p.Name()
-		return strings.HasPrefix(name, "mam-plugin-")
-	})]
-	for prefix, p := range map[string]*process.Process{"": supervisor, "plugin-": plugin} {
-		percent, err := p.Percent(21 * time.Second)
-		w.Must(err)
-		memory, err := p.MemoryInfo()
-		w.Must(err)
-		b.ReportMetric(percent, prefix+"cpu-percent")
-		b.ReportMetric(float64(memory.RSS)/1e6, prefix+"rss-MB")
-	}
-	for _, id := range ids {
-		w.OK("job", "cancel", id)
-	}
-	gone := timed(func() { w.Await("the supervisor to leave", func() bool { return w.Supervisor().PID == 0 }) })
-	b.ReportMetric(gone.Seconds(), "gone-s")
-	b.ReportMetric(0, "ns/op")
 }
 
 func BenchmarkAHundredThousandPastJobs(b *testing.B) {
