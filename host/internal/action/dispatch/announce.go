@@ -102,7 +102,7 @@ func (a Announcer) runCommand(ctx context.Context, n need.Notice) {
 	command := proc.Command{
 		Argv: proc.Shell(n.Command), Folder: "/", Stdin: append(input, '\n'), Timeout: notifyWait,
 		Environ:    append(n.Origin.Environ(a.Environ), "MAM_NOTICE="+told.Text, "MAM_NOTICE_ABOUT="+about),
-		Conditions: n.Origin.Conditions,
+		Conditions: n.Origin.Conditions, Outlasts: true,
 	}
 	// A pipe would end a command that prints after this process has died.
 	if nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {

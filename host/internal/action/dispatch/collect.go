@@ -47,6 +47,7 @@ func (d *Dispatcher) Collect(ctx context.Context, j job.Job) (job.Job, error) {
 			if err != nil {
 				return err
 			}
+			c.Receipt(*ending)
 			c.Conclude(ending.AsEnding(), len(children))
 			if err := tx.SaveText(ctx, c.ID, registry.Result, []byte(ending.Data.Result)); err != nil {
 				return err
@@ -118,5 +119,8 @@ func (d *Dispatcher) writeBrief(ctx context.Context, j job.Job, mam string) erro
 		// An upgrade has removed the mam that started the agent.
 		mam = d.mam
 	}
-	return mailbox.Create(j, j.Brief(mam, prompt))
+	if err := mailbox.Create(j, j.Brief(mam, prompt)); err != nil || j.Said.Count == 0 {
+		return err
+	}
+	return d.publish(ctx, j)
 }

@@ -62,7 +62,7 @@ func (d *Dispatcher) trial(j job.Job) job.Change {
 	return c
 }
 
-// change applies a rule to the job as it is stored, and tells the agent if that has moved its deadline.
+// change applies a rule to the job as it is stored, and tells the agent if that has changed its card.
 func (d *Dispatcher) change(
 	ctx context.Context, j job.Job, rule func(*registry.Tx, *job.Change) error,
 ) (job.Job, error) {
@@ -73,7 +73,7 @@ func (d *Dispatcher) change(
 	// Another process may publish an older card after this one's, so each checks that it has written the latest.
 	published, latest := mailbox.CardOf(j), changed
 	for err == nil && latest.Stage() == job.Working && j.HasMailbox() && mailbox.CardOf(latest) != published {
-		published, err = mailbox.CardOf(latest), publish(latest)
+		published, err = mailbox.CardOf(latest), d.publish(ctx, latest)
 		if err == nil {
 			latest, err = d.registry.Job(ctx, j.ID)
 		}
@@ -85,21 +85,29 @@ func (d *Dispatcher) change(
 }
 
 // Republish tells the agent its job's deadline, after a change that was made in another's transaction.
-func (d *Dispatcher) Republish(j job.Job) {
+func (d *Dispatcher) Republish(ctx context.Context, j job.Job) {
 	if j.Stage() != job.Working || j.Extension.Total == 0 {
 		return
 	}
-	if err := publish(j); err != nil {
+	if err := d.publish(ctx, j); err != nil {
 		d.log.Warn("publish a deadline", "job", j.ID, "error", err)
 	}
 }
 
-func publish(j job.Job) error {
+// publish leaves a job's notes in its mailbox, and then the card that counts them.
+func (d *Dispatcher) publish(ctx context.Context, j job.Job) error {
 	box, err := mailbox.Open(j)
 	if err != nil {
 		return err
 	}
-	return errors.Join(box.Publish(j), box.Close())
+	defer box.Close()
+	if j.Said.Count > 0 {
+		notes, err := d.registry.Notes(ctx, j.ID)
+		if err := errors.Join(err, box.LeaveNotes(notes)); err != nil {
+			return err
+		}
+	}
+	return box.Publish(j)
 }
 
 // disowned reports whether a job's parent was cancelled.

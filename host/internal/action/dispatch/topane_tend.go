@@ -108,6 +108,9 @@ func (r toPane) prompt(
 	if err == nil && move == job.PointToReply {
 		err = r.jobs.leaveReply(ctx, j)
 	}
+	if err == nil && move == job.PointToNote {
+		err = r.jobs.publish(ctx, j)
+	}
 	if err == nil {
 		err = r.panes.Send(ctx, s, look, sdk.Stroke{Line: line.Text}, session.Look.Ready)
 		if !pane.NothingSent(err) {

@@ -41,11 +41,16 @@ type Card struct {
 	// Answer is the host's decision on the request for time in event number Answered.
 	Answered int    `json:"answered,omitempty"`
 	Answer   string `json:"answer,omitempty"`
+	// Notes is how many notes the person has left, and Given how many of them the agent is known to have had.
+	Notes int `json:"notes,omitempty"`
+	Given int `json:"given,omitempty"`
 }
 
 // CardOf returns what there is to publish about a job.
 func CardOf(j job.Job) Card {
-	return Card{job.SchemaVersion, j.ID, j.Clocks.Deadline, j.Extension.Answered, j.Extension.Answer}
+	return Card{
+		job.SchemaVersion, j.ID, j.Clocks.Deadline, j.Extension.Answered, j.Extension.Answer, j.Said.Count, j.Said.Given,
+	}
 }
 
 // Prepare makes a folder ready to hold mailboxes, and keeps them out of git.

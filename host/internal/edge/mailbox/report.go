@@ -24,6 +24,8 @@ type Report struct {
 	Detail string
 	// Result is the answer that goes with an ending. If it is nil, the mailbox's result file is taken.
 	Result []byte
+	// Show, if set, is given the person's notes that the agent has yet to see, unless a [WithheldError] has them.
+	Show func(Notes)
 }
 
 // EndedError refuses a report to a job that has ended. The report is still kept for the log.
@@ -108,6 +110,16 @@ func (b *Box) Report(r Report) (job.Event, error) {
 	if err != nil {
 		return job.Event{}, err
 	}
+	notes, given := b.unseen()
+	if len(notes) > 0 && e.Kind == job.Done && !b.ended() {
+		if err := b.withhold(notes, given); err != nil {
+			return job.Event{}, err
+		}
+	}
+	e.Data.Notes = given
+	if e.Kind.Ends() || r.Show == nil {
+		e.Data.Notes -= len(notes)
+	}
 	var first *job.Event
 	if e.Kind.Ends() {
 		e.Seq = b.free(1)
@@ -132,7 +144,15 @@ func (b *Box) Report(r Report) (job.Event, error) {
 	if first != nil {
 		return e, errors.Join(&EndedError{b.id, first.AsEnding()}, err)
 	}
+	if err == nil && r.Show != nil {
+		r.Show(notes)
+	}
 	return e, err
+}
+
+func (b *Box) ended() bool {
+	first, _, _ := b.ending() // what cannot be read fails the report a moment later
+	return first != nil
 }
 
 func (b *Box) compose(r Report) (job.Event, error) {

@@ -101,7 +101,7 @@ func (tx *Tx) ChangeJob(ctx context.Context, id job.ID, rule func(*job.Change) e
 	}
 	c.Attend()
 	if c.Stage() != before.Stage() || c.Active() != before.Active() || c.Dialogue != before.Dialogue ||
-		c.Remote.Extended != before.Remote.Extended {
+		c.Said != before.Said || c.Remote.Extended != before.Remote.Extended {
 		tx.rings[Work] = true
 	}
 	if err := tx.saveJob(ctx, c); err != nil || c.Parent == "" || c.WaitsForPerson() == before.WaitsForPerson() {

@@ -123,7 +123,7 @@ func (tx *Tx) keepNeedsOfJob(ctx context.Context, c job.Change) error {
 		set = need.OfSession(s)
 	}
 	for _, e := range c.Notices {
-		if c.OfTask || e.Seq == c.Appeal.Seq && len(set.Records) > 0 {
+		if c.OfTask && e.Seq != c.Urgent.Seq || e.Seq == c.Appeal.Seq && len(set.Records) > 0 {
 			continue
 		}
 		if _, err := tx.exec(ctx, "INSERT INTO notices (job, seq) VALUES (?, ?)", c.ID, e.Seq); err != nil {

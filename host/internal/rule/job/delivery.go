@@ -45,6 +45,7 @@ const (
 	Retry
 	GoOn
 	PointToReply
+	PointToNote
 )
 
 const (
@@ -113,9 +114,14 @@ func (c *Change) moveWhileWorking(look session.Look, typed []session.TypedLine) 
 	switch {
 	case c.noteLimit(look):
 		return c.prompt(GoOn)
-	case c.Dialogue.Untold && !c.Paused() && look.Ready() && look.State != sdk.StateNeedsLogin:
+	case c.Paused() || !look.Ready() || look.State == sdk.StateNeedsLogin:
+	case c.Dialogue.Untold:
 		c.Dialogue.Untold = false
 		return c.prompt(PointToReply)
+	// An agent that looks idle may not have drawn the last line yet.
+	case c.Unheard() > 0 && d.Taken && c.Now.Wall.Sub(d.LastKey) > 2*echo:
+		c.Said.Given++
+		return c.prompt(PointToNote)
 	}
 	return Wait
 }
@@ -137,6 +143,8 @@ func (c *Change) Unprompt(move Move) {
 		c.Pause.Answered = time.Time{}
 	case PointToReply:
 		c.Dialogue.Untold = true
+	case PointToNote:
+		c.Said.Given = max(0, c.Said.Given-1)
 	default:
 	}
 }

@@ -59,6 +59,7 @@ func (c *Change) End(e Ending) {
 	// The wait that repeated Enters have built up could outlast the patience for an interrupt.
 	c.Delivery.Presses = 0
 	c.Ending, c.Ended = e, c.Now.Wall
+	c.tellUnheard()
 	c.log(Kind(e.Status), e.Detail, Data{Source: e.By, Label: e.Label})
 	c.announce()
 }
@@ -74,6 +75,7 @@ func (c *Change) Hear(e Event) {
 	if c.Acknowledged.IsZero() {
 		c.Acknowledged = c.Now.Wall
 	}
+	c.Receipt(e)
 	c.Delivery.Taken, c.Watch.Retries = true, 0
 	c.unpause()
 	if request, asks := e.AsksForTime(); asks {

@@ -32,6 +32,7 @@ const (
 	Registered Kind = "registered"
 	Typed      Kind = "delivered"
 	Replied    Kind = "reply"
+	Noted      Kind = "note"
 	CalledOff  Kind = Kind(Cancelled)
 )
 
@@ -81,6 +82,10 @@ type Data struct {
 	// Refused marks an ending that came second, and File names its result in the mailbox.
 	Refused bool   `json:"refused,omitempty"`
 	File    string `json:"file,omitempty"`
+	// Notes, in a mailbox, is how many of the person's notes the reporter has been shown in all.
+	// Withheld marks the event that stands for an ending that had to wait for that.
+	Notes    int  `json:"notes,omitempty"`
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // The limits on what a job carries, in bytes.

@@ -81,6 +81,7 @@ type Job struct {
 	Pause     Pause       `json:"pause,omitzero"`
 	Hold      Hold        `json:"hold,omitzero"`
 	Dialogue  Dialogue    `json:"dialogue,omitzero"`
+	Said      Said        `json:"said,omitzero"`
 	Finish    Finish      `json:"finish,omitzero"`
 	Remote    Remote      `json:"remote,omitzero"`
 	// Command runs a worker's command.
@@ -110,6 +111,8 @@ type Change struct {
 	Notices []Event
 	// Appeal is the one, if any, that tells of what the job now needs of the person.
 	Appeal Event
+	// Urgent is the one of the notices, if any, that is sent even for a task's step.
+	Urgent Event
 }
 
 // Register makes the job pending.

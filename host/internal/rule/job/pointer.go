@@ -31,6 +31,10 @@ func (j Job) Line(move Move) (session.TypedLine, bool) {
 		format = "read the answer to your question in %s and go on with the task in %s now"
 		return j.line(format, j.ReplyFile()), true
 	}
+	if move == PointToNote {
+		format = "the person who sent it adds what is in %s, so read that and go on with the task in %s now"
+		return j.line(format, NoteFile(j.Said.Given)), true
+	}
 	return j.line(format), ok
 }
 

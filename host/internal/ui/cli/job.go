@@ -20,6 +20,7 @@ func jobCommand(f *factory) *cobra.Command {
 		jobCancelCommand(f),
 		jobExtendCommand(f),
 		jobReplyCommand(f),
+		jobSayCommand(f),
 		jobVerifyCommand(f),
 		jobPruneCommand(f),
 	)

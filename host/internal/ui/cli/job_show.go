@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -68,7 +69,7 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 	field("Budget", fmt.Sprintf("%s (silence %s, queue %s)", j.Allowance(), j.Terms.Idle, j.Terms.Queue))
 	switch {
 	case j.Stage() == job.Working && !j.Paused():
-		field("Left", view.Span(max(0, time.Until(j.Clocks.Deadline))))
+		field("Left", view.Span(max(0, j.Clocks.Deadline.Sub(cmp.Or(j.Hold.Since, time.Now())))))
 	case j.Open():
 		field("So far", view.Took(j))
 	default:
@@ -80,6 +81,12 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 	}
 	for _, denial := range d.Denials {
 		field("Denied", denial.What+" — "+denial.Reason)
+	}
+	for i, note := range d.Notes {
+		if i >= len(d.Notes)-d.NotesUnheard {
+			note += " (the agent has not been given this)"
+		}
+		field("You said", note)
 	}
 	// The screen and the reply are kept from a stall or a bad ending, and the job may have moved on.
 	when := ""
@@ -100,7 +107,7 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 func waitingFor(j view.Job) string {
 	switch {
 	case j.Dialog != "":
-		return fmt.Sprintf("for you, in `mam attach %s`: %s", j.Session, j.Dialog)
+		return fmt.Sprintf("for you, in `mam answer` or `mam attach %s`: %s", j.Session, j.Dialog)
 	case j.Stalled != "":
 		return fmt.Sprintf("for you, in `mam attach %s`: %s", j.Session, j.Stalled)
 	case j.WaitingFor != "":

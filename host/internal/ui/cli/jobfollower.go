@@ -13,6 +13,7 @@ import (
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/stall"
 	"mam.local/mam/host/internal/supervisor"
 	"mam.local/mam/host/internal/ui/view"
@@ -43,7 +44,7 @@ func (f jobFollower) wait(ctx context.Context, wait supervisor.Wait) ([]job.Job,
 	wait.Event = func(j job.Job, e job.Event) {
 		f.out.say("%s %s %s", clock(e.Timestamp), j.ID, view.Describe(e, 300))
 		if j.Open() && needsPerson(e) {
-			f.out.say("  answer with: mam attach %s%s", j.To, f.out.elsewhere(j.Workspace))
+			f.sayHowToAnswer(ctx, j)
 		}
 	}
 	jobs, err := f.waiter.Wait(ctx, wait)
@@ -54,6 +55,18 @@ func (f jobFollower) wait(ctx context.Context, wait supervisor.Wait) ([]job.Job,
 		return nil, fmt.Errorf("%w; nothing was cancelled. Go on waiting with: mam job wait %s", err, wait.Jobs[0])
 	}
 	return jobs, nil
+}
+
+func (f jobFollower) sayHowToAnswer(ctx context.Context, j job.Job) {
+	needs, _ := f.registry.Needs(ctx, j.Workspace) // attaching works in any case
+	how := []string{}
+	for _, n := range needs {
+		if n.Session == j.To && n.Kind == need.Dialog {
+			how = n.Commands()
+		}
+	}
+	how = append(how, fmt.Sprintf("mam attach %s%s", j.To, f.out.elsewhere(j.Workspace)))
+	f.out.say("  answer with: %s", strings.Join(how, "  or  "))
 }
 
 func needsPerson(e job.Event) bool {

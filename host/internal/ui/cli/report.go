@@ -30,6 +30,9 @@ func reportCommand(f *factory) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if f.out.json && len(receipt.Notes) > 0 {
+				f.out.say("%s", receipt.Words)
+			}
 			return f.out.print(receipt.Event, line(receipt.Words))
 		},
 	}

@@ -26,6 +26,7 @@ func topCommand(f *factory) *cobra.Command {
 		Short: "Watch tasks, sessions, jobs and loops live, with whatever needs you first",
 		Long: "Watch tasks, sessions, jobs and loops live, with whatever needs you first.\n" +
 			"Keys: ↑↓ move, p peek, a attach, r report, c cancel, e extend, q quit.\n" +
+			"On a need also: y allow, n deny, 1-9 a choice, w write an answer, v view it whole.\n" +
 			"On a task also: d diff, h hold, u release, t retry.\n" +
 			"Without a terminal, print one frame; with --json, one snapshot.",
 		Example: "  mam top\n  mam top --json",

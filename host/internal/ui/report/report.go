@@ -29,6 +29,8 @@ type Receipt struct {
 	Event job.Event
 	// Words tell the agent so.
 	Words string
+	// Notes are the person's that the agent has yet to see. Words has them too.
+	Notes mailbox.Notes
 }
 
 // MayWait reports whether Run may wait, for the result to be written or for an answer.
@@ -48,12 +50,14 @@ func (o Options) Run(ctx context.Context) (Receipt, error) {
 		return Receipt{}, err
 	}
 	defer box.Close()
+	var notes mailbox.Notes
+	report.Show = func(unseen mailbox.Notes) { notes = unseen }
 	e, err := box.Report(report)
 	if err != nil {
 		return Receipt{}, err
 	}
 	e.Data.Result = ""
-	return Receipt{e, fmt.Sprintf("job %s: %s", e.JobID, outcome(ctx, box, e))}, nil
+	return Receipt{e, fmt.Sprintf("job %s: %s%s", e.JobID, outcome(ctx, box, e), notes), notes}, nil
 }
 
 func (o Options) compose(ctx context.Context) (mailbox.Report, error) {

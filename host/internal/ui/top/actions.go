@@ -18,6 +18,9 @@ import (
 
 // act does what a key asks, on a subject.
 func (m *model) act(key string, about Subject) tea.Cmd {
+	if about.Need != 0 && m.actOnNeed(key, about) {
+		return nil
+	}
 	if about.isTask() {
 		if cmd, own := m.actOnTask(key, about); own {
 			return cmd

@@ -17,6 +17,7 @@ import (
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
+	"mam.local/mam/host/internal/workflow/recovery"
 	"mam.local/mam/sdk"
 )
 
@@ -58,7 +59,9 @@ func (b Board) Once(ctx context.Context) (Snapshot, func(io.Writer), error) {
 
 // records are what the registry holds. Reading them needs no multiplexer.
 type records struct {
-	needs    []view.Need
+	needs []view.Need
+	// broken is set while `mam recover` is needed.
+	broken   bool
 	sessions []session.Session
 	jobs     []job.Job
 	loops    []loop.Loop
@@ -76,12 +79,13 @@ func (b Board) read(ctx context.Context, board *task.Board) (records, error) {
 	backlog, backlogErr := b.readBacklog(ctx, board)
 	needs, needsErr := view.NeedsOf(ctx, b.Registry, b.Workspace, func(string) string { return b.Command })
 	err := errors.Join(needsErr, sessionsErr, jobsErr, loopsErr, ofTasksErr, backlogErr)
-	return records{needs, sessions, jobs, loops, ofTasks, backlog}, err
+	return records{needs, recovery.Needed(ctx, b.Registry), sessions, jobs, loops, ofTasks, backlog}, err
 }
 
 // frame is all that is shown at one time.
 type frame struct {
 	needs    []view.Need
+	broken   bool
 	sessions []view.Session
 	jobs     []job.Job
 	loops    []loop.Loop
@@ -113,6 +117,7 @@ func (b Board) frame(r records, last []launch.Standing) frame {
 	})
 	return frame{
 		needs:    r.needs,
+		broken:   r.broken,
 		sessions: slices.Concat(view.All(standings, view.OfStanding), view.OfWorkers(r.jobs)),
 		jobs:     r.jobs,
 		loops:    r.loops,
@@ -131,6 +136,8 @@ type Snapshot struct {
 	Tasks      []view.Task `json:"tasks"`
 	TaskCounts view.Counts `json:"task_counts"`
 	Run        view.Run    `json:"run"`
+	// Recover is set while `mam recover` is needed.
+	Recover bool `json:"recover"`
 }
 
 func (f frame) snapshot() Snapshot {
@@ -142,5 +149,6 @@ func (f frame) snapshot() Snapshot {
 		Tasks:      view.All(f.backlog.tasks, func(t shownTask) view.Task { return t.Task }),
 		TaskCounts: f.backlog.counts,
 		Run:        f.backlog.run,
+		Recover:    f.broken,
 	}
 }

@@ -33,10 +33,11 @@ type model struct {
 	cursor   int
 	selected string
 	// first is the first line of the list that is on the screen.
-	first int
-	page  *page
-	asked *question
-	note  string
+	first   int
+	page    *page
+	asked   *question
+	writing *draft
+	note    string
 	// presses tells an answer that is still wanted from one that the person has moved on from.
 	presses int
 }
@@ -124,7 +125,14 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	case change:
 		return m, msg()
+	case tea.PasteMsg:
+		if m.writing != nil {
+			m.writing.words = append(m.writing.words, []rune(msg.Content)...)
+		}
 	case tea.KeyPressMsg:
+		if m.writing != nil {
+			return m, m.write(msg)
+		}
 		return m, m.press(msg.String())
 	}
 	return m, nil

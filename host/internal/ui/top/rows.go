@@ -17,6 +17,7 @@ import (
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
+	"mam.local/mam/host/internal/workflow/recovery"
 )
 
 // row is a heading, or something that can be selected.
@@ -158,6 +159,9 @@ func (f frame) rows(now time.Time, width int) []row {
 	}
 	rows := slices.Concat(needs.laidOut(width), f.backlog.rows(width), sessions.laidOut(width), loops.laidOut(width),
 		jobs.laidOut(width))
+	if f.broken {
+		rows = slices.Insert(rows, 0, row{next: recovery.Advice})
+	}
 	if len(rows) == 0 {
 		return []row{{}, {line: "Nothing here yet. Start a team with: mam init, then mam up"}}
 	}

@@ -31,6 +31,9 @@ func (m *model) View() tea.View {
 	shown := make([]string, m.room())
 	last := *first + copy(shown, lines[*first:])
 	keys := leave + "  ↑↓ move  " + m.keys()
+	if m.writing != nil {
+		keys = "enter send  esc give up"
+	}
 	if len(lines) > m.room() {
 		keys += fmt.Sprintf("  %d-%d/%d", *first+1, last, len(lines))
 	}
@@ -53,13 +56,21 @@ func (m *model) keys() string {
 	case m.cursor < len(m.rows):
 		about = m.rows[m.cursor].about
 	}
-	if about.isTask() {
-		return m.taskKeys(about.Task)
+	switch answers := m.needKeys(about.Need); {
+	case about.isTask():
+		return answers + m.taskKeys(about.Task)
+	case answers != "":
+		return answers + "p peek  a attach  r report  c cancel"
 	}
 	return "p peek  a attach  r report  c cancel  e extend"
 }
 
 func (m *model) status() string {
+	if d := m.writing; d != nil {
+		// The end is what is being typed.
+		words := text.Clean(string(d.words)) + "▏"
+		return "Answer: " + ansi.TruncateLeft(words, ansi.StringWidth(words)+len("Answer: ")+2-m.width, "…")
+	}
 	if m.asked != nil {
 		return m.asked.words + " [y/N]"
 	}

@@ -109,6 +109,9 @@ type Dossier struct {
 	LastReply string `json:"last_reply,omitempty"`
 	// Denials are what the agent's own policy or sandbox refused during the job.
 	Denials []Denial `json:"denials,omitempty"`
+	// Notes are what the person has said to the job, of which the agent has not been given the last NotesUnheard.
+	Notes        []string `json:"notes,omitempty"`
+	NotesUnheard int      `json:"notes_unheard,omitempty"`
 }
 
 // Denial is something that an agent tried, and was not allowed.
@@ -127,7 +130,7 @@ func DenialIn(e job.Event) *Denial {
 
 // DossierOf reads a job's texts and denials.
 func DossierOf(ctx context.Context, r *registry.Registry, j job.Job) (Dossier, error) {
-	d := Dossier{Outcome: Outcome{Job: OfJob(j)}}
+	d := Dossier{Outcome: Outcome{Job: OfJob(j)}, NotesUnheard: j.Unheard()}
 	for kind, field := range map[registry.Text]*string{
 		registry.Result: &d.Result, registry.Validation: &d.Validation,
 		registry.Prompt: &d.Prompt, registry.Screen: &d.Screen, registry.LastReply: &d.LastReply,
@@ -142,6 +145,9 @@ func DossierOf(ctx context.Context, r *registry.Registry, j job.Job) (Dossier, e
 	for _, e := range events {
 		if denial := DenialIn(e); denial != nil {
 			d.Denials = append(d.Denials, *denial)
+		}
+		if e.Kind == job.Noted {
+			d.Notes = append(d.Notes, e.Detail)
 		}
 	}
 	return d, err

@@ -155,7 +155,7 @@ func loopEntries(
 func ownedEntries(events []job.OwnedEvent, routine bool) (entries []Entry) {
 	for _, e := range events {
 		switch {
-		case movesOn(e) && !routine:
+		case movesOn(e) && !routine, e.Kind == job.Noted: // a note is in its job's log too
 		case e.Owner.Kind == job.OfTask:
 			entries = append(entries, backlogEntry(e))
 		case !repeatsMilestone(e.Owner, e.Event):

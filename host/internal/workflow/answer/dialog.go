@@ -8,7 +8,6 @@ import (
 
 	"mam.local/mam/host/internal/action/pane"
 	"mam.local/mam/host/internal/edge/registry"
-	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/need"
@@ -56,10 +55,13 @@ func (in Inbox) answerDialog(ctx context.Context, r need.Record, answer string) 
 		return err
 	}
 	failure := in.Panes.Answer(ctx, s, s.Wait.Dialog, answer)
-	if err := errors.Join(in.settle(ctx, s, r, failure), in.watchClose(ctx, s, failure)); failure == nil {
-		return err
-	}
-	if errors.Is(failure, pane.ErrChanged) {
+	err = in.settle(ctx, s, r, failure)
+	// From a screen alone, only a look that shows no dialog tells this one from the next.
+	_, _, seeErr := in.Jobs.See(ctx, s, in.Panes.Look(ctx, s), job.Job{})
+	switch {
+	case failure == nil:
+		return errors.Join(err, seeErr)
+	case errors.Is(failure, pane.ErrChanged):
 		return fmt.Errorf("%s is not answered, as %w: `mam answer` lists what waits now", r.ID, failure)
 	}
 	return fmt.Errorf("answer %s: %w", r.ID, failure)
@@ -79,16 +81,6 @@ func (in Inbox) settle(ctx context.Context, s session.Session, r need.Record, fa
 			return nil
 		}
 		return note(ctx, tx, s, text.Line(fmt.Sprintf("the answer to %s was not given: %v", r.ID, failure), 400))
-	})
-	return err
-}
-
-// watchClose waits a moment to see the dialog go, since from a screen alone only that tells it from the next.
-func (in Inbox) watchClose(ctx context.Context, s session.Session, failure error) (err error) {
-	proc.Poll(ctx, time.Second, func() bool {
-		var seen session.Session
-		seen, _, err = in.Jobs.See(ctx, s, in.Panes.Look(ctx, s), job.Job{})
-		return err != nil || failure != nil || seen.Wait.Serial != s.Wait.Serial
 	})
 	return err
 }

@@ -126,7 +126,7 @@ func (w *Worker) catchUp(ctx context.Context, mirror registry.Mirror, asked deli
 			w.Say("Job %s from %s, here %s: taken", mirror.ID, mirror.Origin, j.ID)
 		}
 		w.followed[j.ID] = &followed{mirror, j.Logged, time.Now()}
-		w.Jobs.Republish(j)
+		w.Jobs.Republish(ctx, j)
 	}
 	return errors.Join(w.answer(ctx, mirror, asked), w.Supervise(ctx))
 }

@@ -58,7 +58,7 @@ type WorkerJobs interface {
 	Admissible(ctx context.Context, tx *registry.Tx, req dispatch.Request) error
 	Register(ctx context.Context, tx *registry.Tx, req dispatch.Request) (job.Job, error)
 	Cancel(ctx context.Context, id job.ID, reason string) (job.Job, error)
-	Republish(j job.Job)
+	Republish(ctx context.Context, j job.Job)
 }
 
 // followed is an open job whose events are published as they come.
