@@ -21,11 +21,13 @@ func StayAwake(ctx context.Context, r *registry.Registry) error {
 				return
 			case <-beat.C:
 			}
-			revision, _ := r.Revision(ctx) // the supervisor reports a registry that cannot be read
-			if wish && revision == seen {
-				continue
+			if wish {
+				last := seen
+				seen, _ = r.Revision(ctx) // the supervisor reports a registry that cannot be read
+				if seen == last {
+					continue
+				}
 			}
-			seen = revision
 			if wanted, err := r.AnyKeepsAwake(ctx); err == nil && wanted == wish {
 				return
 			}

@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	partnerLook = 500 * time.Millisecond
+	partnerLook = time.Second
 	// frozenLooks are counted, and not timed, so that two partners that were suspended together both go on.
-	frozenLooks = 6
+	frozenLooks = 3
 	// A restart waits for firstPause, so that whoever is ending both partners can. After a short life it waits longer.
-	firstPause, longestPause = 100 * time.Millisecond, 3 * time.Second
-	shortLife                = 3 * partnerLook
+	firstPause, longestPause = 100 * time.Millisecond, 2 * time.Second
+	shortLife                = 2 * partnerLook
 	mostShortLives           = 20
 )
 
