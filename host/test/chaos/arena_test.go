@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -31,7 +32,11 @@ type arena struct {
 	// servers holds the world as seen by a caller of each multiplexer.
 	servers map[mux.Kind]*rig.World
 	// shellInput is the file that gets whatever is typed into a shell of herdr's.
-	shellInput        string
+	shellInput string
+	// accounts are the files by which the agents' accounts are spoilt.
+	accounts []string
+	// lull, while it is locked, holds off every strike at a process.
+	lull              sync.RWMutex
 	steps             chan struct{}
 	faults, incidents tally
 }

@@ -258,7 +258,4 @@ func (a *audit) checkItWasHard() {
 			a.T.Errorf("this never came up: %s", trouble)
 		}
 	}
-	if unsprung := without(traps, a.recorded("sprung")); len(unsprung) > 0 || a.faults.counts[killInChecks] == 0 {
-		a.T.Errorf("no kill came during the checks, or at %q", unsprung)
-	}
 }

@@ -25,7 +25,7 @@ import (
 
 const parallel = 4
 
-// night is a backlog's run in a repository, with a user who does not leave it alone.
+// night is a backlog's run in a repository, with a user who either does not leave it alone, or sleeps.
 type night struct {
 	*arena
 	chores []*chore
@@ -40,7 +40,7 @@ type night struct {
 var backlogDeck = slices.Concat(
 	slices.Repeat([]fault{{runs, 0}, {followers, 0}, {supervisors, 0}, {wardens, 0}, {plugins, 0}}, 2),
 	[]fault{
-		{keepers, 0}, {agents, 0}, {reporters, 0}, {steerers, 0}, {writers, 0}, {tmuxServer, 0},
+		{keepers, 0}, {agents, 0}, {reporters, 0}, {steerers, 0}, {writers, 0}, {tmuxServer, 0}, {watchdogs, 0},
 		{runs, brief}, {followers, brief}, {supervisors, brief}, {wardens, brief}, {plugins, brief}, {keepers, brief},
 		{agents, brief}, {reporters, brief}, {writers, brief},
 	},
@@ -53,9 +53,10 @@ var traps = []string{
 }
 
 func TestEachTaskIsMergedOnceOrEndsWithAReasonWhileProcessesAreKilled(t *testing.T) {
-	seed, count := setting(t, "SEED", rand.Uint64N(1e9)), tasksFor(int(setting(t, "JOBS", 1000)))
+	seed, count := setting(t, "SEED", rand.Uint64N(1e9)), max(tasksFor(t)/3, fewestTasks)
 	t.Logf("SEED=%d, %d tasks", seed, count)
-	n := newNight(newVerdict(t, seed), seed, count)
+	n := newNight(newVerdict(t, seed), seed, count, traits)
+	n.setTraps()
 	u := newUser(n)
 
 	began := time.Now()
@@ -74,8 +75,15 @@ func TestEachTaskIsMergedOnceOrEndsWithAReasonWhileProcessesAreKilled(t *testing
 	t.Logf("the user's doings: %s", &u.doings)
 	t.Logf("refusals and recoveries: %s", &n.incidents)
 
+	if unsprung := without(traps, n.recorded("sprung")); len(unsprung) > 0 || n.faults.counts[killInChecks] == 0 {
+		n.T.Errorf("no kill came during the checks, or at %q", unsprung)
+	}
+	n.check(newAudit(n, u))
+}
+
+func (n *night) check(a *audit) {
 	n.desk.check()
-	newAudit(n, u).check()
+	a.check()
 	n.checkCheckouts()
 	n.checkTyping()
 	n.checkNoProcessIsLeft()
@@ -86,10 +94,12 @@ func TestEachTaskIsMergedOnceOrEndsWithAReasonWhileProcessesAreKilled(t *testing
 // fewestTasks has one of each trait.
 const fewestTasks = 32
 
-// tasksFor gives the usual thousand jobs 300 tasks, and a short run the fewest.
-func tasksFor(jobs int) int { return max(jobs/3-33, fewestTasks) }
+// tasksFor gives the usual thousand jobs 300 tasks, and a short run few.
+func tasksFor(t *testing.T) int { return int(setting(t, "JOBS", 1000))/3 - 33 }
 
-func newNight(t testing.TB, seed uint64, count int) *night {
+const settings = "worktree_setup: touch prepared\nprotected: ['guarded/*']\n"
+
+func newNight(t testing.TB, seed uint64, count int, traits []trait) *night {
 	own := rig.New(t, mux.Tmux)
 	own.CommandLimit = time.Hour
 	records := own.Mkdir(own.Dir, "records")
@@ -97,7 +107,8 @@ func newNight(t testing.TB, seed uint64, count int) *night {
 	w := own.With("PATH="+own.Mkdir(records, "bin")+":"+own.Mux.BinDir+":/usr/bin:/bin",
 		"MAM_IDLE_TIMEOUT_S=4", "MAM_JOB_TIMEOUT_S=30")
 	a := &arena{World: w, seed: seed, servers: map[mux.Kind]*rig.World{mux.Tmux: w}, steps: make(chan struct{}, 16)}
-	n := &night{arena: a, chores: drawChores(a.dice("chores"), count), records: records, own: own, desk: newDesk(own)}
+	n := &night{arena: a, records: records, own: own, desk: newDesk(own)}
+	n.chores = drawChores(a.dice("chores"), count, traits)
 
 	w.Must(os.CopyFS(records, os.DirFS("testdata")))
 	w.Must(os.Rename(n.record("git.sh"), n.record("bin/git")))
@@ -105,16 +116,13 @@ func newNight(t testing.TB, seed uint64, count int) *night {
 	git, err := exec.LookPath("git")
 	w.Must(err)
 	w.Write(n.record("programs"), git+"\n"+w.Mam+"\n")
-	for _, trap := range traps {
-		n.setTrap(trap)
-	}
 	for _, c := range n.chores {
 		if c.trait == regretted {
 			w.Write(n.record("regrets/"+c.name), "")
 		}
 	}
 	w.Write(n.record("plan.md"), checkList(n.chores, n.record("agent.sh")))
-	w.Configure("worktree_setup: touch prepared\nprotected: ['guarded/*']\n")
+	w.Configure(settings)
 	t.Cleanup(n.logRun)
 	return n
 }
@@ -125,20 +133,38 @@ func (n *night) recorded(name string) []string { return lines(n.Read(n.record(na
 
 func lines(s string) []string { return strings.FieldsFunc(s, func(r rune) bool { return r == '\n' }) }
 
-func (n *night) setTrap(name string) { n.Write(n.record("traps/"+name), "") }
+func (n *night) setTraps() {
+	for _, trap := range traps {
+		n.Write(n.record("traps/"+trap), "")
+	}
+}
 
-func (n *night) runCommand() []string {
+// setATrap sets one again for every third task that has ended. Once each is enough for a short run.
+func (n *night) setATrap(ended int) {
+	if ended > fewestTasks && ended%3 == 0 {
+		n.Write(n.record("traps/"+traps[ended/3%len(traps)]), "")
+	}
+}
+
+func (n *night) clearTraps() {
+	n.Must(os.RemoveAll(n.record("traps")))
+	for _, trap := range n.recorded("sprung") {
+		n.faults.add("kill " + strings.ReplaceAll(trap, "-", " "))
+	}
+}
+
+func (n *night) runCommand(agents string) []string {
 	return []string{
-		"task", "run", n.record("plan.md"), "--agent", "example", "--parallel", fmt.Sprint(parallel),
+		"task", "run", n.record("plan.md"), "--agent", agents, "--parallel", fmt.Sprint(parallel),
 		"--validate", "sh " + text.Quote(n.record("gate.sh")), "--permissions", "auto", "--max-loop", "3", "--json",
 	}
 }
 
-// keepRunning has a command in the foreground at all times, which is what takes a dead run up.
+// keepRunning has a command in the foreground at all times, which starts a run again after the user has stopped it.
 func (n *night) keepRunning(ctx context.Context) {
 	dice := n.dice("foreground")
 	for open, doomed := false, true; ctx.Err() == nil; {
-		args := n.runCommand()
+		args := n.runCommand("example")
 		if open && dice.IntN(2) == 0 {
 			args = []string{"task", "wait", "--json"}
 		}
@@ -176,17 +202,14 @@ const killInChecks = "kill `task run` during its checks"
 
 // finish runs the command once more, in peace. It has only to end a run that a kill may have left open.
 func (n *night) finish() {
-	n.Must(os.RemoveAll(n.record("traps")))
-	for _, trap := range n.recorded("sprung") {
-		n.faults.add("kill " + strings.ReplaceAll(trap, "-", " "))
-	}
+	n.clearTraps()
 	if n.T.Failed() {
 		return
 	}
 	n.CommandLimit = hung
 	n.Run("task", "wait")
 	const taskFailed = 6
-	n.Run(n.runCommand()...).Exits(taskFailed)
+	n.Run(n.runCommand("example")...).Exits(taskFailed)
 }
 
 func (n *night) logRun() {

@@ -126,15 +126,23 @@ func (a *arena) checkLog(j job.Job, events []job.Event) {
 
 var pointer = regexp.MustCompile(`Job ([0-9a-f]{8}) from mam: read`)
 
+// transcripts returns the conversations of every account.
+func (a *arena) transcripts() []string {
+	all, _ := filepath.Glob(filepath.Join(a.Home, ".mam-example*/conversations/*"))
+	for i, file := range all {
+		all[i] = a.Read(file)
+	}
+	return all
+}
+
 // checkTyping goes by the agents' and the shells' own records.
 func (a *arena) checkTyping() {
 	if typed := a.Read(a.shellInput); typed != "" {
 		a.T.Errorf("typed into a shell: %q", typed)
 	}
 	typed := map[job.ID]int{}
-	transcripts, _ := filepath.Glob(filepath.Join(a.Home, ".mam-example/conversations/*"))
-	for _, file := range transcripts {
-		for _, match := range pointer.FindAllStringSubmatch(a.Read(file), -1) {
+	for _, transcript := range a.transcripts() {
+		for _, match := range pointer.FindAllStringSubmatch(transcript, -1) {
 			typed[job.ID(match[1])]++
 		}
 	}

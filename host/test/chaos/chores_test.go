@@ -68,7 +68,7 @@ func (c *chore) doomed() bool {
 }
 
 // drawChores returns a graph in which each chore comes after up to three of those just before it.
-func drawChores(dice *rand.Rand, count int) []*chore {
+func drawChores(dice *rand.Rand, count int, traits []trait) []*chore {
 	dealt := slices.Clone(openers)
 	for len(dealt) < count {
 		for _, card := range dice.Perm(len(traits)) {
@@ -83,7 +83,8 @@ func drawChores(dice *rand.Rand, count int) []*chore {
 		met[t]++
 		if !c.opener {
 			c.name = fmt.Sprint([]string{"a-", "b-"}[dice.IntN(2)], i)
-			c.late = dice.IntN(8) == 0
+			// Where no chore needs the user, none is there to add one.
+			c.late = dice.IntN(8) == 0 && slices.Contains(traits, guarded)
 			c.curable = (t == broken || t == stubborn) && met[t]%2 == 0
 			recent := bearing[max(0, len(bearing)-16):]
 			for _, pick := range dice.Perm(len(recent))[:dice.IntN(4)] {

@@ -19,6 +19,7 @@ import (
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/test/rig"
+	"mam.local/mam/sdk/example/store"
 )
 
 // role is what a process is to mam.
@@ -36,13 +37,21 @@ const (
 	keepers     role = "keeper"
 	wardens     role = "warden"
 	runs        role = "run"
+	watchdogs   role = "watchdog"
 	followers   role = "follower"
 	steerers    role = "steerer"
 	tmuxServer  role = "tmux"
 	herdrServer role = "herdr"
 	// writers are in the middle of a transaction.
 	writers role = "writer"
+
+	// These strike an account, and no process.
+	limits  role = "limit"
+	logins  role = "login"
+	outages role = "outage"
 )
+
+var setbacks = map[role]store.Kind{limits: store.Limited, logins: store.NeedsLogin, outages: store.APIError}
 
 // fault kills a process, or freezes it for up to a time.
 type fault struct {
@@ -73,7 +82,7 @@ var jobDeck = slices.Concat(
 		{agents, 0}, {keepers, 0}, {reporters, 0}, {cancellers, 0}, {resumers, 0}, {tmuxServer, 0}, {herdrServer, 0},
 		{supervisors, long}, {plugins, long}, {agents, long}, {keepers, long}, {reporters, brief}, {cancellers, brief},
 		{resumers, brief}, {tmuxServer, brief}, {herdrServer, brief}, {tmuxServer, long}, {herdrServer, long},
-		{writers, 0}, {writers, stuck},
+		{writers, 0}, {writers, stuck}, {watchdogs, 0}, {watchdogs, long},
 	},
 )
 
@@ -99,19 +108,29 @@ func (a *arena) injectFaults(ctx context.Context, deck []fault) {
 func (a *arena) strike(ctx context.Context, f fault, dice *rand.Rand) {
 	pause(ctx, upTo(dice, 300*time.Millisecond))
 	frozenFor, pick := f.freeze/4+upTo(dice, f.freeze*3/4), dice.Int()
-	var found []proc.ID
-	// Most commands live for a moment only.
-	if !proc.Poll(ctx, 5*time.Second, func() bool { found = a.playing(f.victim); return len(found) > 0 }) {
+	if how, ok := setbacks[f.victim]; ok {
+		a.spoil(ctx, a.accounts[pick%len(a.accounts)], how, frozenFor)
 		return
 	}
-	victim := found[pick%len(found)]
+	signal, verb := syscall.SIGSTOP, "freeze "
 	if f.freeze == 0 {
-		victim.Signal(syscall.SIGKILL)
-		a.faults.add("kill " + string(f.victim))
+		signal, verb = syscall.SIGKILL, "kill "
+	}
+	var victim proc.ID
+	// Most commands live for a moment only.
+	struck := proc.Poll(ctx, 5*time.Second, func() bool {
+		a.lull.RLock()
+		defer a.lull.RUnlock()
+		if found := a.playing(f.victim); len(found) > 0 {
+			victim = found[pick%len(found)]
+			victim.Signal(signal)
+			a.faults.add(verb + string(f.victim))
+		}
+		return victim.PID != 0
+	})
+	if !struck || f.freeze == 0 {
 		return
 	}
-	victim.Signal(syscall.SIGSTOP)
-	a.faults.add("freeze " + string(f.victim))
 	pause(ctx, frozenFor)
 	victim.Signal(syscall.SIGCONT)
 	// mam lets a frozen writer finish and then freezes it again, which may cross the first thaw.
@@ -203,7 +222,7 @@ var commandRoles = map[string]role{
 	"job wait": waiters, "job submit": submitters, "job cancel": cancellers,
 	"__warden": wardens, proc.BacklogCommand: runs, "task run": followers, "task wait": followers,
 	"task add": steerers, "task hold": steerers, "task release": steerers, "task cancel": steerers,
-	"task retry": steerers, "task stop": steerers,
+	"task retry": steerers, "task stop": steerers, proc.WatchdogCommand: watchdogs,
 }
 
 func upTo(dice *rand.Rand, most time.Duration) time.Duration {

@@ -26,6 +26,8 @@ type user struct {
 	takers []view.Task
 	// ended counts the tasks that have, and paces all that the user does unprompted.
 	ended, whims int
+	// heard counts the steps and passes that have paced the faults while the user sleeps.
+	heard int
 	// stopped are the chores that the user has held or cancelled, and when each may go on. Never is zero.
 	stopped map[*chore]time.Time
 	// rescues counts the retries of chores that were not meant to fail.
@@ -221,10 +223,7 @@ func (u *user) tendTaker(t view.Task) bool {
 
 // actOnAWhim is called once for each task that has ended.
 func (u *user) actOnAWhim() {
-	// Every trap is set at the start, which is enough for a short run.
-	if u.whims > fewestTasks && u.whims%3 == 0 {
-		u.setTrap(traps[u.whims/3%len(traps)])
-	}
+	u.setATrap(u.whims)
 	switch line := fmt.Sprint("user-", u.whims); {
 	case u.whims%60 == 7:
 		u.commit("lists/a", line)
