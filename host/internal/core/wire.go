@@ -68,7 +68,8 @@ func (c *Core) Supervise(ctx context.Context) error {
 	announcer := dispatch.Announcer{Registry: c.Registry, Show: c.Console.Notify, Environ: c.login(), Log: c.Log}
 	return supervisor.Supervisor{
 		Registry: c.Registry, Jobs: c.Jobs, Workflows: c.workflows, Announce: announcer.Announce,
-		Mail: mail, Log: c.Log, Mam: c.Mam,
+		Listen: func(id job.ID, wake chan<- struct{}) supervisor.Ear { return c.Console.Ear(id, wake) },
+		Mail:   mail, Log: c.Log, Mam: c.Mam,
 	}.Run(ctx)
 }
 
