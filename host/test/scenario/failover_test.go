@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
@@ -50,6 +51,16 @@ func (p project) expectSteps(id task.ID, want string) {
 func (p project) theRun() view.Run {
 	p.T.Helper()
 	return rig.JSON[struct{ Run view.Run }](p.World, "top").Run
+}
+
+// onlyNeed returns the id of the one need that there has to be.
+func (p project) onlyNeed(kind need.Kind) string {
+	p.T.Helper()
+	needs := rig.JSON[[]view.Need](p.World, "answer")
+	if len(needs) != 1 || needs[0].Kind != kind {
+		p.T.Fatalf("the needs are %+v, want one of the kind %s", needs, kind)
+	}
+	return needs[0].ID.String()
 }
 
 func limitedUntil(reset time.Time) string { return "limited " + reset.UTC().Format(time.RFC3339) }
@@ -119,14 +130,19 @@ func TestAnOutageOrALostLoginIsPassedOverAndTriedAgain(t *testing.T) {
 			*/b) echo needs_login > $dir/b/account;; esac;;`)
 	p.withAccounts("")
 	p.addInTwo("One")
-	p.World = p.With("MAM_RETRY_AFTER_S=1h")
+	told := p.Dir + "/told"
+	p.World = p.With("MAM_RETRY_AFTER_S=1h", "MAM_NOTIFY_COMMAND=cat >> "+told)
 	p.runWith("--agent a,b --detach").Exits(0)
 	p.Await("both to be out", func() bool { return len(p.theRun().Outages) == 2 && p.task(1).Status == task.Ready })
 	p.Run("task", "list").Exits(0, "a gets no answer from its API", "b has lost its login")
 
+	login := p.onlyNeed(need.Login)
+
 	p.let("mended")
 	p.Must(os.Remove(p.Dir + "/b/account"))
-	p.Run("task", "wait").Exits(0, "1 merged")
+	p.OK("answer", login, "retry")
+	p.Await("the run to end", func() bool { return !p.theRun().Open && strings.Contains(p.Read(told), "run_ended") })
+	p.expect("grep -c . "+told+"; grep -c 'mam answer "+login+" retry' "+told, "2\n1")
 	p.expectSteps(1, "a:implement b:implement a:implement b:implement b:review")
 }
 
@@ -185,7 +201,8 @@ func TestACapPausesAndLosesNothingAndATaskThatWaitsForAPersonGivesWay(t *testing
 
 	p.add("Dear")
 	p.runWith("--agent a --run-tokens 1").Exits(7, "used up its tokens")
-	p.runWith("--agent a --run-tokens 5M").Exits(0, "5 merged")
+	p.OK("answer", p.onlyNeed(need.Cap), "allow")
+	p.Run("task", "wait").Exits(0, "5 merged")
 	p.expectSteps(5, "a:implement a:review")
 
 	p.add("Asks", "--acceptance", "@ask May I?")

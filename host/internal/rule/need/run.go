@@ -1,6 +1,15 @@
 package need
 
-import "mam.local/mam/host/internal/rule/task"
+import (
+	"fmt"
+
+	"mam.local/mam/host/internal/rule/account"
+	"mam.local/mam/host/internal/rule/task"
+	"mam.local/mam/sdk"
+)
+
+// Cap is the kind of need of a run that has used up its tokens.
+const Cap Kind = "cap"
 
 // OfRun is all that a workspace's run waits for a person to mend or to allow.
 func OfRun(workspace string, run task.Run) Set {
@@ -13,8 +22,23 @@ func OfRun(workspace string, run task.Run) Set {
 	}
 	add(Queue, "", run.QueueNeed, Retry)
 	add(Start, "", run.StartNeed, Retry)
+	if run.Spent() {
+		add(Cap, fmt.Sprint(run.Tokens.Allowed), run.TokenNeed, sdk.Allow)
+	}
+	raised := map[account.Key]bool{}
+	for _, o := range run.Outages {
+		if !raised[o.Key] {
+			add(Login, string(o.Key), o.LoginNeed(), Retry)
+		}
+		raised[o.Key] = true
+	}
 	return set
 }
 
 // AnswerRun applies the one answer that a run's need takes.
-func AnswerRun(run *task.Run, _ Record) { run.Nudge() }
+func AnswerRun(run *task.Run, r Record) {
+	if r.Kind == Cap {
+		run.AllowTokens()
+	}
+	run.Nudge()
+}

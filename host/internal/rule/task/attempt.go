@@ -121,7 +121,6 @@ func (t *Task) Follow(l loop.Loop, open job.Job, wait string) {
 
 // waitOf says what keeps an agent from its job, if anything does.
 func waitOf(j job.Job) string {
-	attach := "(mam attach " + string(j.To) + ")"
 	switch {
 	case !j.Open():
 		return ""
@@ -130,9 +129,9 @@ func waitOf(j job.Job) string {
 	case j.Paused():
 		return j.Agent + " " + limitOf(j).Words()
 	case j.Watch.Episode == stall.Blocked:
-		return fmt.Sprintf("its agent asks: %s %s", text.Line(j.Watch.Topic, 160), attach)
+		return fmt.Sprintf("its agent asks: %s (mam attach %s, or mam answer)", text.Line(j.Watch.Topic, 160), j.To)
 	case j.Watch.Told && j.Watch.Obstacle() != "":
-		return j.Watch.Obstacle() + " " + attach
+		return fmt.Sprintf("%s (mam attach %s)", j.Watch.Obstacle(), j.To)
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -9,12 +10,14 @@ import (
 	"mam.local/mam/host/internal/rule/account"
 )
 
-// Outlook is what a run knows of the accounts that cannot work.
+// Outlook is what keeps a run's agents from work.
 type Outlook struct {
 	// Outages are in the order of their agents' names.
 	Outages []Outage `json:"outages,omitempty"`
 	// Resumes is set while a task is ready and waits for an account that will be tried again then.
 	Resumes time.Time `json:"resumes,omitzero"`
+	// TokenNeed is set while a task is ready and the run has used up its tokens.
+	TokenNeed string `json:"token_need,omitempty"`
 }
 
 // Outage is that of an agent's account.
@@ -27,15 +30,24 @@ type Outage struct {
 // String is a sentence without its full stop.
 func (o Outage) String() string { return o.Agent + " " + o.Words() }
 
+// LoginNeed words what a person has to do about the outage, if anything.
+func (o Outage) LoginNeed() string {
+	if o.Cause != account.Login {
+		return ""
+	}
+	return fmt.Sprintf("%s (%s): start it in a terminal, and log in", o, o.Detail)
+}
+
 // Equal reports whether nothing has changed.
 func (o Outlook) Equal(other Outlook) bool {
-	return slices.Equal(o.Outages, other.Outages) && o.Resumes.Equal(other.Resumes)
+	return slices.Equal(o.Outages, other.Outages) && o.Resumes.Equal(other.Resumes) && o.TokenNeed == other.TokenNeed
 }
 
 // News words what has changed since an earlier outlook.
 func (o Outlook) News(earlier Outlook) (news []string) {
 	for _, out := range o.Outages {
-		if !slices.ContainsFunc(earlier.Outages, func(e Outage) bool { return e.String() == out.String() }) {
+		known := slices.ContainsFunc(earlier.Outages, func(e Outage) bool { return e.String() == out.String() })
+		if !known && out.LoginNeed() == "" { // that is told as a need
 			news = append(news, strings.TrimSuffix(out.String()+": "+out.Detail, ": "))
 		}
 	}
@@ -61,6 +73,10 @@ func (r Run) Survey(b *Board, a Accounts) (o Outlook) {
 		if s := a.Of[agent]; s.Outage.Cause != "" && (!s.Outage.Stated || !a.Up(agent)) {
 			o.Outages = append(o.Outages, Outage{agent, s.Key, s.Outage})
 		}
+	}
+	if r.Spent() && len(b.With(Ready)) > 0 {
+		const ask = "the run has used up its tokens, of which it may use %d: `mam answer` can allow as many again"
+		o.TokenNeed = fmt.Sprintf(ask, r.Orders.RunTokens)
 	}
 	if len(o.Outages) == 0 || r.Spent() {
 		return o

@@ -99,7 +99,11 @@ func (r Run) Closing(now time.Time) bool {
 
 // Needs lists what the run waits for a person to mend.
 func (r Run) Needs() []string {
-	return slices.DeleteFunc([]string{r.QueueNeed, r.StartNeed}, func(need string) bool { return need == "" })
+	needs := []string{r.QueueNeed, r.StartNeed, r.TokenNeed}
+	for _, o := range r.Outages {
+		needs = append(needs, o.LoginNeed())
+	}
+	return slices.DeleteFunc(needs, func(need string) bool { return need == "" })
 }
 
 // Plan is the rest of what a run goes by. It is fixed at the start, so that no later edit of a file changes it.
