@@ -66,8 +66,8 @@ func (r Record) Answers() []string {
 	return []string{r.Aim()}
 }
 
-// longestNews keeps a line within what a phone shows.
-const longestNews = 500
+// longestNews keeps a line within the characters that a phone shows, and longestLine within the bytes of a push message.
+const longestNews, longestLine = 500, 4000
 
 // Text says it all in one line, for a phone.
 func (n Notice) Text() string {
@@ -85,5 +85,5 @@ func (n Notice) Text() string {
 		asked = append(asked[:longestNews], []rune("… (cut short: `mam answer` shows it all)")...)
 	}
 	line := fmt.Sprintf("%s (%s): %s → %s", r.Name(), r.Kind, string(asked), strings.Join(r.Answers(), "  or  "))
-	return strings.ReplaceAll(text.Clean(line), "\n", " ")
+	return text.Beginning(strings.ReplaceAll(text.Clean(line), "\n", " "), longestLine)
 }

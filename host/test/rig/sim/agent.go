@@ -43,6 +43,13 @@ type State struct {
 	Err, TypeErr error
 	// LostEnters is how many of the next Enters it misses.
 	LostEnters int
+	// Answers are those that its dialogs have had.
+	Answers []string
+}
+
+// Close closes the agent's dialog with an answer, as a person in its pane could.
+func (s *State) Close(answer string) {
+	s.State, s.Detail, s.Dialog, s.Answers = sdk.StateWorking, "", sdk.Dialog{}, append(s.Answers, answer)
 }
 
 // The agent's keys.

@@ -79,6 +79,23 @@ func (p *Panes) Type(_ context.Context, s session.Session, stroke sdk.Stroke) er
 	return p.agent(s).take(stroke)
 }
 
+// Answer closes an agent's dialog, if that is the one meant.
+func (p *Panes) Answer(_ context.Context, s session.Session, dialog sdk.Dialog, answer string) (err error) {
+	p.agent(s).Set(func(now *State) {
+		switch {
+		case now.TypeErr != nil:
+			err = now.TypeErr
+		case now.State != sdk.StateBlocked || now.Dialog.ID != dialog.ID:
+			err = pane.ErrChanged
+		case now.LostEnters > 0:
+			now.LostEnters--
+		default:
+			now.Close(answer)
+		}
+	})
+	return err
+}
+
 // Discover finds each agent's conversation.
 func (p *Panes) Discover(_ context.Context, all []session.Session) (found []pane.Finding) {
 	for _, s := range all {

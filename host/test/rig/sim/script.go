@@ -5,11 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"mam.local/mam/host/internal/edge/mailbox"
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/sdk"
 )
 
 // Script is what an agent does in one turn. It runs beside the test, so it must not call Fatal.
@@ -26,6 +28,7 @@ type Turn struct {
 //
 //	started, progress TEXT, question TEXT, error TEXT   report that
 //	completed TEXT                                      report that, with TEXT as the result too
+//	ask TEXT                                            wait at a dialog until it is closed
 //	work DURATION                                       work for so long, and stop there if interrupted
 //
 // It does nothing about a line that hands over no job, such as a nudge.
@@ -41,6 +44,8 @@ func Obeys(t Turn) {
 		case verb == "work" && !t.Work(d):
 			return
 		case verb == "work":
+		case verb == "ask":
+			t.Ask(rest)
 		case !slices.Contains(job.Reportable, job.Kind(verb)):
 			t.w.T.Errorf("%q is no order", order)
 		default:
@@ -74,6 +79,17 @@ func (t Turn) Prompt() string {
 
 // Report reports on the job.
 func (t Turn) Report(kind job.Kind, text string) error { return Report(t.Job(), kind, text) }
+
+// Ask opens a dialog for a permission, and waits until that is closed.
+func (t Turn) Ask(command string) {
+	t.Set(func(s *State) {
+		s.State, s.Detail = sdk.StateBlocked, command
+		s.Dialog = sdk.Dialog{ID: strconv.Itoa(len(s.Answers)), Text: command, Choices: []string{sdk.Allow, sdk.Deny}}
+	})
+	for open := true; open && t.Work(100*time.Millisecond); {
+		t.Set(func(s *State) { open = s.State == sdk.StateBlocked })
+	}
+}
 
 // Work lets time pass, and reports whether the turn goes on, as it does unless it is interrupted.
 func (t Turn) Work(d time.Duration) bool { return pause(t.ctx, d) }
