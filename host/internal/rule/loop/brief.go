@@ -123,6 +123,8 @@ func (l Loop) Cites(s Step) []Step {
 // Material is what a step's prompt is made from.
 type Material struct {
 	Task []byte
+	// Notes are what the person has said to any of the steps, with `mam job say`.
+	Notes []string
 	// Reports holds the text of the steps that it cites.
 	Reports map[job.ID]string
 	// Diff is a reviewer's, or more than MaxDiff of its beginning.
@@ -171,6 +173,9 @@ func (l Loop) Prompt(s Step, m Material) []byte {
 			"and may have done part of the work.\n")
 	}
 	fmt.Fprintf(&b, "\n### The task\n\n%s\n", m.Task)
+	for _, note := range m.Notes {
+		fmt.Fprintf(&b, "\n### Added to the task by the person, during the work\n\n%s", Quote(note))
+	}
 	if s.Kind == Repair {
 		failed := l.Rounds[s.Round-2]
 		fmt.Fprintf(&b, "\n### The validation: %s\n\n%s", text.Line(failed.Failure, 1000), Quote(failed.Output))

@@ -166,6 +166,9 @@ func (d Driver) prepare(ctx context.Context, site Site, l *loop.Loop, i int) (di
 
 func (d Driver) gather(ctx context.Context, l loop.Loop, s loop.Step) (m loop.Material, err error) {
 	m.Task, err = d.Registry.LoopTask(ctx, l.ID)
+	if err == nil {
+		m.Notes, err = d.Registry.LoopNotes(ctx, l)
+	}
 	if err == nil && s.Kind.Judges() {
 		m.Diff, err = d.leaveDiff(ctx, l, s)
 	}
