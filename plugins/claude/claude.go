@@ -17,11 +17,13 @@ var _ sdk.Adapter = Adapter{}
 // Describe implements [sdk.Adapter].
 func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
-		Name:         "claude",
-		Version:      "1.0.0",
-		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
-		Executable:   "claude",
-		Roots:        roots(),
+		Name:    "claude",
+		Version: "1.1.0",
+		Capabilities: []sdk.Capability{
+			sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions, sdk.CanSignal, sdk.CanAnswer,
+		},
+		Executable: "claude",
+		Roots:      roots(),
 		// CLAUDE_* as a whole would take the user's settings and credentials too.
 		Markers: []string{
 			"AI_AGENT", "CLAUDECODE", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR",

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/hooks"
 	"mam.local/mam/sdk/record"
 	"mam.local/mam/sdk/uuids"
 )
@@ -42,7 +43,7 @@ func (l toolLine) byPolicy(words string) bool {
 		return strings.HasPrefix(words, "Permission to use ") && strings.Contains(words, "has been denied")
 	}
 	return d.Decision == "reject" && (!strings.HasPrefix(d.Source, "user") || d.ReasonType == "rule") &&
-		!strings.HasPrefix(words, "The user doesn't want")
+		!strings.HasPrefix(words, "The user doesn't want") && words != hooks.Refusal
 }
 
 // denials reads a conversation's and its sub-agents'. What cannot be read shows none.

@@ -42,8 +42,17 @@ func (Adapter) Launch(_ context.Context, _ sdk.Home, req sdk.LaunchRequest) (sdk
 	if req.Model != "" {
 		args = append(args, "--model="+req.Model)
 	}
+	var files map[string]string
+	if len(req.Hook.Tell) > 0 && req.FilesFolder != "" {
+		files, err = plugin(req.Hook)
+		if err != nil {
+			return sdk.LaunchPlan{}, err
+		}
+		args = append(args, "--plugin-dir="+req.FilesFolder)
+	}
 	return sdk.LaunchPlan{
-		Args: slices.Concat(args, []string{flag + string(id)}, req.Args),
+		Files: files,
+		Args:  slices.Concat(args, []string{flag + string(id)}, req.Args),
 		Env: map[string]string{
 			"DISABLE_AUTOUPDATER":                 "1",
 			"CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY": "1",

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"strings"
 	"time"
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/holder"
+	"mam.local/mam/sdk/hooks"
 	"mam.local/mam/sdk/record"
 	"mam.local/mam/sdk/screen"
 	"mam.local/mam/sdk/uuids"
@@ -19,6 +21,8 @@ const (
 	startUp = 10 * time.Second
 	// flush is how far the transcript may lag behind the record.
 	flush = time.Second
+
+	usageLimit = "usage_limit_reached"
 )
 
 // Observe implements [sdk.Adapter].
@@ -42,6 +46,17 @@ func (c config) observe(pane sdk.Pane, now time.Time) sdk.Observation {
 	rec, _, recorded := c.agentOf(pane)
 	seen.Helpers, seen.AgentVersion = helpers(pane.Processes), rec.Version
 	young := len(pane.Processes) > 0 && now.Sub(pane.Processes[0].Started) < startUp
+
+	events := hooks.Read(pane.Signals).Of(rec.SessionID)
+	turn := events.Turn()
+	seen.Received = events.Received(pane.Pointers)
+	switch {
+	case seen.State != sdk.StateUnknown, turn.Name == "":
+	case recorded: // Unlike the signals, the record knows of an interrupt. It is heard below.
+		seen.State = sdk.StateIdle
+	default:
+		seen.State = turn.State()
+	}
 
 	if len(pane.Pointers) > 0 {
 		seen.Denials = c.denials(pane, cmp.Or(rec.SessionID, pane.Conversation))
@@ -68,14 +83,15 @@ func (c config) observe(pane sdk.Pane, now time.Time) sdk.Observation {
 		if !recorded && len(pane.Processes) > 0 {
 			rec = process{SessionID: pane.Conversation, StartedAt: holder.Millis(pane.Processes[0].Started.UnixMilli())}
 		}
-		c.judgeRest(&seen, cmp.Or(pane.Folder, rec.Cwd), rec, now)
+		c.judgeRest(&seen, cmp.Or(pane.Folder, rec.Cwd), rec, turn, now)
 	}
+	judgeDialog(&seen, rows, events, rec, now)
 	return seen
 }
 
 // judgeRest says why an agent is at rest. After a limit or an error it looks
 // idle, and old messages stay on the screen, so the transcript decides.
-func (c config) judgeRest(seen *sdk.Observation, folder string, rec process, now time.Time) {
+func (c config) judgeRest(seen *sdk.Observation, folder string, rec process, turn hooks.Event, now time.Time) {
 	seen.TurnEnded = rec.Status == statusIdle || rec.Status == statusShell
 	if !uuids.Valid(rec.SessionID) {
 		return
@@ -87,6 +103,9 @@ func (c config) judgeRest(seen *sdk.Observation, folder string, rec process, now
 		}
 	}
 	last := end.last
+	if last.Type == "" && turn.Name == hooks.StopFailure {
+		last = failureOf(turn)
+	}
 	if end.open() && !last.Timestamp.Before(rec.StartedAt.Time()) && now.Sub(rec.StatusUpdatedAt.Time()) < flush {
 		seen.State, seen.TurnEnded = sdk.StateWorking, false
 	}
@@ -102,7 +121,7 @@ func (c config) judgeRest(seen *sdk.Observation, folder string, rec process, now
 			return
 		}
 	// Other rate_limit errors are the server's throttling, which passes in moments.
-	case last.APIError == "usage_limit_reached", last.QuotaLimits.Status == "rejected":
+	case last.APIError == usageLimit, last.QuotaLimits.Status == "rejected":
 		state = sdk.StateLimited
 		if last.QuotaLimits.ResetsAt > 0 {
 			until = time.Unix(last.QuotaLimits.ResetsAt, 0)
@@ -114,6 +133,8 @@ func (c config) judgeRest(seen *sdk.Observation, folder string, rec process, now
 	}
 	seen.State, seen.Detail, seen.Since, seen.Until = state, shorten(last.words(), 400), last.Timestamp, until
 	seen.TurnEnded = true
+	// Claude Code has tried to compact by the time that it records this.
+	seen.ContextFull = last.APIError == "prompt_too_long" || strings.HasPrefix(last.words(), "Prompt is too long")
 }
 
 // loggedInSince notices a login made in another terminal, where the credentials

@@ -19,11 +19,13 @@ var _ sdk.Adapter = Adapter{}
 func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	config := sdk.Root{Name: configRoot, Templates: []string{"${CODEX_HOME}/config.toml", "${HOME}/.codex/config.toml"}}
 	return sdk.Description{
-		Name:         "codex",
-		Version:      "1.0.0",
-		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
-		Executable:   "codex",
-		Roots:        append(roots(), config),
+		Name:    "codex",
+		Version: "1.1.0",
+		Capabilities: []sdk.Capability{
+			sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions, sdk.CanSignal, sdk.CanAnswer,
+		},
+		Executable: "codex",
+		Roots:      append(roots(), config),
 		// CODEX_* as a whole would take the user's home and credentials too.
 		Markers: []string{
 			"CODEX_CI", "CODEX_MANAGED_*", "CODEX_SANDBOX*", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_VERSION",

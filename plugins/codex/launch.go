@@ -81,7 +81,7 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 		}
 		settings = append(settings, setting)
 	}
-	for _, setting := range settings {
+	for _, setting := range append(settings, hookSettings(home, given, req.Hook)...) {
 		plan.Args = append(plan.Args, "--config="+setting)
 	}
 	if given.keepSandbox() {

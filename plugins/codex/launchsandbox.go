@@ -89,9 +89,8 @@ func (s userSettings) loopback(req sdk.LaunchRequest) (settings []string, files 
 	return settings, map[string]string{".zshenv": noProxy}
 }
 
-// usersSettings reads the user's config, their profile and their flags, each over the one before.
-// What cannot be read or parsed counts for nothing: Codex says what is wrong with it, or the sandbox stays narrow.
-func usersSettings(home sdk.Home, given flags) userSettings {
+// configLayers returns the user's config, their profile and their flags, each of which lies over the one before.
+func configLayers(home sdk.Home, given flags) []string {
 	var layers []string
 	if dir := home.Roots[homeRoot]; dir != "" {
 		layers = append(layers, readConfig(filepath.Join(dir, string(configRoot))))
@@ -99,8 +98,14 @@ func usersSettings(home sdk.Home, given flags) userSettings {
 			layers = append(layers, readConfig(filepath.Join(dir, profile+".config.toml")))
 		}
 	}
+	return append(layers, given["--config"]...)
+}
+
+// usersSettings counts for nothing what cannot be read or parsed: Codex says what is wrong with it,
+// or the sandbox stays narrow.
+func usersSettings(home sdk.Home, given flags) userSettings {
 	var own userSettings
-	for _, layer := range append(layers, given["--config"]...) {
+	for _, layer := range configLayers(home, given) {
 		_ = toml.Unmarshal([]byte(layer), &own)
 	}
 	// Without its proxy, mam's setting would open the whole network.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/hooks"
 	"mam.local/mam/sdk/screen"
 	"mam.local/mam/sdk/uuids"
 )
@@ -38,8 +39,7 @@ func (Adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]
 		if len(pane.Processes) > 0 {
 			started = pane.Processes[0].Started
 		}
-		seen[i] = readScreen(screen.Parse(pane.Screen), pane.Title, time.Since(started) < startUp)
-		seen[i].Helpers = helpers(pane.Processes)
+		seen[i] = f.readPane(pane, time.Since(started) < startUp)
 		if !uuids.Valid(pane.Conversation) {
 			continue
 		}
@@ -55,6 +55,26 @@ func (Adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]
 		}
 	}
 	return seen, nil
+}
+
+// readPane judges a pane by its screen and its signals.
+func (f finder) readPane(pane sdk.Pane, young bool) sdk.Observation {
+	rows, events := screen.Parse(pane.Screen), hooks.Read(pane.Signals)
+	turn := events.Of(pane.Conversation).Turn()
+	seen := readScreen(rows, pane.Title, young && turn.Name == "")
+	seen.Helpers, seen.Received = helpers(pane.Processes), events.Received(pane.Pointers)
+	f.judgeDialog(&seen, pane, rows, events)
+	switch {
+	case reviewsOwnHooks(pane, seen.Detail):
+		// Escape goes on without them, and trusts nothing.
+		seen.State, seen.Detail, seen.Halt = sdk.StateStarting, "", sdk.Stroke{Key: sdk.KeyEscape}
+	case seen.State != sdk.StateUnknown, turn.Name == "":
+	case pane.Conversation != "": // No hook runs at a limit or an error, so the rollout is left to decide.
+		seen.State = sdk.StateIdle
+	default:
+		seen.State = turn.State()
+	}
+	return seen
 }
 
 // withThreads names the thread of each pane that has none on record. Codex may show its prompt before it holds a lock,
@@ -100,5 +120,6 @@ func (f finder) judgeRest(seen *sdk.Observation, id sdk.ConversationID, started 
 			state = sdk.StateNeedsLogin
 		}
 		seen.State, seen.Detail, seen.Since = state, fmt.Sprintf("%.400s", t.Error.Message), t.time
+		seen.ContextFull = overflowedTwice(path)
 	}
 }

@@ -146,6 +146,23 @@ type turn struct {
 	resets time.Time
 }
 
+// overflowedTwice reports whether the last two turns were too long for the model. Codex compacts only at the second.
+func overflowedTwice(path string) bool {
+	turns := 0
+	_ = record.Backward(path, tailLimit, func(line []byte) bool {
+		e, ok := decode(line, turnCompleted)
+		if !ok || e.Type != turnCompleted {
+			return true
+		}
+		if e.Error == nil || !bytes.Contains(e.Error.Info, []byte("context_window_exceeded")) {
+			return false
+		}
+		turns++
+		return turns < 2
+	})
+	return turns == 2
+}
+
 // lastTurn returns the zero turn if there is none in reach.
 func lastTurn(path string) turn {
 	var t turn

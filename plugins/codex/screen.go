@@ -10,6 +10,9 @@ import (
 	"mam.local/mam/sdk/screen"
 )
 
+// actionTitle is in the title while a dialog waits.
+const actionTitle = "] Action Required"
+
 var (
 	banner = regexp.MustCompile(`^ +>_ OpenAI Codex \(v([^)]+)\)`)
 	// clock is the part of a running turn's status row that a narrow pane keeps.
@@ -43,7 +46,7 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 	keys, leave := dialogKeys.MatchString(foot), leaveKey.FindStringSubmatch(foot)
 	asked, popped := popup(rows)
 	switch {
-	case keys && (!boxed || lastMatch(box.Below, choice) >= 0), !boxed && strings.Contains(title, "] Action Required"):
+	case keys && (!boxed || lastMatch(box.Below, choice) >= 0), !boxed && strings.Contains(title, actionTitle):
 		seen.State, seen.Detail = sdk.StateBlocked, question(rows)
 		if strings.HasPrefix(seen.Detail, "Welcome to Codex") && strings.Contains(rows.Words(), "Sign in with") {
 			seen.State = sdk.StateNeedsLogin

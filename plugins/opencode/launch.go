@@ -39,8 +39,9 @@ func (Adapter) Launch(_ context.Context, home sdk.Home, req sdk.LaunchRequest) (
 	default:
 		err = fmt.Errorf("unknown permission level %q: use ask, auto or full", req.Permissions)
 	}
-	if err == nil && len(req.MCP) > 0 {
-		plan.Env["OPENCODE_CONFIG_CONTENT"], err = processConfig(req.MCP)
+	plugins := attach(&plan, req)
+	if err == nil && len(req.MCP)+len(plugins) > 0 {
+		plan.Env["OPENCODE_CONFIG_CONTENT"], err = processConfig(req.MCP, plugins)
 	}
 	if err == nil && req.Resume {
 		plan.Args = append(plan.Args, "--session="+string(req.Conversation))
@@ -89,7 +90,7 @@ func withRules(users, rules string) (string, error) {
 }
 
 // processConfig is config for this process only, which OpenCode lays over the user's.
-func processConfig(servers []sdk.MCPServer) (string, error) {
+func processConfig(servers []sdk.MCPServer, plugins []string) (string, error) {
 	type entry struct {
 		Type        string            `json:"type"`
 		Command     []string          `json:"command"`
@@ -104,9 +105,10 @@ func processConfig(servers []sdk.MCPServer) (string, error) {
 	}
 	text, err := json.Marshal(struct {
 		MCP          map[string]entry `json:"mcp"`
+		Plugins      []string         `json:"plugin,omitempty"`
 		Experimental map[string]bool  `json:"experimental"`
 	}{
-		MCP: entries,
+		MCP: entries, Plugins: plugins,
 		// A paste of over 150 characters would be folded, and mam could not tell its own line in the box.
 		Experimental: map[string]bool{"disable_paste_summary": true},
 	})

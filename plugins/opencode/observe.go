@@ -11,6 +11,7 @@ import (
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/holder"
+	"mam.local/mam/sdk/hooks"
 	"mam.local/mam/sdk/screen"
 )
 
@@ -28,6 +29,7 @@ func (Adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]
 	for i, pane := range panes {
 		seen[i] = readScreen(screen.Parse(pane.Screen), now)
 		seen[i].Helpers = helpers(pane.Processes)
+		heed(&seen[i], pane, hooks.Read(pane.Signals), now)
 		if seen[i].State == sdk.StateUnknown && now.Sub(time.UnixMilli(paneStart(pane))) < startUp {
 			seen[i].State = sdk.StateStarting
 		}
@@ -75,6 +77,11 @@ func consult(tx *sql.Tx, pane sdk.Pane, seen *sdk.Observation, now time.Time) er
 		// What cannot be read shows no denial, and must not cost the rest.
 		seen.Denials, _ = denials(tx, id, pane)
 	}
+	if seen.State == sdk.StateBlocked && seen.Dialog.ID == "" {
+		if err := nameDialog(tx, id, pane, seen, now); err != nil {
+			return err
+		}
+	}
 	// The version is that of the process that began the conversation.
 	const version = "SELECT version FROM session WHERE id = ? AND time_created >= ?"
 	seen.AgentVersion, _, err = one[string](tx, version, id, paneStart(pane))
@@ -114,7 +121,8 @@ func (m message) judge(seen *sdk.Observation, now time.Time) {
 	case status == http.StatusTooManyRequests:
 		seen.State = sdk.StateLimited
 	default:
-		seen.State = sdk.StateAPIError
+		// OpenCode records an overflow only when its compaction has failed too, or is turned off.
+		seen.State, seen.ContextFull = sdk.StateAPIError, m.Error.Name == "ContextOverflowError"
 	}
 	seen.Detail, seen.Since = clip(cmp.Or(m.Error.Data.Message, m.Error.Name)), m.Time.Created.Time()
 }

@@ -27,10 +27,12 @@ var _ sdk.Adapter = Adapter{}
 // Describe implements [sdk.Adapter].
 func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
-		Name:         "opencode",
-		Version:      "1.0.0",
-		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
-		Executable:   executable,
+		Name:    "opencode",
+		Version: "1.1.0",
+		Capabilities: []sdk.Capability{
+			sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions, sdk.CanSignal, sdk.CanAnswer,
+		},
+		Executable: executable,
 		Roots: []sdk.Root{
 			{Name: dataRoot, Templates: []string{
 				"${XDG_DATA_HOME}/opencode", "${HOME}/.local/share/opencode",
@@ -39,6 +41,6 @@ func (Adapter) Describe(context.Context) (sdk.Description, error) {
 		},
 		// The database cannot be a root: a relative name starts at the data folder, not the caller's.
 		Variables: []string{databaseVariable, permissionVariable},
-		Markers:   []string{"OPENCODE", "OPENCODE_PID"},
+		Markers:   []string{"OPENCODE", "OPENCODE_PID", "MAM_OPENCODE_*"},
 	}, nil
 }

@@ -52,20 +52,10 @@ func readScreen(rows screen.Screen, now time.Time) sdk.Observation {
 	if diffTitle.MatchString(rows[0].Text) {
 		return sdk.Observation{State: sdk.StateBlocked, Detail: "the diff view is open: press Esc to leave it"}
 	}
-	last := len(rows) - 1
-	for last >= 0 && !strings.HasPrefix(strings.TrimLeft(rows[last].Text, " "), bar) {
-		last--
-	}
-	if last < 0 {
+	block, below, indent := lowestBlock(rows)
+	if len(block) == 0 {
 		return sdk.Observation{State: sdk.StateUnknown}
 	}
-	// A question takes the input box's place, so only the lowest barred block counts: the others are history.
-	indent, _, _ := strings.Cut(rows[last].Text, bar)
-	first := last
-	for first > 0 && strings.HasPrefix(rows[first-1].Text, indent+bar) {
-		first--
-	}
-	block, below := rows[first:last+1], rows[last+1:]
 	width, closed := boxWidth(block, below, indent)
 	if !closed {
 		return readQuestion(block, indent)
@@ -77,6 +67,23 @@ func readScreen(rows screen.Screen, now time.Time) sdk.Observation {
 	seen := readFooter(below[1:].Words(), now)
 	seen.Box = box
 	return seen
+}
+
+// lowestBlock returns the last barred rows. A question takes the input box's place, so the others are history.
+func lowestBlock(rows screen.Screen) (block, below screen.Screen, indent string) {
+	last := len(rows) - 1
+	for last >= 0 && !strings.HasPrefix(strings.TrimLeft(rows[last].Text, " "), bar) {
+		last--
+	}
+	if last < 0 {
+		return nil, nil, ""
+	}
+	indent, _, _ = strings.Cut(rows[last].Text, bar)
+	first := last
+	for first > 0 && strings.HasPrefix(rows[first-1].Text, indent+bar) {
+		first--
+	}
+	return rows[first : last+1], rows[last+1:], indent
 }
 
 // boxWidth returns the column at which the input box ends, if the rows below a barred block close it as one.
@@ -149,21 +156,29 @@ func readBox(lines []string) sdk.Box {
 }
 
 func readQuestion(block screen.Screen, indent string) sdk.Observation {
-	keys := slices.IndexFunc(block, func(row screen.Row) bool { return dialogKeys.MatchString(row.Text) })
-	if keys < 0 && parentKey.MatchString(block.Words()) {
+	switch {
+	case slices.ContainsFunc(block, namesKeys):
+		words := strings.Fields(strings.Join(questionLines(block, indent), " "))
+		return sdk.Observation{State: sdk.StateBlocked, Detail: clip(strings.TrimPrefix(strings.Join(words, " "), "△ "))}
+	case parentKey.MatchString(block.Words()):
 		return sdk.Observation{State: sdk.StateBlocked, Detail: "a sub-agent's view is open: press Up to leave it"}
 	}
-	if keys < 0 {
-		return sdk.Observation{State: sdk.StateUnknown}
-	}
-	var words []string
-	for _, row := range block[:keys] {
-		if diffRow.MatchString(row.Text) {
+	return sdk.Observation{State: sdk.StateUnknown}
+}
+
+func namesKeys(row screen.Row) bool { return dialogKeys.MatchString(row.Text) }
+
+// questionLines returns a dialog's text above its choices, without an edit's lines.
+func questionLines(block screen.Screen, indent string) (lines []string) {
+	for _, row := range block {
+		if namesKeys(row) || diffRow.MatchString(row.Text) {
 			break
 		}
-		words = append(words, strings.Fields(gap.ReplaceAllString(strings.TrimPrefix(row.Text, indent+bar), ""))...)
+		if line := strings.TrimSpace(gap.ReplaceAllString(strings.TrimPrefix(row.Text, indent+bar), "")); line != "" {
+			lines = append(lines, line)
+		}
 	}
-	return sdk.Observation{State: sdk.StateBlocked, Detail: clip(strings.TrimPrefix(strings.Join(words, " "), "△ "))}
+	return lines
 }
 
 // readFooter is the only source for a limit: OpenCode waits it out within the turn, and records nothing.

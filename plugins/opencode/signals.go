@@ -1,0 +1,135 @@
+package opencode
+
+import (
+	"context"
+	"database/sql"
+	_ "embed" // for the plugin
+	"encoding/json"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mam.local/mam/sdk"
+	"mam.local/mam/sdk/holder"
+	"mam.local/mam/sdk/hooks"
+	"mam.local/mam/sdk/screen"
+	"mam.local/mam/sdk/sqlite"
+)
+
+//go:embed plugin.js
+var plugin string
+
+const (
+	pluginFile   = "mam.js"
+	hookVariable = "MAM_OPENCODE_HOOK"
+	// retryEvent says that a request is to be tried again or, with no time, that the wait is over.
+	retryEvent hooks.Name = "Retry"
+	// settle is how long a new dialog may be without its signal.
+	settle = time.Second
+)
+
+// attach adds the plugin to a plan, and returns its address. The plugin runs the
+// hook commands, so there is no port, and no password for the model's commands to inherit.
+func attach(plan *sdk.LaunchPlan, req sdk.LaunchRequest) []string {
+	if len(req.Hook.Tell) == 0 || req.FilesFolder == "" {
+		return nil
+	}
+	if slices.Contains(plan.Args, "--auto") || slices.Contains(req.Args, "--auto") {
+		req.Hook.Ask = nil // Each request is still announced, and approved at once.
+	}
+	hook, _ := json.Marshal(req.Hook) // Strings always encode.
+	plan.Env[hookVariable], plan.Files = string(hook), map[string]string{pluginFile: plugin}
+	return []string{(&url.URL{Scheme: "file", Path: filepath.Join(req.FilesFolder, pluginFile)}).String()}
+}
+
+// heed adds what the signals say. The plugin ends a hook when its dialog closes,
+// and a dialog takes the input box's place.
+func heed(seen *sdk.Observation, pane sdk.Pane, events hooks.Events, now time.Time) {
+	seen.Received = events.Received(pane.Pointers)
+	waiting := events.Asks().Where(func(e hooks.Event) bool { return e.Waiting })
+	if len(waiting) > 0 && !seen.Box.Readable {
+		hooks.Block(seen, waiting[0].Dialog())
+		return
+	}
+	if seen.State == sdk.StateUnknown {
+		seen.State = events.Turn().State()
+	}
+	// A sub-agent's wait holds up its parent too, whose screen does not show it.
+	last := events.Where(func(e hooks.Event) bool { return e.Name == retryEvent }).Last()
+	var retry struct{ Next holder.Millis }
+	_ = json.Unmarshal(last.Payload, &retry) // With no time there is no limit.
+	next := retry.Next.Time()
+	inTurn := seen.State == sdk.StateWorking || seen.State == sdk.StateLimited
+	if inTurn && next.After(now) && next.Sub(last.At) > time.Minute {
+		seen.State, seen.Detail, seen.Until = sdk.StateLimited, clip(last.Message), next
+	}
+}
+
+// call is a use of a tool that is under way.
+type call struct {
+	id, command string
+	began       holder.Millis
+}
+
+// nameDialog names a permission dialog that has no hook. The calls under way tell it from the next.
+func nameDialog(tx *sql.Tx, id sdk.ConversationID, pane sdk.Pane, seen *sdk.Observation, now time.Time) error {
+	text, enterAllows := readPermission(screen.Parse(pane.Screen))
+	if text == "" {
+		return nil
+	}
+	calls, err := sqlite.Rows(tx, func(rows *sql.Rows, c *call) error { return rows.Scan(&c.id, &c.command, &c.began) },
+		family+`SELECT id, coalesce(data ->> '$.state.input.command', ''), time_updated
+		FROM part WHERE rowid IN (SELECT rowid FROM part WHERE session_id IN family ORDER BY rowid DESC LIMIT ?2)
+		AND CASE WHEN json_valid(data) THEN data ->> '$.state.status' = 'running' END`, id, lastParts)
+	// The screen cuts a long command short, and does not say so.
+	beginning, shell := strings.CutPrefix(text, "# Shell command\n$")
+	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	var moment string
+	var commands []string
+	for _, c := range calls {
+		if len(pane.Signals) > 0 && now.Sub(c.began.Time()).Abs() < settle {
+			// Named from the screen now, it would become another dialog when its signal comes.
+			seen.State, seen.Detail = sdk.StateWorking, ""
+			return nil
+		}
+		moment += c.id
+		if shell && c.command != "" && strings.HasPrefix(squeeze(c.command), squeeze(beginning)) {
+			commands = append(commands, c.command)
+		}
+	}
+	exact := len(slices.Compact(commands)) == 1
+	if exact {
+		text = "bash: " + commands[0]
+	}
+	hooks.Block(seen, hooks.Shown(text, moment, enterAllows && exact == shell))
+	return err
+}
+
+// readPermission returns the rows of a permission dialog above its choices, or nothing if none is shown.
+func readPermission(rows screen.Screen) (text string, enterAllows bool) {
+	block, _, indent := lowestBlock(rows)
+	lines := questionLines(block, indent)
+	if len(lines) == 0 || !strings.HasSuffix(lines[0], "Permission required") || overlay(rows) != "" {
+		return "", false
+	}
+	// Only its colour marks the present choice.
+	colours := map[string]string{}
+	for _, row := range block {
+		for _, span := range row.Spans {
+			colours[strings.TrimSpace(span.Text)] = span.Style.Foreground
+		}
+	}
+	once, always := colours["Allow once"], colours["Allow always"]
+	return strings.Join(lines[1:], "\n"), once != "" && once != always && always == colours["Reject"]
+}
+
+// Answer implements [sdk.Answerer].
+func (a Adapter) Answer(ctx context.Context, home sdk.Home, req sdk.AnswerRequest) (sdk.AnswerPlan, error) {
+	seen, err := a.Observe(ctx, home, []sdk.Pane{req.Pane})
+	if err != nil {
+		return sdk.AnswerPlan{}, err
+	}
+	return hooks.Answer(req, seen[0].Dialog)
+}
