@@ -46,12 +46,24 @@ func readScreen(rows screen.Screen) sdk.Observation {
 	// This menu alone leaves the prompt as it is.
 	case icon == nil && strings.HasPrefix(question(rows[:at]), "⚙ Model Picker"):
 		return sdk.Observation{State: sdk.StateBlocked, Detail: "the Model Picker is open: press Esc to leave it"}
+	case icon == nil && overflowed(rows[:at]):
+		return sdk.Observation{
+			State: sdk.StateAPIError, Detail: "Context length exceeded", ContextFull: true, TurnEnded: true,
+			Box: typed(input, restingPrompt),
+		}
 	case icon == nil:
 		return sdk.Observation{State: sdk.StateIdle, Box: typed(input, restingPrompt)}
 	case icon[1] != "":
 		return sdk.Observation{State: sdk.StateWorking, Box: typed(input, iconPrompt)}
 	}
 	return sdk.Observation{State: sdk.StateBlocked, Detail: question(rows[:at])}
+}
+
+// overflowed reports whether the last reply is the one with which Hermes gives up compressing. It records
+// no error then. A model's reply is indented, so it cannot hold the notice that comes before that one.
+func overflowed(above screen.Screen) bool {
+	return strings.Contains(above.Last(7).Prose(), "Hermes Context length exceeded") &&
+		slices.ContainsFunc(above.Last(18), func(row screen.Row) bool { return strings.HasPrefix(row.Text, "❌") })
 }
 
 // inputRow returns the index of the row that begins the input, or -1. A narrow

@@ -1,0 +1,127 @@
+package claude
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"mam.local/mam/sdk"
+)
+
+// signal adds an event that came so long after the record's last change.
+func (f *fixture) signal(after time.Duration, event, fields string) {
+	f.pane.Signals = append(f.pane.Signals, sdk.Signal{
+		ID: sdk.SignalID(len(f.pane.Signals) + 1), At: f.rec.StatusUpdatedAt.Time().Add(after),
+		Payload: fmt.Appendf(nil, `{"session_id":%q,"hook_event_name":%q%s}`, f.rec.SessionID, event, fields),
+		Waiting: event == "PermissionRequest",
+	})
+}
+
+func (f *fixture) ask(after time.Duration, command, fields string) {
+	f.signal(after, "PermissionRequest", fmt.Sprintf(`,"tool_name":"Bash","tool_input":{"command":%q}%s`, command, fields))
+}
+
+func (f *fixture) show(dialog string) {
+	f.pane.Screen = string(must(os.ReadFile("testdata/dialogs/" + dialog + ".ansi")))
+}
+
+func TestOnlyTheHookOfTheOpenDialogIsAnswered(t *testing.T) {
+	const command, soon = "touch other.txt", 15 * time.Millisecond
+	for name, c := range map[string]struct {
+		moment string
+		then   func(*fixture)
+		state  sdk.State
+		hook   sdk.SignalID
+		hidden bool
+	}{
+		"its own": {"permission", func(f *fixture) { f.ask(soon, command, "") }, sdk.StateBlocked, 1, false},
+		"a new look": {"permission", func(f *fixture) {
+			f.pane.Screen = "May I?"
+			f.ask(soon, command, "")
+		}, sdk.StateBlocked, 1, false},
+		"a new look and no record": {"permission", func(f *fixture) {
+			f.pane.Screen = "May I?"
+			os.Remove(f.record())
+			f.ask(soon, command, "")
+		}, sdk.StateBlocked, 1, false},
+		"answered in the pane": {"working", func(f *fixture) { f.ask(-time.Second, command, "") }, sdk.StateWorking, 0, false},
+		"the same again, before its signal": {
+			"permission", func(f *fixture) { f.ask(-time.Second, command, "") }, sdk.StateWorking, 0, false,
+		},
+		"the same again": {"permission", func(f *fixture) {
+			f.ask(-time.Second, command, "")
+			f.ask(soon, command, "")
+		}, sdk.StateBlocked, 2, false},
+		"the same again, with no signal": {"permission", func(f *fixture) {
+			f.ask(-time.Minute, command, "")
+			f.now = f.now.Add(settle)
+		}, sdk.StateBlocked, 0, false},
+		"the second of a queue": {"permission", func(f *fixture) {
+			f.ask(soon, "rm -r first", "")
+			f.ask(soon, command, "")
+		}, sdk.StateBlocked, 2, false},
+		"a background agent's": {"working", func(f *fixture) {
+			f.show("sub-hidden")
+			f.ask(time.Minute, command, `,"agent_id":"a6bbb274da128ab2c"`)
+		}, sdk.StateBlocked, 1, true},
+		"another conversation's": {"working", func(f *fixture) {
+			f.rec.SessionID = "11111111-1111-4111-8111-111111111111"
+			f.ask(time.Minute, command, `,"agent_id":"a6bbb274da128ab2c"`)
+		}, sdk.StateWorking, 0, false},
+	} {
+		f := recorded(t, "tmux-80", c.moment)
+		c.then(f)
+		seen := f.look()
+		if d := seen.Dialog; seen.State != c.state || d.Hook != c.hook || d.Hidden != c.hidden ||
+			d.Answerable() != (c.state == sdk.StateBlocked) || c.hook != 0 && d.Text != "Bash: "+command {
+			t.Errorf("%s: got %+v", name, seen)
+		}
+	}
+}
+
+func TestKeysAnswerOnlyAWholeDialogWhoseEnterAllowsOnce(t *testing.T) {
+	for dialog, shown := range map[string]string{
+		"bash": "touch one; sleep 6\nDo you want to proceed?", "edit": "e.txt", "fetch": "127.0.0.1:1/x",
+		"sub": "touch sub1", "long": "", "default-no": "", "question": "",
+	} {
+		f := recorded(t, "tmux-80", "permission")
+		f.show(dialog)
+		d := f.look().Dialog
+		if d.Answerable() != (shown != "") || !strings.Contains(d.Text, shown) {
+			t.Errorf("%s: got %+v", dialog, d)
+		}
+	}
+	for _, terminal := range []string{"tmux-44", "tmux-120", "herdr-94"} {
+		f := recorded(t, terminal, "permission")
+		first := f.look().Dialog
+		plan, err := adapter.Answer(t.Context(), f.home, sdk.AnswerRequest{Pane: f.pane, Answer: sdk.Deny})
+		if err != nil || plan.Keys[0].Key != sdk.KeyEscape {
+			t.Errorf("%s: got %+v, %v", terminal, plan, err)
+		}
+		f.edit(`"statusUpdatedAt":1`, `"statusUpdatedAt":2`)
+		if next := f.look().Dialog; next.ID == first.ID || next.Text != first.Text {
+			t.Errorf("%s: %+v is followed by %+v", terminal, first, next)
+		}
+	}
+}
+
+func TestSignalsSpeakForAScreenOrTranscriptThatCannotBeRead(t *testing.T) {
+	f := recorded(t, "tmux-80", "limit")
+	f.pane.Screen, f.pane.Pointers, f.now = "a new look", []string{"Job 0a1b2c3d from mam"}, f.now.Add(time.Minute)
+	f.signal(-time.Second, "UserPromptSubmit", `,"prompt":"`+pointer+`"`)
+	f.signal(0, "StopFailure", `,"error":"rate_limit","last_assistant_message":"You've hit your 5-hour limit"`)
+	if seen := f.look(); seen.State != sdk.StateLimited || seen.Until.IsZero() || seen.Box.Readable ||
+		!seen.Received.Equal(f.pane.Signals[0].At) {
+		t.Errorf("with its transcript: %+v", seen)
+	}
+	os.Remove(f.transcript())
+	if seen := f.look(); seen.State != sdk.StateLimited || !seen.TurnEnded || seen.ContextFull {
+		t.Errorf("without: %+v", seen)
+	}
+	f.signal(0, "StopFailure", `,"error":"invalid_request","last_assistant_message":"Prompt is too long"`)
+	if seen := f.look(); seen.State != sdk.StateAPIError || !seen.ContextFull {
+		t.Errorf("too long: %+v", seen)
+	}
+}
