@@ -121,8 +121,8 @@ func TestOpencodeKeepsAUsersOwnConfigAndItsForkGoesOnceItsTeammateIsRuledOut(t *
 	w := onTmux(t)
 	w.useOpencode()
 	w.With(`OPENCODE_CONFIG_CONTENT={"username": "mine"}`).
-		Run("create", "one", "--agent", "opencode", "--permissions", "auto").Exits(0, "not offered")
-	w.Do("one", "@sh printenv OPENCODE_CONFIG_CONTENT").Exits(0, `"mine"`)
+		Run("create", "one", "--agent", "opencode", "--permissions", "auto").Exits(0)
+	w.Do("one", "@sh printenv OPENCODE_CONFIG_CONTENT").Exits(0, `"mine"`, `"mcp"`, "mam.js")
 
 	first := w.saySecret()
 	w.Type("one", "/fork")

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/model"
 	"mam.local/mam/host/test/rig"
@@ -30,6 +32,8 @@ func TestASessionWorksOnAfterACancelADenialAndARefusedLogin(t *testing.T) {
 
 		w.refuseLogin(agent)
 		w.Do("one", "@say after", "--timeout", "60").Exits(0, "after")
+
+		w.fillContext(agent)
 
 		switch agent {
 		case "codex":
@@ -95,6 +99,23 @@ func (w *world) denialsAreShownOnce(task string, want []string) {
 	if len(story) != len(want) || len(w.Job(next).Denials) > 0 {
 		w.T.Errorf("the log has %+v", story)
 	}
+}
+
+// fillContext sees a job through a conversation that the model refuses for a while, and for its compaction too.
+func (w *world) fillContext(agent string) {
+	w.AwaitState("one", sdk.StateIdle)
+	w.model.Fail(outage, model.TooLong(formats[agent]))
+	id := w.With("MAM_RETRY_AFTER_S=2").Submit("one", "@say never")
+	r, err := registry.Open(w.T.Context(), w.State)
+	w.Must(err)
+	defer r.Close()
+	w.Await("a full context", func() bool {
+		j, err := r.Job(w.T.Context(), job.ID(id))
+		return err == nil && j.Trouble.ContextFull
+	})
+	w.OK("job", "cancel", id)
+	w.model.Fail(0, model.Failure{})
+	w.Do("one", "@say room again", "--timeout", "60").Exits(0)
 }
 
 // refuseLogin leaves the session "one" in need of a login, and the model ready to accept the next request.
