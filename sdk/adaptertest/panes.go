@@ -134,7 +134,7 @@ func checkGarbagePanes(t *trial) {
 	// Any command of the agent's can send a signal, and a long one is cut.
 	for _, payload := range []string{"", "null", "[]", "{}", `{"a":"`, "\xff\x00", strings.Repeat("[", sdk.MaxPayload)} {
 		panes = append(panes, sdk.Pane{
-			Folder: t.folder, Processes: []sdk.Process{{PID: otherPID}}, Pointers: []string{pointer(target)},
+			Folder: t.folder, Processes: []sdk.Process{{PID: otherPID}}, Pointers: []string{pointer(nobody)},
 			Signals: []sdk.Signal{{ID: 1, At: time.Now(), Payload: []byte(payload), Waiting: true}},
 		})
 	}
