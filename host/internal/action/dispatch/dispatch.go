@@ -84,9 +84,9 @@ func (d *Dispatcher) change(
 	return changed, nil
 }
 
-// Republish tells the agent its job's deadline, after a change that was made in another's transaction.
+// Republish tells the agent its job's deadline and notes, after a change that was made in another's transaction.
 func (d *Dispatcher) Republish(ctx context.Context, j job.Job) {
-	if j.Stage() != job.Working || j.Extension.Total == 0 {
+	if j.Stage() != job.Working || j.Extension.Total == 0 && j.Said.Count == 0 {
 		return
 	}
 	if err := d.publish(ctx, j); err != nil {

@@ -25,6 +25,8 @@ type Remote struct {
 	Extended time.Duration `json:"extended,omitempty"`
 	Applied  time.Duration `json:"applied,omitempty"`
 	Replied  int           `json:"replied,omitempty"`
+	// Noted is how many notes from the origin the worker has taken. Both their jobs count that.
+	Noted int `json:"noted,omitempty"`
 	// Waiting is set while the worker's job waits for a person.
 	Waiting bool `json:"waiting,omitempty"`
 	// Over is set once the worker's job has ended. Owed is set while it has yet to learn that this one has.

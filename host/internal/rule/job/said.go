@@ -35,9 +35,7 @@ func (c *Change) Say(note string) error {
 		return errors.New("the text is empty, or is not UTF-8")
 	case stage == Finishing || stage == Over:
 		return fmt.Errorf("it is too late to steer job %s, whose agent is done with it: see `mam job show %[1]s`", c.ID)
-	case c.Route.Traits().Relayed:
-		return fmt.Errorf("job %s is done on another machine: steer it there, by its id in `mam job list`", c.ID)
-	case !c.Route.Traits().Keyboard:
+	case !c.Route.Traits().Keyboard && !c.Route.Traits().Relayed:
 		return fmt.Errorf("job %s is for %s, and only an agent in a pane can be steered", c.ID, c.To)
 	case c.Said.Count == MaxNotes:
 		return fmt.Errorf("job %s has had its limit of %d notes: cancel it, and submit what you want now", c.ID, MaxNotes)
@@ -53,6 +51,12 @@ func (c *Change) Receipt(e Event) {
 	if !e.Data.Withheld && c.Stage() == Working {
 		c.Said.Given = max(c.Said.Given, min(e.Data.Notes, c.Said.Count))
 	}
+}
+
+// NotesRelayed takes in how many notes a worker has taken, and how many of its job's its agent has yet to be given.
+func (c *Change) NotesRelayed(taken, unheard int) {
+	c.Remote.Noted = max(0, min(taken, c.Said.Count))
+	c.Said.Given = max(0, c.Remote.Noted-max(0, unheard))
 }
 
 func (c *Change) tellUnheard() {

@@ -114,7 +114,7 @@ func (w *Worker) eventsOf(ctx context.Context, mirror registry.Mirror, after int
 	if j.Status == job.Running {
 		about.LeftSec, about.AllowanceSec = j.Left(time.Now()).Seconds(), j.Allowance().Seconds()
 	}
-	about.Waiting = j.WaitsForPerson()
+	about.Waiting, about.Noted, about.Unheard = j.WaitsForPerson(), j.Remote.Noted, j.Unheard()
 	events, err := w.Registry.Events(ctx, j.ID, after)
 	for i, e := range events {
 		if err == nil && e.Kind.Ends() && !e.Data.Refused {

@@ -93,17 +93,20 @@ func (w *Worker) accept(ctx context.Context, tx *registry.Tx, m message, mirror 
 	return err
 }
 
-// apply brings a job's extensions and replies up to the order's totals. One that comes too late is passed over.
+// apply brings a job's extensions, replies and notes up to the order's totals. One that comes too late is passed over.
 func apply(ctx context.Context, tx *registry.Tx, m message, mirror *registry.Mirror) error {
 	more, replied := seconds(m.Data.ExtendedSec).
 		Round(time.Millisecond)-mirror.Extended, m.Data.Replies > mirror.Replies && m.Data.Reply != ""
-	if mirror.Job == "" || more <= 0 && !replied {
+	if mirror.Job == "" || more <= 0 && !replied && m.Data.Note == "" {
 		return nil
 	}
 	_, err := tx.ChangeJob(ctx, mirror.Job, func(c *job.Change) error {
 		if more > 0 {
 			mirror.Extended += more
 			_ = c.Extend(more)
+		}
+		if m.Data.Noted == c.Remote.Noted+1 && c.Say(m.Data.Note) == nil {
+			c.Remote.Noted++
 		}
 		if replied {
 			mirror.Replies = m.Data.Replies

@@ -70,7 +70,9 @@ type order struct {
 	kind     kind
 	worker   string
 	extended time.Duration
-	replies  int
+	// note is the number of the one that it carries, if any.
+	note    int
+	replies int
 }
 
 const originTick = 250 * time.Millisecond
@@ -191,6 +193,9 @@ func (o *sender) ask(ctx context.Context, j job.Job, heldBack bool) error {
 		o.asked[j.ID] = a
 	}
 	next := order{kind: syncOrder, worker: r.Worker, extended: r.Extended, replies: j.Dialogue.Replies}
+	if r.Heard > 0 && r.Noted < j.Said.Count {
+		next.note = r.Noted + 1
+	}
 	switch {
 	case !j.Open():
 		next.kind = cancelOrder
@@ -200,7 +205,7 @@ func (o *sender) ask(ctx context.Context, j job.Job, heldBack bool) error {
 		a.order.kind, a.at = syncOrder, time.Now()
 	}
 	unanswered := next.kind != syncOrder || r.Heard == 0 || r.Applied != r.Extended || r.Replied != next.replies ||
-		a.latest > r.Heard || time.Since(r.Contact) > beatEvery(j.Terms.Idle)*3/2
+		next.note > 0 || a.latest > r.Heard || time.Since(r.Contact) > beatEvery(j.Terms.Idle)*3/2
 	if next != a.order || !unanswered {
 		a.repeats = 0
 	}
@@ -255,6 +260,13 @@ func (o *sender) compose(ctx context.Context, j job.Job, next order) (message, e
 		body, err = o.Registry.Text(ctx, j.ID, registry.Reply)
 		m.Data.Reply = string(body)
 	}
+	if err != nil || next.note == 0 {
+		return m, err
+	}
+	notes, err := o.Registry.Notes(ctx, j.ID)
+	if err == nil {
+		m.Data.Note, m.Data.Noted = notes[next.note-1], next.note
+	}
 	return m, err
 }
 
@@ -277,9 +289,11 @@ func (o *sender) take(ctx context.Context, got delivery) error {
 			return errReplayed
 		case m.Kind != heartbeat && m.Seq <= r.Heard:
 			return fmt.Errorf("repeated: event %d was received before", m.Seq)
-		case m.Kind == heartbeat || m.Seq > r.Heard+1:
+		}
+		c.NotesRelayed(m.Data.Noted, m.Data.Unheard)
+		if m.Kind == heartbeat || m.Seq > r.Heard+1 {
 			a.latest = max(a.latest, m.Seq)
-		default:
+		} else {
 			children, err := tx.OpenChildren(ctx, c.ID)
 			if err == nil && c.Open() {
 				err = tx.SaveText(ctx, c.ID, registry.Result, []byte(m.Data.Result))

@@ -89,6 +89,11 @@ type data struct {
 	Reply        string  `json:"reply,omitempty"`
 	LeftSec      float64 `json:"left_sec,omitempty"`
 	AllowanceSec float64 `json:"allowance_sec,omitempty"`
+	// Note, in an order, is the person's note number Noted. In an answer, Noted is how many the worker has taken, and
+	// Unheard how many its agent has yet to be given.
+	Note    string `json:"note,omitempty"`
+	Noted   int    `json:"noted,omitempty"`
+	Unheard int    `json:"unheard,omitempty"`
 	// Waiting is set while the worker's job waits for a person.
 	Waiting bool `json:"waiting,omitempty"`
 	// ResultBytes, in a heartbeat, is the size of a large result that the origin has yet to get.

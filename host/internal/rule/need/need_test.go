@@ -1,0 +1,47 @@
+package need
+
+import (
+	"strings"
+	"testing"
+
+	"mam.local/mam/sdk"
+)
+
+func TestOnlyAChoiceItselfIsTakenForThatChoice(t *testing.T) {
+	permission := Need{Choices: []string{sdk.Allow, sdk.Deny}, TakesText: true}
+	menu := Need{Choices: []string{"Да", "red", "Red"}}
+	question := Need{Choices: []string{"Postgres"}, TakesText: true}
+	for _, c := range []struct {
+		need        Need
+		typed, want string
+	}{
+		{permission, " ALLOW\n", sdk.Allow},
+		{permission, "alow", ""},
+		{permission, "yes", ""},
+		{permission, "allow only in src", "allow only in src"},
+		{menu, "да", "Да"},
+		{menu, "Red", "Red"},
+		{menu, "RED", ""},
+		{menu, "some other words", ""},
+		{question, "postgres", "Postgres"},
+		{question, "SQLite", "SQLite"},
+		{question, blank, ""},
+		{question, " ", ""},
+		{question, "a\x00b", ""},
+		{question, strings.Repeat("a", MaxAnswer+1), ""},
+	} {
+		if got, err := c.need.Choose(c.typed); got != c.want || (err != nil) != (c.want == "") {
+			t.Errorf("%.20q of %q: got %.20q, %v", c.typed, c.need.Choices, got, err)
+		}
+	}
+}
+
+func TestANoticesLineHidesNothingOfACommandAndIsSafeToPaste(t *testing.T) {
+	n := Notice{Need: Record{Need: Need{
+		ID: 7, Kind: Dialog, Subject: Subject{Session: "a"}, Detail: "ls # \x1b]0;\nrm x\a", Choices: []string{"it's $(so)"},
+	}}}
+	const want = `a (dialog): ls # \u001b]0; ⏎ rm x\u0007 → mam answer n7 'it'\''s $(so)'`
+	if got := n.Text(); got != want {
+		t.Errorf("got %s", got)
+	}
+}
