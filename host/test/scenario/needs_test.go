@@ -90,7 +90,7 @@ func TestARunTellsOnlyOfItsNeedsAndItsEndAndItsReviewerIsShownWhatWasSaid(t *tes
 	p.add("One")
 	p.run("--detach", "--max-loop", "1").Exits(0)
 	p.awaitStep("t1:implement:1")
-	step := string(p.Session(string(rig.JSON[top.Snapshot](p.World, "top").Sessions[0].Name)).JobID)
+	step := string(p.Session("t1-creator").JobID)
 	phone.OK("job", "say", step, "keep", "the old flag")
 	p.let("go")
 	if n := awaitNeed(phone, 1); n.Task != 1 || !strings.Contains(n.Detail, ".worktreeinclude") {

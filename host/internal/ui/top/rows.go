@@ -112,7 +112,7 @@ func (f frame) rows(now time.Time, width int) []row {
 		if n.Subject == (need.Subject{}) && n.Answerable() {
 			detail, r.next = "", text.Clean(n.Detail)+"\n"+n.Next
 		}
-		needs.add(r, n.ID.String()+" "+string(n.Kind), n.Name(), detail)
+		needs.add(r, string(n.Kind), n.Name(), detail)
 	}
 	sessions := newSection("SESSION", "AGENT", "STATE", "JOB", "NOTE")
 	for _, s := range f.sessions {

@@ -36,8 +36,11 @@ func NeedsOf(ctx context.Context, r *registry.Registry, workspace string, mam fu
 	sessions, err := r.UnfinishedSessions(ctx, workspace)
 	errs := []error{err}
 	slices.SortStableFunc(records, func(a, b need.Record) int {
-		return cmp.Or(cmp.Compare(a.Workspace, b.Workspace), cmp.Compare(rank(a), rank(b)),
-			cmp.Compare(a.Session, b.Session), cmp.Compare(a.Task, b.Task))
+		order := cmp.Or(cmp.Compare(a.Workspace, b.Workspace), cmp.Compare(rank(a), rank(b)))
+		if a.Job != "" { // those of jobs stay oldest first
+			return order
+		}
+		return cmp.Or(order, cmp.Compare(a.Session, b.Session), cmp.Compare(a.Task, b.Task))
 	})
 	return All(records, func(record need.Record) Need {
 		here := slices.DeleteFunc(slices.Clone(sessions), func(s session.Session) bool {

@@ -42,7 +42,7 @@ func Standing(j job.Job) string {
 	case j.Paused():
 		return string(j.Status) + " (usage limit)"
 	case j.Held():
-		return string(j.Status) + " (needs you)"
+		return string(j.Status) + " (waiting)"
 	case j.Finish.Checking:
 		return "running (validating)"
 	case j.Stage() == job.Finishing:
