@@ -28,6 +28,8 @@ const (
 
 var (
 	plainYes = regexp.MustCompile(`^ *❯ (?:1\. )?Yes$`)
+	// place is a dialog's in a queue. It is not shown for one that is alone.
+	place    = regexp.MustCompile(` {2,}(?:1|(\d+)) of \d+\n`)
 	scrolled = regexp.MustCompile(`[↑↓] \d+ more lines?`)
 )
 
@@ -51,18 +53,11 @@ func plugin(hook sdk.Hook) (map[string]string, error) {
 }
 
 // judgeDialog names what the agent asks. A hook that waits proves no dialog, since it outlasts an answer in the pane.
+// That of an agent in the background is left for the host to let go: only then does its dialog show.
 func judgeDialog(seen *sdk.Observation, rows screen.Screen, events hooks.Events, rec process, now time.Time) {
-	waiting := events.Asks().Where(func(e hooks.Event) bool { return e.Waiting })
-	if own := waiting.Where(func(e hooks.Event) bool { return e.Subagent != "" }); len(own) > 0 {
-		// An agent in the background shows its dialog only once its hook has ended.
-		d := dialogOf(own[0])
-		d.Hidden = true
-		hooks.Block(seen, d)
-		return
-	}
 	if rec.Status != statusWaiting {
 		// With no record, only the box's absence shows that the dialog is still open.
-		ask := waiting.Last()
+		ask := events.Asks().Waiting().Last()
 		if rec.Status == "" && !seen.Box.Readable && ask.ID > events.Turn().ID {
 			hooks.Block(seen, dialogOf(ask))
 		}
@@ -73,21 +68,27 @@ func judgeDialog(seen *sdk.Observation, rows screen.Screen, events hooks.Events,
 	text, whole := readPermission(rows)
 	opened := rec.StatusUpdatedAt.Time()
 	since := func(t time.Time) hooks.Events {
-		return waiting.Where(func(e hooks.Event) bool { return e.At.After(t) && (!whole || e.MayBe(text)) })
+		return events.Asks().Where(func(e hooks.Event) bool { return e.At.After(t) && (!whole || e.MayBe(text)) })
 	}
-	timely, early := since(opened.Add(-together)), since(opened.Add(-lead))
+	timely, early := since(opened.Add(-together)), since(opened.Add(-lead)).Waiting()
+	enterAllows := whole && rec.WaitingFor == forPermission && plainYes.MatchString(rows[selectedRow(rows)].Text)
 	switch {
-	case len(timely) > 0:
-		hooks.Block(seen, dialogOf(timely[0]))
+	case len(timely.Waiting()) > 0:
+		hooks.Block(seen, dialogOf(timely.Waiting()[0]))
 	case rec.WaitingFor != forPermission && rec.WaitingFor != forAnswer:
+	case len(timely) == 1:
+		hooks.Block(seen, timely[0].Unheld(enterAllows))
 	case len(events) > 0 && now.Sub(opened).Abs() < settle:
 		// Named from the screen now, it would become another dialog when its signal comes.
 		seen.State, seen.Detail = sdk.StateWorking, ""
 	case len(early) > 0:
 		hooks.Block(seen, dialogOf(early.Last()))
 	case rec.WaitingFor == forPermission && text != "":
-		enterAllows := whole && plainYes.MatchString(rows[selectedRow(rows)].Text)
-		hooks.Block(seen, hooks.Shown(text, fmt.Sprint(rec.StatusUpdatedAt), enterAllows))
+		moment := fmt.Sprint(rec.StatusUpdatedAt)
+		if match := place.FindStringSubmatch(text); match != nil {
+			text, moment = strings.Replace(text, match[0], "\n", 1), moment+match[1]
+		}
+		hooks.Block(seen, hooks.Shown(text, moment, enterAllows))
 	}
 }
 

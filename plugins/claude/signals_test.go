@@ -34,57 +34,66 @@ func TestOnlyTheHookOfTheOpenDialogIsAnswered(t *testing.T) {
 		then   func(*fixture)
 		state  sdk.State
 		hook   sdk.SignalID
-		hidden bool
 	}{
-		"its own": {"permission", func(f *fixture) { f.ask(soon, command, "") }, sdk.StateBlocked, 1, false},
+		"its own": {"permission", func(f *fixture) { f.ask(soon, command, "") }, sdk.StateBlocked, 1},
 		"a new look": {"permission", func(f *fixture) {
 			f.pane.Screen = "May I?"
 			f.ask(soon, command, "")
-		}, sdk.StateBlocked, 1, false},
+		}, sdk.StateBlocked, 1},
 		"a new look and no record": {"permission", func(f *fixture) {
 			f.pane.Screen = "May I?"
 			os.Remove(f.record())
 			f.ask(soon, command, "")
-		}, sdk.StateBlocked, 1, false},
-		"answered in the pane": {"working", func(f *fixture) { f.ask(-time.Second, command, "") }, sdk.StateWorking, 0, false},
+		}, sdk.StateBlocked, 1},
+		"answered in the pane": {"working", func(f *fixture) { f.ask(-time.Second, command, "") }, sdk.StateWorking, 0},
 		"the same again, before its signal": {
-			"permission", func(f *fixture) { f.ask(-time.Second, command, "") }, sdk.StateWorking, 0, false,
+			"permission", func(f *fixture) { f.ask(-time.Second, command, "") }, sdk.StateWorking, 0,
 		},
 		"the same again": {"permission", func(f *fixture) {
 			f.ask(-time.Second, command, "")
 			f.ask(soon, command, "")
-		}, sdk.StateBlocked, 2, false},
+		}, sdk.StateBlocked, 2},
 		"the same again, with no signal": {"permission", func(f *fixture) {
 			f.ask(-time.Minute, command, "")
 			f.now = f.now.Add(settle)
-		}, sdk.StateBlocked, 0, false},
+		}, sdk.StateBlocked, 0},
 		"the second of a queue": {"permission", func(f *fixture) {
 			f.ask(soon, "rm -r first", "")
 			f.ask(soon, command, "")
-		}, sdk.StateBlocked, 2, false},
+		}, sdk.StateBlocked, 2},
 		"a background agent's": {"working", func(f *fixture) {
 			f.show("sub-hidden")
 			f.ask(time.Minute, command, `,"agent_id":"a6bbb274da128ab2c"`)
-		}, sdk.StateBlocked, 1, true},
-		"another conversation's": {"working", func(f *fixture) {
+		}, sdk.StateWorking, 0},
+		"another conversation's": {"permission", func(f *fixture) {
 			f.rec.SessionID = "11111111-1111-4111-8111-111111111111"
-			f.ask(time.Minute, command, `,"agent_id":"a6bbb274da128ab2c"`)
-		}, sdk.StateWorking, 0, false},
+			f.ask(soon, command, "")
+		}, sdk.StateBlocked, 0},
 	} {
 		f := recorded(t, "tmux-80", c.moment)
 		c.then(f)
 		seen := f.look()
-		if d := seen.Dialog; seen.State != c.state || d.Hook != c.hook || d.Hidden != c.hidden ||
+		if d := seen.Dialog; seen.State != c.state || d.Hook != c.hook ||
 			d.Answerable() != (c.state == sdk.StateBlocked) || c.hook != 0 && d.Text != "Bash: "+command {
 			t.Errorf("%s: got %+v", name, seen)
 		}
 	}
 }
 
+func TestADialogThatOutlastsItsHookIsStillTheSame(t *testing.T) {
+	f := recorded(t, "tmux-80", "permission")
+	f.ask(0, "touch other.txt", "")
+	held := f.look().Dialog
+	f.pane.Signals[0].Waiting, f.now = false, f.now.Add(time.Hour)
+	if after := f.look().Dialog; after.ID != held.ID || after.Hook != 0 || !after.Answerable() {
+		t.Errorf("%+v became %+v", held, after)
+	}
+}
+
 func TestKeysAnswerOnlyAWholeDialogWhoseEnterAllowsOnce(t *testing.T) {
 	for dialog, shown := range map[string]string{
 		"bash": "touch one; sleep 6\nDo you want to proceed?", "edit": "e.txt", "fetch": "127.0.0.1:1/x",
-		"sub": "touch sub1", "long": "", "default-no": "", "question": "",
+		"sub": "agent\nScripted step\ntouch sub1", "long": "", "default-no": "", "question": "",
 	} {
 		f := recorded(t, "tmux-80", "permission")
 		f.show(dialog)

@@ -29,7 +29,7 @@ func (f finder) judgeDialog(seen *sdk.Observation, pane sdk.Pane, rows screen.Sc
 		text, enterAllows = readPermission(rows)
 	}
 	asks := events.Asks()
-	if waiting := asks.Where(func(e hooks.Event) bool { return e.Waiting }); len(waiting) > 0 && text == "" {
+	if waiting := asks.Waiting(); len(waiting) > 0 && text == "" {
 		d := waiting[0].Dialog()
 		d.Hidden = true
 		hooks.Block(seen, d)
@@ -49,12 +49,7 @@ func (f finder) judgeDialog(seen *sdk.Observation, pane sdk.Pane, rows screen.Sc
 	})
 	switch {
 	case len(open) == 1 && (text == "" || open[0].MayBe(text)):
-		d := open[0].Dialog()
-		d.Hook = 0
-		if !enterAllows {
-			d.Choices = nil
-		}
-		hooks.Block(seen, d)
+		hooks.Block(seen, open[0].Unheld(enterAllows))
 	case text != "":
 		var moment time.Time
 		// The main thread works on behind a sub-agent's dialog.

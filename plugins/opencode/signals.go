@@ -26,6 +26,8 @@ const (
 	hookVariable = "MAM_OPENCODE_HOOK"
 	// retryEvent says that a request is to be tried again or, with no time, that the wait is over.
 	retryEvent hooks.Name = "Retry"
+	// confirmation heads the dialog that follows an Escape at a sub-agent's request.
+	confirmation = "Reject permission"
 	// settle is how long a new dialog may be without its signal.
 	settle = time.Second
 )
@@ -48,7 +50,7 @@ func attach(plan *sdk.LaunchPlan, req sdk.LaunchRequest) []string {
 // and a dialog takes the input box's place.
 func heed(seen *sdk.Observation, pane sdk.Pane, events hooks.Events, now time.Time) {
 	seen.Received = events.Received(pane.Pointers)
-	waiting := events.Asks().Where(func(e hooks.Event) bool { return e.Waiting })
+	waiting := events.Asks().Waiting()
 	if len(waiting) > 0 && !seen.Box.Readable {
 		hooks.Block(seen, waiting[0].Dialog())
 		return
@@ -73,45 +75,66 @@ type call struct {
 	began       holder.Millis
 }
 
-// nameDialog names a permission dialog that has no hook. The calls under way tell it from the next.
+// nameDialog names a dialog that has no hook. The calls under way tell it from the next.
 func nameDialog(tx *sql.Tx, id sdk.ConversationID, pane sdk.Pane, seen *sdk.Observation, now time.Time) error {
-	text, enterAllows := readPermission(screen.Parse(pane.Screen))
-	if text == "" {
+	rows := screen.Parse(pane.Screen)
+	if overlay(rows) != "" {
 		return nil
 	}
 	calls, err := sqlite.Rows(tx, func(rows *sql.Rows, c *call) error { return rows.Scan(&c.id, &c.command, &c.began) },
 		family+`SELECT id, coalesce(data ->> '$.state.input.command', ''), time_updated
 		FROM part WHERE rowid IN (SELECT rowid FROM part WHERE session_id IN family ORDER BY rowid DESC LIMIT ?2)
-		AND CASE WHEN json_valid(data) THEN data ->> '$.state.status' = 'running' END`, id, lastParts)
-	// The screen cuts a long command short, and does not say so.
-	beginning, shell := strings.CutPrefix(text, "# Shell command\n$")
-	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
+		AND CASE WHEN json_valid(data) THEN data ->> '$.state.status' = 'running' AND data ->> 'tool' != 'task' END
+		ORDER BY time_updated`, id, lastParts)
+	text, enterAllows := readPermission(rows)
+	asks := hooks.Read(pane.Signals).Asks().Where(func(e hooks.Event) bool {
+		return len(calls) > 0 && e.At.After(calls[0].began.Time())
+	})
 	var moment string
+	for _, c := range calls {
+		moment += c.id
+	}
+	switch {
+	case strings.HasPrefix(seen.Detail, confirmation):
+		d := hooks.Shown(seen.Detail, moment, false)
+		d.Choices = []string{sdk.Deny}
+		hooks.Block(seen, d)
+	case len(asks) == 1 && len(calls) == 1 && asks[0].MayBe(seen.Detail):
+		hooks.Block(seen, asks[0].Unheld(enterAllows))
+	case len(pane.Signals) > 0 && len(calls) > 0 && now.Sub(calls[len(calls)-1].began.Time()).Abs() < settle:
+		// Named from the screen now, it would become another dialog when its signal comes.
+		seen.State, seen.Detail = sdk.StateWorking, ""
+	case text != "":
+		whole, exact := uncut(text, calls)
+		hooks.Block(seen, hooks.Shown(whole, moment, enterAllows && exact))
+	}
+	return err
+}
+
+// uncut completes a dialog's command from its call. The screen cuts a long one short, and does not say so.
+func uncut(text string, calls []call) (whole string, exact bool) {
+	beginning, shell := strings.CutPrefix(text, "# Shell command\n$")
+	if !shell {
+		return text, true
+	}
+	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
 	var commands []string
 	for _, c := range calls {
-		if len(pane.Signals) > 0 && now.Sub(c.began.Time()).Abs() < settle {
-			// Named from the screen now, it would become another dialog when its signal comes.
-			seen.State, seen.Detail = sdk.StateWorking, ""
-			return nil
-		}
-		moment += c.id
-		if shell && c.command != "" && strings.HasPrefix(squeeze(c.command), squeeze(beginning)) {
+		if c.command != "" && strings.HasPrefix(squeeze(c.command), squeeze(beginning)) {
 			commands = append(commands, c.command)
 		}
 	}
-	exact := len(slices.Compact(commands)) == 1
-	if exact {
-		text = "bash: " + commands[0]
+	if len(slices.Compact(commands)) != 1 {
+		return text, false
 	}
-	hooks.Block(seen, hooks.Shown(text, moment, enterAllows && exact == shell))
-	return err
+	return "bash: " + commands[0], true
 }
 
 // readPermission returns the rows of a permission dialog above its choices, or nothing if none is shown.
 func readPermission(rows screen.Screen) (text string, enterAllows bool) {
 	block, _, indent := lowestBlock(rows)
 	lines := questionLines(block, indent)
-	if len(lines) == 0 || !strings.HasSuffix(lines[0], "Permission required") || overlay(rows) != "" {
+	if len(lines) == 0 || !strings.HasSuffix(lines[0], "Permission required") {
 		return "", false
 	}
 	// Only its colour marks the present choice.
@@ -130,6 +153,9 @@ func (a Adapter) Answer(ctx context.Context, home sdk.Home, req sdk.AnswerReques
 	seen, err := a.Observe(ctx, home, []sdk.Pane{req.Pane})
 	if err != nil {
 		return sdk.AnswerPlan{}, err
+	}
+	if d := seen[0].Dialog; d.Hook == 0 && strings.HasPrefix(d.Text, confirmation) && req.Answer == sdk.Deny {
+		return sdk.AnswerPlan{Keys: []sdk.Stroke{{Key: sdk.KeyEnter}}}, nil
 	}
 	return hooks.Answer(req, seen[0].Dialog)
 }

@@ -49,6 +49,23 @@ func TestKeysAnswerOnlyAKnownCommandWhileAllowOnceIsChosen(t *testing.T) {
 	}
 }
 
+func TestADialogThatOutlastsItsHookIsStillTheSameAndARejectionCanBeConfirmed(t *testing.T) {
+	f := newFixture(t)
+	f.run(1, "touch one")
+	ended := sdk.Signal{ID: 3, At: time.UnixMilli(epoch + 2000), Payload: []byte(
+		`{"hook_event_name":"PermissionRequest","tool_name":"bash","tool_input":{"command":"touch one"}}`)}
+	if d := f.look(recorded(t, "dialogs/bash"), ended).Dialog; d.ID != "signal-3" || d.Hook != 0 || !d.Answerable() {
+		t.Errorf("got %+v", d)
+	}
+	pane := sdk.Pane{Screen: recorded(t, "dialogs/reject"), Conversation: idA}
+	for answer, want := range map[string]bool{sdk.Deny: true, sdk.Allow: false} {
+		plan, err := Adapter{}.Answer(t.Context(), f.home, sdk.AnswerRequest{Pane: pane, Answer: answer})
+		if (err == nil && plan.Keys[0].Key == sdk.KeyEnter) != want {
+			t.Errorf("%s: got %+v, %v", answer, plan, err)
+		}
+	}
+}
+
 func TestSignalsCountUnlessTheScreenShowsOtherwise(t *testing.T) {
 	f := newFixture(t)
 	now := time.Now()

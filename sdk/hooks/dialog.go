@@ -48,13 +48,10 @@ func (e Event) input() (in input) {
 	return in
 }
 
-// Dialog returns what a request asks. One with several questions has no choices.
+// Dialog returns what a request asks while its hook waits. One with several questions has no choices.
 func (e Event) Dialog() sdk.Dialog {
 	in := e.input()
-	d := sdk.Dialog{ID: fmt.Sprint("signal-", e.ID)}
-	if e.Waiting {
-		d.Hook = e.ID
-	}
+	d := sdk.Dialog{ID: fmt.Sprint("signal-", e.ID), Hook: e.ID}
 	if e.Tool != questionTool {
 		d.Text = e.Tool + ": " + cmp.Or(in.Command, in.File, in.URL, in.Plan, string(e.Input))
 		d.Choices = []string{sdk.Allow, sdk.Deny}
@@ -70,6 +67,17 @@ func (e Event) Dialog() sdk.Dialog {
 	}
 	d.Text, d.TakesText = strings.Join(lines, "\n"), len(in.Questions) == 1
 	if !d.TakesText {
+		d.Choices = nil
+	}
+	return d
+}
+
+// Unheld is [Event.Dialog] for one that has outlasted its hook, be it only for the moment
+// that an answer takes. It is still the same dialog, but only keys can answer it.
+func (e Event) Unheld(enterAllows bool) sdk.Dialog {
+	d := e.Dialog()
+	d.Hook, d.TakesText = 0, false
+	if !enterAllows || e.Tool == questionTool {
 		d.Choices = nil
 	}
 	return d
@@ -105,9 +113,7 @@ func Shown(text, moment string, enterAllows bool) sdk.Dialog {
 
 // Block makes an observation that of a dialog.
 func Block(seen *sdk.Observation, d sdk.Dialog) {
-	if seen.State != sdk.StateBlocked || d.Hook != 0 {
-		seen.Detail = fmt.Sprintf("%.400s", strings.Join(strings.Fields(d.Text), " "))
-	}
+	seen.Detail = fmt.Sprintf("%.400s", strings.Join(strings.Fields(d.Text), " "))
 	seen.State, seen.Dialog, seen.Box, seen.TurnEnded, seen.Halt = sdk.StateBlocked, d, sdk.Box{}, false, sdk.Stroke{}
 }
 

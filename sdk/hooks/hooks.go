@@ -81,6 +81,11 @@ func (es Events) Asks() Events {
 	return es.Where(func(e Event) bool { return e.Name == PermissionRequest })
 }
 
+// Waiting returns the events whose hooks still wait.
+func (es Events) Waiting() Events {
+	return es.Where(func(e Event) bool { return e.Waiting })
+}
+
 // Received returns when the main agent last got the newest pointer, for [sdk.Observation.Received].
 func (es Events) Received(pointers []string) time.Time {
 	if len(pointers) == 0 || pointers[0] == "" {

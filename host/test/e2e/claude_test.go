@@ -82,7 +82,7 @@ func TestClaudesPermissionPromptIsShownAndADraftIsSpared(t *testing.T) {
 	w.Enter("one", "")
 	waiter.AwaitStderr("mam attach one")
 	w.AwaitScreen("one", model.Answer)
-	waiter.AwaitStderr("Do you want to proceed?")
+	waiter.AwaitStderr("Bash: rm -rf build")
 	// Claude Code ignores a key that comes in a dialog's first moments.
 	w.Await("the dialog to take its answer", func() bool {
 		w.Enter("one", "")
