@@ -69,9 +69,10 @@ func heed(seen *sdk.Observation, pane sdk.Pane, events hooks.Events, now time.Ti
 	}
 }
 
-// call is a use of a tool that is under way.
+// call is a use of a tool. One that has ended has its ending in place of its beginning.
 type call struct {
 	id, command string
+	running     bool
 	began       holder.Millis
 }
 
@@ -81,11 +82,16 @@ func nameDialog(tx *sql.Tx, id sdk.ConversationID, pane sdk.Pane, seen *sdk.Obse
 	if overlay(rows) != "" {
 		return nil
 	}
-	calls, err := sqlite.Rows(tx, func(rows *sql.Rows, c *call) error { return rows.Scan(&c.id, &c.command, &c.began) },
-		family+`SELECT id, coalesce(data ->> '$.state.input.command', ''), time_updated
+	scan := func(rows *sql.Rows, c *call) error { return rows.Scan(&c.id, &c.command, &c.running, &c.began) }
+	all, err := sqlite.Rows(tx, scan, family+`SELECT id, coalesce(data ->> '$.state.input.command', ''),
+		data ->> '$.state.status' IS 'running', time_updated
 		FROM part WHERE rowid IN (SELECT rowid FROM part WHERE session_id IN family ORDER BY rowid DESC LIMIT ?2)
-		AND CASE WHEN json_valid(data) THEN data ->> '$.state.status' = 'running' AND data ->> 'tool' != 'task' END
+		AND CASE WHEN json_valid(data) THEN data ->> 'tool' != 'task' END
 		ORDER BY time_updated`, id, lastParts)
+	calls := slices.DeleteFunc(slices.Clone(all), func(c call) bool { return !c.running })
+	fresh := func(calls []call) bool {
+		return len(calls) > 0 && now.Sub(calls[len(calls)-1].began.Time()).Abs() < settle
+	}
 	text, enterAllows := readPermission(rows)
 	asks := hooks.Read(pane.Signals).Asks().Where(func(e hooks.Event) bool {
 		return len(calls) > 0 && e.At.After(calls[0].began.Time())
@@ -96,13 +102,13 @@ func nameDialog(tx *sql.Tx, id sdk.ConversationID, pane sdk.Pane, seen *sdk.Obse
 	}
 	switch {
 	case strings.HasPrefix(seen.Detail, confirmation):
-		d := hooks.Shown(seen.Detail, moment, false)
+		d := hooks.Shown(seen.Detail, "", false)
 		d.Choices = []string{sdk.Deny}
 		hooks.Block(seen, d)
 	case len(asks) == 1 && len(calls) == 1 && asks[0].MayBe(seen.Detail):
 		hooks.Block(seen, asks[0].Unheld(enterAllows))
-	case len(pane.Signals) > 0 && len(calls) > 0 && now.Sub(calls[len(calls)-1].began.Time()).Abs() < settle:
-		// Named from the screen now, it would become another dialog when its signal comes.
+	case len(pane.Signals) > 0 && fresh(calls), text != "" && len(calls) == 0 && fresh(all):
+		// Its signal is about to come, or it is about to close. Named now, it would count as one more dialog.
 		seen.State, seen.Detail = sdk.StateWorking, ""
 	case text != "":
 		whole, exact := uncut(text, calls)

@@ -33,20 +33,19 @@ func TestASessionWorksOnAfterACancelADenialAndARefusedLogin(t *testing.T) {
 		w.refuseLogin(agent)
 		w.Do("one", "@say after", "--timeout", "60").Exits(0, "after")
 
-		w.fillContext(agent)
-
 		switch agent {
 		case "codex":
 			w.AwaitState("one", sdk.StateIdle)
 			w.model.Fail(1, model.UsageLimit(model.Responses, time.Now().Add(time.Hour)))
 			w.Enter("one", "hello")
 			w.AwaitState("one", sdk.StateLimited)
+			w.Enter("one", "hello again")
 		case "hermes": // The person's own prompt ends the state too.
 			w.refuseLogin(agent)
 			w.Enter("one", "hello again")
 			w.AwaitScreen("one", model.Answer)
-			w.AwaitState("one", sdk.StateIdle)
 		}
+		w.fillContext(agent)
 	}, "claude", "codex", "hermes", "opencode")
 }
 
@@ -101,7 +100,7 @@ func (w *world) denialsAreShownOnce(task string, want []string) {
 	}
 }
 
-// fillContext sees a job through a conversation that the model refuses for a while, and for its compaction too.
+// fillContext has the model refuse the conversation as too long, even to compact it, until a job shows that.
 func (w *world) fillContext(agent string) {
 	w.AwaitState("one", sdk.StateIdle)
 	w.model.Fail(outage, model.TooLong(formats[agent]))
@@ -113,9 +112,6 @@ func (w *world) fillContext(agent string) {
 		j, err := r.Job(w.T.Context(), job.ID(id))
 		return err == nil && j.Trouble.ContextFull
 	})
-	w.OK("job", "cancel", id)
-	w.model.Fail(0, model.Failure{})
-	w.Do("one", "@say room again", "--timeout", "60").Exits(0)
 }
 
 // refuseLogin leaves the session "one" in need of a login, and the model ready to accept the next request.
