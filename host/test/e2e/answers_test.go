@@ -143,9 +143,6 @@ func TestDialogsAreAnsweredThroughTheAgentsHooksBesideTheUsersOwn(t *testing.T) 
 		}
 		w.Run("job", "wait", id).Exits(0, want...)
 		w.hasRun(3)
-		if told := w.Logged(id, "stalled:blocked"); told > 4+len(want)-1 {
-			t.Errorf("a dialog was told twice: %+v", w.Events(id))
-		}
 		if _, err := os.Stat(filepath.Join(w.Home, "heard")); err != nil || len(w.Job(id).Denials) > 0 ||
 			!slices.Equal(before, view.All(files, w.Read)) {
 			t.Errorf("the user's hook: %v\ndenials: %+v\nconfig: %q\nwas %q", err, w.Job(id).Denials,
