@@ -53,6 +53,7 @@ var traps = []string{
 }
 
 func TestEachTaskIsMergedOnceOrEndsWithAReasonWhileProcessesAreKilled(t *testing.T) {
+	t.Parallel()
 	seed, count := setting(t, "SEED", rand.Uint64N(1e9)), max(tasksFor(t)/3, fewestTasks)
 	t.Logf("SEED=%d, %d tasks", seed, count)
 	n := newNight(newVerdict(t, seed), seed, count, traits)

@@ -167,11 +167,11 @@ func (a *arena) checkNoProcessIsLeft() {
 		own := a.Processes()
 		left = nil
 		for _, p := range table.All {
-			argv := p.Argv()
-			// A plugin has no home to be known by.
-			ours := len(argv) > 0 && filepath.Dir(argv[0]) == rig.Bin
-			if ours || slices.Contains(own, p.ID) && !a.ofMultiplexer(table, p) {
-				left = append(left, fmt.Sprintf("%d (%s) %q", p.PID, p.Life, argv))
+			// A plugin has no home to be known by. One that still has its mam may be another test's.
+			line := table.Lineage(p.PID)
+			orphan := a.roleOf(p.ID) == plugins && built(p) && !slices.ContainsFunc(line[1:], built)
+			if orphan || slices.Contains(own, p.ID) && (built(p) || !a.ofMultiplexer(table, p)) {
+				left = append(left, fmt.Sprintf("%d (%s) %q", p.PID, p.Life, p.Argv()))
 			}
 		}
 		return len(left) == 0
@@ -179,6 +179,12 @@ func (a *arena) checkNoProcessIsLeft() {
 	if len(left) > 0 {
 		a.T.Errorf("processes are left:\n%s", strings.Join(left, "\n"))
 	}
+}
+
+// built reports whether a process runs one of the programs under test.
+func built(p proc.Info) bool {
+	argv := p.Argv()
+	return len(argv) > 0 && filepath.Dir(argv[0]) == rig.Bin
 }
 
 func (a *arena) ofMultiplexer(table proc.Table, p proc.Info) bool {

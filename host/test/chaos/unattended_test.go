@@ -32,6 +32,7 @@ var unattendedDeck = []fault{
 var unaidedTraits = []trait{idle, red, sloppy, flaky, contested, contested, clashing, plain, plain, plain, plain, plain}
 
 func TestEveryTaskIsMergedOnceWithNoCommandButOneRecover(t *testing.T) {
+	t.Parallel()
 	seed := setting(t, "SEED", rand.Uint64N(1e9))
 	count := max(tasksFor(t), len(openers)+len(unaidedTraits))
 	t.Logf("SEED=%d, %d tasks", seed, count)
