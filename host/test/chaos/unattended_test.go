@@ -139,7 +139,8 @@ func (n *night) checkLosses() {
 		}
 	}
 	n.T.Logf("jobs' endings, and what agents were refused for: %s", &met)
-	for _, loss := range []string{"error agent_exited", "error deadline_timeout", "limited", "needs_login", "api_error"} {
+	losses := []string{"error agent_exited", "error deadline_timeout", "limited", "needs_login", "api_error"}
+	for _, loss := range losses {
 		if met.counts[loss] == 0 && len(n.chores) >= 100 {
 			n.T.Errorf("this never came up: %s", loss)
 		}

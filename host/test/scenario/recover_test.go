@@ -49,6 +49,7 @@ func TestOneRecoverBringsBackTheSessionsQueuesAndRunsOfEveryWorkspace(t *testing
 		w.KillAll()
 		p.let("go")
 		elsewhere.Run("status").Exits(0, "mam recover")
+		elsewhere.Run("top").Exits(0, "mam recover")
 		caller := elsewhere.With("API_KEY=after")
 		one, other := caller.Start("recover", "--json"), caller.Start("recover", "--json")
 		expectRecovered(w, []rig.Result{one.Result().Exits(0), other.Result().Exits(0)},

@@ -54,7 +54,7 @@ func TestASupervisorAndItsWatchdogBringEachOtherBackWithNobodyTyping(t *testing.
 	}
 }
 
-func TestAWatchdogSlowsDownForASupervisorThatCannotStartAndBothLeaveWithTheirState(t *testing.T) {
+func TestAWatchdogKeepsTryingASupervisorThatCannotStartAndBothLeaveWithTheirState(t *testing.T) {
 	w := rig.OnTmux(t)
 	w.Submit("human", "stay open")
 	killed := awaitPulse(w, proc.ID{})

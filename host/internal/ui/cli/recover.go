@@ -28,7 +28,8 @@ func recoverCommand(f *factory) *cobra.Command {
 		Use:   "recover",
 		Short: "Bring back every workspace's sessions, queues, loops and runs after a reboot",
 		Long: "Bring back every workspace's sessions, queues, loops and runs after a reboot. It is safe to repeat.\n" +
-			"Agents and runs get this command's environment. A plain job that was running is named, and not sent again.",
+			"Agents and runs get this command's environment.\n" +
+			"A plain job that was running is named, and not sent again.",
 		Example: "  mam recover",
 		Args:    noArgs,
 		RunE: f.everywhere(func(ctx context.Context, c *core.Core, _ []string) error {
