@@ -49,24 +49,29 @@ func plugin(hook sdk.Hook) (map[string]string, error) {
 		hooks.SessionStart: tell, hooks.UserPromptSubmit: tell, hooks.Stop: tell, hooks.StopFailure: tell,
 		hooks.PermissionRequest: run(hook.Ask, 24*time.Hour),
 	}})
-	return map[string]string{".claude-plugin/plugin.json": `{"name":"mam-hooks"}`, "hooks/hooks.json": string(text)}, err
+	const manifest = `{"name":"mam-hooks"}`
+	return map[string]string{".claude-plugin/plugin.json": manifest, "hooks/hooks.json": string(text)}, err
 }
 
 // judgeDialog names what the agent asks. A hook that waits proves no dialog, since it outlasts an answer in the pane.
 // That of an agent in the background is left for the host to let go: only then does its dialog show.
 func judgeDialog(seen *sdk.Observation, rows screen.Screen, events hooks.Events, rec process, now time.Time) {
+	opened := rec.StatusUpdatedAt.Time()
+	fresh := now.Sub(opened).Abs() < settle
 	if rec.Status != statusWaiting {
+		switch ask := events.Asks().Waiting().Last(); {
 		// With no record, only the box's absence shows that the dialog is still open.
-		ask := events.Asks().Waiting().Last()
-		if rec.Status == "" && !seen.Box.Readable && ask.ID > events.Turn().ID {
+		case rec.Status == "" && !seen.Box.Readable && ask.ID > events.Turn().ID:
 			hooks.Block(seen, dialogOf(ask))
+		// The screen was read first, and shows a dialog that has just been answered.
+		case rec.Status == statusBusy && fresh && seen.State == sdk.StateBlocked && seen.Detail == question(rows):
+			seen.State, seen.Detail = sdk.StateWorking, ""
 		}
 		return
 	}
 
 	// Dialogs that are queued share one record, so only the screen says which is next.
 	text, whole := readPermission(rows)
-	opened := rec.StatusUpdatedAt.Time()
 	since := func(t time.Time) hooks.Events {
 		return events.Asks().Where(func(e hooks.Event) bool { return e.At.After(t) && (!whole || e.MayBe(text)) })
 	}
@@ -78,7 +83,7 @@ func judgeDialog(seen *sdk.Observation, rows screen.Screen, events hooks.Events,
 	case rec.WaitingFor != forPermission && rec.WaitingFor != forAnswer:
 	case len(timely) == 1:
 		hooks.Block(seen, timely[0].Unheld(enterAllows))
-	case len(events) > 0 && now.Sub(opened).Abs() < settle:
+	case len(events) > 0 && fresh:
 		// Named from the screen now, it would become another dialog when its signal comes.
 		seen.State, seen.Detail = sdk.StateWorking, ""
 	case len(early) > 0:

@@ -20,7 +20,8 @@ func (f *fixture) signal(after time.Duration, event, fields string) {
 }
 
 func (f *fixture) ask(after time.Duration, command, fields string) {
-	f.signal(after, "PermissionRequest", fmt.Sprintf(`,"tool_name":"Bash","tool_input":{"command":%q}%s`, command, fields))
+	request := fmt.Sprintf(`,"tool_name":"Bash","tool_input":{"command":%q}`, command)
+	f.signal(after, "PermissionRequest", request+fields)
 }
 
 func (f *fixture) show(dialog string) {
@@ -49,6 +50,7 @@ func TestOnlyTheHookOfTheOpenDialogIsAnswered(t *testing.T) {
 		"the same again, before its signal": {
 			"permission", func(f *fixture) { f.ask(-time.Second, command, "") }, sdk.StateWorking, 0,
 		},
+		"just answered": {"working", func(f *fixture) { f.show("bash") }, sdk.StateWorking, 0},
 		"the same again": {"permission", func(f *fixture) {
 			f.ask(-time.Second, command, "")
 			f.ask(soon, command, "")

@@ -56,6 +56,11 @@ func (f finder) judgeDialog(seen *sdk.Observation, pane sdk.Pane, rows screen.Sc
 		if !strings.Contains(text, "\nThread: ") {
 			moment = f.lastStep(pane.Conversation)
 		}
+		if len(events) > 0 && time.Since(moment).Abs() < time.Second {
+			// The screen was read first, and shows a dialog that has just been answered.
+			seen.State, seen.Detail = sdk.StateWorking, ""
+			return
+		}
 		hooks.Block(seen, hooks.Shown(text, moment.String(), enterAllows && !cutOff.MatchString(text)))
 	}
 }

@@ -48,8 +48,8 @@ func TestADialogKeepsItsIDWhenItsHookIsLetGoAndTheNextGetsAnother(t *testing.T) 
 		}
 		seen := s.observe(s.asking(c.command, c.waiting, later...), "../dialogs/"+c.screen+".ansi")
 		d := seen.Dialog
-		if !strings.HasPrefix(d.ID, c.id) || (seen.State == sdk.StateBlocked) != (c.id != "") || d.Hidden != c.waiting ||
-			(d.Hook == 7) != c.waiting || d.Answerable() != c.answerable ||
+		if !strings.HasPrefix(d.ID, c.id) || (seen.State == sdk.StateBlocked) != (c.id != "") ||
+			d.Hidden != c.waiting || (d.Hook == 7) != c.waiting || d.Answerable() != c.answerable ||
 			(d.Text == "Bash: "+c.command) != (c.id == "signal-7") {
 			t.Errorf("%s: got %+v", c.name, seen)
 		}
@@ -100,7 +100,8 @@ func TestHooksYieldToTheUsersAndDoNotWaitBeforeAnotherReviewer(t *testing.T) {
 		"--approve-for-me": "mam tell", `-c approvals_reviewer="auto_review"`: "mam tell",
 		"-c hooks.Stop=[]": "", "-chooks.state={}": "",
 	} {
-		plan := must(Adapter{}.Launch(t.Context(), sdk.Home{}, sdk.LaunchRequest{Hook: hook, Args: strings.Fields(args)}))
+		req := sdk.LaunchRequest{Hook: hook, Args: strings.Fields(args)}
+		plan := must(Adapter{}.Launch(t.Context(), sdk.Home{}, req))
 		_, rest, _ := strings.Cut(strings.Join(plan.Args, " "), `PermissionRequest=[{hooks=[{type="command",command="`)
 		if got, _, _ := strings.Cut(rest, `"`); got != want {
 			t.Errorf("with %q, a request runs %q", args, got)

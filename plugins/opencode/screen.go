@@ -158,8 +158,8 @@ func readBox(lines []string) sdk.Box {
 func readQuestion(block screen.Screen, indent string) sdk.Observation {
 	switch {
 	case slices.ContainsFunc(block, namesKeys):
-		words := strings.Fields(strings.Join(questionLines(block, indent), " "))
-		return sdk.Observation{State: sdk.StateBlocked, Detail: clip(strings.TrimPrefix(strings.Join(words, " "), "△ "))}
+		words := strings.Join(strings.Fields(strings.Join(questionLines(block, indent), " ")), " ")
+		return sdk.Observation{State: sdk.StateBlocked, Detail: clip(strings.TrimPrefix(words, "△ "))}
 	case parentKey.MatchString(block.Words()):
 		return sdk.Observation{State: sdk.StateBlocked, Detail: "a sub-agent's view is open: press Up to leave it"}
 	}

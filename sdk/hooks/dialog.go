@@ -94,9 +94,8 @@ func (e Event) MayBe(shown string) bool {
 		subject = in.Questions[0].Question
 	}
 	// A screen wraps, frames and cuts what it shows.
-	letters := func(text string) string {
-		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) }), "")
-	}
+	other := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N) }
+	letters := func(text string) string { return strings.Join(strings.FieldsFunc(text, other), "") }
 	return strings.Contains(letters(shown), fmt.Sprintf("%.40s", letters(subject)))
 }
 

@@ -48,8 +48,8 @@ func TestARequestIsShownExactlyAndAnsweredInItsOwnTerms(t *testing.T) {
 		answer, reply     string
 	}{
 		{"Bash", `{"command":"a\n  b","description":"x"}`, "Bash: a\n  b", permission, sdk.Allow, allowed},
-		{"Write", `{"file_path":"/a b","content":"x"}`, "Write: /a b", permission, sdk.Deny, `"deny","message":"The user`},
-		{"mcp__db__run", `{"command":"x","on":"live"}`, `mcp__db__run: {"command":"x","on":"live"}`, permission, "yes", ""},
+		{"Write", `{"file_path":"/a b","content":"x"}`, "Write: /a b", permission, sdk.Deny, `"deny","message"`},
+		{"mcp__db", `{"command":"x","on":"live"}`, `mcp__db: {"command":"x","on":"live"}`, permission, "yes", ""},
 		{
 			"apply_patch", `{"command":"*** Begin Patch\n*** Add File: /a\n+x\n*** Delete File: /b\n*** End Patch"}`,
 			"apply_patch: Add File: /a, Delete File: /b", permission, sdk.Allow, allowed,

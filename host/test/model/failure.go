@@ -70,6 +70,7 @@ func TooLong(format Format) Failure {
 		f.Body = "event: response.failed\ndata: " + failed.String() + "\n\n"
 	case Chat:
 		f.Body = object{"error": exceeded}.String()
+	case Messages:
 	}
 	f.Sides = true
 	return f
