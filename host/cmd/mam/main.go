@@ -3,7 +3,9 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ui/cli"
 	"mam.local/mam/host/internal/ui/doctor"
 	"mam.local/mam/sdk/sandbox"
@@ -12,5 +14,8 @@ import (
 func main() {
 	sandbox.Main()
 	doctor.Probe()
+	if len(os.Args) > 1 && os.Args[1] == proc.SupervisorCommand {
+		debug.SetGCPercent(60) // it stays all night, and its heap is small enough to collect often
+	}
 	os.Exit(int(cli.Main(os.Args[1:])))
 }

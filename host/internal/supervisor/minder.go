@@ -42,9 +42,9 @@ func (m *minder) keepClocks() {
 	watching := ""
 	defer func() { m.Mail.Forget(watching) }()
 	for {
-		j, err := m.Jobs.Settle(m.minding, m.id, m.watched())
+		j, err := m.aside(m.Jobs.Settle)
 		m.complain("apply the clocks", err)
-		wait := m.routine(500 * time.Millisecond)
+		wait := m.routine(j, 500 * time.Millisecond)
 		switch {
 		case err != nil:
 		case !j.Open():
@@ -55,7 +55,7 @@ func (m *minder) keepClocks() {
 		case j.MailboxFault != "":
 			// A mailbox that is made again is a new folder to the kernel.
 			m.Mail.Forget(watching)
-			watching, wait = "", m.routine(250*time.Millisecond)
+			watching, wait = "", m.routine(j, 250*time.Millisecond)
 		case j.Status == job.Running && watching == "" && j.HasMailbox():
 			watching = j.Mailbox()
 			m.Mail.Watch(watching, m.mailed)
@@ -72,6 +72,7 @@ func (m *minder) keepClocks() {
 
 func (m *minder) tend() {
 	var stage job.Stage
+	var due time.Time
 	since := time.Now()
 	var ear Ear
 	if m.Listen != nil {
@@ -83,7 +84,7 @@ func (m *minder) tend() {
 		if ear != nil && stage == job.Queued {
 			ear.Tune(m.minding)
 		}
-		j, err := m.Jobs.Tend(m.minding, m.id, m.watched())
+		j, err := m.aside(m.Jobs.Tend)
 		m.complain("tend the job", err)
 		if err == nil && !j.Active() {
 			return
@@ -92,7 +93,11 @@ func (m *minder) tend() {
 			stage, since = j.Stage(), time.Now()
 			ring(m.mailed)
 		}
-		wait := m.routine(time.Second)
+		if stage == job.Working && !j.Due().Equal(due) {
+			due = j.Due()
+			ring(m.mailed)
+		}
+		wait := m.routine(j, time.Second)
 		unreachable := stage == job.Queued && j.Delivery.Hindrance == job.Unreachable
 		switch {
 		case !j.Route.Traits().Process && stage != job.Finishing && err == nil:
@@ -107,19 +112,35 @@ func (m *minder) tend() {
 		default:
 			failures = 0
 		}
+		routinely := time.Now().Add(wait)
 		if !m.sleep(wait, m.turned) {
 			return
 		}
+		if stage == job.Working && time.Now().Before(routinely) {
+			ring(m.mailed) // the news may be the agent's death
+		}
 	}
+}
+
+// aside takes a step on a goroutine of its own. A step needs a deep stack, which a sleeping minder would keep.
+func (m *minder) aside(step func(context.Context, job.ID, time.Duration) (job.Job, error)) (j job.Job, err error) {
+	var stepping sync.WaitGroup
+	stepping.Go(func() { j, err = step(m.minding, m.id, m.watched()) })
+	stepping.Wait()
+	return j, err
 }
 
 // slowestPace bounds how much less often routine looks come under load.
 const slowestPace = 30
 
-// routine returns the time until the next routine look. It grows with the load,
-// and ends at the same moment for every job, so that their looks share a batch.
-func (s *shift) routine(shortest time.Duration) time.Duration {
-	period := shortest * time.Duration(min(1+s.load.Load()/10, slowestPace))
+// routine returns the time until the next routine look. It grows with the load, and three times as fast for a job
+// whose news comes by its ear. It ends at the same moment for all alike, so that their looks share a batch.
+func (m *minder) routine(j job.Job, shortest time.Duration) time.Duration {
+	tens := m.load.Load() / 10
+	period := shortest * time.Duration(min(1+tens, slowestPace))
+	if tens > 0 && m.Listen != nil && j.Session != 0 && j.Stage() == job.Working && j.MailboxFault == "" {
+		period = time.Second * time.Duration(min(3*tens, slowestPace))
+	}
 	return period - time.Duration(time.Now().UnixNano())%period
 }
 

@@ -39,7 +39,7 @@ func (c *Console) Answer(ctx context.Context, s session.Session, dialog sdk.Dial
 }
 
 func (c *Console) answer(ctx context.Context, s session.Session, dialog sdk.Dialog, answer string) error {
-	looks, panes := c.observe(ctx, []session.Session{s}, proc.Scan)
+	looks, panes := c.observe(ctx, []session.Session{s}, scanOf(s))
 	look := looks[0]
 	switch {
 	case look.Err != nil:

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/edge/registry"
-	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/sdk"
 )
@@ -21,7 +20,7 @@ type Finding struct {
 
 // Discover finds the conversation that each session holds now. It needs no multiplexer.
 func (c *Console) Discover(ctx context.Context, sessions []session.Session) []Finding {
-	return c.discover(ctx, sessions, sync.OnceValues(proc.Scan))
+	return c.discover(ctx, sessions, scanOf(sessions...))
 }
 
 func (c *Console) discover(ctx context.Context, sessions []session.Session, scan scanner) []Finding {

@@ -22,7 +22,7 @@ const (
 	// hiddenFor is the longest that a hook may hide a dialog. Until it shows, the agent's own clocks run on.
 	hiddenFor = 20 * time.Second
 	// recheck is how often an open dialog is looked at for its hook's sake. An answer in the pane may send no signal.
-	recheck = 11 * time.Second
+	recheck = 30 * time.Second
 	// Among a crowd of panes, signals are acted on together, at each gathering. Among fewer, routine looks
 	// come as often as a pulse could call for one.
 	crowd     = 10

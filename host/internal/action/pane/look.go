@@ -17,7 +17,7 @@ import (
 // LookAtAll looks at many sessions and discovers their conversations, from one scan of
 // the processes and at a cost in subprocesses that does not grow with their number.
 func (c *Console) LookAtAll(ctx context.Context, sessions []session.Session) ([]session.Look, []Finding) {
-	scan := sync.OnceValues(proc.Scan)
+	scan := scanOf(sessions...)
 	var findings []Finding
 	var discovery sync.WaitGroup
 	discovery.Go(func() { findings = c.discover(ctx, sessions, scan) })
@@ -27,6 +27,15 @@ func (c *Console) LookAtAll(ctx context.Context, sessions []session.Session) ([]
 }
 
 type scanner func() (proc.Table, error)
+
+// scanOf scans at least the processes of some sessions, once.
+func scanOf(sessions ...session.Session) scanner {
+	var roots []proc.ID
+	for _, s := range sessions {
+		roots = append(roots, s.Run.Keeper, s.Run.Agent)
+	}
+	return sync.OnceValues(func() (proc.Table, error) { return proc.ScanBelow(roots...) })
+}
 
 // lane gathers the looks that are asked for while one is under way.
 type lane struct {
@@ -57,8 +66,23 @@ func (c *Console) Look(ctx context.Context, s session.Session) session.Look {
 	}
 }
 
+// gather lets a routine round of looks arrive whole. Its callers trickle in, and each batch scans every process.
+func (c *Console) gather(key laneKey) {
+	const lull, most = 10 * time.Millisecond, 20
+	size := func() int {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return len(c.lanes[key].sessions)
+	}
+	for n, before := 0, 1; n < most && c.crowded() && size() > before; n++ {
+		before = size()
+		time.Sleep(lull)
+	}
+}
+
 func (c *Console) serve(ctx context.Context, key laneKey) {
 	for {
+		c.gather(key)
 		c.mu.Lock()
 		batch := *c.lanes[key]
 		*c.lanes[key] = lane{}
@@ -68,7 +92,7 @@ func (c *Console) serve(ctx context.Context, key laneKey) {
 			return
 		}
 		c.mu.Unlock()
-		for i, look := range c.lookAtLane(ctx, batch.sessions, proc.Scan) {
+		for i, look := range c.lookAtLane(ctx, batch.sessions, scanOf(batch.sessions...)) {
 			batch.replies[i] <- look
 		}
 	}
