@@ -341,6 +341,26 @@ func TestPaneIDOfARestartedServerIsNoIdentity(t *testing.T) {
 	})
 }
 
+func TestATmuxPanesStampChangesWithItsOutputAlone(t *testing.T) {
+	t.Parallel()
+	s := muxtest.New(t, mux.Tmux)
+	m := s.Start()
+	panes := []mux.Pane{s.Open(m, "cat"), s.Open(m, "cat"), {ID: "%99"}}
+	stamps := func() []mux.Stamp {
+		stamps, err := m.Stamps(t.Context(), panes)
+		must(t, err)
+		return stamps
+	}
+	before := stamps()
+	s.Await("the stamp to change", func() bool {
+		must(t, m.Press(t.Context(), panes[0], sdk.KeyEnter))
+		return stamps()[0] != before[0]
+	})
+	if after := stamps(); after[1] != before[1] || after[1] == "" || after[2] != "" {
+		t.Errorf("the stamps were %q, and are %q", before, after)
+	}
+}
+
 func TestAttachShowsThePaneAndASmallTerminalShrinksIt(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *muxtest.Scratch) {
 		m := s.Start()
