@@ -102,10 +102,19 @@ func (w *worker) work(ctx context.Context, prompt string) (*outcome, error) {
 		}
 	}
 	delete(w.jobs, path)
+	return w.complete(ctx, j)
+}
+
+func (w *worker) complete(ctx context.Context, j *job) (*outcome, error) {
 	if err := os.WriteFile(j.Result, []byte(j.result), 0o600); err != nil {
 		return w.fail(ctx, j, err.Error())
 	}
-	err = w.report(ctx, j, "completed", "--detail", "followed the script", "--file", j.Result)
+	err := w.report(ctx, j, "completed", "--detail", "followed the script", "--file", j.Result)
+	// mam withholds a completion until it has shown the person's notes.
+	if err != nil && strings.Contains(err.Error(), "report completed again") {
+		j.result += err.Error() + "\n"
+		return w.complete(ctx, j)
+	}
 	return ended(store.Reply, j.result), err
 }
 
