@@ -37,7 +37,10 @@ func awaitNeed(w *rig.World, id need.ID) (n view.Need) {
 // announcements waits for a notice that holds some words, and returns all that the notify command has read.
 func announcements(w *rig.World, told func() string, last string) (all []dispatch.Announcement) {
 	w.T.Helper()
-	w.Await("the notice of "+last, func() bool { return strings.Contains(told(), last) && strings.HasSuffix(told(), "\n") })
+	w.Await("the notice of "+last, func() bool {
+		so := told()
+		return strings.Contains(so, last) && strings.HasSuffix(so, "\n")
+	})
 	for line := range strings.Lines(told()) {
 		var a dispatch.Announcement
 		w.Must(json.Unmarshal([]byte(line), &a))
@@ -48,7 +51,8 @@ func announcements(w *rig.World, told func() string, last string) (all []dispatc
 
 func TestADialogIsToldOnceThoughTheSupervisorIsKilledAndIsAnsweredFromAnyFolder(t *testing.T) {
 	w := rig.OnTmux(t)
-	w.Configure("notify_command: |\n  cd " + w.Dir + "; touch sending; until test -e go; do sleep 0.05; done; tee -a told")
+	const slowly = "touch sending; until test -e go; do sleep 0.05; done; tee -a told"
+	w.Configure("notify_command: |\n  cd " + w.Dir + "; " + slowly)
 	told, name, phone := func() string { return w.Read(w.Dir + "/told") }, w.Create(), w.In(w.Home)
 	command := "rm -r " + strings.Repeat("a/long/path ", 50) + "and/the/end"
 	id := w.Submit(name, "@ask "+command+"\n@ask "+command+"\n@sh "+rig.Bin+"/mam answer n3 allow 2>&1; true")
@@ -127,7 +131,9 @@ func TestTheManualsRecipesPassAnAgentsWordsOnAsText(t *testing.T) {
 	w = w.With("PATH=" + tools + ":" + w.Mux.BinDir + ":/usr/bin:/bin")
 
 	const words = `@/etc/hostname $(touch owned) "; <b>&\n 한글`
-	line := func(id need.ID) string { return "human (question): " + words + " → mam answer " + id.String() + ` "..."` }
+	line := func(id need.ID) string {
+		return "human (question): " + words + " → mam answer " + id.String() + ` "..."`
+	}
 	recipes := regexp.MustCompile("(?s)```yaml\n(.*?)```").
 		FindAllStringSubmatch(pages(t)["docs/guides/answer-from-anywhere.md"], -1)
 	if len(recipes) != 3 {

@@ -81,7 +81,7 @@ func TestAJobThatWasStoredWithNoSuchTermSpendsItsBudget(t *testing.T) {
 }
 
 func TestATasksStepWaitsBehindADialogAndTellsOfNothingElse(t *testing.T) {
-	sim.Run(t, func(t *testing.T, w *sim.World) {
+	sim.Run(t, func(_ *testing.T, w *sim.World) {
 		patient(w)
 		w.Terms.Stall.IdleAfter = time.Second
 		agent := w.Start("t1-creator", sim.Obeys, session.ForBacklog)
@@ -99,7 +99,7 @@ func TestATasksStepWaitsBehindADialogAndTellsOfNothingElse(t *testing.T) {
 }
 
 func TestASignalledReceiptShowsThatTheAgentTookTheJob(t *testing.T) {
-	sim.Run(t, func(t *testing.T, w *sim.World) {
+	sim.Run(t, func(_ *testing.T, w *sim.World) {
 		w.Start("a", func(turn sim.Turn) {
 			turn.Set(func(s *sim.State) { s.State, s.Received = sdk.StateIdle, time.Now().Add(time.Millisecond) })
 		})

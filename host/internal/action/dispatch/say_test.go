@@ -53,7 +53,8 @@ func TestEachNoteIsShownOnceAndBeforeTheJobCanCompleteEvenWithNoSupervisor(t *te
 			t.Fatalf("it has completed: %+v, %v", j, err)
 		}
 		shown(w, id, job.Done)
-		if _, err := w.Jobs.Say(t.Context(), w.Job(id), "three"); err == nil || !strings.Contains(err.Error(), "too late") {
+		_, err := w.Jobs.Say(t.Context(), w.Job(id), "three")
+		if err == nil || !strings.Contains(err.Error(), "too late") {
 			t.Errorf("got %v", err)
 		}
 		w.Ends(id, "completed")

@@ -49,7 +49,8 @@ type Card struct {
 // CardOf returns what there is to publish about a job.
 func CardOf(j job.Job) Card {
 	return Card{
-		job.SchemaVersion, j.ID, j.Clocks.Deadline, j.Extension.Answered, j.Extension.Answer, j.Said.Count, j.Said.Given,
+		SchemaVersion: job.SchemaVersion, JobID: j.ID, Deadline: j.Clocks.Deadline,
+		Answered: j.Extension.Answered, Answer: j.Extension.Answer, Notes: j.Said.Count, Given: j.Said.Given,
 	}
 }
 

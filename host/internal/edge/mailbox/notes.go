@@ -14,7 +14,7 @@ type Notes []string
 func (n Notes) String() string {
 	var words strings.Builder
 	for _, note := range n {
-		fmt.Fprintf(&words, "\n\nThe person who sent this job adds the following, and it is part of your task:\n\n%s", note)
+		words.WriteString("\n\nThe person who sent this job adds this, and it is part of your task:\n\n" + note)
 	}
 	return words.String()
 }

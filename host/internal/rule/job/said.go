@@ -38,7 +38,7 @@ func (c *Change) Say(note string) error {
 	case !c.Route.Traits().Keyboard && !c.Route.Traits().Relayed:
 		return fmt.Errorf("job %s is for %s, and only an agent in a pane can be steered", c.ID, c.To)
 	case c.Said.Count == MaxNotes:
-		return fmt.Errorf("job %s has had its limit of %d notes: cancel it, and submit what you want now", c.ID, MaxNotes)
+		return fmt.Errorf("job %s has had its limit of %d notes: cancel it, and submit a new one", c.ID, MaxNotes)
 	}
 	c.Said.Count++
 	c.log(Noted, note, Data{Source: ByHost})

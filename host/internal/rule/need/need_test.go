@@ -38,7 +38,8 @@ func TestOnlyAChoiceItselfIsTakenForThatChoice(t *testing.T) {
 
 func TestANoticesLineHidesNothingOfACommandAndIsSafeToPaste(t *testing.T) {
 	n := Notice{Need: Record{Need: Need{
-		ID: 7, Kind: Dialog, Subject: Subject{Session: "a"}, Detail: "ls # \x1b]0;\nrm x\a", Choices: []string{"it's $(so)"},
+		ID: 7, Kind: Dialog, Subject: Subject{Session: "a"}, Detail: "ls # \x1b]0;\nrm x\a",
+		Choices: []string{"it's $(so)"},
 	}}}
 	const want = `a (dialog): ls # \u001b]0; ⏎ rm x\u0007 → mam answer n7 'it'\''s $(so)'`
 	if got := n.Text(); got != want {

@@ -82,7 +82,8 @@ func (v *Survey) Lost(s session.Session) {
 // Unseen notes a session whose pane cannot be read. One frozen server hides all of its panes, and is one need.
 func (v *Survey) Unseen(s session.Session, why string) {
 	if !slices.ContainsFunc(v.Records, func(r Record) bool { return r.Kind == Unseen && r.Key == why }) {
-		v.add(Record{Need: Need{Kind: Unseen, Subject: Subject{Session: s.Name}, Detail: why}, Key: why, Remedy: "doctor"})
+		n := Need{Kind: Unseen, Subject: Subject{Session: s.Name}, Detail: why}
+		v.add(Record{Need: n, Key: why, Remedy: "doctor"})
 	}
 }
 

@@ -50,6 +50,6 @@ func (o jobSayOptions) run(ctx context.Context, j job.Job) error {
 	if err != nil {
 		return err
 	}
-	o.out.say("The agent is told at its next report, or as soon as it is idle. Follow it with: mam job logs %s -f", j.ID)
+	o.out.say("The agent is told at its next report, or once it is idle. Follow it with: mam job logs %s -f", j.ID)
 	return o.out.print(view.OfJob(j), nil)
 }

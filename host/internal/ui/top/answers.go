@@ -40,7 +40,7 @@ func (m *model) actOnNeed(key string, about Subject) bool {
 	n, open := m.need(about.Need)
 	choice := choiceOf(n, key)
 	switch {
-	case !open && strings.Contains("vynw123456789", key):
+	case !open && len(key) == 1 && strings.ContainsAny(key, "vynw123456789"):
 		m.note = fmt.Sprintf("%s needs no answer any more.", about.Need)
 		return true
 	case key != "v" && choice == "" && (key != "w" || !n.TakesText):

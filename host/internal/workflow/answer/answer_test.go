@@ -148,7 +148,7 @@ func TestEachDialogIsOneNeedAndOneNoticeAndNoAnswerLandsOnTheNext(t *testing.T) 
 }
 
 func TestAnAnswerThatFailsLeavesItsNeedAndOneThatIsIgnoredRaisesAnother(t *testing.T) {
-	asPerson(t, func(t *testing.T, p person) {
+	asPerson(t, func(_ *testing.T, p person) {
 		agent := p.Start("a", sim.Obeys)
 		id := p.Submit("a", "ask rm x; completed")
 		p.await(1)
