@@ -19,6 +19,8 @@ import (
 const (
 	// settle is how long a new dialog may be without its signal, and deaf to keys.
 	settle = time.Second
+	// fleeting is how long a hook of the user's own gets to settle a request before anybody is told of it.
+	fleeting = 300 * time.Millisecond
 	// A signal and the record of its dialog are usually written together. Under load the signal may lead.
 	together, lead = 150 * time.Millisecond, 2 * time.Second
 
@@ -78,6 +80,8 @@ func judgeDialog(seen *sdk.Observation, rows screen.Screen, events hooks.Events,
 	timely, early := since(opened.Add(-together)), since(opened.Add(-lead)).Waiting()
 	enterAllows := whole && rec.WaitingFor == forPermission && plainYes.MatchString(rows[selectedRow(rows)].Text)
 	switch {
+	case len(timely) > 0 && now.Sub(opened).Abs() < fleeting:
+		seen.State, seen.Detail = sdk.StateWorking, ""
 	case len(timely.Waiting()) > 0:
 		hooks.Block(seen, dialogOf(timely.Waiting()[0]))
 	case rec.WaitingFor != forPermission && rec.WaitingFor != forAnswer:

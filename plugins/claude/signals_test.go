@@ -37,6 +37,10 @@ func TestOnlyTheHookOfTheOpenDialogIsAnswered(t *testing.T) {
 		hook   sdk.SignalID
 	}{
 		"its own": {"permission", func(f *fixture) { f.ask(soon, command, "") }, sdk.StateBlocked, 1},
+		"one that the user's hook may settle": {"permission", func(f *fixture) {
+			f.ask(soon, command, "")
+			f.now = f.now.Add(-fleeting / 2)
+		}, sdk.StateWorking, 0},
 		"a new look": {"permission", func(f *fixture) {
 			f.pane.Screen = "May I?"
 			f.ask(soon, command, "")
@@ -73,6 +77,7 @@ func TestOnlyTheHookOfTheOpenDialogIsAnswered(t *testing.T) {
 		}, sdk.StateBlocked, 0},
 	} {
 		f := recorded(t, "tmux-80", c.moment)
+		f.now = f.now.Add(fleeting)
 		c.then(f)
 		seen := f.look()
 		if d := seen.Dialog; seen.State != c.state || d.Hook != c.hook ||
@@ -85,6 +90,7 @@ func TestOnlyTheHookOfTheOpenDialogIsAnswered(t *testing.T) {
 func TestADialogThatOutlastsItsHookIsStillTheSame(t *testing.T) {
 	f := recorded(t, "tmux-80", "permission")
 	f.ask(0, "touch other.txt", "")
+	f.now = f.now.Add(fleeting)
 	held := f.look().Dialog
 	f.pane.Signals[0].Waiting, f.now = false, f.now.Add(time.Hour)
 	if after := f.look().Dialog; after.ID != held.ID || after.Hook != 0 || !after.Answerable() {
