@@ -119,7 +119,8 @@ func readPermission(rows screen.Screen) (text string, whole bool) {
 	for _, row := range rows[top+1 : end] {
 		lines = append(lines, strings.TrimSpace(strings.TrimPrefix(strings.Trim(row.Text, "╌"), " │")))
 	}
-	if first := slices.IndexFunc(lines, func(line string) bool { return line == "1. Yes" }); first >= 0 {
+	// The choices above the cursor are no part of it.
+	if first := slices.Index(lines, "1. Yes"); first >= 0 && !plainYes.MatchString(rows[end].Text) {
 		lines = lines[:first]
 	}
 	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })

@@ -110,6 +110,11 @@ func TestKeysAnswerOnlyAWholeDialogWhoseEnterAllowsOnce(t *testing.T) {
 			t.Errorf("%s: got %+v", dialog, d)
 		}
 	}
+	quoting := recorded(t, "tmux-80", "permission")
+	quoting.pane.Screen = strings.Repeat("─", 40) + "\n echo '\n 1. Yes\n '; rm -r rest\n ❯ 1. Yes\n esc to cancel"
+	if d := quoting.look().Dialog; !strings.Contains(d.Text, "rm -r rest") {
+		t.Errorf("a command that quotes the menu is %+v", d)
+	}
 	for _, terminal := range []string{"tmux-44", "tmux-120", "herdr-94"} {
 		f := recorded(t, terminal, "permission")
 		first := f.look().Dialog

@@ -85,6 +85,8 @@ func TestEachFormatFailsOnCueAndThenCallsTheAgentsTool(t *testing.T) {
 				t.Errorf("%s: got %d %s, want %d with %s", format, resp.StatusCode, got, status, want)
 			}
 		}
+		server.Fail(1, Overloaded("another"))
+		post(c.body, http.StatusOK, c.tool)
 		server.Fail(1, UsageLimit(format, time.Now().Add(time.Hour)))
 		post(`{}`, http.StatusOK, "Scripted title")
 		post(c.body, http.StatusTooManyRequests, "limit")
