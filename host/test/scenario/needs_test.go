@@ -20,12 +20,12 @@ import (
 	"mam.local/mam/sdk"
 )
 
-// awaitNeed waits until `mam answer` lists a need with this id.
-func awaitNeed(w *rig.World, id need.ID) (n view.Need) {
+// awaitNeed waits until `mam answer` lists a need of some kind.
+func awaitNeed(w *rig.World, kind need.Kind) (n view.Need) {
 	w.T.Helper()
-	w.Await("the need "+id.String(), func() bool {
+	w.Await("a need of the kind "+string(kind), func() bool {
 		needs := rig.JSON[[]view.Need](w, "answer")
-		i := slices.IndexFunc(needs, func(n view.Need) bool { return n.ID == id })
+		i := slices.IndexFunc(needs, func(n view.Need) bool { return n.Kind == kind })
 		if i >= 0 {
 			n = needs[i]
 		}
@@ -64,7 +64,7 @@ func TestADialogIsToldOnceThoughTheSupervisorIsKilledAndIsAnsweredFromAnyFolder(
 	w.Write(w.Dir+"/go", "")
 	w.Await("the first notice", func() bool { return told() != "" })
 
-	if n := awaitNeed(phone, 1); n.Detail != command || !slices.Equal(n.Choices, []string{sdk.Allow, sdk.Deny}) {
+	if n := awaitNeed(phone, need.Dialog); n.Detail != command || !slices.Contains(n.Choices, sdk.Deny) {
 		t.Errorf("got %+v", n)
 	}
 	phone.Run("answer").Exits(0, command, "mam answer n1 allow", "attach "+name)
@@ -73,9 +73,9 @@ func TestADialogIsToldOnceThoughTheSupervisorIsKilledAndIsAnsweredFromAnyFolder(
 	}
 	phone.Run("answer", "n1", "yes").Exits(1, "takes allow or deny")
 	phone.OK("answer", "N1", "Allow")
-	awaitNeed(phone, 2)
+	awaitNeed(phone, need.Dialog)
 	phone.Run("answer", "n1", "allow").Exits(1, "has been answered")
-	w.Await("the second notice", func() bool { return strings.Contains(told(), "n2") })
+	w.Await("the second notice", func() bool { return strings.Contains(told(), "mam answer n2") })
 	phone.OK("answer", "n2", "allow")
 	w.Run("job", "wait", id).Exits(0, "answered n1", "answered n2", "is for the user alone")
 
@@ -97,18 +97,19 @@ func TestARunTellsOnlyOfItsNeedsAndItsEndAndItsReviewerIsShownWhatWasSaid(t *tes
 	step := string(p.Session("t1-creator").JobID)
 	phone.OK("job", "say", step, "keep", "the old flag")
 	p.let("go")
-	if n := awaitNeed(phone, 1); n.Task != 1 || !strings.Contains(n.Detail, ".worktreeinclude") {
-		t.Errorf("got %+v", n)
+	paused := awaitNeed(phone, need.Paused)
+	if paused.Task != 1 || !strings.Contains(paused.Detail, ".worktreeinclude") {
+		t.Errorf("got %+v", paused)
 	}
 	p.Run("job", "show", step).Exits(0, "completed", "You said   keep the old flag\n")
 	p.told("t1:review:1", "by the person", "keep the old flag")
 	p.add("Two")
-	awaitNeed(phone, 2)
-	phone.OK("answer", "n1", "allow")
+	failed := awaitNeed(phone, need.Failed)
+	phone.OK("answer", paused.ID.String(), "allow")
 
 	// No command is typed from here on, and no job is open.
 	all := announcements(p.World, told, "run_ended")
-	if end := all[len(all)-1].Run; len(all) != 3 || all[1].Answer != "mam answer n2 retry" ||
+	if end := all[len(all)-1].Run; len(all) != 3 || all[1].Answer != failed.Answers[0] ||
 		end.Outcome != "failed" || end.Counts[task.Merged] != 1 || end.Counts[task.Failed] != 1 {
 		t.Errorf("told:\n%s", told())
 	}

@@ -66,7 +66,7 @@ func (r Record) Answers() []string {
 	return []string{r.Aim()}
 }
 
-// longestNews keeps a line within the characters that a phone shows, and longestLine within the bytes of a push message.
+// longestNews is as many characters as a phone shows, and longestLine as many bytes as a push message holds.
 const longestNews, longestLine = 500, 4000
 
 // Text says it all in one line, for a phone.
