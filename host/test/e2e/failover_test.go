@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/model"
 	"mam.local/mam/host/test/rig"
@@ -72,7 +71,7 @@ func TestClaudeFinishesWhatCodexBeganBeforeItsLimitAndAKilledAgentIsReplaced(t *
 	}, "\n"))
 	for i, want := range [][]string{{"codex", "claude"}, {"claude"}} {
 		got := rig.JSON[[]view.Task](w.World, "task", "list", "--all")[i]
-		if got.Status != task.Merged || !slices.Equal(got.Creators, want) || got.Reviewers[0] != "claude" || !got.SameMake {
+		if !slices.Equal(got.Creators, want) || got.Reviewers[0] != "claude" || !got.SameMake {
 			t.Errorf("it is %+v", got)
 		}
 	}

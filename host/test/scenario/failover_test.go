@@ -133,7 +133,8 @@ func TestAnOutageOrALostLoginIsPassedOverAndTriedAgain(t *testing.T) {
 	told := p.Dir + "/told"
 	p.World = p.With("MAM_RETRY_AFTER_S=1h", "MAM_NOTIFY_COMMAND=cat >> "+told)
 	p.runWith("--agent a,b --detach").Exits(0)
-	p.Await("both to be out", func() bool { return len(p.theRun().Outages) == 2 && p.task(1).Status == task.Ready })
+	p.Await("both to be out", func() bool { return len(p.theRun().Outages) == 2 })
+	p.awaitStatus(1, task.Ready)
 	p.Run("task", "list").Exits(0, "a gets no answer from its API", "b has lost its login")
 
 	login := p.onlyNeed(need.Login)
@@ -147,7 +148,7 @@ func TestAnOutageOrALostLoginIsPassedOverAndTriedAgain(t *testing.T) {
 }
 
 func TestAnAgentThatCrashesHangsOrFillsItsContextIsReplacedAndSpendsNoRound(t *testing.T) {
-	rig.OnEach(t, func(t *testing.T, w *rig.World) {
+	rig.OnEach(t, func(_ *testing.T, w *rig.World) {
 		p := newProject(w, `
 			t[12]:implement:1) echo try >> $task; touch $dir/$MAM_SESSION; test $(grep -c . $task) = 2 || hold never;;`)
 		started := func(name string) {

@@ -21,8 +21,8 @@ func (l *Loop) Suspend() {
 type Relief struct {
 	// Handover says what happened to that one.
 	Handover string `json:"handover,omitempty"`
-	// Replaced counts the agents that have crashed at the step, or the like. It is asked again no sooner than NotBefore,
-	// and of the Shunned agent only if no other is free.
+	// Replaced counts the agents that have crashed at the step, or the like. It is asked again no sooner than
+	// NotBefore, and of the Shunned agent only if no other is free.
 	Replaced  int       `json:"replaced,omitempty"`
 	NotBefore time.Time `json:"not_before,omitzero"`
 	Shunned   string    `json:"shunned,omitempty"`

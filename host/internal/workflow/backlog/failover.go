@@ -17,8 +17,8 @@ import (
 	"mam.local/mam/host/internal/rule/task"
 )
 
-// cast chooses the agent for a step that has no job yet, and reports whether it can begin. A task whose agents' accounts
-// are all out gives up its seat.
+// cast chooses the agent for a step that has no job yet, and reports whether it can begin. A task whose agents'
+// accounts are all out gives up its seat.
 func (s *seat) cast(ctx context.Context, l loop.Loop, step loop.Step) (ready bool, err error) {
 	role := step.Role()
 	if step.Retry || step.Handover != "" {

@@ -113,7 +113,8 @@ func (s *seat) rounds(ctx context.Context, wake <-chan struct{}) error {
 		pause := wake
 		var rested <-chan time.Time
 		switch {
-		case err == nil && (moved || !s.task.Status.InRounds()), errors.Is(err, registry.ErrStale), errors.Is(err, errRecast):
+		case err == nil && (moved || !s.task.Status.InRounds()),
+			errors.Is(err, registry.ErrStale), errors.Is(err, errRecast):
 			failures = 0
 			continue
 		case err == nil:
