@@ -134,7 +134,7 @@ var settings = []setting{
 	},
 	{
 		"notify_command", "MAM_NOTIFY_COMMAND", "", userScope,
-		"a shell command that is told of stalls, questions and endings",
+		"a shell command that is told of needs, stalls and endings",
 		into(verbatim[string], func(c *Config) *string { return &c.NotifyCommand }),
 	},
 	{
