@@ -119,10 +119,11 @@ func nameDialog(tx *sql.Tx, id sdk.ConversationID, pane sdk.Pane, seen *sdk.Obse
 
 // uncut completes a dialog's command from its call. The screen cuts a long one short, and does not say so.
 func uncut(text string, calls []call) (whole string, exact bool) {
-	beginning, shell := strings.CutPrefix(text, "# Shell command\n$")
+	beginning, shell := strings.CutPrefix(text, "# Shell command")
 	if !shell {
 		return text, true
 	}
+	beginning = strings.TrimPrefix(beginning, "\n$") // It is drawn a moment after the title.
 	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
 	var commands []string
 	for _, c := range calls {

@@ -33,6 +33,11 @@ func TestKeysAnswerOnlyAKnownCommandWhileAllowOnceIsChosen(t *testing.T) {
 	if first.Text != "bash: "+long || !first.Answerable() || !f.look(recorded(t, "views/edit")).Dialog.Answerable() {
 		t.Errorf("got %+v", first)
 	}
+	halfDrawn := "  ┃  △ Permission required\n  ┃    # Shell command\n  ┃\n" +
+		"  ┃  \x1b[31mAllow once\x1b[32m  Allow always\x1b[33m \x1b[32mReject"
+	if d := f.look(halfDrawn).Dialog; d.ID == "" || d.Answerable() {
+		t.Errorf("one that shows neither command yet is %+v", d)
+	}
 	for _, name := range []string{"always", "bash", "question"} {
 		if seen := f.look(recorded(t, "dialogs/"+name)); seen.State != sdk.StateBlocked || seen.Dialog.Answerable() {
 			t.Errorf("%s: got %+v", name, seen)
