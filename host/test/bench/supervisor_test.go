@@ -34,7 +34,7 @@ func superviseAHundred(b *testing.B, w *rig.World) {
 		ids = append(ids, w.Submit(name, task))
 	}
 	w.AwaitEvent(ids[99], "started")
-	time.Sleep(5 * time.Second) // the figures are for open jobs, and not for their delivery
+	time.Sleep(10 * time.Second) // the figures are for open jobs, and not for their delivery
 	supervisor, err := process.NewProcess(int32(w.Supervisor().PID))
 	w.Must(err)
 	children, err := supervisor.Children()
@@ -59,7 +59,7 @@ func superviseAHundred(b *testing.B, w *rig.World) {
 			b.ReportMetric(float64(memory.RSS)/1e6, prefix+phase+"rss-MB")
 		}
 	}
-	cost("", func() { time.Sleep(33 * time.Second) })
+	cost("", func() { time.Sleep(time.Minute) }) // two whole rounds of routine looks
 	var delays []time.Duration
 	cost("dialogs-", func() { delays = openDialogs(b, w, ids[:dialogs]) })
 	b.ReportMetric(quantile(delays, 0.5), "dialog-ms")
