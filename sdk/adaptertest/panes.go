@@ -132,7 +132,8 @@ func checkGarbagePanes(t *trial) {
 		panes = append(panes, sdk.Pane{Screen: screen, Folder: t.folder, Processes: []sdk.Process{{PID: otherPID}}})
 	}
 	// Any command of the agent's can send a signal, and a long one is cut.
-	for _, payload := range []string{"", "null", "[]", "{}", `{"a":"`, "\xff\x00", strings.Repeat("[", sdk.MaxPayload)} {
+	deep := strings.Repeat("[", sdk.MaxPayload)
+	for _, payload := range []string{"", "null", "[]", "{}", `{"a":"`, "\xff\x00", deep} {
 		panes = append(panes, sdk.Pane{
 			Folder: t.folder, Processes: []sdk.Process{{PID: otherPID}}, Pointers: []string{pointer(nobody)},
 			Signals: []sdk.Signal{{ID: 1, At: time.Now(), Payload: []byte(payload), Waiting: true}},
@@ -144,7 +145,7 @@ func checkGarbagePanes(t *trial) {
 		for i, o := range seen {
 			t.expect(o.State == sdk.StateUnknown || o.State == sdk.StateStarting,
 				"the screen %.40q is taken as %s", batch[i].Screen, o.State)
-			t.expect(o.Received.IsZero() && o.Dialog.Hook == 0, "the signal of pane %d means nothing, but is believed", i)
+			t.expect(o.Received.IsZero() && o.Dialog.Hook == 0, "the garbage signal of pane %d is believed", i)
 		}
 		for i, d := range t.discover(batch...) {
 			t.expect(d.ID == "", "pane %d proves nothing, but is said to hold %q", i, d.ID)

@@ -1,8 +1,8 @@
 package main
 
 // Go initialises every linked library before main, and that alone costs more than a report may. So a plain
-// `mam report`, or a hook's call, is handed to mam-report, if that lies beside this program, before Go's runtime starts:
-// only a C constructor runs so early. Any other call goes on in mam, as does every call where there is no mam-report.
+// `mam report`, or a hook's call, is handed to mam-report, if that lies beside this program, before Go's runtime
+// starts: only a C constructor runs so early. Any other call goes on in mam, as does any where there is no mam-report.
 
 /*
 #include <limits.h>

@@ -44,7 +44,7 @@ func (m *minder) keepClocks() {
 	for {
 		j, err := m.aside(m.Jobs.Settle)
 		m.complain("apply the clocks", err)
-		wait := m.routine(j, 500 * time.Millisecond)
+		wait := m.routine(j, 500*time.Millisecond)
 		switch {
 		case err != nil:
 		case !j.Open():

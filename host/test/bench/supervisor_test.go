@@ -84,7 +84,9 @@ func openDialogs(b *testing.B, w *rig.World, ids []string) (delays []time.Durati
 			for known := false; !known; time.Sleep(5 * time.Millisecond) {
 				events, err := r.Events(b.Context(), job.ID(id), 0)
 				w.Must(err)
-				known = slices.ContainsFunc(events, func(e job.Event) bool { return strings.Contains(e.Detail, "May I?") })
+				known = slices.ContainsFunc(events, func(e job.Event) bool {
+					return strings.Contains(e.Detail, "May I?")
+				})
 			}
 		}))
 	}

@@ -35,6 +35,7 @@ func (w *worker) refused() *outcome {
 		if until, _ := time.Parse(time.RFC3339, rest); time.Now().Before(until) {
 			return limited(until)
 		}
+	default:
 	}
 	return nil
 }

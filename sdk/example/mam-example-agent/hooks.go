@@ -45,7 +45,8 @@ func (a *agent) open(d dialog) {
 	a.view.hidden = a.opts.hideDialogs
 	number := a.view.asked
 	event := store.Event{
-		Conversation: a.conv.process.Conversation, Text: d.question, Dialog: strconv.Itoa(number), Hidden: a.view.hidden,
+		Conversation: a.conv.process.Conversation, Text: d.question,
+		Dialog: strconv.Itoa(number), Hidden: a.view.hidden,
 	}
 	go func() { a.verdicts <- verdict{number, runHook(context.Background(), a.opts.ask, event)} }()
 }

@@ -39,11 +39,11 @@ func call(t *testing.T, s Spool, mode, payload string) string {
 	return out.String()
 }
 
-// asked starts a hook that waits, and returns what it will print.
-func asked(t *testing.T, s Spool, id sdk.SignalID) <-chan string {
+// asked starts a spool's first hook, which waits, and returns what it will print.
+func asked(t *testing.T, s Spool) <-chan string {
 	printed := make(chan string, 1)
 	go func() { printed <- call(t, s, ask, "may I?") }()
-	if !proc.Poll(t.Context(), time.Minute, func() bool { return s.read().last == id && s.waiting(id) }) {
+	if !proc.Poll(t.Context(), time.Minute, func() bool { return s.read().last == 1 && s.waiting(1) }) {
 		t.Fatal("the hook does not wait")
 	}
 	return printed
@@ -51,7 +51,7 @@ func asked(t *testing.T, s Spool, id sdk.SignalID) <-chan string {
 
 func TestASpoolKeepsTheLatestAndThoseThatWait(t *testing.T) {
 	s, _ := heard(t)
-	printed := asked(t, s, 1)
+	printed := asked(t, s)
 	var hooks sync.WaitGroup
 	for range 4 {
 		hooks.Go(func() {
@@ -82,7 +82,7 @@ func TestASpoolKeepsTheLatestAndThoseThatWait(t *testing.T) {
 
 func TestOfManyRepliesExactlyOneIsTaken(t *testing.T) {
 	s, _ := heard(t)
-	printed := asked(t, s, 1)
+	printed := asked(t, s)
 	var taken atomic.Int64
 	var repliers sync.WaitGroup
 	for n := range int64(8) {
@@ -104,7 +104,7 @@ func TestOfManyRepliesExactlyOneIsTaken(t *testing.T) {
 func TestAHookNeverWaitsForNobody(t *testing.T) {
 	s, stop := heard(t)
 	synctest.Test(t, func(t *testing.T) {
-		printed := asked(t, s, 1)
+		printed := asked(t, s)
 		time.Sleep(2 * unheardWait)
 		stop()
 		time.Sleep(unheardWait / 2)
@@ -124,7 +124,7 @@ func TestAHookNeverWaitsForNobody(t *testing.T) {
 
 func TestARemovedSpoolEndsItsHooksAndStaysRemoved(t *testing.T) {
 	s, _ := heard(t)
-	printed := asked(t, s, 1)
+	printed := asked(t, s)
 	must(t, s.Remove())
 	<-printed
 	call(t, s, "tell", "late")
@@ -136,7 +136,7 @@ func TestARemovedSpoolEndsItsHooksAndStaysRemoved(t *testing.T) {
 
 func TestForgettingLeavesNoTraceAndKeepsTheCount(t *testing.T) {
 	s, _ := heard(t)
-	printed := asked(t, s, 1)
+	printed := asked(t, s)
 	must(t, s.Reply(1, []byte("secret")))
 	<-printed
 	call(t, s, "tell", "other")

@@ -225,7 +225,7 @@ func TestServerIsAimedAtItsOwnSession(t *testing.T) {
 
 func TestTheFocusedPaneIsViewedAndItsStatusIsItsStamp(t *testing.T) {
 	for _, focused := range []bool{false, true} {
-		const answer = `{"result":{"pane":{"pane_id":"w1:p2","terminal_id":"term_1","agent_status":"done","focused":%t}}}`
+		const answer = `{"result":{"pane":{"terminal_id":"term_1","agent_status":"done","focused":%t}}}`
 		h := scripted(t, map[string]string{"pane.get": fmt.Sprintf(answer, focused)})
 		viewed, viewErr := h.Viewed(t.Context(), []mux.Pane{agent})
 		stamps, stampErr := h.Stamps(t.Context(), []mux.Pane{agent})
