@@ -21,9 +21,12 @@ type Trouble struct {
 }
 
 func (c *Change) noteTrouble(look session.Look) {
+	// An error stays on the screen until the next turn, and says nothing of how the account stands by then.
+	earlier := look.TurnEnded && !look.ContextFull && !look.Since.IsZero() && look.Since.Before(c.Created)
 	switch {
 	case look.Err != nil || !c.Open():
-	case look.State != sdk.StateLimited && look.State != sdk.StateAPIError && look.State != sdk.StateNeedsLogin:
+	case look.State != sdk.StateLimited && look.State != sdk.StateAPIError && look.State != sdk.StateNeedsLogin,
+		look.State == sdk.StateAPIError && earlier:
 		c.Trouble = Trouble{}
 	default:
 		// The words are kept from the first look, since they may count down.
