@@ -90,6 +90,15 @@ var instructions = map[Kind]string{
 		"and rule on each disputed finding: say exactly what must be done, or that nothing must. " + readOnly,
 }
 
+// instruction asks for a whole review where a task's verdict falls to an agent that has not written the review.
+func (l Loop) instruction(s Step) string {
+	review, _ := l.lastOf(Review, Reconsider)
+	if s.Kind == AskVerdict && (s.Agent != review.Agent || s.Handover != "") {
+		return instructions[review.Kind]
+	}
+	return instructions[s.Kind]
+}
+
 // Cites returns the earlier steps whose reports a step's prompt quotes, oldest first.
 func (l Loop) Cites(s Step) []Step {
 	plan, _ := l.lastOf(Plan, Revise, Replan)
@@ -134,7 +143,7 @@ type Material struct {
 // Prompt returns a step's task.
 func (l Loop) Prompt(s Step, m Material) []byte {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Step: %s, round %d of %s\n\n%s\n", s.Kind, s.Round, l.ID, instructions[s.Kind])
+	fmt.Fprintf(&b, "Step: %s, round %d of %s\n\n%s\n", s.Kind, s.Round, l.ID, l.instruction(s))
 	switch {
 	case s.Kind.Judges():
 		round := l.Rounds[s.Round-1]

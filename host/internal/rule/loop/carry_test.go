@@ -38,3 +38,20 @@ func TestRemarksAreTheMarkedLinesOfAReview(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAnAgentGivesNoVerdictOnTheWordOfAnother(t *testing.T) {
+	l := begin(func(l *loop.Loop) { l.Task = "t1" }, "a")
+	play(t, l, "implement:c", "freezing=1", "review:a=Fine.")
+	l.Steps[1].Agent = "codex"
+	for _, c := range []struct{ agent, handover, want string }{
+		{"codex", "", "Your review, quoted below"},
+		{"claude", "", "Review the work for the task"},
+		{"codex", "codex has crashed", "Review the work for the task"},
+	} {
+		ask := l.Steps[2]
+		ask.Agent, ask.Handover = c.agent, c.handover
+		if prompt := string(l.Prompt(ask, loop.Material{})); !strings.Contains(prompt, c.want) {
+			t.Errorf("%+v: %.200s", c, prompt)
+		}
+	}
+}
