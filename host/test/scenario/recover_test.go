@@ -118,3 +118,14 @@ func TestALoopGoesOnAfterEachRebootWithNoRoundSpentUnlessAPersonPausedIt(t *test
 		t.Errorf("the steps were %v", steps)
 	}
 }
+
+func TestARecoveryLeavesTheAgentOfACommandThatHasDied(t *testing.T) {
+	p := newProject(rig.OnTmux(t), "")
+	p.OK("create", "mine", "--agent", "example", "--role", "task-plan")
+	p.Start("task", "plan", "--agent", "example", "--permissions", "auto", "@sleep 1h")
+	p.Await("the planner", func() bool { return strings.Contains(p.OK("status").Stdout, "working") })
+	p.KillAll()
+	if items := rig.JSON[[]recovery.Item](p.World, "recover"); len(items) != 1 || items[0].Name != "mine" {
+		t.Errorf("it has recovered %+v", items)
+	}
+}

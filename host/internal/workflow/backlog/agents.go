@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -83,6 +84,14 @@ func (s *shop) startAgent(ctx context.Context, c checkout, req launch.Request) (
 	launcher.Caller = slices.Concat(s.Environ, c.recipe.Variables)
 	req.Place, req.Permissions = git.Place{Folder: c.Path, Workspace: s.Workspace}, s.orders.Permissions
 	return launcher.Create(ctx, req)
+}
+
+// Owns reports whether a backlog has started a session: for a task, for the checks before a run, or to plan.
+func Owns(state string, s session.Session) bool {
+	// A user may give the last two roles too.
+	shelf, _ := Shelf(state, s.Workspace)
+	helps := slices.Contains(s.Spec.Roles, onTrial) || slices.Contains(s.Spec.Roles, planning)
+	return s.OfBacklog() || helps && filepath.Dir(s.Spec.Folder) == shelf
 }
 
 // dismiss stops those of some sessions that exist, all at once.

@@ -9,6 +9,7 @@ import (
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/session"
+	"mam.local/mam/host/internal/workflow/backlog"
 )
 
 // Advice is what to say when a recovery is [Needed].
@@ -52,10 +53,12 @@ func workspaces(ctx context.Context, r *registry.Registry) ([]string, error) {
 	return slices.Compact(found), err
 }
 
-// lostSessions leaves out those of a backlog, since a run replaces its own.
+// lostSessions leaves out those of a backlog, since a run replaces its own, and nothing would end the others.
 func lostSessions(ctx context.Context, r *registry.Registry, workspace string) ([]session.Session, error) {
 	all, err := r.UnfinishedSessions(ctx, workspace)
-	return slices.DeleteFunc(all, func(s session.Session) bool { return s.OfBacklog() || !launch.Lost(s) }), err
+	return slices.DeleteFunc(all, func(s session.Session) bool {
+		return !launch.Lost(s) || backlog.Owns(r.Dir(), s)
+	}), err
 }
 
 func strandedRuns(ctx context.Context, r *registry.Registry) ([]string, error) {
