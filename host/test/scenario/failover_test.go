@@ -123,6 +123,34 @@ func TestThePreferredAgentReturnsAfterItsResetAndALoneOneKeepsItsConversation(t 
 	}
 }
 
+func TestAShortLimitThatComesWithTheWorkChangesHandsOnceAndIsThenSatOut(t *testing.T) {
+	p := newProject(rig.OnTmux(t), "")
+	p.withAccounts("")
+	p.add("One", "--acceptance", "@limit 1s")
+	p.World = p.With("MAM_LIMIT_RESUME_S=4")
+	p.runWith("--agent a,b --detach").Exits(0)
+	p.Await("the step to be done, or to change hands again", func() bool {
+		x := p.task(1)
+		return x.LoopID != "" && (x.Status == task.Reviewing || strings.Count(p.steps(1), " ") > 1)
+	})
+	p.OK("task", "stop", "--now")
+	if got := p.steps(1); !strings.HasPrefix(got, "a:implement b:implement ") || strings.Count(got, "implement") > 2 {
+		t.Errorf("the steps were %q", got)
+	}
+}
+
+func TestAnAgentThatDoesNotStartWhenItsAccountIsTriedAgainRaisesANeed(t *testing.T) {
+	p := newProject(rig.OnTmux(t), `t1:implement:1) touch $dir/broken; echo needs_login > $dir/a/account;;`)
+	agent := p.Write(p.Dir+"/agent", "! test -e "+p.Dir+"/broken && exec "+rig.Bin+`/mam-example-agent "$@"`)
+	p.Configure(fmt.Sprintf("agents:\n  a: {plugin: example, command: sh %s, env: {MAM_EXAMPLE_HOME: %s}}\n",
+		agent, p.Mkdir(p.Dir, "a")))
+	p.addInTwo("One")
+	p.World = p.With("MAM_RETRY_AFTER_S=1h")
+	p.runWith("--agent a").Exits(7, "a has lost its login")
+	p.Run("task", "wait").Exits(7, "did not start")
+	p.OK("task", "stop", "--now")
+}
+
 func TestAnOutageOrALostLoginIsPassedOverAndTriedAgain(t *testing.T) {
 	p := newProject(rig.OnTmux(t), `
 		t1:implement:1) touch t1; test -e $dir/mended || case $MAM_EXAMPLE_HOME in

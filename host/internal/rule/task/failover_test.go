@@ -69,6 +69,10 @@ func TestOnlyWhatIsNotTheWorksFaultTakesAStepFromItsAgent(t *testing.T) {
 	}
 	weekly := limit(72*time.Hour, ended(sdk.StateLimited))
 	weekly.Ending = job.Because(job.UsageLimited, "")
+	atWork := func(j job.Job) job.Job {
+		j.Acknowledged = night
+		return j
+	}
 	for name, c := range map[string]struct {
 		job             job.Job
 		lost            bool
@@ -94,6 +98,9 @@ func TestOnlyWhatIsNotTheWorksFaultTakesAStepFromItsAgent(t *testing.T) {
 		"a past reset":     {job: limit(-time.Hour, ended(sdk.StateLimited)), what: "usage limit"},
 		"endless retries":  {job: job.Job{Ending: running, Trouble: retrying(time.Hour)}, what: "API", passing: true},
 		"a login":          {job: job.Job{Ending: running, Trouble: ended(sdk.StateNeedsLogin)}, what: "login"},
+
+		"a long limit at work":          {job: atWork(weekly), what: "limit until"},
+		"a limit with no reset at work": {job: atWork(limit(0, ended(sdk.StateLimited))), what: "limit", counts: true},
 		"an error at work": {
 			job: job.Job{
 				Ending: running, Trouble: ended(sdk.StateAPIError), Acknowledged: night,

@@ -25,6 +25,12 @@ type Mishap struct {
 	Passing bool
 }
 
+// SatOut reports whether an agent keeps a step although another is free. A short limit that the work itself brings on
+// would otherwise send the step back and forth, and each agent would begin again.
+func (m Mishap) SatOut(step loop.Step) bool {
+	return m.Passing && m.Counts && m.Outage.Cause == account.Limit && step.Replaced > 0
+}
+
 // MaxReplacements is how often one step is given to a fresh agent after a mishap that counts.
 const MaxReplacements = 5
 
@@ -42,6 +48,9 @@ func (t *Task) Relieve(l *loop.Loop, i int, m Mishap, now time.Time) {
 	r := loop.Relief{Handover: text.Line(step.Agent+" "+m.What, 300), Replaced: step.Replaced}
 	if m.Counts {
 		r.Replaced++
+	}
+	if m.Passing { // its account may be back before the next agent is chosen
+		r.Shunned = step.Agent
 	}
 	if m.Counts && r.Replaced > 1 {
 		r.NotBefore, r.Shunned = now.Add(time.Second<<(r.Replaced-1)), step.Agent
@@ -84,7 +93,8 @@ func diagnoseAccount(j job.Job, now time.Time) (Mishap, bool) {
 	switch left := j.Pause.Until.Sub(now); {
 	case j.Paused():
 		o := limitOf(j)
-		return Mishap{Outage: o, Passing: o.Stated && left <= shortLimit}, givenUp || left >= ownRetries
+		long := o.Stated && left > shortLimit
+		return Mishap{Outage: o, Counts: worked && !long, Passing: o.Stated && !long}, givenUp || left >= ownRetries
 	case trouble.State == sdk.StateNeedsLogin:
 		return Mishap{Outage: account.Outage{Cause: account.Login}, Counts: worked}, true
 	case trouble.State == sdk.StateAPIError:

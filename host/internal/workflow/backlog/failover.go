@@ -90,7 +90,7 @@ func (s *seat) watch(ctx context.Context, l *loop.Loop, i int, j job.Job) (relie
 	had, _ := s.Registry.Session(ctx, j.Session) // one that was removed was stopped first
 	lost := j.Delivery.Hindrance == job.Lost || had.Status == session.Exited
 	m, struck := task.Diagnose(j, lost, time.Now().UTC())
-	if err := s.credit(ctx, l.Steps[i], j, struck); err != nil || !struck {
+	if err := s.credit(ctx, l.Steps[i], j, struck); err != nil || !struck || m.SatOut(l.Steps[i]) {
 		return false, err
 	}
 	key := s.account(ctx, j.Agent).Key

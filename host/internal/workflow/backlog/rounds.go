@@ -160,6 +160,7 @@ func (s *seat) step(ctx context.Context) (moved bool, err error) {
 		return false, err
 	}
 	moved, err = s.Rounds.Move(ctx, s, &l)
+	s.retrying = err != nil && !errors.Is(err, errRecast) && !errors.Is(err, registry.ErrStale)
 	if err == nil && moved && l.Phase == loop.Stepping {
 		err = s.Supervise(ctx)
 	}
@@ -169,6 +170,10 @@ func (s *seat) step(ctx context.Context) (moved bool, err error) {
 // tend sees to the agent of step i, and reports whether the loop can move: to give the step out, or to take its result.
 func (s *seat) tend(ctx context.Context, l *loop.Loop, i int) (due bool, err error) {
 	step := l.Steps[i]
+	// Were it cast again, a step that tries an account would wait for its own try, and its trouble would never be told.
+	if step.Job == "" && s.retrying {
+		return true, nil
+	}
 	if step.Job == "" {
 		if err := s.keepCaps(ctx, step.Role(), false); err != nil || !s.task.Status.InRounds() {
 			return false, err

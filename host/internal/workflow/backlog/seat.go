@@ -31,6 +31,8 @@ type seat struct {
 	// credited is the last job whose first report has been taken in, and counted is when tokens were last counted.
 	credited job.ID
 	counted  time.Time
+	// retrying is set after a move that has failed. Its step keeps the agent that was chosen.
+	retrying bool
 }
 
 var _ review.Site = (*seat)(nil)
