@@ -28,7 +28,8 @@ func TestOnlyTheMainAgentsOwnEventsAreReceiptsAndTurns(t *testing.T) {
 		`{"session_id":"a","hook_event_name":"Stop","last_assistant_message":"cut sh`,
 		`[]`,
 	)).Of("a")
-	if got := events.Received([]string{"Job 1 from mam"}); got.Unix() != 1 || events.Turn().State() != sdk.StateWorking {
+	got := events.Received([]string{"Job 1 from mam"})
+	if got.Unix() != 1 || events.Turn().State() != sdk.StateWorking {
 		t.Errorf("received at %s, and the turn is %+v", got, events.Turn())
 	}
 	if got := events.Received([]string{"Job 2 from mam", "Job 1 from mam"}); !got.IsZero() {

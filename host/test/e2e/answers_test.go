@@ -86,7 +86,8 @@ func (w *world) useSecondAccount(agent string) (files []string) {
 	case "codex":
 		env = "CODEX_HOME: " + home
 		// Codex itself counts in this file how often it has shown a tip.
-		files = []string{w.Write(home+"/config.toml", "tui.show_tooltips = false\n"+w.Read(w.Home+"/.codex/config.toml")+
+		config := "tui.show_tooltips = false\n" + w.Read(w.Home+"/.codex/config.toml")
+		files = []string{w.Write(home+"/config.toml", config+
 			"[[hooks.UserPromptSubmit]]\nhooks = [{type = \"command\", command = \"touch "+heard+"\"}]\n")}
 	case "opencode":
 		plugin := w.Write(home+"/own.js", `export const Own = async () => ({ "chat.message": async () => {
