@@ -12,6 +12,7 @@ import (
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/ui/cli"
 	"mam.local/mam/host/test/rig/sim"
+	"mam.local/mam/sdk"
 )
 
 func TestAWaitPrintsOnlyTheResultAndExitsWithTheJobsCode(t *testing.T) {
@@ -31,6 +32,22 @@ func TestAWaitPrintsOnlyTheResultAndExitsWithTheJobsCode(t *testing.T) {
 		sh.Start("two", sim.Obeys)
 		sh.run("job", "wait", sh.submit("two", "question which?")).exits(cli.StillOpen).
 			says("is asking: which?", "mam job reply")
+	})
+}
+
+func TestAWaitOffersAnAnswerOnlyUnderTheDialogThatItIsFor(t *testing.T) {
+	inShell(t, func(t *testing.T, sh shell) {
+		agent := sh.Start("one", sim.Obeys)
+		id := sh.submit("one", "started; ask ls; ask rm -r src")
+		time.Sleep(time.Minute)
+		agent.Set(func(s *sim.State) { s.Close(sdk.Allow) })
+		time.Sleep(time.Minute)
+		r := sh.run("job", "wait", id, "--for", "1").exits(cli.StillOpen)
+		before, after, _ := strings.Cut(r.stderr, "stalled:blocked rm -r src")
+		if strings.Contains(before, "mam answer") || !strings.Contains(after, "mam answer n2 allow") {
+			t.Errorf("got %s", r)
+		}
+		sh.ok("status").says("answer with: mam answer  or  mam attach one")
 	})
 }
 

@@ -44,7 +44,7 @@ func (f jobFollower) wait(ctx context.Context, wait supervisor.Wait) ([]job.Job,
 	wait.Event = func(j job.Job, e job.Event) {
 		f.out.say("%s %s %s", clock(e.Timestamp), j.ID, view.Describe(e, 300))
 		if j.Open() && needsPerson(e) {
-			f.sayHowToAnswer(ctx, j)
+			f.sayHowToAnswer(ctx, j, e)
 		}
 	}
 	jobs, err := f.waiter.Wait(ctx, wait)
@@ -57,11 +57,12 @@ func (f jobFollower) wait(ctx context.Context, wait supervisor.Wait) ([]job.Job,
 	return jobs, nil
 }
 
-func (f jobFollower) sayHowToAnswer(ctx context.Context, j job.Job) {
+// sayHowToAnswer names a need only under its own event: under an earlier dialog's, it would seem to allow that one.
+func (f jobFollower) sayHowToAnswer(ctx context.Context, j job.Job, e job.Event) {
 	needs, _ := f.registry.Needs(ctx, j.Workspace) // attaching works in any case
 	how := []string{}
 	for _, n := range needs {
-		if n.Session == j.To && n.Kind == need.Dialog {
+		if n.Session == j.To && n.Kind == need.Dialog && e.Data.Source == job.ByHost && !e.Timestamp.Before(n.Raised) {
 			how = n.Commands()
 		}
 	}

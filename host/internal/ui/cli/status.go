@@ -137,8 +137,11 @@ func adviceFor(st launch.Standing, there string) string {
 	case st.Look.Err != nil:
 		return fmt.Sprintf("Some states are unknown: %v", st.Look.Err)
 	case st.Look.State == sdk.StateBlocked || st.Look.State == sdk.StateNeedsLogin:
-		return fmt.Sprintf("%s is asking: %s\n  answer with: mam attach %[1]s%[3]s",
-			s.Name, view.OfStanding(st).Detail, there)
+		how := fmt.Sprintf("mam attach %s%s", s.Name, there)
+		if st.Look.Dialog.Answerable() {
+			how = "mam answer  or  " + how
+		}
+		return fmt.Sprintf("%s is asking: %s\n  answer with: %s", s.Name, view.OfStanding(st).Detail, how)
 	case len(st.Queue) > 0 && st.Queue[0].Asking():
 		return fmt.Sprintf("%s is asking: %s\n  answer with: mam job reply %s \"...\"",
 			s.Name, text.Line(st.Queue[0].Dialogue.Question, 400), st.Queue[0].ID)
