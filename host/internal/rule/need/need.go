@@ -155,7 +155,11 @@ func (n Need) takes() string {
 func (n Need) Commands() []string {
 	var commands []string
 	for _, choice := range n.Choices {
-		commands = append(commands, fmt.Sprintf("mam answer %s %s", n.ID, text.Quote(choice)))
+		word := text.Quote(choice)
+		if strings.HasPrefix(choice, "-") {
+			word = "-- " + word
+		}
+		commands = append(commands, fmt.Sprintf("mam answer %s %s", n.ID, word))
 	}
 	if n.TakesText {
 		commands = append(commands, fmt.Sprintf("mam answer %s %q", n.ID, blank))

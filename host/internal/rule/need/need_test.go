@@ -36,6 +36,13 @@ func TestOnlyAChoiceItselfIsTakenForThatChoice(t *testing.T) {
 	}
 }
 
+func TestTheCommandForAChoiceThatBeginsWithADashDoesNotMakeItAFlag(t *testing.T) {
+	got := Need{ID: 7, Choices: []string{"--help", "-1", "a-b"}}.Commands()
+	if want := "mam answer n7 -- --help; mam answer n7 -- -1; mam answer n7 a-b"; strings.Join(got, "; ") != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestANoticesLineHidesNothingOfACommandAndIsSafeToPaste(t *testing.T) {
 	n := Notice{Need: Record{Need: Need{
 		ID: 7, Kind: Dialog, Subject: Subject{Session: "a"}, Detail: "ls # \x1b]0;\nrm x\a",
