@@ -21,7 +21,7 @@ const Refusal = "The user denied this. Do not try it another way: go on without 
 // questionTool is the one with which the model asks the user something.
 const questionTool = "AskUserQuestion"
 
-var patchedFile = regexp.MustCompile(`(?m)^\*\*\* ((?:(?:Add|Update|Delete) File|Move to): (.+))$`)
+var patchedFile = regexp.MustCompile(`^\*\*\* ((?:(?:Add|Update|Delete) File|Move to): (.+))$`)
 
 // input holds the parts of a tool's input that a person has to see.
 type input struct {
@@ -40,8 +40,11 @@ func (e Event) input() (in input) {
 	}
 	if e.Tool == "apply_patch" {
 		var changes []string
-		for _, match := range patchedFile.FindAllStringSubmatch(in.Command, -1) {
-			changes, in.File = append(changes, match[1]), cmp.Or(in.File, match[2])
+		for line := range strings.Lines(in.Command) {
+			// Codex obeys a heading that is indented too.
+			if match := patchedFile.FindStringSubmatch(strings.TrimSpace(line)); match != nil {
+				changes, in.File = append(changes, match[1]), cmp.Or(in.File, match[2])
+			}
 		}
 		in.Command = cmp.Or(strings.Join(changes, ", "), in.Command)
 	}

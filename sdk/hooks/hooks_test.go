@@ -56,6 +56,10 @@ func TestARequestIsShownExactlyAndAnsweredInItsOwnTerms(t *testing.T) {
 			"apply_patch: Add File: /a, Delete File: /b", permission, sdk.Allow, allowed,
 		},
 		{
+			"apply_patch", `{"command":"*** Add File: /a\r\n+x\n \u00a0*** Delete File: /b \n*** End Patch"}`,
+			"apply_patch: Add File: /a, Delete File: /b", permission, sdk.Allow, allowed,
+		},
+		{
 			questionTool, `{"questions":[` + which + `]}`, "Which?\n- a: first\n- deny", []string{"a", "deny"},
 			"deny", `"allow","updatedInput":{"answers":{"Which?":"deny"},"questions":[` + which,
 		},
