@@ -208,6 +208,24 @@ func TestAnAgentThatCrashesHangsOrFillsItsContextIsReplacedAndSpendsNoRound(t *t
 	})
 }
 
+func TestAnAgentThatAPersonStopsIsNotReplacedEvenBeforeItHasItsBrief(t *testing.T) {
+	p := newProject(rig.OnTmux(t), `t2:implement:1) hold released;;`)
+	agent := p.Write(p.Dir+"/agent",
+		`test $MAM_SESSION = t1-creator && set -- --trust "$@"; exec `+rig.Bin+`/mam-example-agent "$@"`)
+	p.Configure("agents:\n  a: {plugin: example, command: sh " + agent + "}\n")
+	p.add("At a dialog")
+	p.add("At work")
+	p.runWith("--agent a --parallel 2 --detach").Exits(0)
+	p.Await("the dialog", func() bool { return strings.Contains(p.task(1).Detail, "Trust") })
+	p.awaitStep("t2:implement:1")
+	p.OK("stop", "t1-creator")
+	p.OK("stop", "t2-creator")
+	p.Run("task", "wait").Exits(7, "2 paused", "mam task release t1", "mam task release t2")
+	p.let("released")
+	p.OK("task", "release", "t1", "t2")
+	p.Run("task", "wait").Exits(0, "2 merged")
+}
+
 func TestACapPausesAndLosesNothingAndATaskThatWaitsForAPersonGivesWay(t *testing.T) {
 	p := newProject(rig.OnTmux(t), `
 		t[123]:*) mkdir $dir/alone || echo $step >> $dir/crowded; sleep 0.1; rmdir $dir/alone; echo done > $task

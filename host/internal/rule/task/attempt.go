@@ -57,10 +57,15 @@ func (t *Task) Interrupted(l loop.Loop, last job.Ending) {
 			`and rule with ` + "`mam task release %[1]s --ruling \"...\"`"
 		t.Status, t.Detail = Paused, fmt.Sprintf(ask, t.ID)
 	case last.By == job.ByCancel:
-		t.Status, t.Detail = Paused, fmt.Sprintf("%s. To go on: mam task release %s", l.Reason, t.ID)
+		t.CalledOff(l.Reason)
 	default:
 		t.Fail(l.Reason)
 	}
+}
+
+// CalledOff pauses a task whose job a person has cancelled, or whose agent they have stopped.
+func (t *Task) CalledOff(reason string) {
+	t.Status, t.Detail = Paused, fmt.Sprintf("%s. To go on: mam task release %s", reason, t.ID)
 }
 
 // SetAside gives up a task's turn. It goes on from its work when it is next started.

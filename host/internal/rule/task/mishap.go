@@ -76,7 +76,7 @@ func Diagnose(j job.Job, lost bool, now time.Time) (Mishap, bool) {
 		return m, true
 	}
 	switch {
-	case lost && j.Status != job.Running, j.Label == job.AgentExited, j.Label == job.TargetNotFound:
+	case lost && j.Status != job.Running, j.Label == job.AgentExited:
 		return Mishap{What: "has crashed (" + cmp.Or(j.Detail, "before it had the brief") + ")", Counts: true}, true
 	case j.OutOfTime(), j.Label == job.SessionBusy:
 		return Mishap{What: "hangs (" + j.Detail + ")", Counts: true}, true

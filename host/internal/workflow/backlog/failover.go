@@ -89,6 +89,10 @@ func (s *seat) engage(ctx context.Context, role session.Role, agent string, a ta
 func (s *seat) watch(ctx context.Context, l *loop.Loop, i int, j job.Job) (relieved bool, err error) {
 	had, _ := s.Registry.Session(ctx, j.Session) // one that was removed was stopped first
 	lost := j.Delivery.Hindrance == job.Lost || had.Status == session.Exited
+	// A stop cancels a job that has been typed, which pauses the loop. One that is still queued ends like this.
+	if j.Label == job.TargetNotFound && !lost {
+		return true, s.set(ctx, func(t *task.Task) { t.CalledOff(j.Detail) })
+	}
 	m, struck := task.Diagnose(j, lost, time.Now().UTC())
 	if err := s.credit(ctx, l.Steps[i], j, struck); err != nil || !struck || m.SatOut(l.Steps[i]) {
 		return false, err
