@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/rule/need"
+	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
@@ -224,6 +225,19 @@ func TestAnAgentThatAPersonStopsIsNotReplacedEvenBeforeItHasItsBrief(t *testing.
 	p.let("released")
 	p.OK("task", "release", "t1", "t2")
 	p.Run("task", "wait").Exits(0, "2 merged")
+}
+
+// The last pane takes its server with it, as between an agent and its replacement.
+func TestASessionThatIsBeingStoppedRaisesNoNeed(t *testing.T) {
+	w := rig.OnTmux(t)
+	name := w.Create("--stubborn")
+	stop := w.Start("stop", name)
+	w.Await("the stop to begin", func() bool { return w.Session(name).Status != session.Running })
+	w.Mux.Kill()
+	if needs := rig.JSON[[]view.Need](w, "answer"); len(needs) > 0 {
+		t.Errorf("the needs are %+v", needs)
+	}
+	stop.Result().Exits(0)
 }
 
 func TestACapPausesAndLosesNothingAndATaskThatWaitsForAPersonGivesWay(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"mam.local/mam/host/internal/action/launch"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/need"
@@ -73,7 +74,7 @@ func (in Inbox) keepSurvey(ctx context.Context, workspace string, standings []la
 			if !s.OfBacklog() { // a run replaces its own
 				survey.Lost(s)
 			}
-		case st.Look.Err != nil:
+		case st.Look.Err != nil && !in.leaving(ctx, s):
 			survey.Unseen(s, text.Line(st.Look.Err.Error(), 400))
 		}
 	}
@@ -87,4 +88,10 @@ func (in Inbox) keepSurvey(ctx context.Context, workspace string, standings []la
 		return err
 	}
 	return in.Registry.Update(ctx, func(tx *registry.Tx) error { return tx.KeepNeeds(ctx, survey.Set) })
+}
+
+// leaving reports whether a session is being stopped, or has been since it was read. Its server may have gone with it.
+func (in Inbox) leaving(ctx context.Context, s session.Session) bool {
+	now, err := in.Registry.Session(ctx, s.ID)
+	return err == nil && (now.AtRest() || now.Status == session.Stopping && now.Owner.Life() == proc.Alive)
 }
