@@ -3,7 +3,9 @@ package launch
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"strings"
 
 	"mam.local/mam/host/internal/edge/adapter"
@@ -18,9 +20,9 @@ func (l *Launcher) Account(ctx context.Context, agent string) (account.Standing,
 	entry := l.Config.Agent(name)
 	description, err := describe(ctx, l.Plugins, l.Config, name)
 	home := adapter.Vars(description, entry.Over(l.Caller), "/")
-	return account.Standing{
-		Key: account.KeyOf(entry.Plugin, entry.Command, entry.Args, entry.Env, home), Most: entry.MaxSessions,
-	}, err
+	// Some of what tells one account from another may be secret.
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q%q", entry.Plugin, entry.Command, entry.Args, entry.Env, home))
+	return account.Standing{Key: account.Key(fmt.Sprintf("%.12x", digest)), Most: entry.MaxSessions}, err
 }
 
 // ErrAccountFull refuses a session that would pass [Request.MostOnAccount].

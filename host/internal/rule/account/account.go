@@ -2,19 +2,10 @@
 // again. It does no I/O: package backlog goes by it.
 package account
 
-import (
-	"crypto/sha256"
-	"fmt"
-	"time"
-)
+import "time"
 
 // Key is the same for all sessions that use one account, in any workspace.
 type Key string
-
-// KeyOf digests what tells one account from another. Some of that may be secret.
-func KeyOf(plugin string, command, args, env []string, home map[string]string) Key {
-	return Key(fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q%q", plugin, command, args, env, home))))
-}
 
 // Cause is why an account cannot work.
 type Cause string
