@@ -27,6 +27,7 @@ var patchedFile = regexp.MustCompile(`^\*\*\* ((?:(?:Add|Update|Delete) File|Mov
 type input struct {
 	Command, URL, Plan string
 	File               string `json:"file_path"`
+	Unconfined         bool   `json:"dangerouslyDisableSandbox"`
 	Questions          []struct {
 		Question string
 		Options  []struct{ Label, Description string }
@@ -56,7 +57,11 @@ func (e Event) Dialog() sdk.Dialog {
 	in := e.input()
 	d := sdk.Dialog{ID: fmt.Sprint("signal-", e.ID), Hook: e.ID}
 	if e.Tool != questionTool {
-		d.Text = e.Tool + ": " + cmp.Or(in.Command, in.File, in.URL, in.Plan, string(e.Input))
+		d.Text = e.Tool
+		if in.Unconfined {
+			d.Text += ", outside its sandbox"
+		}
+		d.Text += ": " + cmp.Or(in.Command, in.File, in.URL, in.Plan, string(e.Input))
 		d.Choices = []string{sdk.Allow, sdk.Deny}
 		return d
 	}

@@ -49,6 +49,10 @@ func TestARequestIsShownExactlyAndAnsweredInItsOwnTerms(t *testing.T) {
 		answer, reply     string
 	}{
 		{"Bash", `{"command":"a\n  b","description":"x"}`, "Bash: a\n  b", permission, sdk.Allow, allowed},
+		{
+			"Bash", `{"command":"a","dangerouslyDisableSandbox":true}`, "Bash, outside its sandbox: a",
+			permission, sdk.Allow, allowed,
+		},
 		{"Write", `{"file_path":"/a b","content":"x"}`, "Write: /a b", permission, sdk.Deny, `"deny","message"`},
 		{"mcp__db", `{"command":"x","on":"live"}`, `mcp__db: {"command":"x","on":"live"}`, permission, "yes", ""},
 		{

@@ -127,6 +127,9 @@ func (n Need) Choose(typed string) (string, error) {
 	})
 	// At a permission, one word such as "alow" or "yes" is a choice gone wrong, and no message.
 	slip := slices.Contains(n.Choices, sdk.Allow) && !strings.ContainsFunc(typed, unicode.IsSpace)
+	// Nor is the answer to another kind of pause a ruling.
+	others := []string{sdk.Allow, sdk.Deny, Resume, Release, Retry, Cancel}
+	slip = slip || n.Kind == Paused && slices.Contains(others, strings.ToLower(typed))
 	switch {
 	case len(alike) == 1:
 		return alike[0], nil

@@ -81,7 +81,7 @@ func (o taskPlanOptions) await(ctx context.Context, id job.ID) (job.Job, error) 
 		case j.Asking():
 			o.follower.sayNext(j, view.Outcome{})
 		case j.Open() && needsPerson(e):
-			o.out.say("  answer with: mam attach %s", j.To)
+			o.follower.sayHowToAnswer(ctx, j, e)
 		}
 	}
 	jobs, err := o.follower.waiter.Wait(ctx, supervisor.Wait{Jobs: []job.ID{id}, PastQuestions: true, Event: show})
