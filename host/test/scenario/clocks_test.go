@@ -36,7 +36,7 @@ func TestAJobIsHeldToItsSubmittersSettingsAndCanBeExtended(t *testing.T) {
 	id := w.With(
 		"MAM_WAIT_GRACE_S=4", "MAM_CHILD_WAIT_S=5", "MAM_JOB_EXTEND_MAX=6", "MAM_JOB_EXTEND_CAP_S=7",
 		"MAM_LIMIT_WAIT_S=8", "MAM_LIMIT_RESUME_S=9", "MAM_STALL_WATCH=0", "MAM_STALL_IDLE_S=10",
-		"MAM_STALL_HERDR_FAIL_S=11", "MAM_RETRY_AFTER_S=12",
+		"MAM_STALL_HERDR_FAIL_S=11", "MAM_RETRY_AFTER_S=12", "MAM_ANSWER_WAIT_S=13",
 	).Submit("human", "decide", "--timeout", "1h", "--idle-timeout", "2", "--queue-timeout", "3")
 	w.OK("report", ".mam/jobs/"+id, "progress", "--detail", "extend_request:60")
 	w.AwaitEvent(id, "extend_granted:7")
@@ -50,7 +50,7 @@ func TestAJobIsHeldToItsSubmittersSettingsAndCanBeExtended(t *testing.T) {
 	const s = time.Second
 	want := job.Terms{
 		Budget: time.Hour, Idle: 2 * s, Queue: 3 * s, Grace: 4 * s, ChildWait: 5 * s,
-		ExtendMax: 6, ExtendCap: 7 * s, LimitWait: 8 * s, LimitResume: 9 * s,
+		ExtendMax: 6, ExtendCap: 7 * s, LimitWait: 8 * s, LimitResume: 9 * s, AnswerWait: 13 * s,
 		Stall: stall.Settings{Off: true, IdleAfter: 10 * s, LostAfter: 11 * s, RetryAfter: 12 * s},
 	}
 	if j.Terms != want {
