@@ -33,7 +33,7 @@ func taskEntries(board *task.Board, only task.ID) (entries []Entry) {
 		}
 		batch = append(batch, Entry{Time: t.Created, TaskID: t.ID, What: "task added: " + t.Title})
 		if !t.Began.IsZero() {
-			what := fmt.Sprintf("task started, with %s and %s: %s", t.Creator, t.Reviewer, t.Title)
+			what := "task started: " + t.Title
 			entries = append(entries, Entry{Time: t.Began, TaskID: t.ID, LoopID: t.Loop, What: what})
 		}
 	}

@@ -68,9 +68,12 @@ func TestATasksNeedsAreTiedToWhatItHasPausedOn(t *testing.T) {
 
 		p.update(func(tx *registry.Tx) error { return tx.AddLoop(t.Context(), &rounds, []byte("it")) })
 		p.changeTask(func(t *task.Task) { t.Loop, t.Status = rounds.ID, task.Paused })
-		p.Must(p.answer(5, "cancel"))
+		if err := p.answer(5, "cancel"); err == nil {
+			t.Error("a choice of another pause was taken for a ruling")
+		}
+		p.Must(p.answer(5, "cancel the rename"))
 		p.taskIs(task.Waiting, "")
-		if l, err := p.Registry.Loop(t.Context(), rounds.ID); len(l.Rulings) != 1 || l.Rulings[0] != "cancel" {
+		if l, err := p.Registry.Loop(t.Context(), rounds.ID); len(l.Rulings) != 1 || l.Rulings[0] != "cancel the rename" {
 			t.Errorf("got %+v, %v", l, err)
 		}
 		p.wasTold("mam answer n1 allow", "mam answer n2 allow", "mam answer n3 allow", "mam answer n4 retry",

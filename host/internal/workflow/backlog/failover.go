@@ -111,7 +111,7 @@ func (s *seat) watch(ctx context.Context, l *loop.Loop, i int, j job.Job) (relie
 			}
 		}
 		t.Relieve(l, i, m, time.Now().UTC())
-		news := fmt.Sprintf("%s %s, and loses the %s", j.Agent, m.What, l.Steps[i].Kind)
+		news := fmt.Sprintf("the step %q is taken from its agent: %s %s", l.Steps[i].Kind, j.Agent, m.What)
 		if _, err := tx.Note(ctx, s.Workspace, t.ID.Owner(), news); err != nil {
 			return err
 		}
