@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -33,7 +34,8 @@ func taskEntries(board *task.Board, only task.ID) (entries []Entry) {
 		}
 		batch = append(batch, Entry{Time: t.Created, TaskID: t.ID, What: "task added: " + t.Title})
 		if !t.Began.IsZero() {
-			what := "task started: " + t.Title
+			creators := cmp.Or(strings.Join(t.Authors, " then "), t.Creator)
+			what := fmt.Sprintf("task started, with %s and %s: %s", creators, t.Reviewer, t.Title)
 			entries = append(entries, Entry{Time: t.Began, TaskID: t.ID, LoopID: t.Loop, What: what})
 		}
 	}
