@@ -71,9 +71,9 @@ func TestATasksNeedsAreTiedToWhatItHasPausedOn(t *testing.T) {
 		if err := p.answer(5, "cancel"); err == nil {
 			t.Error("a choice of another pause was taken for a ruling")
 		}
-		p.Must(p.answer(5, "cancel the rename"))
+		p.Must(p.answer(5, "cancel that"))
 		p.taskIs(task.Waiting, "")
-		if l, err := p.Registry.Loop(t.Context(), rounds.ID); len(l.Rulings) != 1 || l.Rulings[0] != "cancel the rename" {
+		if l, err := p.Registry.Loop(t.Context(), rounds.ID); len(l.Rulings) != 1 || l.Rulings[0] != "cancel that" {
 			t.Errorf("got %+v, %v", l, err)
 		}
 		p.wasTold("mam answer n1 allow", "mam answer n2 allow", "mam answer n3 allow", "mam answer n4 retry",
