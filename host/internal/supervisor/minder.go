@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 )
 
@@ -141,7 +142,7 @@ func (m *minder) routine(j job.Job, shortest time.Duration) time.Duration {
 	if tens > 0 && m.Listen != nil && j.Session != 0 && j.Stage() == job.Working && j.MailboxFault == "" {
 		period = time.Second * time.Duration(min(3*tens, slowestPace))
 	}
-	return period - time.Duration(time.Now().UnixNano())%period
+	return proc.UntilNext(period)
 }
 
 func (m *minder) sleep(d time.Duration, wake <-chan struct{}) bool {

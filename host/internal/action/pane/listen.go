@@ -11,6 +11,7 @@ import (
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/edge/spool"
 	"mam.local/mam/host/internal/ground/bell"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/sdk"
@@ -106,7 +107,7 @@ func (l *listener) listen(ctx context.Context, rung *bell.Listener) {
 		case <-again:
 		case <-rung.C:
 			if l.console.crowded() {
-				time.Sleep(untilNext(gathering))
+				time.Sleep(proc.UntilNext(gathering))
 			}
 			l.rouse()
 		}
@@ -123,7 +124,7 @@ func (l *listener) seeToHooks(ctx context.Context) (owned sdk.SignalID, pause ti
 	}
 	var hidden sdk.SignalID
 	for _, signal := range waiting {
-		age, next := time.Since(signal.At).Abs(), untilNext(recheck)
+		age, next := time.Since(signal.At).Abs(), proc.UntilNext(recheck)
 		belongs := look.State == sdk.StateBlocked && look.Dialog.Hook == signal.ID
 		switch {
 		case ctx.Err() != nil: // the next supervisor sees to it
@@ -132,7 +133,7 @@ func (l *listener) seeToHooks(ctx context.Context) (owned sdk.SignalID, pause ti
 		case belongs && age < hiddenFor:
 			owned, hidden, next = signal.ID, signal.ID, min(next, hiddenFor-age)
 		case age < strayAfter:
-			next = untilNext(gathering)
+			next = proc.UntilNext(gathering)
 		default:
 			l.spool.LetGo(signal.ID)
 		}
@@ -159,9 +160,4 @@ func (l *listener) rouse() {
 	case l.wake <- struct{}{}:
 	default:
 	}
-}
-
-// untilNext ends at the same moment for every caller, so that their looks share a batch.
-func untilNext(period time.Duration) time.Duration {
-	return period - time.Duration(time.Now().UnixNano())%period
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/edge/mux"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/sdk"
 )
 
@@ -37,7 +38,7 @@ func (c *Console) crowded() bool { return c.listening.Load() >= crowd }
 func (c *Console) keepPulse(server mux.Server) {
 	ctx := context.Background()
 	for odd := false; ; odd = !odd {
-		time.Sleep(untilNext(pulseEvery))
+		time.Sleep(proc.UntilNext(pulseEvery))
 		c.mu.Lock()
 		listeners := slices.Clone(c.listeners[server])
 		if len(listeners) == 0 {

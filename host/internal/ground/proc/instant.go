@@ -30,3 +30,9 @@ func (now Instant) Skipped(since Instant) time.Duration {
 	}
 	return now.Wall.Sub(since.Wall) - (now.Awake - since.Awake)
 }
+
+// UntilNext returns the time to the next multiple of a period. It ends at the same moment for every caller, so that
+// their work can share a batch.
+func UntilNext(period time.Duration) time.Duration {
+	return period - time.Duration(time.Now().UnixNano())%period
+}
