@@ -125,7 +125,7 @@ type Attempt struct {
 	SameMake bool     `json:"same_make,omitempty"`
 	// Awaits is the role for which no agent was free, until the task is taken up again.
 	Awaits session.Role `json:"awaits,omitempty"`
-	// Capped is set while it is paused for its Tokens.
+	// Tokens is what it has used, and Capped is set while it is paused for that.
 	Tokens Spending  `json:"tokens,omitzero"`
 	Capped bool      `json:"capped,omitempty"`
 	Began  time.Time `json:"began,omitzero"`

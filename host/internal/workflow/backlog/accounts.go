@@ -45,13 +45,9 @@ func (s *shop) readAccounts(ctx context.Context, others ...string) (task.Account
 	return a, err
 }
 
-// recordOutage takes in what a job that began at some time has run into.
-func (s *shop) recordOutage(
-	ctx context.Context, tx *registry.Tx, key account.Key, news account.Outage, begun time.Time,
-) error {
-	return tx.ChangeOutage(ctx, key, func(o account.Outage) account.Outage {
-		return o.Met(news, begun, s.plan.Terms.Stall.RetryAfter)
-	})
+// meeting returns the change by which an outage takes in what a job that began at some time has run into.
+func (s *shop) meeting(news account.Outage, begun time.Time) func(account.Outage) account.Outage {
+	return func(o account.Outage) account.Outage { return o.Met(news, begun, s.plan.Terms.Stall.RetryAfter) }
 }
 
 // changeOutage changes what is recorded of an agent's account.

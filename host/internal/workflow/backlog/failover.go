@@ -106,7 +106,7 @@ func (s *seat) watch(ctx context.Context, l *loop.Loop, i int, j job.Job) (relie
 	}
 	return true, s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
 		if m.Outage.Cause != "" {
-			if err := s.recordOutage(ctx, tx, key, m.Outage, j.Created); err != nil {
+			if err := tx.ChangeOutage(ctx, key, s.meeting(m.Outage, j.Created)); err != nil {
 				return err
 			}
 		}
@@ -156,12 +156,9 @@ func (s *seat) passOver(ctx context.Context, role session.Role, agent string, ca
 	if err != nil || !relief {
 		return outage{cause, agent}
 	}
-	key, now := s.account(ctx, agent).Key, time.Now().UTC()
-	err = s.Registry.Update(ctx, func(tx *registry.Tx) error {
-		news := account.Outage{Cause: account.NoStart, Detail: text.Line(cause.Error(), 300), Since: now}
-		return s.recordOutage(ctx, tx, key, news, now)
-	})
-	return cmp.Or(err, errRecast)
+	now := time.Now().UTC()
+	news := account.Outage{Cause: account.NoStart, Detail: text.Line(cause.Error(), 300), Since: now}
+	return cmp.Or(s.changeOutage(ctx, agent, s.meeting(news, now)), errRecast)
 }
 
 // errRecast has a step's agent chosen again, since the accounts have changed meanwhile.
