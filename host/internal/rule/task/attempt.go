@@ -20,6 +20,9 @@ const (
 
 // Fail ends a task, and holds back what comes after it.
 func (t *Task) Fail(reason string) {
+	if t.Commit != "" {
+		reason = "its rework failed, and its earlier work stays merged: " + reason
+	}
 	t.Status, t.Detail, t.Files = Failed, text.Line(reason, 1000), nil
 }
 
@@ -95,10 +98,13 @@ func (t *Task) Return(reason string, conflicts []string) bool {
 
 // Merge ends a task. commit is empty if the branch needed no change.
 func (t *Task) Merge(commit string) {
-	t.Status, t.Commit, t.Detail = Merged, commit, ""
+	t.Status, t.Commit, t.Detail, t.Reworked = Merged, cmp.Or(commit, t.Commit), "", t.Reworks
 	t.Intent, t.Files, t.Contested = Intent{}, nil, nil
-	if commit == "" {
+	switch {
+	case t.Commit == "":
 		t.Detail = "no change was needed"
+	case commit == "":
+		t.Detail = "its rework needed no change"
 	}
 }
 
@@ -143,8 +149,12 @@ func waitOf(j job.Job) string {
 
 // Message returns that of the task's commit.
 func (t Task) Message(gate string) string {
+	subject := t.Title
+	if t.Commit != "" {
+		subject = `Rework "` + t.Title + `"`
+	}
 	return fmt.Sprintf("%s\n\nMam-Task: %s\nMam-Creator: %s\nMam-Reviewer: %s\n%s",
-		t.Title, t.ID, t.Creator, t.Reviewer, GateTrailer(gate))
+		subject, t.ID, t.Creator, t.Reviewer, GateTrailer(gate))
 }
 
 // GateTrailer says in a commit's message which gate it has passed.

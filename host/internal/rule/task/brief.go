@@ -17,8 +17,8 @@ type Predecessor struct {
 // maxPredecessors is how many a brief describes. With their summaries they fit in the room that a spec leaves.
 const maxPredecessors = 50
 
-// Brief returns what the creator and the reviewer of a new attempt are told of a task.
-func (t Task) Brief(spec Spec, before []Predecessor) []byte {
+// Brief returns what the creator and the reviewer of a new attempt are told of a task. reworks are all of its.
+func (t Task) Brief(spec Spec, before []Predecessor, reworks []Rework) []byte {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n", t.Title)
 	if goal := strings.TrimSpace(spec.Goal); goal != "" {
@@ -38,12 +38,45 @@ func (t Task) Brief(spec Spec, before []Predecessor) []byte {
 			b.WriteString("\n")
 		}
 	}
-	if t.Afresh != "" {
-		fmt.Fprintf(&b, "\n### An earlier attempt\n\nIt was given up:\n\n%s", loop.Quote(t.Afresh))
-	}
-	if t.Afresh != "" && t.Work.Commit != "" {
-		fmt.Fprintf(&b, "\nIts work is not in the checkout. `git show %s` has it, should any be of use.\n",
-			t.Work.Commit)
+	t.tellPast(&b)
+	if open := t.Open(reworks); len(open) > 0 {
+		b.WriteString("\n### What the user asks for now\n\nThe user has seen the work, and has sent it back. " +
+			"The task is done only once this is, and this holds where it differs from the text above.\n")
+		for _, r := range open {
+			fmt.Fprintf(&b, "\n%s", loop.Quote(r.Words))
+		}
 	}
 	return []byte(b.String())
+}
+
+// tellPast says what has become of the task's earlier work.
+func (t Task) tellPast(b *strings.Builder) {
+	if standing := t.Standing(); len(standing) > 0 {
+		fmt.Fprintf(b, "\n### What is merged\n\nThis task has been done once, and that work is in the checkout "+
+			"already: `git show %s`. Only what the user asks for now is left to do, and to review.\n", hashes(standing))
+	}
+	if out := t.TakenOut(); len(out) > 0 {
+		fmt.Fprintf(b, "\n### What was reverted\n\nThis task has been done once, and the user took that work out "+
+			"again. `git show %s` has it, should any be of use.\n", hashes(out))
+	}
+	work := t.Unmerged()
+	if t.Afresh == "" || len(t.Commits) > 0 && work.Commit == "" {
+		return
+	}
+	fmt.Fprintf(b, "\n### An earlier attempt\n\nIt was given up:\n\n%s", loop.Quote(t.Afresh))
+	switch {
+	case work.Commit == "":
+	case t.GoesOn:
+		b.WriteString("\nIts work is in the creator's checkout, to go on from. It is reviewed with the rest.\n")
+	default:
+		fmt.Fprintf(b, "\nIts work is not in the checkout. `git show %s` has it, should any be of use.\n", work.Commit)
+	}
+}
+
+func hashes(commits []Commit) string {
+	words := make([]string, len(commits))
+	for i, c := range commits {
+		words[i] = c.Hash
+	}
+	return strings.Join(words, " ")
 }

@@ -62,7 +62,8 @@ type importing struct {
 
 // unstarted reports whether no agent has the task, and no work of it would be taken up again.
 func (t Task) unstarted() bool {
-	return (t.Status.Pending() || t.Status == Held) && !t.Seat.Taken() && (t.Loop == "" || t.Afresh != "")
+	return (t.Status.Pending() || t.Status == Held) && !t.Seat.Taken() && t.Reworks == 0 && len(t.Commits) == 0 &&
+		(t.Loop == "" || t.Afresh != "")
 }
 
 // order returns the tasks that a draft comes after, and why it is to be held.

@@ -89,12 +89,12 @@ func first(x, y bool) int {
 	return 1
 }
 
-// NextToMerge returns the head of the merge queue, if it has one: a merge that was cut short, then the work that was
-// sent back most often, then the lowest priority, and then what has waited longest.
+// NextToMerge returns the head of the merge queue, if it has one: a merge or revert that was cut short, then the work
+// that was sent back most often, then the lowest priority, and then what has waited longest.
 func (b *Board) NextToMerge() (Task, bool) {
 	var queue []Task
 	for i := range b.tasks {
-		if b.tasks[i].Status == Merging {
+		if b.tasks[i].Status == Merging || b.tasks[i].Intent.Commit != "" {
 			queue = append(queue, b.tasks[i])
 		}
 	}

@@ -37,17 +37,22 @@ func (t *Task) Release() error {
 	return nil
 }
 
-// Cancel ends a task. Its work so far is kept.
+// Cancel ends a task, or the rework of a merged one. Its work so far is kept.
 func (t *Task) Cancel(reason string) error {
+	if t.Status == Merged && t.Dropped {
+		return nil
+	}
 	if t.Status == Merged || t.Status == Reverted {
 		return fmt.Errorf("%s is %s already, so it cannot be cancelled", t.ID, t.Status)
 	}
 	if err := t.checkNotLanding(); err != nil {
 		return err
 	}
-	switch t.Status {
-	case Cancelled:
-	case Failed:
+	switch {
+	case t.Commit != "":
+		t.dropRework()
+	case t.Status == Cancelled:
+	case t.Status == Failed:
 		t.Status, t.Detail = Cancelled, reason+", after it had failed: "+t.Detail
 	default:
 		t.Status, t.Detail = Cancelled, reason
@@ -55,16 +60,22 @@ func (t *Task) Cancel(reason string) error {
 	return nil
 }
 
-// Retry has a task that failed, was cancelled or is paused begin again from the branch's tip, with all its rounds.
+// Retry has a task that is lost or paused begin again from the branch's tip, with all its rounds.
 func (t *Task) Retry() error {
 	switch {
 	case t.Status.Pending():
 		return nil
-	case t.Status != Failed && t.Status != Cancelled && t.Status != Paused:
-		return fmt.Errorf("%s is %s, and only a failed, cancelled or paused task is retried", t.ID, t.Status)
+	case !t.Status.Lost() && t.Status != Paused:
+		return fmt.Errorf("%s is %s, and only a failed, cancelled, reverted or paused task is retried", t.ID, t.Status)
+	}
+	if err := t.checkNotLanding(); err != nil {
+		return err
+	}
+	if t.Status == Reverted {
+		t.Work, t.From = Work{}, Work{}
 	}
 	t.giveUpAttempt(cmp.Or(t.Detail, "it was "+string(t.Status)))
-	t.Status, t.Detail = Waiting, ""
+	t.Status, t.Detail, t.GoesOn, t.Dropped = Waiting, "", false, false
 	return nil
 }
 
@@ -75,7 +86,7 @@ func (t Task) Editable() error {
 		return fmt.Errorf("%s is %s: `mam task hold %[1]s` stops it and keeps its work, and then it can be edited",
 			t.ID, t.Status)
 	case t.Status == Merged || t.Status == Reverted:
-		return fmt.Errorf("%s is %s: add a new task for what is still to do", t.ID, t.Status)
+		return fmt.Errorf("%s is %s: say what is still to do with `mam task rework %[1]s`", t.ID, t.Status)
 	}
 	return nil
 }

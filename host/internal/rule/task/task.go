@@ -105,9 +105,16 @@ type Task struct {
 	Attempt
 	// Afresh is set when the next start begins a new attempt, and says why the last was given up.
 	Afresh string `json:"afresh,omitempty"`
-	Seat   Seat   `json:"seat,omitzero"`
+	// GoesOn is set if that attempt starts from the last one's work.
+	GoesOn bool `json:"goes_on,omitempty"`
+	// Reworks counts how often a person has sent the task back, and Reworked how many of those are settled.
+	Reworks  int  `json:"reworks,omitempty"`
+	Reworked int  `json:"reworked,omitempty"`
+	Seat     Seat `json:"seat,omitzero"`
 
-	// Commit is the task's on the integration branch. A task that needed no change has none.
+	// Commits are all that it has on an integration branch, oldest first, and Commit is the last of its
+	// [Task.Standing] ones. A task that needed no change has none.
+	Commits []Commit  `json:"commits,omitempty"`
 	Commit  string    `json:"commit,omitempty"`
 	Created time.Time `json:"created"`
 	Changed time.Time `json:"changed"`
@@ -130,6 +137,10 @@ type Attempt struct {
 	Capped bool      `json:"capped,omitempty"`
 	Began  time.Time `json:"began,omitzero"`
 	Work   Work      `json:"work,omitzero"`
+	// From is an earlier attempt's work, with which this one began.
+	From Work `json:"from,omitzero"`
+	// Dropped is set on a rework that was given up, and has left the task merged or reverted.
+	Dropped bool `json:"dropped,omitempty"`
 	// Files are the first of those that the work changes, while it is in the merge queue.
 	Files []string `json:"files,omitempty"`
 	// Returns counts how often the queue has sent the work back, and Returned is set until it is taken up again.
@@ -161,6 +172,9 @@ type Work struct {
 type Intent struct {
 	Tip
 	Onto string `json:"onto"`
+	Size Size   `json:"size,omitzero"`
+	// Reverts is set if it takes the task out.
+	Reverts bool `json:"reverts,omitempty"`
 }
 
 // Seat is what a task has borrowed from a run: a pair of checkouts, and the sessions in them.

@@ -72,7 +72,7 @@ func (b Backlog) changeIn(ctx context.Context, tx *registry.Tx, id task.ID, act 
 	if err := act(tx, &t); err != nil {
 		return t, err
 	}
-	if t.Loop != "" && (t.Status.Lost() || t.Afresh != "") {
+	if t.Loop != "" && (t.Status.Lost() || t.Afresh != "" || t.Dropped) {
 		err = changeLoop(ctx, tx, t.Loop, func(l *loop.Loop) error {
 			_ = l.Cancel("its task has given it up") // it may have ended already
 			return nil

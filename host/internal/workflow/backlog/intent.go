@@ -3,6 +3,7 @@ package backlog
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
@@ -12,9 +13,13 @@ import (
 // land moves the branch. The commit is recorded first, so that after a crash git can say whether it moved.
 func (q *queue) land(ctx context.Context, t task.Task, tip, next git.Snapshot, v verdict) error {
 	ctx = context.WithoutCancel(ctx)
+	size, err := q.measure(ctx, tip.Commit, next.Commit)
+	if err != nil {
+		return err
+	}
 	var intent task.Intent
-	err := q.ifStillMerging(ctx, t, func(_ *registry.Tx, t *task.Task) error {
-		intent = task.Intent{Tip: tipOf(next), Onto: string(tip.Commit)}
+	err = q.ifStillMerging(ctx, t, func(_ *registry.Tx, t *task.Task) error {
+		intent = task.Intent{Tip: tipOf(next), Onto: string(tip.Commit), Size: size}
 		t.Intent, t.Flaky = intent, t.Flaky || v.flaky
 		return nil
 	})
@@ -32,7 +37,7 @@ func (q *queue) land(ctx context.Context, t task.Task, tip, next git.Snapshot, v
 	return nil
 }
 
-// finishMerge sees through whichever merge was cut short, also for a run that is to take no more turns.
+// finishMerge sees through whichever merge or revert was cut short, also for a run that is to take no more turns.
 func (s *shop) finishMerge(ctx context.Context) {
 	board, err := s.Registry.Board(ctx, s.Workspace)
 	if next, ok := board.NextToMerge(); ok && err == nil {
@@ -58,7 +63,11 @@ func (s *shop) reconcile(ctx context.Context, id task.ID) error {
 // carryOut moves the branch to a task's intended commit, unless it is there. If it cannot, the intent is withdrawn.
 func (s *shop) carryOut(ctx context.Context, t task.Task) error {
 	commit := git.Hash(t.Intent.Commit)
-	refused := s.move(ctx, git.Hash(t.Intent.Onto), commit, "merge "+t.ID.String())
+	why := "merge "
+	if t.Intent.Reverts {
+		why = "revert "
+	}
+	refused := s.move(ctx, git.Hash(t.Intent.Onto), commit, why+t.ID.String())
 	moved := refused == nil
 	if !moved {
 		b, err := s.readBranches(ctx)
@@ -73,12 +82,15 @@ func (s *shop) carryOut(ctx context.Context, t task.Task) error {
 		_, err := s.changeIn(ctx, tx, t.ID, func(_ *registry.Tx, t *task.Task) error {
 			if moved && t.Intent.Commit != "" {
 				backlog.Advance(s.orders.Into, *t)
-				t.Merge(string(commit))
+				t.Arrive(s.orders.Into, time.Now().UTC())
 			}
 			t.Intent = task.Intent{}
 			return nil
 		})
-		return err
+		if err != nil || !moved || !t.Intent.Reverts {
+			return err
+		}
+		return s.holdBackAfter(ctx, tx, t.ID)
 	})
 	if moved {
 		return err

@@ -40,6 +40,9 @@ func (e *BehindError) Error() string {
 // LandRequest is a landing. Into and Gate, if set, take the place of the last run's.
 type LandRequest struct {
 	Into, Gate string
+	// Tasks, if any, are landed alone, with what they come after. Branch, if set, gets the result in place of the base.
+	Tasks  []task.ID
+	Branch string
 	// Settle gives an ended run the settings that hold now.
 	Settle func(context.Context, task.Run) (task.Run, error)
 	// Say is told if the base has moved.

@@ -41,8 +41,9 @@ func (s *shop) begin(ctx context.Context, tx *registry.Tx, run task.Run, start t
 }
 
 func (s *shop) beginAttempt(ctx context.Context, tx *registry.Tx, run task.Run, t *task.Task) error {
-	spec, err := tx.TaskSpec(ctx, s.Workspace, t.ID)
-	if err != nil {
+	spec, specErr := tx.TaskSpec(ctx, s.Workspace, t.ID)
+	reworks, reworksErr := tx.TaskReworks(ctx, s.Workspace, t.ID)
+	if err := cmp.Or(specErr, reworksErr); err != nil {
 		return err
 	}
 	var before []task.Predecessor
@@ -60,8 +61,9 @@ func (s *shop) beginAttempt(ctx context.Context, tx *registry.Tx, run task.Run, 
 		Team: loop.Team{Creator: creator, Reviewers: []session.Name{reviewer}},
 	}
 	l.Begin()
-	brief := t.Brief(spec, before)
-	t.Attempt, t.Afresh = task.Attempt{Loop: l.ID, Began: now}, ""
+	brief := t.Brief(spec, before, reworks)
+	t.Attempt, t.Afresh, t.GoesOn = t.NextAttempt(), "", false
+	t.Loop, t.Began = l.ID, now
 	t.Creator, t.Reviewer = run.Preferred(*t)
 	return tx.AddLoop(ctx, &l, brief)
 }
@@ -216,7 +218,7 @@ func (s *seat) pass(ctx context.Context, l loop.Loop) error {
 	return s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
 		t.Pass(work, files)
 		t.Creator, t.Reviewer = cmp.Or(made.Agent, t.Creator), cmp.Or(judged.Agent, t.Reviewer)
-		t.SameMake = s.asRun().SameMake(*t, t.Reviewer)
+		t.SameMake = t.SameMake && t.Commit != "" || s.asRun().SameMake(*t, t.Reviewer)
 		if notes.Review == "" { // its job has been pruned since it first passed
 			return nil
 		}

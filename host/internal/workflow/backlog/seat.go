@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,9 +97,9 @@ func (s *seat) fill(ctx context.Context, l *loop.Loop) error {
 		return nil
 	}
 	base := git.Hash(l.Base)
-	files := cmp.Or(git.Hash(s.task.Work.Commit), base)
-	if s.task.Takes != "" && s.task.Work.Commit == "" {
-		given, err := startingPoint(ctx, s.work, s.task, base)
+	files := git.Hash(s.task.Work.Commit)
+	if files == "" {
+		given, err := s.firstFiles(ctx, base)
 		if err != nil {
 			return err
 		}
@@ -125,6 +124,14 @@ func (s *seat) fill(ctx context.Context, l *loop.Loop) error {
 		}
 		return tx.SaveLoop(ctx, l)
 	})
+}
+
+// firstFiles returns what the creator is given at the beginning of an attempt.
+func (s *seat) firstFiles(ctx context.Context, base git.Hash) (git.Merged, error) {
+	if s.task.From.Commit != "" {
+		return carry(ctx, s.repo, s.work, s.task.From, base)
+	}
+	return startingPoint(ctx, s.work, s.task, base)
 }
 
 // startingPoint returns the files against which a task's own doing shows, on a commit. For the task that takes in the

@@ -175,20 +175,25 @@ func (b Backlog) takeAway(ctx context.Context, ids []task.ID, act change) error 
 	return b.dismiss(ctx, slices.DeleteFunc(agents, func(name session.Name) bool { return name == "" })...)
 }
 
-// Diff writes a task's commit, or else its work so far.
+// Diff writes a task's commits, and then its work that is not merged.
 func (b Backlog) Diff(ctx context.Context, t task.Task, w io.Writer) error {
-	from, to := t.Work.Base, t.Work.Commit
-	switch {
-	case t.Commit != "":
-		from, to = t.Commit+"^", t.Commit
-	case t.Status == task.Merged:
-		return nil
-	case to == "":
+	patches := t.Patches()
+	if len(patches) == 0 && t.Status != task.Merged {
 		return fmt.Errorf("%s is %s, and has no work yet", t.ID, t.Status)
 	}
+	for _, p := range patches {
+		if err := b.Patch(ctx, p, w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Patch writes one of a task's patches.
+func (b Backlog) Patch(ctx context.Context, p task.Patch, w io.Writer) error {
 	repo, err := git.Open(ctx, git.Place{Workspace: b.Workspace}.Home(), b.Environ)
 	if err != nil {
 		return err
 	}
-	return repo.Diff(ctx, git.Hash(from), git.Hash(to), w)
+	return repo.Diff(ctx, git.Hash(p.From), git.Hash(p.To), w)
 }

@@ -15,7 +15,8 @@ const watchEvery = 2 * time.Second
 // turnQueue has the queue take a turn if there is a task to merge, or it is time to look at the branches.
 func (r *runner) turnQueue(ctx context.Context) {
 	if r.stopTurn != nil {
-		if t, err := r.board.Get(r.turning); r.run.Stop == task.StopNow || err == nil && !t.Status.UnderWay() {
+		t, err := r.board.Get(r.turning)
+		if r.run.Stop == task.StopNow || err == nil && !t.Status.UnderWay() && t.Intent.Commit == "" {
 			r.stopTurn()
 		}
 		return

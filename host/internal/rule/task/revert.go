@@ -1,0 +1,38 @@
+package task
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Revertible returns why a task's work cannot be taken out now, if it cannot.
+func (t Task) Revertible() error {
+	switch {
+	case t.Commit == "" && t.Status == Merged:
+		return fmt.Errorf("%s needed no change, so there is nothing to take out", t.ID)
+	case t.Commit == "":
+		return fmt.Errorf("%s is %s, and has no merged work to take out", t.ID, t.Status)
+	case t.Takes != "":
+		return fmt.Errorf("%s only merged your branch in: revert what you do not want on that branch", t.ID)
+	case t.Status != Merged && t.Status != Failed:
+		return fmt.Errorf("%s is being reworked: `mam task cancel %[1]s` calls that off, and then it can be reverted",
+			t.ID)
+	}
+	return nil
+}
+
+func (t *Task) revert(commit string) {
+	t.Dropped = t.Dropped || t.Status == Failed
+	t.Status, t.Commit, t.Detail = Reverted, "", fmt.Sprintf("taken out by %.12s", commit)
+	t.Intent, t.Reworked = Intent{}, t.Reworks
+}
+
+// RevertMessage returns that of the commit that takes the task out.
+func (t Task) RevertMessage(gate string) string {
+	var reverted strings.Builder
+	for _, c := range slices.Backward(t.Standing()) {
+		fmt.Fprintf(&reverted, "This reverts commit %s.\n", c.Hash)
+	}
+	return fmt.Sprintf("Revert \"%s\"\n\n%s\nMam-Task: %s\n%s", t.Title, &reverted, t.ID, GateTrailer(gate))
+}

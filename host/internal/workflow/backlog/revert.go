@@ -1,0 +1,220 @@
+package backlog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/task"
+)
+
+// RevertRequest is some tasks to take out. Gate, if set, takes the place of the last run's.
+type RevertRequest struct {
+	Tasks []task.ID
+	Gate  string
+	// Settle gives an ended run the settings that hold now.
+	Settle func(context.Context, task.Run) (task.Run, error)
+	// Say is told of each step that may take a while.
+	Say func(format string, args ...any)
+}
+
+// Revert takes tasks out of the integration branch, the latest first, each with a commit that has passed the gate.
+// The branch moves only once all of them have. A task that is reverted already is passed over.
+func (b Backlog) Revert(ctx context.Context, req RevertRequest) error {
+	board, stored, err := b.Read(ctx)
+	if err != nil {
+		return err
+	}
+	if tasks, err := toRevert(board, req.Tasks); err != nil || len(tasks) == 0 {
+		return err
+	}
+	run := stored.LastBegun()
+	if req.Gate != "" {
+		run.Orders.Gate, run.Orders.GateIsSetting, run.Orders.NoGate = req.Gate, false, false
+	}
+	if run.Stage == task.Running {
+		return b.open(run).revert(ctx, req)
+	}
+	run, err = req.Settle(ctx, run)
+	if err != nil {
+		return err
+	}
+	s := b.open(run)
+	defer s.tearDown(context.WithoutCancel(ctx))
+	return s.revert(ctx, req)
+}
+
+// toRevert returns those of some tasks that are not reverted yet, the latest first.
+func toRevert(board *task.Board, ids []task.ID) ([]task.Task, error) {
+	var tasks []task.Task
+	for _, id := range sorted(ids) {
+		t, err := board.Get(id)
+		if t.Status == task.Reverted {
+			continue
+		}
+		if err := cmp.Or(err, t.Revertible()); err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, t)
+	}
+	slices.SortFunc(tasks, func(x, y task.Task) int { return y.Standing()[0].At.Compare(x.Standing()[0].At) })
+	return tasks, nil
+}
+
+func (s *shop) revert(ctx context.Context, req RevertRequest) error {
+	c, err := s.tryClaim(ctx, queuesCheckout)
+	if errors.Is(err, git.ErrClaimed) {
+		req.Say("Waiting for the merge that is under way.")
+		c, err = s.claim(ctx, queuesCheckout)
+	}
+	if err != nil {
+		return err
+	}
+	defer c.Release()
+	s.finishMerge(ctx)
+	board, err := s.Registry.Board(ctx, s.Workspace)
+	if err != nil {
+		return err
+	}
+	tasks, err := toRevert(board, req.Tasks)
+	if err != nil || len(tasks) == 0 {
+		return err
+	}
+	tip, err := s.revertFrom(ctx, c)
+	for i := 0; err == nil && i < len(tasks); i++ {
+		if !s.orders.NoGate {
+			req.Say("Running the gate on %s without %s.", s.orders.Into, tasks[i].ID)
+		}
+		tasks[i].Intent, err = s.without(ctx, c, tip, board, tasks[i])
+		tip = git.Snapshot{Commit: git.Hash(tasks[i].Intent.Commit), Tree: git.Hash(tasks[i].Intent.Tree)}
+	}
+	if err != nil {
+		return fmt.Errorf("nothing was reverted: %w", err)
+	}
+	for _, t := range tasks {
+		if err := s.takeOut(context.WithoutCancel(ctx), t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// revertFrom returns the integration branch's tip, once that has followed the base as it would in a run.
+func (s *shop) revertFrom(ctx context.Context, c checkout) (git.Snapshot, error) {
+	b, err := s.readBranches(ctx)
+	if err == nil {
+		err = s.checkFree(ctx)
+	}
+	if err == nil {
+		b, err = s.takeBase(ctx, c, b)
+	}
+	return b.into, err
+}
+
+// without returns a commit on a tip that lacks a task's work and has passed the gate.
+func (s *shop) without(
+	ctx context.Context, c checkout, tip git.Snapshot, board *task.Board, t task.Task,
+) (task.Intent, error) {
+	next := tip
+	for _, commit := range slices.Backward(t.Standing()) {
+		parent, err := s.repo.Resolve(ctx, commit.Hash+"^")
+		if err != nil {
+			return task.Intent{}, fmt.Errorf("the repository no longer has the commit of %s: %w", t.ID, err)
+		}
+		undone, err := c.Merge(ctx, git.Hash(commit.Hash), next.Commit, parent)
+		if err != nil {
+			return task.Intent{}, err
+		}
+		if len(undone.Conflicts) > 0 {
+			return task.Intent{}, fmt.Errorf("later work has changed the same lines as %s, in %s. %s", t.ID,
+				text.Some(undone.Conflicts), otherWays(t, s.laterIn(ctx, board, t, undone.Conflicts)))
+		}
+		next.Tree = undone.Tree
+		next.Commit, err = s.commit(ctx, next.Tree, t.RevertMessage(s.orders.Gate), tip.Commit)
+		if err != nil {
+			return task.Intent{}, err
+		}
+	}
+	if next.Tree == tip.Tree {
+		return task.Intent{}, fmt.Errorf("%s has none of the changes of %s", s.orders.Into, t.ID)
+	}
+	v, err := s.gate(ctx, c, tip.Commit, next, t.ID)
+	if err == nil && !v.passed() {
+		err = cmp.Or(s.confirmGreen(ctx, c, tip),
+			fmt.Errorf("the gate fails without %s: %s\n%s", t.ID, v, otherWays(t, board.MergedAfter(t.ID))))
+	}
+	if err != nil {
+		return task.Intent{}, err
+	}
+	size, err := s.measure(ctx, tip.Commit, next.Commit)
+	return task.Intent{Tip: tipOf(next), Onto: string(tip.Commit), Size: size, Reverts: true}, err
+}
+
+// laterIn returns the tasks that have changed any of some files since a task first did.
+func (s *shop) laterIn(ctx context.Context, board *task.Board, t task.Task, files []string) (later []task.Task) {
+	since := t.Standing()[0].At
+	meets := func(c task.Commit) bool {
+		if !c.At.After(since) {
+			return false
+		}
+		changed, _ := s.repo.Between(ctx, git.Hash(c.Hash+"^"), git.Hash(c.Hash)) // one that is gone is not named
+		return slices.ContainsFunc(changed, func(path string) bool { return slices.Contains(files, path) })
+	}
+	for other := range board.All() {
+		if other.ID != t.ID && other.Takes == "" && slices.ContainsFunc(other.Standing(), meets) {
+			later = append(later, other)
+		}
+	}
+	return later
+}
+
+// otherWays says how else to be rid of a task, on which some others may rest.
+func otherWays(t task.Task, others []task.Task) string {
+	agents := fmt.Sprintf("agents can do it: mam task rework %s \"take this out again\"", t.ID)
+	if len(others) == 0 {
+		return "The " + agents
+	}
+	ids := []task.ID{t.ID}
+	for _, other := range others {
+		ids = append(ids, other.ID)
+	}
+	return fmt.Sprintf("Take those tasks out with it: `mam task revert %s`. Or the %s", task.Join(ids, " "), agents)
+}
+
+// takeOut records a task's intended revert, and then moves the branch to it.
+func (s *shop) takeOut(ctx context.Context, read task.Task) error {
+	t, err := s.change(ctx, read.ID, func(_ *registry.Tx, t *task.Task) error {
+		t.Intent = read.Intent
+		return t.Revertible()
+	})
+	if err != nil {
+		return err
+	}
+	return s.carryOut(ctx, t)
+}
+
+// holdBackAfter takes the tasks that are under way after a reverted one from their agents and from the queue.
+func (b Backlog) holdBackAfter(ctx context.Context, tx *registry.Tx, reverted task.ID) error {
+	board, err := tx.Board(ctx, b.Workspace)
+	if err != nil {
+		return err
+	}
+	for t := range board.All() {
+		if !t.Status.UnderWay() || !slices.Contains(t.After, reverted) {
+			continue
+		}
+		_, err := b.changeIn(ctx, tx, t.ID, func(_ *registry.Tx, t *task.Task) error {
+			t.SetAside(reverted.String() + " was reverted")
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
