@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,23 @@ func (t Task) Revertible() error {
 			t.ID)
 	}
 	return nil
+}
+
+// ToRevert returns those of some tasks that are not reverted yet, the last to have merged first.
+func (b *Board) ToRevert(ids []ID) ([]Task, error) {
+	var tasks []Task
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		t, err := b.Get(id)
+		if t.Status == Reverted {
+			continue
+		}
+		if err := cmp.Or(err, t.Revertible()); err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, t)
+	}
+	slices.SortFunc(tasks, func(x, y Task) int { return y.Standing()[0].At.Compare(x.Standing()[0].At) })
+	return tasks, nil
 }
 
 func (t *Task) revert(commit string) {

@@ -31,6 +31,8 @@ func taskCommand(f *factory) *cobra.Command {
 		taskReleaseCommand(f),
 		taskCancelCommand(f),
 		taskRetryCommand(f),
+		taskReworkCommand(f),
+		taskRevertCommand(f),
 	)
 }
 

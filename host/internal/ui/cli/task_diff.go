@@ -29,7 +29,7 @@ func taskDiffCommand(f *factory) *cobra.Command {
 		Short:   "Print the commits of merged tasks, or the work that others have so far",
 		Example: "  mam task diff t3 | less",
 	}
-	hasWork := func(t task.Task) bool { return t.Commit != "" || t.Status != task.Merged && t.Work.Commit != "" }
+	hasWork := func(t task.Task) bool { return len(t.Patches()) > 0 }
 	f.onTasks(cmd, rescuing, hasWork, func(ctx context.Context, c *core.Core, ids []task.ID) error {
 		o.workspace = c.Place.Workspace
 		o.registry = c.Registry

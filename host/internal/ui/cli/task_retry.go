@@ -12,8 +12,8 @@ import (
 func taskRetryCommand(f *factory) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry ID...",
-		Short: "Have failed, cancelled or paused tasks begin again",
-		Long: "Have failed, cancelled or paused tasks begin again, from the branch's tip and with all their rounds.\n" +
+		Short: "Have failed, cancelled, reverted or paused tasks begin again",
+		Long: "Have failed, cancelled, reverted or paused tasks begin again, from the branch's tip and with all their rounds.\n" +
 			"It is refused in a session's pane.",
 		Example: "  mam task retry t3",
 	}

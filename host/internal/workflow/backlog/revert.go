@@ -30,7 +30,7 @@ func (b Backlog) Revert(ctx context.Context, req RevertRequest) error {
 	if err != nil {
 		return err
 	}
-	if tasks, err := toRevert(board, req.Tasks); err != nil || len(tasks) == 0 {
+	if tasks, err := board.ToRevert(req.Tasks); err != nil || len(tasks) == 0 {
 		return err
 	}
 	run := stored.LastBegun()
@@ -49,23 +49,6 @@ func (b Backlog) Revert(ctx context.Context, req RevertRequest) error {
 	return s.revert(ctx, req)
 }
 
-// toRevert returns those of some tasks that are not reverted yet, the latest first.
-func toRevert(board *task.Board, ids []task.ID) ([]task.Task, error) {
-	var tasks []task.Task
-	for _, id := range sorted(ids) {
-		t, err := board.Get(id)
-		if t.Status == task.Reverted {
-			continue
-		}
-		if err := cmp.Or(err, t.Revertible()); err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, t)
-	}
-	slices.SortFunc(tasks, func(x, y task.Task) int { return y.Standing()[0].At.Compare(x.Standing()[0].At) })
-	return tasks, nil
-}
-
 func (s *shop) revert(ctx context.Context, req RevertRequest) error {
 	c, err := s.tryClaim(ctx, queuesCheckout)
 	if errors.Is(err, git.ErrClaimed) {
@@ -81,7 +64,7 @@ func (s *shop) revert(ctx context.Context, req RevertRequest) error {
 	if err != nil {
 		return err
 	}
-	tasks, err := toRevert(board, req.Tasks)
+	tasks, err := board.ToRevert(req.Tasks)
 	if err != nil || len(tasks) == 0 {
 		return err
 	}
