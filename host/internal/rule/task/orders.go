@@ -2,10 +2,13 @@ package task
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/sdk"
 )
 
@@ -81,6 +84,29 @@ func (o Orders) Differs(second Orders) string {
 		}
 	}
 	return ""
+}
+
+// Again returns the command that starts a run like this one, if there has been one, but with no end set.
+func (o Orders) Again() string {
+	words := []string{"mam task run"}
+	flag := func(name, value string, given bool) {
+		if given {
+			words = append(words, name, text.Quote(value))
+		}
+	}
+	flag("--agent", strings.Join(o.Agents, ","), len(o.Agents) > 0)
+	flag("--reviewer", strings.Join(o.Reviewers, ","), len(o.Reviewers) > 0)
+	flag("--parallel", fmt.Sprint(o.Parallel), o.Parallel > 1)
+	flag("--validate", o.Gate, o.Gate != "" && !o.GateIsSetting)
+	flag("--into", o.Into, o.Into != "" && o.Into != DefaultBranch)
+	flag("--permissions", string(o.Permissions), o.Permissions != "")
+	flag("--max-loop", fmt.Sprint(o.MaxRounds), o.MaxRounds != 0 && o.MaxRounds != loop.DefaultRounds)
+	flag("--task-tokens", fmt.Sprint(o.TaskTokens), o.TaskTokens > 0)
+	flag("--run-tokens", fmt.Sprint(o.RunTokens), o.RunTokens > 0)
+	if o.NoGate {
+		words = append(words, "--no-gate")
+	}
+	return strings.Join(words, " ")
 }
 
 func changes[T comparable](now, asked T) bool {

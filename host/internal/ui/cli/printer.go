@@ -62,7 +62,7 @@ func (p *printer) aimed(words string) string {
 		return words
 	}
 	suggested := regexp.MustCompile(
-		`\bmam (attach|peek|stop|resume|reset|status|create|up|init|job submit|conversation|task)\b`)
+		`\bmam (attach|peek|stop|resume|reset|status|create|up|init|job submit|conversation|task|summary|web|clean)\b`)
 	return suggested.ReplaceAllStringFunc(words, func(command string) string {
 		return p.mam() + strings.TrimPrefix(command, "mam")
 	})
