@@ -13,6 +13,8 @@ type Commit struct {
 	Reverts bool      `json:"reverts,omitempty"`
 	At      time.Time `json:"at,omitzero"`
 	Size    Size      `json:"size,omitzero"`
+	// Landed is set if the base had it, or a copy of it, when mam last looked.
+	Landed bool `json:"landed,omitempty"`
 }
 
 // Standing returns the task's commits whose work has not been reverted, oldest first.

@@ -97,6 +97,8 @@ type Task struct {
 	Agent string `json:"agent,omitempty"`
 	// Takes is set on a task of mam's own, which merges this commit of the base.
 	Takes string `json:"takes,omitempty"`
+	// Shared, if set, holds what both sides of that merge have already, which is more than their history shows.
+	Shared string `json:"shared,omitempty"`
 
 	Status Status `json:"status"`
 	// Detail says what the task is doing, or why it is not and what to type.

@@ -105,7 +105,8 @@ func (b Backlog) changeBacklog(ctx context.Context, change func(*registry.Tx, *t
 		if err := change(tx, &changed); err != nil {
 			return err
 		}
-		if maps.Equal(changed.Lines, stored.Lines) && reflect.DeepEqual(changed.Run, stored.Run) {
+		sameLine := func(x, y task.Line) bool { return reflect.DeepEqual(x, y) }
+		if maps.EqualFunc(changed.Lines, stored.Lines, sameLine) && reflect.DeepEqual(changed.Run, stored.Run) {
 			return nil
 		}
 		err = tx.SaveBacklog(ctx, b.Workspace, changed)

@@ -140,7 +140,7 @@ func startingPoint(ctx context.Context, c checkout, t task.Task, on git.Hash) (g
 	if t.Takes == "" {
 		return git.Merged{Tree: on}, nil
 	}
-	return c.Merge(ctx, "", on, git.Hash(t.Takes))
+	return c.Merge(ctx, git.Hash(t.Shared), on, git.Hash(t.Takes))
 }
 
 func (s *seat) holdsWork() bool {
