@@ -81,6 +81,7 @@ mosquitto:
 
 git-tools:
 	@scripts/need.sh git-crypt
+	@scripts/need.sh gh
 	@scripts/need.sh ssh-keygen openssh-client
 
 clean:
