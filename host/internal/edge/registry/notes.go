@@ -6,6 +6,7 @@ import (
 
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/task"
 )
 
 const isNote = "body ->> 'event' = '" + string(job.Noted) + "'"
@@ -42,7 +43,7 @@ func (tx *Tx) KeepNote(ctx context.Context, id loop.ID, note string) error {
 	case len(earlier) >= job.MaxNotes:
 		err = fmt.Errorf("%s has had its limit of %d notes", keeperOfNotes(l).ID, job.MaxNotes)
 	default:
-		_, err = tx.logOwned(ctx, l.Workspace, keeperOfNotes(l), job.Noted, note)
+		_, err = tx.logOwned(ctx, l.Workspace, keeperOfNotes(l), job.Noted, note, task.Mark{})
 	}
 	return err
 }

@@ -88,8 +88,7 @@ func (b Backlog) changeIn(ctx context.Context, tx *registry.Tx, id task.ID, act 
 	if about := cmp.Or(t.Detail, t.Commit[:min(len(t.Commit), 12)]); about != "" {
 		news += ": " + about
 	}
-	_, err = tx.Note(ctx, b.Workspace, id.Owner(), news)
-	return t, err
+	return t, tx.Mark(ctx, b.Workspace, id.Owner(), news, markOfStatus(t))
 }
 
 // changeBacklog reads and changes the workspace's backlog, and stores it if it is then another.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -94,16 +95,21 @@ func (s *seat) watch(ctx context.Context, l *loop.Loop, i int, j job.Job) (relie
 		return true, s.set(ctx, func(t *task.Task) { t.CalledOff(j.Detail) })
 	}
 	m, struck := task.Diagnose(j, lost, time.Now().UTC())
-	if err := s.credit(ctx, l.Steps[i], j, struck); err != nil || !struck || m.SatOut(l.Steps[i]) {
+	if err := s.credit(ctx, l.Steps[i], j, struck); err != nil || !struck {
 		return false, err
 	}
-	key := s.account(ctx, j.Agent).Key
-	if m.Passing {
-		relief, err := s.otherIsFree(ctx, l.Steps[i].Role(), j.Agent)
-		if err != nil || !relief {
-			return false, err
-		}
+	relieved = !m.SatOut(l.Steps[i])
+	if relieved && m.Passing {
+		relieved, err = s.otherIsFree(ctx, l.Steps[i].Role(), j.Agent)
 	}
+	if err != nil {
+		return false, err
+	}
+	if !relieved {
+		s.markPatience(ctx, j, m)
+		return false, nil
+	}
+	key := s.account(ctx, j.Agent).Key
 	return true, s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
 		if m.Outage.Cause != "" {
 			if err := tx.ChangeOutage(ctx, key, s.meeting(m.Outage, j.Created)); err != nil {
@@ -112,7 +118,7 @@ func (s *seat) watch(ctx context.Context, l *loop.Loop, i int, j job.Job) (relie
 		}
 		t.Relieve(l, i, m, time.Now().UTC())
 		news := fmt.Sprintf("the step %q is taken from its agent: %s %s", l.Steps[i].Kind, j.Agent, m.What)
-		if _, err := tx.Note(ctx, s.Workspace, t.ID.Owner(), news); err != nil {
+		if err := tx.Mark(ctx, s.Workspace, t.ID.Owner(), news, m.Mark(filepath.Base(j.Folder))); err != nil {
 			return err
 		}
 		return tx.SaveLoop(ctx, l)

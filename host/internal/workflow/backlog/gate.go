@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/edge/git"
@@ -54,6 +55,7 @@ func (s *shop) gate(ctx context.Context, c checkout, base git.Hash, work git.Sna
 func (s *shop) gateAfresh(
 	ctx context.Context, c checkout, base git.Hash, work git.Snapshot, id task.ID,
 ) (verdict, error) {
+	began := time.Now().UTC()
 	v, err := s.try(ctx, c, base, work.Commit, id)
 	if err == nil && !v.passed() {
 		v, err = s.try(ctx, c, base, work.Commit, id)
@@ -62,6 +64,7 @@ func (s *shop) gateAfresh(
 	if err != nil {
 		return v, err
 	}
+	s.markGate(ctx, c, id, v, began)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if v.passed() {

@@ -25,14 +25,18 @@ func (b Backlog) takeOver(ctx context.Context) (run task.Run, mine bool, err err
 	if err != nil {
 		return run, false, err
 	}
-	err = b.changeRun(ctx, func(_ *registry.Tx, now *task.Run) error {
+	err = b.changeRun(ctx, func(tx *registry.Tx, now *task.Run) error {
 		begunByParent := now.Stage == task.Checking && now.Tip.Commit != "" && now.Owner.PID == os.Getppid()
 		mine = begunByParent || now.Orphaned(now.Owner.Life())
 		if mine {
 			now.Stage, now.Owner, now.Idle = task.Running, self, false
 		}
 		run = *now
-		return nil
+		if !mine || begunByParent {
+			return nil
+		}
+		const news = "its process had gone, and a new one takes it up"
+		return tx.Mark(ctx, b.Workspace, task.TheRun, news, task.Mark{Kind: task.MarkCrash})
 	})
 	return run, mine, err
 }

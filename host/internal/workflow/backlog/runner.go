@@ -244,11 +244,11 @@ func (r *runner) report(ctx context.Context) (over bool, err error) {
 		}
 		run.QueueNeed, run.StartNeed, run.Idle = shown.QueueNeed, shown.StartNeed, shown.Idle && !ends
 		run.Outlook = shown.Outlook
-		if ends {
-			run.Stage, run.Ended, over = task.Ended, time.Now().UTC(), true
-			news = append(news, "ended")
+		if err := r.noteIn(ctx, tx, news...); err != nil || !ends {
+			return err
 		}
-		return r.noteIn(ctx, tx, news...)
+		run.Stage, run.Ended, over = task.Ended, time.Now().UTC(), true
+		return tx.Mark(ctx, r.Workspace, task.TheRun, "ended", task.Mark{Kind: task.MarkEnded})
 	})
 	return over && err == nil, err
 }

@@ -30,6 +30,8 @@ type seat struct {
 	// credited is the last job whose first report has been taken in, and counted is when tokens were last counted.
 	credited job.ID
 	counted  time.Time
+	// patient names the last mishap that an agent was left to sit out.
+	patient string
 	// retrying is set after a move that has failed. Its step keeps the agent that was chosen.
 	retrying bool
 }

@@ -157,7 +157,8 @@ func (b Backlog) launch(ctx context.Context, req Request, last task.Run, setting
 		err = b.changeRun(ctx, func(tx *registry.Tx, now *task.Run) error {
 			run.Stop = now.Stop
 			*now = run
-			return b.noteIn(ctx, tx, "began, merging into "+run.Orders.Into)
+			began := task.Mark{Kind: task.MarkBegan, Since: run.Began}
+			return tx.Mark(ctx, b.Workspace, task.TheRun, "began, merging into "+run.Orders.Into, began)
 		})
 	}
 	if err == nil {

@@ -1,0 +1,56 @@
+package task
+
+import (
+	"time"
+
+	"mam.local/mam/host/internal/rule/account"
+	"mam.local/mam/host/internal/rule/job"
+)
+
+// MarkKind is what has happened, at a moment of a run that is worth finding again.
+type MarkKind string
+
+// The kinds of mark.
+const (
+	MarkBegan  MarkKind = "began"
+	MarkEnded  MarkKind = "ended"
+	MarkGreen  MarkKind = "green"
+	MarkRed    MarkKind = "red"
+	MarkLimit  MarkKind = "limit"
+	MarkOutage MarkKind = "outage"
+	MarkCrash  MarkKind = "crash"
+	MarkMerge  MarkKind = "merge"
+	MarkRevert MarkKind = "revert"
+	MarkFail   MarkKind = "failure"
+)
+
+// GatePassed is the detail of the event with which nearly every step ends.
+const GatePassed = "the gate has passed"
+
+// Mark places an event of a task, or of the run, on the run's timeline.
+type Mark struct {
+	Kind MarkKind `json:"kind"`
+	// Checkout is the name of the one in which it happened, if any.
+	Checkout string `json:"checkout,omitempty"`
+	// Since is set if the event is the end of something that took time, and Until if it is the beginning.
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Marked is an event with its mark.
+type Marked struct {
+	job.OwnedEvent
+	Mark Mark `json:"mark,omitzero"`
+}
+
+// Mark returns that of a mishap in a checkout.
+func (m Mishap) Mark(checkout string) Mark {
+	switch m.Outage.Cause {
+	case "":
+		return Mark{Kind: MarkCrash, Checkout: checkout}
+	case account.Limit:
+		return Mark{Kind: MarkLimit, Checkout: checkout, Until: m.Outage.Until}
+	default:
+		return Mark{Kind: MarkOutage, Checkout: checkout}
+	}
+}

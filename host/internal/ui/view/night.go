@@ -1,0 +1,178 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/rule/task"
+)
+
+// Period is from one moment to a later one.
+type Period struct{ From, To time.Time }
+
+// Length returns how long the period lasts.
+func (p Period) Length() time.Duration { return p.To.Sub(p.From) }
+
+// Meets reports whether two periods share a moment.
+func (p Period) Meets(other Period) bool { return !p.To.Before(other.From) && !other.To.Before(p.From) }
+
+// Night is what went on in each checkout during one run.
+type Night struct {
+	Period
+	Lanes []Lane
+}
+
+// Lane is a checkout, or the run as a whole.
+type Lane struct {
+	// Checkout is empty for the run.
+	Checkout string
+	Spells   []Spell
+	Moments  []Moment
+}
+
+// Doing is what a checkout is used for during a spell.
+type Doing string
+
+// The uses.
+const (
+	Creating  Doing = "work"
+	Reviewing Doing = "review"
+	Gating    Doing = "gate"
+	// Limited is a spell in which an agent is at its limit.
+	Limited Doing = "limit"
+)
+
+// Spell is one step of a task, or one verdict of the gate.
+type Spell struct {
+	Period
+	Task  task.ID
+	Doing Doing
+	What  string
+	// Against is set if it ended against the work, and Open if it has not ended.
+	Against, Open bool
+}
+
+// Moment is a limit, a crash, a merge or the like.
+type Moment struct {
+	At   time.Time
+	Task task.ID
+	Kind task.MarkKind
+	What string
+}
+
+// Runs returns the period of each run that some marks tell of, oldest first. One that has not ended lasts until now.
+func Runs(marks []task.Marked, now time.Time) (runs []Period) {
+	ended := true
+	for _, m := range marks {
+		switch last := len(runs) - 1; {
+		case m.Mark.Kind == task.MarkBegan:
+			runs, ended = append(runs, Period{m.Mark.Since, m.Timestamp}), false
+		case !ended:
+			runs[last].To, ended = m.Timestamp, m.Mark.Kind == task.MarkEnded
+		}
+	}
+	if !ended {
+		runs[len(runs)-1].To = now
+	}
+	return runs
+}
+
+// NightOf reads the steps of one of the [Runs], and puts them in lanes with its marks.
+func NightOf(
+	ctx context.Context, r *registry.Registry, workspace string, marks []task.Marked, run Period,
+) (Night, error) {
+	jobs, err := r.JobsSince(ctx, workspace, run.From)
+	if err != nil {
+		return Night{}, err
+	}
+	jobs = slices.DeleteFunc(jobs, func(j job.Job) bool { return !j.OfTask || j.Created.After(run.To) })
+	loops, err := r.TaskLoopsOf(ctx, jobs)
+	night := Night{Period: run}
+	for _, j := range jobs {
+		if spell := spellOf(j, loops[loop.Of(j.Owner)], run.To); spell.Meets(run) {
+			lane := night.lane(filepath.Base(j.Folder))
+			lane.Spells = append(lane.Spells, spell)
+		}
+	}
+	for _, m := range marks {
+		if run.Meets(Period{m.Timestamp, m.Timestamp}) {
+			night.place(m)
+		}
+	}
+	slices.SortStableFunc(night.Lanes, Lane.compare)
+	return night, err
+}
+
+func spellOf(j job.Job, l loop.Loop, now time.Time) Spell {
+	var step loop.Step
+	if i := slices.IndexFunc(l.Steps, func(s loop.Step) bool { return s.Job == j.ID }); i >= 0 {
+		step = l.Steps[i]
+	}
+	s := Spell{Period: Period{j.Created, cmp.Or(j.Ended, now)}, Task: TaskOf(l), Doing: Creating, Open: j.Open()}
+	// A step that was called off is no longer in its loop, and the job's title begins with its kind.
+	kind, _, _ := strings.Cut(j.Title, " ")
+	if loop.Kind(kind).Judges() {
+		s.Doing = Reviewing
+	}
+	s.What, s.Against = kind+" by "+j.Agent, step.Reading.Verdict == loop.NotPass
+	switch {
+	case s.Against:
+		s.What += ", which did not pass it"
+	case !j.Open() && j.Status != job.Completed:
+		s.What += fmt.Sprintf(" (%s)", Ending(j))
+	}
+	return s
+}
+
+func (n *Night) place(m task.Marked) {
+	id, _ := task.ParseID(m.Owner.ID) // the run has none
+	switch kind := m.Mark.Kind; kind {
+	case task.MarkBegan, task.MarkEnded:
+	case task.MarkGreen, task.MarkRed:
+		lane := n.lane(m.Mark.Checkout)
+		lane.Spells = append(lane.Spells, Spell{
+			Period: Period{m.Mark.Since, m.Timestamp}, Task: id, Doing: Gating, What: m.Detail,
+			Against: kind == task.MarkRed,
+		})
+	default:
+		lane := n.lane(m.Mark.Checkout)
+		lane.Moments = append(lane.Moments, Moment{At: m.Timestamp, Task: id, Kind: kind, What: m.Detail})
+	}
+	if m.Mark.Until.After(m.Timestamp) {
+		lane := n.lane("")
+		lane.Spells = append(lane.Spells, Spell{Period: Period{m.Timestamp, m.Mark.Until}, Doing: Limited, What: m.Detail})
+	}
+}
+
+func (n *Night) lane(checkout string) *Lane {
+	i := slices.IndexFunc(n.Lanes, func(l Lane) bool { return l.Checkout == checkout })
+	if i < 0 {
+		i, n.Lanes = len(n.Lanes), append(n.Lanes, Lane{Checkout: checkout})
+	}
+	return &n.Lanes[i]
+}
+
+// Seat returns the number that ends the checkout's name, or zero for one that belongs to no seat.
+func (l Lane) Seat() int {
+	_, number, _ := strings.Cut(l.Checkout, "-")
+	seat, _ := strconv.Atoi(number)
+	return seat
+}
+
+// compare puts the run first, then the merge queue, and then each seat's checkouts in the order that work takes.
+func (l Lane) compare(other Lane) int {
+	order := func(l Lane) int {
+		use, _, _ := strings.Cut(l.Checkout, "-")
+		return slices.Index([]Doing{Creating, Gating, Reviewing}, Doing(use))
+	}
+	return cmp.Or(l.Seat()-other.Seat(), order(l)-order(other), strings.Compare(l.Checkout, other.Checkout))
+}
