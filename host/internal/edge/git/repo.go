@@ -102,21 +102,28 @@ func (r Repo) Fork(ctx context.Context, base, head Hash) (Hash, error) {
 
 // Diff writes the whole patch from one commit or tree to another.
 func (r Repo) Diff(ctx context.Context, base, head Hash, w io.Writer) error {
-	private, err := r.git().private(ctx)
+	return r.git().diffTree(ctx, w, base, head, nil, "--patch", "--binary")
+}
+
+// diffTree compares two commits or trees in the same way, whatever the user's settings and the files' attributes.
+func (g runner) diffTree(ctx context.Context, w io.Writer, base, head Hash, paths []string, options ...string) error {
+	private, err := g.private(ctx)
 	if err != nil {
 		return err
 	}
 	// From an empty folder, no .gitattributes can pass a text file off as binary.
-	g, empty, err := r.git().scratch()
+	g, empty, err := g.scratch()
 	if err != nil {
 		return err
 	}
 	defer empty.discard()
+	settings := g.options
 	g = g.at(private, string(empty))
+	g.options = append(g.options, settings...)
 	g = g.set("core.attributesFile=/dev/null").set("diff.suppressBlankEmpty=false")
-	return g.stream(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--find-renames",
-		"--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none",
-		"--end-of-options", string(base), string(head), "--")
+	return g.stream(ctx, nil, w, slices.Concat([]string{
+		"diff-tree", "-r", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none",
+	}, options, []string{"--end-of-options", string(base), string(head), "--"}, paths)...)
 }
 
 // entry is a file or a submodule in a tree.
