@@ -1,6 +1,7 @@
 package task
 
 import (
+	"path/filepath"
 	"time"
 
 	"mam.local/mam/host/internal/rule/account"
@@ -32,6 +33,8 @@ type Mark struct {
 	Kind MarkKind `json:"kind"`
 	// Checkout is the name of the one in which it happened, if any.
 	Checkout string `json:"checkout,omitempty"`
+	// Agent is the one that a mishap has befallen.
+	Agent string `json:"agent,omitempty"`
 	// Since is set if the event is the end of something that took time, and Until if it is the beginning.
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
@@ -43,14 +46,15 @@ type Marked struct {
 	Mark Mark `json:"mark,omitzero"`
 }
 
-// Mark returns that of a mishap in a checkout.
-func (m Mishap) Mark(checkout string) Mark {
+// Mark returns that of the mishap of a job.
+func (m Mishap) Mark(j job.Job) Mark {
+	mark := Mark{Kind: MarkOutage, Checkout: filepath.Base(j.Folder), Agent: j.Agent}
 	switch m.Outage.Cause {
 	case "":
-		return Mark{Kind: MarkCrash, Checkout: checkout}
+		mark.Kind = MarkCrash
 	case account.Limit:
-		return Mark{Kind: MarkLimit, Checkout: checkout, Until: m.Outage.Until}
+		mark.Kind, mark.Until = MarkLimit, m.Outage.Until
 	default:
-		return Mark{Kind: MarkOutage, Checkout: checkout}
 	}
+	return mark
 }

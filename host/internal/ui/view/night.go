@@ -56,7 +56,8 @@ type Spell struct {
 	Period
 	Task  task.ID
 	Doing Doing
-	What  string
+	// Label is a word or two, and What says more.
+	Label, What string
 	// Against is set if it ended against the work, and Open if it has not ended.
 	Against, Open bool
 }
@@ -86,7 +87,7 @@ func Runs(marks []task.Marked, now time.Time) (runs []Period) {
 	return runs
 }
 
-// NightOf reads the steps of one of the [Runs], and puts them in lanes with its marks.
+// NightOf reads the steps during one of the [Runs] or a part of one, and puts them in lanes with the marks.
 func NightOf(
 	ctx context.Context, r *registry.Registry, workspace string, marks []task.Marked, run Period,
 ) (Night, error) {
@@ -98,15 +99,10 @@ func NightOf(
 	loops, err := r.TaskLoopsOf(ctx, jobs)
 	night := Night{Period: run}
 	for _, j := range jobs {
-		if spell := spellOf(j, loops[loop.Of(j.Owner)], run.To); spell.Meets(run) {
-			lane := night.lane(filepath.Base(j.Folder))
-			lane.Spells = append(lane.Spells, spell)
-		}
+		night.add(filepath.Base(j.Folder), spellOf(j, loops[loop.Of(j.Owner)], time.Now()))
 	}
 	for _, m := range marks {
-		if run.Meets(Period{m.Timestamp, m.Timestamp}) {
-			night.place(m)
-		}
+		night.place(m)
 	}
 	slices.SortStableFunc(night.Lanes, Lane.compare)
 	return night, err
@@ -123,6 +119,7 @@ func spellOf(j job.Job, l loop.Loop, now time.Time) Spell {
 	if loop.Kind(kind).Judges() {
 		s.Doing = Reviewing
 	}
+	s.Label = s.Task.String() + " " + j.Agent
 	s.What, s.Against = kind+" by "+j.Agent, step.Reading.Verdict == loop.NotPass
 	switch {
 	case s.Against:
@@ -138,18 +135,34 @@ func (n *Night) place(m task.Marked) {
 	switch kind := m.Mark.Kind; kind {
 	case task.MarkBegan, task.MarkEnded:
 	case task.MarkGreen, task.MarkRed:
-		lane := n.lane(m.Mark.Checkout)
-		lane.Spells = append(lane.Spells, Spell{
-			Period: Period{m.Mark.Since, m.Timestamp}, Task: id, Doing: Gating, What: m.Detail,
-			Against: kind == task.MarkRed,
-		})
+		gate := Spell{Period: Period{m.Mark.Since, m.Timestamp}, Task: id, Doing: Gating, Label: "base", What: m.Detail}
+		if id != 0 {
+			gate.Label = id.String()
+		}
+		gate.Against = kind == task.MarkRed
+		n.add(m.Mark.Checkout, gate)
 	default:
-		lane := n.lane(m.Mark.Checkout)
-		lane.Moments = append(lane.Moments, Moment{At: m.Timestamp, Task: id, Kind: kind, What: m.Detail})
+		if n.Meets(Period{m.Timestamp, m.Timestamp}) {
+			lane := n.lane(m.Mark.Checkout)
+			lane.Moments = append(lane.Moments, Moment{At: m.Timestamp, Task: id, Kind: kind, What: m.Detail})
+		}
 	}
 	if m.Mark.Until.After(m.Timestamp) {
-		lane := n.lane("")
-		lane.Spells = append(lane.Spells, Spell{Period: Period{m.Timestamp, m.Mark.Until}, Doing: Limited, What: m.Detail})
+		limit := Period{m.Timestamp, m.Mark.Until}
+		n.add("", Spell{Period: limit, Doing: Limited, Label: m.Mark.Agent + " is at its limit", What: m.Detail})
+	}
+}
+
+// add passes over a spell that is not of this night.
+func (n *Night) add(checkout string, s Spell) {
+	if !s.Meets(n.Period) {
+		return
+	}
+	lane := n.lane(checkout)
+	// Each task that runs into an account's limit tells of it.
+	told := func(other Spell) bool { return other.Label == s.Label && other.Meets(s.Period) }
+	if s.Doing != Limited || !slices.ContainsFunc(lane.Spells, told) {
+		lane.Spells = append(lane.Spells, s)
 	}
 }
 
@@ -161,18 +174,19 @@ func (n *Night) lane(checkout string) *Lane {
 	return &n.Lanes[i]
 }
 
-// Seat returns the number that ends the checkout's name, or zero for one that belongs to no seat.
-func (l Lane) Seat() int {
-	_, number, _ := strings.Cut(l.Checkout, "-")
-	seat, _ := strconv.Atoi(number)
-	return seat
+// Use returns the word that begins the checkout's name.
+func (l Lane) Use() Doing {
+	use, _, _ := strings.Cut(l.Checkout, "-")
+	return Doing(use)
 }
 
 // compare puts the run first, then the merge queue, and then each seat's checkouts in the order that work takes.
 func (l Lane) compare(other Lane) int {
-	order := func(l Lane) int {
-		use, _, _ := strings.Cut(l.Checkout, "-")
-		return slices.Index([]Doing{Creating, Gating, Reviewing}, Doing(use))
+	seat := func(l Lane) int {
+		number, _ := strconv.Atoi(strings.TrimPrefix(l.Checkout, string(l.Use())+"-")) // not all belong to a seat
+		return number
 	}
-	return cmp.Or(l.Seat()-other.Seat(), order(l)-order(other), strings.Compare(l.Checkout, other.Checkout))
+	order := []Doing{Creating, Gating, Reviewing}
+	return cmp.Or(seat(l)-seat(other), slices.Index(order, l.Use())-slices.Index(order, other.Use()),
+		strings.Compare(l.Checkout, other.Checkout))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -118,7 +117,7 @@ func (s *seat) watch(ctx context.Context, l *loop.Loop, i int, j job.Job) (relie
 		}
 		t.Relieve(l, i, m, time.Now().UTC())
 		news := fmt.Sprintf("the step %q is taken from its agent: %s %s", l.Steps[i].Kind, j.Agent, m.What)
-		if err := tx.Mark(ctx, s.Workspace, t.ID.Owner(), news, m.Mark(filepath.Base(j.Folder))); err != nil {
+		if err := tx.Mark(ctx, s.Workspace, t.ID.Owner(), news, m.Mark(j)); err != nil {
 			return err
 		}
 		return tx.SaveLoop(ctx, l)

@@ -57,6 +57,6 @@ func (s *shop) markGate(ctx context.Context, c checkout, id task.ID, v verdict, 
 func (s *seat) markPatience(ctx context.Context, j job.Job, m task.Mishap) {
 	if seen := fmt.Sprint(j.ID, m.Outage.Cause, j.Pause.Since); s.patient != seen {
 		s.patient = seen
-		s.mark(ctx, s.task.ID, m.Mark(filepath.Base(j.Folder)), fmt.Sprintf("%s %s, and keeps its step", j.Agent, m.What))
+		s.mark(ctx, s.task.ID, m.Mark(j), fmt.Sprintf("%s %s, and keeps its step", j.Agent, m.What))
 	}
 }
