@@ -6,7 +6,7 @@ MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/e
 LIGHT   := ./host/cmd/mam-report ./sdk/example/mam-example-agent
 TOOLS   := $(CURDIR)/.cache
 
-.PHONY: build install uninstall dist demo docs test e2e chaos bench lint proto tmux mosquitto git-tools clean
+.PHONY: build install uninstall dist demo docs test e2e chaos bench lint proto tmux mosquitto git-tools chromium clean
 
 # With -trimpath no program names the folder that it was built in, and a second checkout compiles nothing again.
 build:
@@ -37,7 +37,7 @@ demo: tmux
 docs:
 	go run ./host/cmd/mam-manual reference docs/reference
 
-test: tmux mosquitto git-tools
+test: tmux mosquitto git-tools chromium
 	scripts/test.sh
 
 # The real agent CLIs, against a scripted model on loopback.
@@ -83,6 +83,12 @@ git-tools:
 	@scripts/need.sh git-crypt
 	@scripts/need.sh gh
 	@scripts/need.sh ssh-keygen openssh-client
+
+# Chrome will do, and is the one to have on a Mac.
+chromium:
+	@command -v google-chrome >/dev/null || command -v chromium-browser >/dev/null || \
+		test -d '/Applications/Google Chrome.app' || test -d /Applications/Chromium.app || \
+		scripts/need.sh chromium $(if $(filter Darwin,$(shell uname)),google-chrome,chromium)
 
 clean:
 	rm -rf bin dist .cache

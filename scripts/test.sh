@@ -18,6 +18,8 @@ for package in $(tested ./host/test/scenario . ./config ./host/internal/rule/...
 done
 # The detector would slow thousands of starts of git, for one goroutine that only reads the registry.
 serial="$serial ./host/internal/workflow/review"
+# It would see only the browser's driver. A test there builds a racing mam, as the scenarios do.
+serial="$serial ./host/test/browser"
 others=$(printf '%s\n' $serial $(tested ./...) | sort | uniq -u)
 # Go does not link a test program again that it finds current in the folder of -o, where each name can be only once.
 racing=$(echo "$others" | awk -F/ '!seen[$NF]++')

@@ -77,6 +77,14 @@ func (c *Command) AwaitStderr(words string) {
 	c.w.Await(fmt.Sprintf("%q on stderr", words), func() bool { return strings.Contains(c.stderr.text(), words) })
 }
 
+// AwaitLine waits until the command has printed a line, and returns that.
+func (c *Command) AwaitLine() string {
+	c.w.T.Helper()
+	c.w.Await("a line on stdout", func() bool { return strings.Contains(c.stdout.text(), "\n") })
+	line, _, _ := strings.Cut(c.stdout.text(), "\n")
+	return line
+}
+
 // Result waits for the command to end.
 func (c *Command) Result() Result {
 	c.w.T.Helper()
