@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -13,16 +14,37 @@ const mostTrials = 20
 // Landed reports whether base has all that branch has: as an ancestor, or by a squash or a rebase,
 // whatever it has done to those lines since. In doubt it says no.
 func (c *Reusable) Landed(ctx context.Context, branch, base Hash) (bool, error) {
-	fork, err := c.source.Fork(ctx, base, branch)
+	return c.LandedBeyond(ctx, "", branch, base)
+}
+
+// LandedBeyond is Landed for what branch has changed from shared, a commit whose work the two are known to have.
+// If that is empty, it is the one at which they forked.
+func (c *Reusable) LandedBeyond(ctx context.Context, shared, branch, base Hash) (bool, error) {
+	return c.source.landedBeyond(ctx, shared, branch, base, func(_, onto Hash) (Merged, error) {
+		return c.Merge(ctx, shared, onto, branch)
+	})
+}
+
+// landed is Landed with any way to merge the branch, which left base's history at fork.
+func (r Repo) landed(ctx context.Context, branch, base Hash, merge func(fork, onto Hash) (Merged, error)) (
+	bool, error,
+) {
+	return r.landedBeyond(ctx, "", branch, base, merge)
+}
+
+func (r Repo) landedBeyond(
+	ctx context.Context, shared, branch, base Hash, merge func(fork, onto Hash) (Merged, error),
+) (bool, error) {
+	fork, err := r.Fork(ctx, base, branch)
 	switch {
 	case errors.Is(err, ErrUnrelated):
-		_, err := c.source.git().line(ctx, "rev-list", "--no-walk", string(base), string(branch), "--")
+		_, err := r.git().line(ctx, "rev-list", "--no-walk", string(base), string(branch), "--")
 		return false, err
 	case err != nil || fork == branch:
 		return err == nil, err
 	}
-	g := c.source.git()
-	changes, err := g.between(ctx, fork, branch)
+	g := r.git()
+	changes, err := g.between(ctx, cmp.Or(shared, fork), branch)
 	if err != nil || len(changes) == 0 {
 		return err == nil, err
 	}
@@ -38,11 +60,11 @@ func (c *Reusable) Landed(ctx context.Context, branch, base Hash) (bool, error) 
 		candidates = append(candidates[:mostTrials-1], base)
 	}
 	for _, commit := range candidates {
-		merged, err := c.Merge(ctx, "", commit, branch)
+		merged, err := merge(fork, commit)
 		if err != nil {
 			return false, err
 		}
-		tree, err := c.source.TreeOf(ctx, commit)
+		tree, err := r.TreeOf(ctx, commit)
 		if err != nil || tree == merged.Tree && len(merged.Conflicts) == 0 {
 			return err == nil, err
 		}

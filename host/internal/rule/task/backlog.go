@@ -45,6 +45,9 @@ type Line struct {
 	Taken string `json:"taken"`
 	// Taking is the task that was made to take in a later one.
 	Taking ID `json:"taking,omitempty"`
+	// Offers and Outlets are oldest first.
+	Offers  []Offer  `json:"offers,omitempty"`
+	Outlets []Outlet `json:"outlets,omitempty"`
 }
 
 // Tip is a commit and its tree.

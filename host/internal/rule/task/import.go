@@ -77,7 +77,7 @@ func (im *importing) order(d *Draft) (after []ID, hold string) {
 		switch {
 		case !isTask && before.Standing == LeftOut:
 			lacking = append(lacking, fmt.Sprintf("%.80q", before.Title))
-		case !isTask, old && !onBoard:
+		case !isTask, old && !onBoard && im.board.statusOf(id) == Merged:
 		case before.Standing != Finished, im.board.statusOf(id) == Merged:
 			after = append(after, id)
 		}

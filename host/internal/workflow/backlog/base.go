@@ -41,6 +41,12 @@ type tips struct{ base, into git.Snapshot }
 type branches struct {
 	line task.Line
 	tips
+	// The rest is known after a survey.
+	steps task.Steps
+	// shared, if set, has the work that the two have in common, since the base has copies that git cannot tell.
+	shared git.Hash
+	// landed is set if the integration branch has no work that the base lacks.
+	landed bool
 }
 
 func (s *shop) readBranches(ctx context.Context) (branches, error) {
@@ -53,7 +59,7 @@ func (s *shop) readBranches(ctx context.Context) (branches, error) {
 	if err != nil {
 		return branches{}, err
 	}
-	return branches{line, tips{found[0], found[1]}}, nil
+	return branches{line: line, tips: tips{found[0], found[1]}}, nil
 }
 
 func (s *shop) changeLine(ctx context.Context, change func(*registry.Tx, *task.Line) error) error {
@@ -91,6 +97,9 @@ func (s *shop) standing(ctx context.Context, b branches) (current, rewritten boo
 func (s *shop) takeBase(ctx context.Context, c checkout, b branches) (branches, error) {
 	current, rewritten, err := s.standing(ctx, b)
 	if err == nil {
+		b, err = s.survey(ctx, c, b)
+	}
+	if err == nil {
 		err = s.dropStaleTask(ctx, b, current)
 	}
 	switch {
@@ -100,11 +109,7 @@ func (s *shop) takeBase(ctx context.Context, c checkout, b branches) (branches, 
 		return b, nil
 	case current:
 		return s.taken(ctx, b, b.into)
-	}
-	switch landed, err := s.landed(ctx, c, b); {
-	case err != nil:
-		return b, err
-	case landed:
+	case b.landed:
 		if err := s.dropStaleTask(ctx, b, true); err != nil {
 			return b, err
 		}
@@ -130,7 +135,7 @@ func (s *shop) landed(ctx context.Context, c checkout, b branches) (bool, error)
 		undone, err := s.repo.Contains(ctx, b.into.Commit, b.base.Commit)
 		return !undone, err
 	}
-	return c.Landed(ctx, b.into.Commit, b.base.Commit)
+	return c.LandedBeyond(ctx, b.shared, b.into.Commit, b.base.Commit)
 }
 
 // setBack reports whether the integration branch has been deleted or moved back from a tip whose work the base lacks.
@@ -185,7 +190,7 @@ func (s *shop) mergeBase(ctx context.Context, c checkout, b branches) (branches,
 	if err := s.checkFree(ctx); err != nil {
 		return b, err
 	}
-	merged, err := c.Merge(ctx, "", b.into.Commit, b.base.Commit)
+	merged, err := c.Merge(ctx, b.shared, b.into.Commit, b.base.Commit)
 	if err != nil {
 		return b, err
 	}
@@ -199,7 +204,11 @@ func (s *shop) mergeBase(ctx context.Context, c checkout, b branches) (branches,
 	if err != nil {
 		return b, err
 	}
-	v, err := s.gate(ctx, c, b.into.Commit, tip, 0)
+	// A base that has gained only copies of the branch's commits leaves the tree as it was.
+	var v verdict
+	if b.shared == "" || tip.Tree != b.into.Tree {
+		v, err = s.gate(ctx, c, b.into.Commit, tip, 0)
+	}
 	if err != nil {
 		return b, err
 	}

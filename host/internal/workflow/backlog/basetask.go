@@ -31,6 +31,13 @@ func (s *shop) leaveToTask(ctx context.Context, c checkout, b branches, title, w
 		"%s. Make the two work together, keep what each meant, and change nothing else. %s",
 		b.line.Base, b.base.Commit, s.orders.Into, why)
 	t := task.Task{Workspace: s.Workspace, Title: title, Status: task.Waiting, Takes: string(b.base.Commit)}
+	if b.shared != "" {
+		kept, err := s.repo.Keep(ctx, "refs/mam/shared/"+s.orders.Into, b.shared)
+		if err != nil {
+			return err
+		}
+		t.Shared = string(kept)
+	}
 	return s.changeLine(ctx, func(tx *registry.Tx, line *task.Line) error {
 		err := tx.AddTask(ctx, &t, task.Spec{Goal: goal})
 		line.Taking = t.ID

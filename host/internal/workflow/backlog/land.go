@@ -14,11 +14,15 @@ import (
 
 // Landing is what [Backlog.Land] has done.
 type Landing struct {
-	// Base has moved From one commit To another, which are the same if there was nothing to land.
-	Base, Into string
-	From, To   git.Hash
-	// Tasks are those whose commits it has gained.
-	Tasks []task.ID
+	// Branch is the one that has the result: the base, unless the request names another.
+	Base, Into, Branch string
+	// From is the base's commit, and To the result. They are the same if there was nothing to land.
+	From, To git.Hash
+	// Tasks are those whose work the result has gained, and Reverted those whose work it has lost.
+	Tasks, Reverted []task.ID
+	// Request is the address of the pull request, which is Opened or else updated.
+	Request string
+	Opened  bool
 }
 
 // BehindError refuses a landing while a task has yet to merge the base.
@@ -45,11 +49,13 @@ type LandRequest struct {
 	Branch string
 	// Settle gives an ended run the settings that hold now.
 	Settle func(context.Context, task.Run) (task.Run, error)
-	// Say is told if the base has moved.
+	// Say is told what is taken along or left out, and of each step that may take a while.
 	Say func(format string, args ...any)
 }
 
-// Land fast-forwards the base to the integration branch. A base that has moved is first taken in, through the gate.
+func (req LandRequest) movesBase() bool { return req.Branch == "" }
+
+// Land brings merged tasks to the base, or to another branch. What it puts there has passed the gate as that tree.
 func (b Backlog) Land(ctx context.Context, req LandRequest) (Landing, error) {
 	backlog, err := b.Registry.Backlog(ctx, b.Workspace)
 	if err != nil {
@@ -61,100 +67,179 @@ func (b Backlog) Land(ctx context.Context, req LandRequest) (Landing, error) {
 		return Landing{}, fmt.Errorf("no run has merged into %s, so there is nothing to land: see `mam task run`",
 			cmp.Or(run.Orders.Into, task.DefaultBranch))
 	}
-	if req.Gate != "" {
-		run.Orders.Gate, run.Orders.GateIsSetting, run.Orders.NoGate = req.Gate, false, false
+	l := &lander{shop: b.open(run), req: req}
+	if err := l.read(ctx); err != nil {
+		return Landing{}, err
 	}
-	s := b.open(run)
-	found, err := s.readBranches(ctx)
-	current := true
-	if err == nil && found.into.Commit != "" {
-		current, _, err = s.standing(ctx, found)
+	// A plain fast-forward runs no command, so it does not matter which are allowed.
+	l.gates = len(req.Tasks) > 0 || !l.current
+	if l.gates {
+		var done func()
+		l.shop, done, err = b.openForGate(ctx, run, req.Gate, req.Settle)
+		if err != nil {
+			return Landing{}, err
+		}
+		defer done()
 	}
-	if err == nil && !current {
-		found, err = b.catchUp(ctx, run, req)
-	}
-	landing := Landing{Base: found.line.Base, Into: s.orders.Into, From: found.base.Commit, To: found.base.Commit}
-	if err != nil || found.into.Commit == "" || found.into == found.base {
-		return landing, err
-	}
-	if err := s.repo.FastForward(ctx, landing.Base, landing.From, found.into.Commit); err != nil {
-		return landing, err
-	}
-	landing.To, found.base = found.into.Commit, found.into
-	if _, err := s.taken(ctx, found, found.into); err != nil {
-		return landing, err
-	}
-	s.note(ctx, "%s has been landed on %s, at %.12s", landing.Into, landing.Base, landing.To)
-	landing.Tasks, err = s.tasksBetween(ctx, landing.From, landing.To)
-	return landing, err
+	return l.land(ctx)
 }
 
-// catchUp runs [shop.landable] with a run's commands while that is open, and otherwise with today's.
-func (b Backlog) catchUp(ctx context.Context, run task.Run, req LandRequest) (_ branches, err error) {
+// openForGate opens a shop for a command that gates: with a run's commands while that is open, and otherwise with
+// today's. gate, if set, takes the place of either.
+func (b Backlog) openForGate(
+	ctx context.Context, run task.Run, gate string, settle func(context.Context, task.Run) (task.Run, error),
+) (s *shop, done func(), err error) {
+	if gate != "" {
+		run.Orders.Gate, run.Orders.GateIsSetting, run.Orders.NoGate = gate, false, false
+	}
 	if run.Stage == task.Running {
-		return b.open(run).landable(ctx, req.Say)
+		return b.open(run), func() {}, nil
 	}
-	run, err = req.Settle(ctx, run)
-	if err != nil {
-		return branches{}, err
-	}
-	s := b.open(run)
-	defer s.tearDown(ctx)
-	return s.landable(ctx, req.Say)
+	run, err = settle(ctx, run)
+	s = b.open(run)
+	return s, func() { s.tearDown(context.WithoutCancel(ctx)) }, err
 }
 
-// landable returns the branches once the integration branch has all of the base, or has nothing that the base lacks.
-func (s *shop) landable(ctx context.Context, say func(format string, args ...any)) (b branches, err error) {
-	// The queue of a run that is under way may be taking the base in as well.
-	var c checkout
-	var current bool
+// lander is a landing under way.
+type lander struct {
+	*shop
+	req LandRequest
+	// gates is set if the shop may run commands.
+	gates bool
+	// checkout is the queue's. A fast-forward of the base does without it, if the queue is at work.
+	checkout checkout
+	branches
+	// current is set if there is no base to take in.
+	current bool
+	board   *task.Board
+	// taken has the steps that are landed.
+	taken  map[string]bool
+	outlet task.Outlet
+}
+
+func (l *lander) read(ctx context.Context) (err error) {
+	l.branches, err = l.readBranches(ctx)
+	l.current = true
+	if err == nil && l.into.Commit != "" {
+		l.current, _, err = l.standing(ctx, l.branches)
+	}
+	return err
+}
+
+func (l *lander) land(ctx context.Context) (Landing, error) {
+	landing := Landing{Base: l.line.Base, Into: l.orders.Into, Branch: cmp.Or(l.req.Branch, l.line.Base)}
+	if err := l.checkOutlet(ctx); err != nil {
+		return landing, err
+	}
+	if err := l.awaitQueue(ctx); err != nil {
+		return landing, err
+	}
+	if l.checkout.Reusable != nil {
+		defer l.checkout.Release()
+	}
+	if err := l.choose(ctx); err != nil {
+		return landing, err
+	}
+	landing.From, landing.To = l.base.Commit, l.base.Commit
+	if len(l.taken) == 0 {
+		return landing, nil
+	}
+	l.outlet = l.line.Outlet(l.req.Branch)
+	offer := task.Offer{Tip: string(l.into.Commit), Through: string(l.into.Commit)}
+	if len(l.req.Tasks) > 0 {
+		var err error
+		offer, err = l.some(ctx)
+		if err != nil {
+			return landing, err
+		}
+	}
+	offer.Branch, landing.To = landing.Branch, git.Hash(offer.Tip)
+	landing.Tasks, landing.Reverted = l.steps.Carried(l.board, l.taken)
+	if l.req.movesBase() {
+		return landing, l.moveBase(ctx, offer)
+	}
+	return landing, l.moveOutlet(ctx, offer, landing)
+}
+
+// awaitQueue takes the queue's checkout, unless the base can be fast-forwarded without it.
+func (l *lander) awaitQueue(ctx context.Context) (err error) {
+	said := false
 	proc.Poll(ctx, math.MaxInt64, func() bool {
-		c, err = s.tryClaim(ctx, queuesCheckout)
+		l.checkout, err = l.tryClaim(ctx, queuesCheckout)
 		if !errors.Is(err, git.ErrClaimed) {
 			return true
 		}
-		b, err = s.readBranches(ctx)
-		if err == nil {
-			current, _, err = s.standing(ctx, b)
+		// The queue of a run that is under way may be taking the base in as well.
+		err = l.read(ctx)
+		if err != nil || l.current && len(l.req.Tasks) == 0 && l.req.movesBase() {
+			return true
 		}
-		return current || err != nil
+		if !said {
+			l.req.Say("Waiting for the merge that is under way.")
+		}
+		said = true
+		return false
 	})
-	if c.Reusable == nil {
-		return b, cmp.Or(err, context.Cause(ctx))
+	if l.checkout.Reusable != nil {
+		return nil
 	}
-	defer c.Release()
-	b, err = s.readBranches(ctx)
-	if err != nil {
-		return b, err
-	}
-	if landed, err := s.landed(ctx, c, b); landed || err != nil {
-		b.into = b.base
-		return b, err
-	}
-	say("%s has moved, so it is merged into %s first, through the gate.", b.line.Base, s.orders.Into)
-	b, err = s.takeBase(ctx, c, b)
-	if err != nil || b.line.Taken == string(b.base.Commit) {
-		return b, err
-	}
-	b, err = s.readBranches(ctx)
-	if err != nil {
-		return b, err
-	}
-	t, err := s.Registry.Task(ctx, s.Workspace, b.line.Taking)
-	return b, cmp.Or[error](err, &BehindError{Task: t, Base: b.line.Base})
+	return cmp.Or(err, context.Cause(ctx))
 }
 
-func (s *shop) tasksBetween(ctx context.Context, from, to git.Hash) ([]task.ID, error) {
-	commits, err := s.repo.Commits(ctx, from, to)
+// choose reads the steps, and says which are to be landed.
+func (l *lander) choose(ctx context.Context) (err error) {
+	if l.checkout.Reusable != nil {
+		err = l.catchUp(ctx)
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	board, err := s.Registry.Board(ctx, s.Workspace)
-	var ids []task.ID
-	for t := range board.All() {
-		if commits[git.Hash(t.Commit)] {
-			ids = append(ids, t.ID)
+	l.board, err = l.Registry.Board(ctx, l.Workspace)
+	if err == nil && l.checkout.Reusable == nil {
+		l.steps, err = l.readSteps(ctx, l.board, l.branches)
+	}
+	if err != nil {
+		return err
+	}
+	if len(l.req.Tasks) == 0 {
+		if !l.branches.landed {
+			l.taken = l.steps.Offered(task.Offer{Through: string(l.into.Commit)})
 		}
+		return nil
 	}
-	return ids, err
+	choice, err := l.board.Choose(l.steps, l.req.Tasks)
+	for _, note := range choice.Notes {
+		l.req.Say("%s", note)
+	}
+	l.taken = choice.Taken
+	return err
+}
+
+// catchUp surveys the branches. If all is to be landed, the integration branch first takes in a base that has moved.
+func (l *lander) catchUp(ctx context.Context) (err error) {
+	l.finishMerge(ctx)
+	if err := l.read(ctx); err != nil {
+		return err
+	}
+	l.branches, err = l.survey(ctx, l.checkout, l.branches)
+	switch {
+	case err != nil || l.current || l.branches.landed || len(l.req.Tasks) > 0:
+		return err
+	case !l.gates:
+		return fmt.Errorf("the branch %s %w: land again", l.line.Base, git.ErrMoved)
+	}
+	l.req.Say("%s has moved, so it is merged into %s first, through the gate.", l.line.Base, l.orders.Into)
+	b, err := l.takeBase(ctx, l.checkout, l.branches)
+	if err != nil {
+		return err
+	}
+	if b.line.Taken == string(b.base.Commit) {
+		l.branches, err = l.survey(ctx, l.checkout, b)
+		return err
+	}
+	if err := l.read(ctx); err != nil {
+		return err
+	}
+	t, err := l.Registry.Task(ctx, l.Workspace, l.line.Taking)
+	return cmp.Or[error](err, &BehindError{Task: t, Base: l.line.Base})
 }

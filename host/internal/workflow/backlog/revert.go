@@ -33,19 +33,11 @@ func (b Backlog) Revert(ctx context.Context, req RevertRequest) error {
 	if tasks, err := board.ToRevert(req.Tasks); err != nil || len(tasks) == 0 {
 		return err
 	}
-	run := stored.LastBegun()
-	if req.Gate != "" {
-		run.Orders.Gate, run.Orders.GateIsSetting, run.Orders.NoGate = req.Gate, false, false
-	}
-	if run.Stage == task.Running {
-		return b.open(run).revert(ctx, req)
-	}
-	run, err = req.Settle(ctx, run)
+	s, done, err := b.openForGate(ctx, stored.LastBegun(), req.Gate, req.Settle)
 	if err != nil {
 		return err
 	}
-	s := b.open(run)
-	defer s.tearDown(context.WithoutCancel(ctx))
+	defer done()
 	return s.revert(ctx, req)
 }
 

@@ -1,0 +1,117 @@
+package task
+
+import (
+	"slices"
+	"strings"
+)
+
+// Step is a commit on an integration branch's own line that is not in the base's history.
+type Step struct {
+	Hash, Message string
+	Parents       []string
+	// Task is zero for a commit of the user's, and for a merge of the base that git made alone, which is Plain.
+	Task    ID
+	Plain   bool
+	Reverts bool
+	// Landed is set if the base has a copy.
+	Landed bool
+	// commit is its place among its task's, counted from one.
+	commit int
+}
+
+// Steps are oldest first.
+type Steps []Step
+
+// Match says whose each step is. One that the user has rebased has another hash, and is known by its trailer.
+func (steps Steps) Match(b *Board, into string) {
+	byHash := map[string]*Step{}
+	for i := range steps {
+		byHash[steps[i].Hash] = &steps[i]
+	}
+	strays := map[ID][]Step{}
+	for t := range b.All() {
+		for i, c := range t.Commits {
+			if s, there := byHash[c.Hash]; there {
+				s.Task, s.Reverts, s.Landed, s.commit = t.ID, c.Reverts, c.Landed, i+1
+			} else if c.Into == into || c.Into == "" {
+				strays[t.ID] = append(strays[t.ID], Step{Reverts: c.Reverts, commit: i + 1})
+			}
+		}
+	}
+	for i := len(steps) - 1; i >= 0; i-- {
+		s := &steps[i]
+		_, trailer, _ := strings.Cut(s.Message, "\nMam-Task: ")
+		word, _, _ := strings.Cut(trailer, "\n")
+		id, err := ParseID(word)
+		if s.Task != 0 {
+			s.Plain = false
+		}
+		if s.Task != 0 || err != nil {
+			continue
+		}
+		s.Task, s.Plain = id, false
+		if left := strays[id]; len(left) > 0 {
+			s.Reverts, s.commit, strays[id] = left[len(left)-1].Reverts, left[len(left)-1].commit, left[:len(left)-1]
+		}
+	}
+}
+
+// Offered returns the hashes of the steps that an offer has.
+func (steps Steps) Offered(o Offer) map[string]bool {
+	through := slices.IndexFunc(steps, func(s Step) bool { return s.Hash == o.Through })
+	offered := map[string]bool{}
+	for i, s := range steps {
+		if i <= through || slices.Contains(o.Copies, s.Hash) {
+			offered[s.Hash] = true
+		}
+	}
+	return offered
+}
+
+// CommitOf names one of a task's commits.
+type CommitOf struct {
+	Task  ID
+	Index int
+}
+
+// Marks returns, for each commit of a task that is among the steps, whether it is landed.
+func (steps Steps) Marks() map[CommitOf]bool {
+	marks := map[CommitOf]bool{}
+	for _, s := range steps {
+		if s.commit > 0 {
+			marks[CommitOf{s.Task, s.commit - 1}] = s.Landed
+		}
+	}
+	return marks
+}
+
+// Carried returns the tasks of which the base gains work by some steps, and those whose work it loses.
+func (steps Steps) Carried(b *Board, taken map[string]bool) (gained, reverted []ID) {
+	last := map[ID]Step{}
+	for _, s := range steps {
+		if taken[s.Hash] && !s.Landed && s.Task != 0 {
+			last[s.Task] = s
+		}
+	}
+	for id, s := range last {
+		t, _ := b.Get(id) // one that was cleaned away has only its trailer
+		if !s.Reverts {
+			gained = append(gained, id)
+		} else if t.onBase() {
+			reverted = append(reverted, id)
+		}
+	}
+	slices.Sort(gained)
+	slices.Sort(reverted)
+	return gained, reverted
+}
+
+// Prefix counts the steps that can be used as they are for some that are taken: up to there, none is left out.
+func (steps Steps) Prefix(taken map[string]bool) int {
+	for i, s := range steps {
+		if !taken[s.Hash] && !s.Landed && !s.Plain {
+			return i
+		}
+	}
+	return len(steps)
+}
