@@ -86,7 +86,7 @@ func TestTasksAreSteeredDuringARunThatOutlivesItsProcessAndItsAgents(t *testing.
 	p.Run("task", "wait", "--for", "10ms").Exits(7)
 	awaitFile("tried-2")
 	p.OK("task", "hold", "t1")
-	p.Run("task", "wait").Exits(0, "Held: t1")
+	p.Run("task", "wait").Exits(0, "t1  held", "mam task release t1")
 	p.OK("task", "release", "t1")
 	p.run("--detach").Exits(0)
 	awaitFile("tried-3")
@@ -95,7 +95,7 @@ func TestTasksAreSteeredDuringARunThatOutlivesItsProcessAndItsAgents(t *testing.
 
 	p.let("go")
 	p.add("Settings")
-	p.run("--max-loop", "1").Exits(7, "changes the protected mam.yaml", "stays open")
+	p.run("--max-loop", "1").Exits(7, "changes the protected mam.yaml", "waits for you", "mam task stop")
 	p.expect(subjects+"; git show mam/next:tries | grep -c try", "begin\nLong\n4")
 	p.OK("task", "release", "t3")
 	p.Run("task", "wait").Exits(0, "2 merged")

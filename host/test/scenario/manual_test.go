@@ -132,6 +132,9 @@ func masked(transcript string) string {
 		{`(?m)^Trying the .*$`, "Trying"},
 		// Tokens are counted a moment after a job ends.
 		{`(?m)^Tokens: \d+\n`, ""},
+		// A summary says when its run began, and what it has taken.
+		{`Since \w+ \d+ \w+ \d\d:\d\d`, "Since"},
+		{`(?m)\b(\d+m)?\d+s( of work, \d+ tokens| +\d+$)`, "COST"},
 		{`loop-\w+-\w+`, "LOOP"},
 		{`\b[0-9a-f]{7,40}\b`, "ID"},
 		{`\d\d:\d\d:\d\d|\d+\.\ds`, "TIME"},

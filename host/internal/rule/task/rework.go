@@ -87,7 +87,7 @@ func (t Task) NextAttempt() Attempt {
 	}
 	// What deserved a second look in the merged work still does.
 	if t.Commit != "" {
-		next.Flaky, next.SameMake, next.Remarks = t.Flaky, t.SameMake, t.Remarks
+		next.Flaky, next.Disputed, next.SameMake, next.Remarks = t.Flaky, t.Disputed, t.SameMake, t.Remarks
 	}
 	return next
 }

@@ -105,6 +105,8 @@ type Task struct {
 	Detail string `json:"detail,omitempty"`
 
 	Attempt
+	// Earlier is what the attempts before that one have taken.
+	Earlier Effort `json:"earlier,omitzero"`
 	// Afresh is set when the next start begins a new attempt, and says why the last was given up.
 	Afresh string `json:"afresh,omitempty"`
 	// GoesOn is set if that attempt starts from the last one's work.
@@ -138,6 +140,7 @@ type Attempt struct {
 	Tokens Spending  `json:"tokens,omitzero"`
 	Capped bool      `json:"capped,omitempty"`
 	Began  time.Time `json:"began,omitzero"`
+	Tally  Tally     `json:"tally,omitzero"`
 	Work   Work      `json:"work,omitzero"`
 	// From is an earlier attempt's work, with which this one began.
 	From Work `json:"from,omitzero"`
@@ -157,8 +160,9 @@ type Attempt struct {
 	Protected string `json:"protected,omitempty"`
 	Accepted  string `json:"accepted,omitempty"`
 	Intent    Intent `json:"intent,omitzero"`
-	// Flaky is set if a gate passed only on its second try.
-	Flaky bool `json:"flaky,omitempty"`
+	// Flaky is set if a gate passed only on its second try, and Disputed if the creator has rebutted a verdict.
+	Flaky    bool `json:"flaky,omitempty"`
+	Disputed bool `json:"disputed,omitempty"`
 	// Remarks are what the reviewer who passed the work would still like changed.
 	Remarks []string `json:"remarks,omitempty"`
 }
@@ -189,6 +193,8 @@ type Seat struct {
 	Reviewer session.Name `json:"reviewer,omitempty"`
 	// Away is set while its agent waits for a person. Another task may then start besides.
 	Away bool `json:"away,omitempty"`
+	// Reckoned is the moment up to which its time is in the task's tally. It is zero while that time does not count.
+	Reckoned time.Time `json:"reckoned,omitzero"`
 	// Counted has the tokens of each session that are in the task's count.
 	Counted map[session.Name]int64 `json:"counted,omitempty"`
 }

@@ -6,7 +6,7 @@ import (
 	"mam.local/mam/host/internal/rule/session"
 )
 
-// Spending is the tokens that a task or a run has used while there was a cap on either.
+// Spending is the tokens that a task or a run has used.
 type Spending struct {
 	Used int64 `json:"used,omitempty"`
 	// Allowed is how many of them a person has accepted. The cap counts from there.
@@ -16,7 +16,7 @@ type Spending struct {
 // Reached reports whether a cap, if there is one, is used up.
 func (s Spending) Reached(most int64) bool { return most > 0 && s.Used-s.Allowed >= most }
 
-// CapsTokens reports whether there is a cap, and so a reason to count.
+// CapsTokens reports whether there is a cap, and so a reason to count while the agents work.
 func (o Orders) CapsTokens() bool { return o.TaskTokens > 0 || o.RunTokens > 0 }
 
 // Count takes in all that one of the seat's sessions has used, and returns what is new of that.

@@ -139,6 +139,7 @@ func TestMCPTakesNoCommandPathOrPermission(t *testing.T) {
 			"reports loop_id",
 			"status",
 			"submit prompt timeout_sec to",
+			"summary",
 			"tasks all from",
 			"wait job_id seconds",
 		}

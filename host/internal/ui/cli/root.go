@@ -22,6 +22,7 @@ func rootCommand(f *factory) *cobra.Command {
 	root.SetErr(f.streams.Err)
 	addGroup(root, "Backlog",
 		taskCommand(f),
+		summaryCommand(f),
 		webCommand(f),
 	)
 	addGroup(root, "Team",

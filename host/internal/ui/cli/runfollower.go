@@ -67,50 +67,22 @@ func (f runFollower) follow(ctx context.Context, limit time.Duration) error {
 		return fmt.Errorf("%w; the run goes on. Follow it again with `mam task wait`, or end it with `mam task stop`",
 			err)
 	}
-	if err := f.print(board, stored); err != nil {
+	if err := f.print(ctx, board, stored); err != nil {
 		return err
 	}
 	return codeOfBacklog(board.Outcome())
 }
 
-// print tables all but what earlier runs have finished with, and says what to type next.
-func (f runFollower) print(board *task.Board, stored task.Backlog) error {
-	result := resultOf(board, stored)
-	err := f.out.print(result, func(w io.Writer) {
-		var shown []task.Task
-		for t := range board.All() {
-			if t.Changed.After(stored.Run.Began) || t.Status != task.Merged && t.Status != task.Cancelled {
-				shown = append(shown, t)
-			}
-		}
-		if len(shown) > 0 {
-			taskTable(w, board, shown)
-			fmt.Fprintln(w)
-		}
-		fmt.Fprintf(w, "In all: %s.\n", result.Counts)
+// print sums the backlog up. The JSON has every task instead.
+func (f runFollower) print(ctx context.Context, board *task.Board, stored task.Backlog) error {
+	mam := f.out.mam()
+	needs, err := view.NeedsOf(ctx, f.backlog.Registry, f.backlog.Workspace, func(string) string { return mam })
+	if err != nil {
+		return err
+	}
+	return f.out.print(resultOf(board, stored), func(w io.Writer) {
+		fmt.Fprint(w, pageFor(f.out, f.streams).fit(view.Summarize(board, stored, needs, mam, time.Time{})))
 	})
-	for _, need := range result.Run.Needs {
-		f.out.say("The run needs you: %s", need)
-	}
-	if held := board.With(task.Held); len(held) > 0 {
-		f.out.say("Held: %s. To let one start: mam task release %s",
-			task.Join(held[:min(len(held), 20)], ", "), held[0])
-	}
-	switch {
-	case board.Len() == 0:
-		f.out.say(`Add a task with ` + "`" + `mam task add "TITLE"` + "`" + `, or give a plan: mam task run plan.md`)
-	case !result.Run.Open && board.Outcome() == task.Open && stored.Run.Stop == "" &&
-		stored.Run.Closing(stored.Run.Ended):
-		f.out.say("The run reached its --until. Go on with: mam task run")
-	case result.Run.Open && result.Run.Alive:
-		f.out.say("The run stays open. Follow it with `mam task wait`, or end it with `mam task stop`.")
-	default:
-		sayHowToGoOn(f.out, board, result.Run)
-	}
-	if stored.Unlanded(stored.Run) {
-		f.out.say("The merged work is on %s. Bring it to %s with: mam task land", result.Run.Branch, result.Run.Base)
-	}
-	return err
 }
 
 // progress is what a follower has shown.

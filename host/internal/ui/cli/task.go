@@ -85,6 +85,6 @@ func sayHowToGoOn(out *printer, board *task.Board, run view.Run) {
 	case run.Stranded():
 		out.say(view.TakeUpRun)
 	case !run.Open && due > 0:
-		out.say("Start the work with: mam task run")
+		out.say("Start the work with: %s", run.Again)
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -110,21 +111,40 @@ func (o taskShowOptions) showTaskFields(w io.Writer, board *task.Board, t task.T
 		field("Written by", strings.Join(d.Creators, ", "))
 	}
 	field("Reviewer", strings.Join(d.Reviewers, ", "))
-	if d.SameMake {
-		field("Review", "by a make that also wrote the work")
+	for _, c := range d.Commits {
+		field("Commit", aboutCommit(c))
 	}
-	field("Commit", d.Commit)
 	field("Work", d.Ref)
-	if d.Flaky {
-		field("Gate", "flaky: it passed only on a second try")
+	for _, flag := range d.Flags {
+		if flag.Kind != view.Remarks {
+			field("Flag", flag.String())
+		}
+	}
+	for _, remark := range d.Remarks {
+		field("Remark", remark)
 	}
 	moment("Added", d.CreatedAt)
 	moment("Started", d.StartedAt)
 	moment("Changed", d.UpdatedAt)
-	field("Tokens", d.Tokens.String())
-	for _, remark := range d.Remarks {
-		field("Remark", remark)
+	effort := t.Effort(time.Now())
+	if effort.Attempts > 1 {
+		field("Attempts", fmt.Sprintf("%d, with %s in all", effort.Attempts, view.Count(effort.Rounds, "round")))
 	}
+	field("Took", view.CostOf(effort).Took())
+	field("Tokens", cmp.Or(view.CostOf(effort).Used(), d.Tokens.String()))
+}
+
+func aboutCommit(c task.Commit) string {
+	about := []string{c.Hash}
+	if c.Reverts {
+		about = append(about, "the revert")
+	} else if c.Size.Files > 0 {
+		about = append(about, fmt.Sprintf("+%d -%d in %s", c.Size.Added, c.Size.Removed, view.Count(c.Size.Files, "file")))
+	}
+	if c.Landed {
+		about = append(about, "landed")
+	}
+	return strings.Join(about, ", ")
 }
 
 func (o taskShowOptions) showTaskTexts(ctx context.Context, w io.Writer, t task.Task, d view.TaskDossier) {

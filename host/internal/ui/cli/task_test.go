@@ -62,7 +62,8 @@ func (sh shell) plantRefused(title string) loop.Loop {
 	sh.Pass(time.Second) // the log has no order within one instant
 	agent.Die()
 	t.Attempt = task.Attempt{
-		Loop: l.ID, Creator: "maker", Reviewer: "checker", Began: l.Created, Work: task.Work{Ref: "refs/mam/kept"},
+		Loop: l.ID, Creator: "maker", Reviewer: "checker", Began: l.Created,
+		Work: task.Work{Commit: "kept", Ref: "refs/mam/kept"},
 	}
 	t.Fail("it did not pass")
 	s := sh.Session(name)
@@ -295,8 +296,8 @@ func TestAMergedTaskShowsItsCommitAndWhatWasSaidOfIt(t *testing.T) {
 		sh.git("add", ".")
 		sh.git("commit", "-qm", "the task")
 		merged := sh.plant(task.Task{Title: "the task", Status: task.Merged, Commit: "HEAD", Attempt: task.Attempt{
-			Flaky: true, Remarks: []string{"rename it"}, Work: task.Work{Ref: "refs/gone"},
-		}})
+			Flaky: true, Remarks: []string{"rename it"}, Work: task.Work{Commit: "gone", Ref: "refs/gone"},
+		}, Commits: []task.Commit{{Hash: "HEAD"}}})
 		sh.store(func(ctx context.Context, tx *registry.Tx) error {
 			return tx.SaveTaskNotes(ctx, merged, task.Notes{Summary: "I wrote it", Review: "it is sound"})
 		})

@@ -66,6 +66,9 @@ func (s Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) erro
 	offer(server, "tasks", reads, handler(s, taskToolsOf, taskTools.list),
 		"List the tasks of this workspace's backlog, and how its run stands. "+
 			"If the result has a next, call again with that as from.")
+	offer(server, "summary", reads, handler(s, taskToolsOf, taskTools.summary),
+		"Sum up the backlog since the last landing: what needs the user, what failed and why, and what merged, "+
+			"with flags for what deserves a second look. The commands in it are the user's to run.")
 	offer(server, "propose", acts, handler(s, taskToolsOf, taskTools.propose),
 		"Add a task to the backlog, for work that you have found and that is not yours to do now. "+
 			"It is held: nothing is done for it until the user releases it, so tell them.")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/registry"
@@ -48,6 +49,12 @@ func (t taskTools) list(ctx context.Context, in taskQuery) (view.TaskPage, error
 	}
 	page.Tasks = view.OfTasks(board, listed)
 	return page, nil
+}
+
+func (t taskTools) summary(ctx context.Context, _ struct{}) (view.Summary, error) {
+	const entries = 40
+	s, err := view.ReadSummary(ctx, t.registry, t.workspace, "mam", time.Time{})
+	return s.Most(entries), err
 }
 
 type proposal struct {

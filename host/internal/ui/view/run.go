@@ -35,10 +35,12 @@ type Run struct {
 	// Outages are those of its agents' accounts. WaitingUntil is set while a task is ready and has no agent.
 	Outages      []Outage  `json:"outages"`
 	WaitingUntil time.Time `json:"waiting_until,omitzero"`
-	// TaskTokens and RunTokens are its caps, and Tokens is what it has used while it had either.
+	// TaskTokens and RunTokens are its caps, and Tokens is what it has used.
 	TaskTokens int64 `json:"task_tokens,omitempty"`
 	RunTokens  int64 `json:"run_tokens,omitempty"`
 	Tokens     int64 `json:"tokens,omitempty"`
+	// Again is the command that starts a run like it.
+	Again string `json:"-"`
 }
 
 // Outage is an agent that cannot work, and is tried again at Until.
@@ -59,6 +61,7 @@ func OfRun(b task.Backlog) Run {
 		Permissions: r.Orders.Permissions, MaxLoop: r.Orders.MaxRounds, Needs: []string{},
 		Until: r.Orders.Until, StartedAt: r.Began, EndedAt: r.Ended, Outages: []Outage{},
 		TaskTokens: r.Orders.TaskTokens, RunTokens: r.Orders.RunTokens, Tokens: r.Tokens.Used,
+		Again: b.LastBegun().Orders.Again(),
 	}
 	if v.Open {
 		v.Alive, v.Needs, v.Idle, v.Stop = life != proc.Gone, r.Needs(), r.Idle, r.Stop

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,11 +27,17 @@ type Task struct {
 	Creators []string `json:"creators,omitempty"`
 	SameMake bool     `json:"same_make_review,omitempty"`
 	// Commit is the task's on the integration branch, and Ref keeps work that is not there.
-	Commit    string    `json:"commit,omitempty"`
-	Ref       string    `json:"ref,omitempty"`
-	LoopID    loop.ID   `json:"loop_id,omitempty"`
-	Flaky     bool      `json:"flaky,omitempty"`
-	Remarks   []string  `json:"remarks,omitempty"`
+	Commit  string   `json:"commit,omitempty"`
+	Ref     string   `json:"ref,omitempty"`
+	LoopID  loop.ID  `json:"loop_id,omitempty"`
+	Flaky   bool     `json:"flaky,omitempty"`
+	Remarks []string `json:"remarks,omitempty"`
+	// Size is that of its merged work, and Landed is set once the base has all of that.
+	Size   task.Size `json:"size,omitzero"`
+	Landed bool      `json:"landed,omitempty"`
+	Flags  []Flag    `json:"flags,omitempty"`
+	// Reworks counts how often a person has sent it back.
+	Reworks   int       `json:"reworks,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	UpdatedAt time.Time `json:"updated_at"`
@@ -43,6 +50,8 @@ func OfTask(board *task.Board, t task.Task) Task {
 		After: append([]task.ID{}, t.After...), Priority: t.Priority,
 		Agent: cmp.Or(t.Creator, t.Agent), Reviewers: []string{}, Creators: t.Authors, SameMake: t.SameMake,
 		Commit: t.Commit, LoopID: t.Loop, Flaky: t.Flaky, Remarks: t.Remarks,
+		Ref: t.Unmerged().Ref, Size: t.Size(), Landed: len(t.Commits) > 0 && !unlanded(t), Flags: FlagsOf(t),
+		Reworks:   t.Reworks,
 		CreatedAt: t.Created, StartedAt: t.Began, UpdatedAt: t.Changed,
 	}
 	if t.Afresh != "" {
@@ -51,10 +60,11 @@ func OfTask(board *task.Board, t task.Task) Task {
 	if t.Reviewer != "" {
 		v.Reviewers = []string{t.Reviewer}
 	}
-	if t.Status != task.Merged {
-		v.Ref = t.Work.Ref
-	}
 	return v
+}
+
+func unlanded(t task.Task) bool {
+	return slices.ContainsFunc(t.Commits, func(c task.Commit) bool { return !c.Landed })
 }
 
 // OfTasks returns the view of each task. It is never nil.

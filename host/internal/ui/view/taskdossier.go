@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/loop"
@@ -29,6 +30,9 @@ type TaskDossier struct {
 	Summary string         `json:"summary,omitempty"`
 	Review  string         `json:"review,omitempty"`
 	Tokens  session.Tokens `json:"tokens,omitzero"`
+	// Commits are all that it has put on a branch, and Asked is what a person has sent it back with, oldest first.
+	Commits []task.Commit `json:"commits,omitempty"`
+	Asked   []task.Rework `json:"rework_words,omitempty"`
 	// Next says what a person can type.
 	Next string `json:"next,omitempty"`
 	// Loop holds the rounds, if there have been any.
@@ -46,7 +50,8 @@ func TaskDossiersOf(
 		notes, notesErr := r.TaskNotes(ctx, t.Workspace, t.ID)
 		l, loopErr := RoundsOf(ctx, r, t)
 		findings, output, objectionErr := lastObjection(ctx, r, l)
-		if err := cmp.Or(specErr, notesErr, loopErr, objectionErr); err != nil {
+		asked, askedErr := r.TaskReworks(ctx, t.Workspace, t.ID)
+		if err := cmp.Or(specErr, notesErr, askedErr, loopErr, objectionErr); err != nil {
 			return nil, err
 		}
 		rounds := SummaryOf(ctx, r, l)
@@ -55,6 +60,7 @@ func TaskDossiersOf(
 			NeededBy: append([]task.ID{}, dependents[t.ID]...), Rounds: rounds.Rounds, Steps: rounds.Steps,
 			Findings: findings, GateOutput: output, Summary: notes.Summary, Review: notes.Review,
 			Tokens: rounds.Tokens, Next: NextForTask(t, l), Loop: l,
+			Commits: t.Commits, Asked: asked,
 		}
 	}
 	return dossiers, nil
@@ -124,8 +130,13 @@ func NextForTask(t task.Task, l loop.Loop) string {
 		next = "Read `mam task diff %s`, and accept it with: mam task release %[1]s"
 	case t.Status == task.Paused:
 		next = "Once that is mended: mam task release %s"
-	case t.Status == task.Failed, t.Status == task.Cancelled:
+	case t.Status.Lost() && t.Loop != "":
+		next = "Say what to change with `mam task rework %s \"...\"`. Try again with: mam task retry %[1]s"
+	case t.Status.Lost():
 		next = "Try again with: mam task retry %s"
+	case t.Status == task.Merged && t.Commit != "" && t.Takes == "":
+		next = "Send it back with `mam task rework %s \"...\"`, or take it out with `mam task revert %[1]s`. " +
+			"See the work with: mam task diff %[1]s"
 	case t.Commit != "":
 		next = "See the work with: mam task diff %s"
 	default:
@@ -136,9 +147,12 @@ func NextForTask(t task.Task, l loop.Loop) string {
 
 // Sections lists the dossier's long texts that are not empty, each with its heading.
 func (d TaskDossier) Sections() [][2]string {
-	return slices.DeleteFunc([][2]string{
-		{"Goal", d.Goal}, {"Acceptance criteria", d.Acceptance},
+	sections := [][2]string{{"Goal", d.Goal}, {"Acceptance criteria", d.Acceptance}}
+	for _, r := range d.Asked {
+		sections = append(sections, [2]string{"Sent back on " + r.At.Local().Format(time.DateTime), r.Words})
+	}
+	return slices.DeleteFunc(append(sections, [][2]string{
 		{"The last findings", d.Findings}, {"The gate's output", d.GateOutput},
 		{"The creator's summary", d.Summary}, {"The review", d.Review},
-	}, func(section [2]string) bool { return section[1] == "" })
+	}...), func(section [2]string) bool { return section[1] == "" })
 }

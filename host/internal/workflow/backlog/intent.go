@@ -11,9 +11,13 @@ import (
 )
 
 // land moves the branch. The commit is recorded first, so that after a crash git can say whether it moved.
-func (q *queue) land(ctx context.Context, t task.Task, tip, next git.Snapshot, v verdict) error {
+func (q *queue) land(ctx context.Context, c checkout, t task.Task, tip, next git.Snapshot, v verdict) error {
 	ctx = context.WithoutCancel(ctx)
-	size, err := q.measure(ctx, tip.Commit, next.Commit)
+	given, err := startingPoint(ctx, c, t, tip.Commit)
+	if err != nil {
+		return err
+	}
+	size, err := q.measure(ctx, given.Tree, next.Commit)
 	if err != nil {
 		return err
 	}

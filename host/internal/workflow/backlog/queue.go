@@ -130,7 +130,7 @@ func (q *queue) merge(ctx context.Context, c checkout, t task.Task, tip git.Snap
 	case err != nil:
 		return err
 	case v.passed():
-		return q.land(ctx, t, tip, next, v)
+		return q.land(ctx, c, t, tip, next, v)
 	}
 	if err := q.confirmGreen(ctx, c, tip); err != nil {
 		return err

@@ -34,6 +34,7 @@ func (s *shop) begin(ctx context.Context, tx *registry.Tx, run task.Run, start t
 				err = l.Resume(loop.Resumption{})
 			}
 			t.Follow(*l, job.Job{}, "")
+			t.Reckon(*l, time.Now().UTC())
 			return err
 		})
 	})
@@ -62,6 +63,7 @@ func (s *shop) beginAttempt(ctx context.Context, tx *registry.Tx, run task.Run, 
 	}
 	l.Begin()
 	brief := t.Brief(spec, before, reworks)
+	t.Earlier = t.Effort(now)
 	t.Attempt, t.Afresh, t.GoesOn = t.NextAttempt(), "", false
 	t.Loop, t.Began = l.ID, now
 	t.Creator, t.Reviewer = run.Preferred(*t)
@@ -202,7 +204,10 @@ func (s *seat) show(ctx context.Context, l loop.Loop, open job.Job, wait string)
 	if shown.Status == s.task.Status && shown.Detail == s.task.Detail && shown.Seat.Away == s.task.Seat.Away {
 		return nil
 	}
-	return s.set(ctx, func(t *task.Task) { t.Follow(l, open, wait) })
+	return s.set(ctx, func(t *task.Task) {
+		t.Follow(l, open, wait)
+		t.Reckon(l, time.Now().UTC())
+	})
 }
 
 // pass hands the commit that has passed to the merge queue.

@@ -39,7 +39,7 @@ func (s *seat) keepCaps(ctx context.Context, role session.Role, midStep bool) er
 // count adds what some of the seat's sessions have used since their last count to the task and to the run.
 func (s *seat) count(ctx context.Context, names ...session.Name) error {
 	for _, name := range names {
-		if !s.orders.CapsTokens() || name == "" {
+		if name == "" {
 			continue
 		}
 		used := s.usedBy(ctx, name)

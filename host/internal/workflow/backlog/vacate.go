@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/mailbox"
@@ -38,6 +39,7 @@ func (s *seat) vacate(ctx context.Context) error {
 	}
 	s.removeMailboxes(ctx, l)
 	_, err = s.change(ctx, t.ID, func(tx *registry.Tx, t *task.Task) error {
+		t.Reckon(l, time.Now().UTC())
 		t.Vacate(work, rescued)
 		if rescued != "" {
 			if _, err := tx.Note(ctx, s.Workspace, t.ID.Owner(), rescued); err != nil {
