@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -74,4 +75,52 @@ func TestWhatIsReadyInBeadsIsReadyInTheBacklog(t *testing.T) {
 	}
 	w.OK("task", "show", "t1", "t2", "t3", "t4", "t5", "t6", "t7", "t8").Exits(0, "A cart survives a restart.")
 	w.Run("task", "show", "t9").Exits(1)
+}
+
+func TestLandingClosesTheBeadsOfItsTasks(t *testing.T) {
+	w := onTmux(t)
+	program := filepath.Join(os.Getenv("E2E_AGENTS"), "beads/bd")
+	bd := func(args ...string) rig.Result {
+		t.Helper()
+		return w.Spawn(append([]string{program, "--no-daemon", "--actor", "tester"}, args...)...).Result().Exits(0)
+	}
+	w.Write(filepath.Join(w.Home, ".gitconfig"), "[user]\nname = Tester\nemail = tester@example.invalid\n")
+	w.expect("git init -qb main; git commit -q --allow-empty -m begin", "")
+	bd("init", "--quiet", "--backend", "sqlite", "--prefix", "shop", "--skip-hooks", "--skip-merge-driver")
+	for _, name := range []string{"after", "before", "blocked", "byhand", "gone", "later"} {
+		bd("create", name, "--id", "shop-"+name, "--description",
+			"@sh test -e "+name+" || touch "+name+"\n@say [VERDICT: PASS]")
+	}
+	bd("dep", "add", "shop-after", "shop-before")
+	w.OK("task", "run", w.Write("beads.out", bd("export").Stdout), "--agent", "example", "--permissions", "auto",
+		"--validate", "true")
+	bd("close", "shop-byhand", "--reason", "mine")
+	bd("dep", "add", "shop-blocked", "shop-later")
+	bd("rename", "shop-gone", "shop-goner")
+	closed := func(want string) {
+		t.Helper()
+		var got []string
+		for line := range strings.Lines(w.Read(".beads/issues.jsonl")) {
+			var bead struct {
+				Title, Status string
+				Reason        string `json:"close_reason"`
+			}
+			w.Must(json.Unmarshal([]byte(line), &bead))
+			if bead.Status == "closed" {
+				got = append(got, bead.Title+":"+strings.Fields(bead.Reason)[0])
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("closed are %q, want %s", got, want)
+		}
+	}
+
+	w.Run("task", "land", "t1", "t3", "t4", "t5").Exits(0, "To close shop-after, shop-before", "mam task tick")
+	w.Run("task", "tick").Exits(1, "bd is not on PATH")
+	closed("byhand:mine")
+	w.Must(os.Symlink(program, filepath.Join(w.Mux.BinDir, "bd")))
+	w.Run("task", "tick").Exits(1, "bd has left shop-blocked open", "bd finds no bead shop-gone")
+	closed("after:Landed before:Landed byhand:mine")
+	w.Run("task", "land", "--tick").Exits(0, "Closed shop-later, shop-blocked in beads")
+	closed("after:Landed before:Landed blocked:Landed byhand:mine later:Landed")
 }

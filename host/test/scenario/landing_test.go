@@ -156,3 +156,44 @@ func TestTasksAreLandedDuringARunAfterAKillAndAfterARebaseByHand(t *testing.T) {
 	p.land("[t7] []", "t7")
 	p.land("[t6 t8] []")
 }
+
+func TestLandingOffersToTickTheCheckList(t *testing.T) {
+	p := newProject(rig.OnTmux(t), "")
+	list := func(boxes string) (text string) {
+		for i, title := range []string{"One", "Two", "Three", "Four"} {
+			text += fmt.Sprintf("- [%c] %s\r\n  @sh sh %s\r\n", boxes[i], title, p.script)
+		}
+		return "\ufeff# Plan\r\n" + text
+	}
+	expect := func(path, boxes string) {
+		t.Helper()
+		if got := p.Read(path); got != list(boxes) {
+			t.Fatalf("want the boxes %q, got %q", boxes, got)
+		}
+	}
+	p.Write("docs/my plan.md", list("    "))
+	p.sh("git add .; git commit -qm Plan")
+	p.run("docs/my plan.md").Exits(0)
+
+	p.Run("task", "tick", "t1").Exits(1, "only a task that is merged and landed")
+	p.Run("task", "land", "--tick", "--branch", "b").Exits(1, "mam task tick")
+	p.Run("task", "land", "t2").Exits(0, "To tick t2 in docs/my plan.md: mam task tick")
+	expect("docs/my plan.md", "    ")
+	p.In(p.Folder+"/docs").Run("task", "tick").Exits(0, "Ticked t2")
+	expect("docs/my plan.md", " x  ")
+	p.OK("task", "land", "t3", "--tick")
+	expect("docs/my plan.md", " xx ")
+	asked := atTerminal(t, p.World, "task", "land", "t1")
+	asked.sees("Also tick t1 in docs/my plan.md? [y/N]")
+	asked.press("y", "Enter")
+	asked.sees("exit 0")
+	expect("docs/my plan.md", "xxx ")
+	p.OK("task", "import", "docs/my plan.md").Exits(0, "0 added")
+
+	p.land("[t4] []", "--branch", "b")
+	p.sh("git merge -q --squash b; git mv 'docs/my plan.md' moved.md; git commit -qam Squashed")
+	p.Run("task", "tick", "t4").Exits(1, "mam task tick t4 --file PATH")
+	p.OK("task", "tick", "t4", "--file", "moved.md")
+	expect("moved.md", "xxxx")
+	p.Run("task", "tick").Exits(0, "Nothing to tick")
+}

@@ -51,6 +51,8 @@ type runner struct {
 	conditions proc.Conditions
 	// attended leaves git the terminal, on which a signing program may ask for a passphrase.
 	attended bool
+	// prompts lets git itself ask there, and hooked lets the user's hooks run.
+	prompts, hooked bool
 	// complaints, if set, also gets what git says on standard error.
 	complaints io.Writer
 	// claim, if set, is a lock that git holds for as long as it runs, even if mam dies first.
@@ -123,12 +125,15 @@ func (g runner) stream(ctx context.Context, in io.Reader, out io.Writer, args ..
 	defer cancel()
 	var argv []string
 	for _, setting := range overrides {
-		argv = append(argv, "-c", setting)
+		if !g.hooked || !strings.HasPrefix(setting, "core.hooksPath=") {
+			argv = append(argv, "-c", setting)
+		}
 	}
 	var complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, slices.Concat(argv, g.options, args)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.dir, in, out, &complaint
-	cmd.Env = g.with("LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1").environ
+	cmd.Env = g.with("LC_ALL=C", fmt.Sprint("GIT_TERMINAL_PROMPT=", g.prompts), "GIT_OPTIONAL_LOCKS=0",
+		"GIT_NO_REPLACE_OBJECTS=1").environ
 	g.conditions.Impose(cmd)
 	if g.complaints != nil {
 		cmd.Stderr = io.MultiWriter(&complaint, g.complaints)

@@ -26,6 +26,8 @@ type Imported struct {
 	// Gone and Finished are set once an import has acted on that, so that the next does not.
 	Gone     bool `json:"gone,omitempty"`
 	Finished bool `json:"finished,omitempty"`
+	// Ticked is set once mam has told the source that the task is done.
+	Ticked bool `json:"ticked,omitempty"`
 }
 
 // Digests stand for a draft's texts.

@@ -11,6 +11,18 @@ func (t Task) Landed() bool {
 // base has.
 func (t Task) Unlanded() bool { return !t.Landed() && (len(t.Standing()) > 0 || t.onBase()) }
 
+// Delivered reports whether a task is done, and the base has all of its work. One that needed no change has to wait
+// for what it comes after.
+func (b *Board) Delivered(t Task) bool {
+	if len(t.Commits) > 0 {
+		return t.Status == Merged && t.Landed()
+	}
+	return t.Status == Merged && !slices.ContainsFunc(t.After, func(id ID) bool {
+		before, err := b.Get(id)
+		return err == nil && before.Unlanded()
+	})
+}
+
 // onBase reports whether the base has work of the task, and no revert of that.
 func (t Task) onBase() bool {
 	for _, c := range slices.Backward(t.Commits) {

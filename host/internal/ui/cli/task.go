@@ -23,6 +23,7 @@ func taskCommand(f *factory) *cobra.Command {
 		taskWaitCommand(f),
 		taskStopCommand(f),
 		taskLandCommand(f),
+		taskTickCommand(f),
 		taskListCommand(f),
 		taskShowCommand(f),
 		taskDiffCommand(f),

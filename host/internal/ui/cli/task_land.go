@@ -2,6 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -9,65 +12,137 @@ import (
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/rule/task"
+	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/internal/workflow/backlog"
 )
 
+const taskLandHelp = `Fast-forward your branch to the merged tasks. Your uncommitted and ignored files are spared.
+If your branch has moved, it is first merged with them, through the gate. Exit 7 means that a task has to do that.
+
+With ids, only those tasks are landed, with what they come after, once that very tree has passed the gate.
+--pr pushes the result and opens a pull request with gh, or updates the one that it has opened. Nothing else pushes.`
+
 type taskLandOptions struct {
 	into, gate, branch string
+	pull, tick         bool
 
 	out     *printer
+	streams Streams
+	folder  string
 	backlog backlog.Backlog
 	settle  func(context.Context, task.Run) (task.Run, error)
 }
 
 func taskLandCommand(f *factory) *cobra.Command {
-	o := taskLandOptions{out: f.out}
+	o := taskLandOptions{out: f.out, streams: f.streams}
 	cmd := &cobra.Command{
 		Use:   "land [ID...]",
-		Short: "Fast-forward your branch to the merged tasks",
-		Long: "Fast-forward your branch to the merged tasks. Your uncommitted and ignored files are spared.\n" +
-			"If your branch has moved, it is first merged with them, through the gate. " +
-			"Exit 7 means that a task has to do that.",
-		Example:           "  mam task land",
+		Short: "Bring the merged tasks to your branch, to another, or to a pull request",
+		Long:  taskLandHelp,
+		Example: `  mam task land
+  mam task land t2 t5 --branch parser
+  mam task land --pr`,
+		Args: checked(func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("branch") && o.branch == "" {
+				return errors.New("--branch is empty: name one, or leave it out to land on your own")
+			}
+			if o.tick && (o.pull || o.branch != "") {
+				return errors.New("--tick is for work that your own branch has: once it has, run `mam task tick`")
+			}
+			return nil
+		}),
 		ValidArgsFunction: f.taskCompleter(task.Task.Unlanded),
 		RunE: f.connected(ordinary, func(ctx context.Context, c *core.Core, args []string) error {
 			if err := c.RefuseInPane("mam task land"); err != nil {
 				return err
 			}
-			o.backlog = c.Backlog
-			o.settle = c.SettleLanding
 			ids, err := task.ParseIDs(args)
 			if err != nil {
 				return err
 			}
+			o.folder = c.Place.Checkout()
+			o.backlog = c.Backlog
+			o.settle = c.SettleLanding
 			return o.run(ctx, ids)
 		}),
 	}
 	cmd.Flags().StringVar(&o.into, "into", "", "land the `BRANCH` that a run has merged into (default: the last run's)")
 	cmd.Flags().StringVar(&o.gate, "validate", "",
-		"the gate for a branch that has moved, as a shell `COMMAND` (default: the last run's)")
+		"the gate for some tasks alone, or for a branch that has moved, as a shell `COMMAND` (default: the last run's)")
 	cmd.Flags().StringVar(&o.branch, "branch", "", "leave the result on this `BRANCH`, and your own as it is")
+	cmd.Flags().BoolVar(&o.pull, "pr", false, "push the result, and open or update a pull request")
+	cmd.Flags().BoolVar(&o.tick, "tick", false, "tick the tasks' boxes and close their beads, without asking")
 	return cmd
 }
 
 func (o taskLandOptions) run(ctx context.Context, ids []task.ID) error {
-	landing, err := o.backlog.Land(ctx, backlog.LandRequest{
-		Into: o.into, Tasks: ids, Branch: o.branch, Gate: strings.TrimSpace(o.gate), Settle: o.settle, Say: o.out.say,
-	})
+	req := backlog.LandRequest{
+		Into: o.into, Gate: strings.TrimSpace(o.gate), Tasks: ids, Branch: o.branch, Settle: o.settle, Say: o.out.say,
+	}
+	if o.pull {
+		req.Pull = &backlog.PullRequest{Attended: o.streams.canAsk(), Body: view.PullRequestBody}
+	}
+	landing, err := o.backlog.Land(ctx, req)
 	if err != nil {
 		return err
 	}
-	if landing.From == landing.To {
-		o.out.say("Nothing to land: %s has all that is on %s.", landing.Base, landing.Into)
-	} else {
-		o.out.say("Landed %s on %s, from %.12s.", count(len(landing.Tasks), "task"), landing.Branch, landing.From)
-	}
-	return o.out.print(struct {
+	o.out.say("%s", landingNews(landing, len(ids) > 0))
+	err = o.out.print(struct {
 		Branch   string    `json:"branch"`
 		From     git.Hash  `json:"from"`
 		Commit   git.Hash  `json:"commit"`
 		Tasks    []task.ID `json:"tasks"`
 		Reverted []task.ID `json:"reverted"`
-	}{landing.Branch, landing.From, landing.To, append([]task.ID{}, landing.Tasks...),
-		append([]task.ID{}, landing.Reverted...)}, line(landing.To))
+		Request  string    `json:"pull_request,omitempty"`
+	}{
+		landing.Branch, landing.From, landing.To, append([]task.ID{}, landing.Tasks...),
+		append([]task.ID{}, landing.Reverted...), landing.Request,
+	}, line(landing.To))
+	if err == nil && landing.Branch == landing.Base {
+		// The landing stands, whatever becomes of this.
+		if err := o.offerToTick(ctx, landing); err != nil {
+			o.out.warn("%v", err)
+		}
+	}
+	return err
+}
+
+func landingNews(l backlog.Landing, some bool) string {
+	what := count(len(l.Tasks), "task")
+	if len(l.Reverted) > 0 {
+		what = strings.TrimPrefix(what+" and the revert of "+task.Join(l.Reverted, ", "), "0 tasks and ")
+	}
+	switch {
+	case l.From == l.To && some:
+		return fmt.Sprintf("Nothing to land: %s lacks nothing of those tasks.", l.Base)
+	case l.From == l.To:
+		return fmt.Sprintf("Nothing to land: %s has all that is on %s.", l.Base, l.Into)
+	case l.Opened:
+		return fmt.Sprintf("Opened a pull request with %s: %s", what, l.Request)
+	case l.Request != "":
+		return fmt.Sprintf("Updated the pull request, which has %s: %s", what, l.Request)
+	case l.Branch != l.Base:
+		return fmt.Sprintf("The branch %s has %s on top of %s, which is as it was.", l.Branch, what, l.Base)
+	}
+	return fmt.Sprintf("Landed %s on %s, from %.12s.", what, l.Base, l.From)
+}
+
+func (o taskLandOptions) offerToTick(ctx context.Context, landing backlog.Landing) error {
+	untold, err := o.backlog.Untold(ctx, o.folder, nil)
+	if err != nil {
+		return err
+	}
+	for _, unfound := range untold.Unfound {
+		if slices.ContainsFunc(unfound.Tasks, func(id task.ID) bool { return slices.Contains(landing.Tasks, id) }) {
+			o.out.warn("%v", unfound)
+		}
+	}
+	switch asks := !o.tick && o.streams.canAsk() && !o.out.json; {
+	case untold.Empty():
+		return nil
+	case !o.tick && (!asks || !confirm(ctx, o.streams, fmt.Sprintf("Also %s?", untold), false)):
+		o.out.say("To %s: mam task tick", untold)
+		return nil
+	}
+	return tick(ctx, o.out, o.backlog, untold)
 }

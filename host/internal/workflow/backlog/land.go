@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/ground/proc"
@@ -47,13 +48,15 @@ type LandRequest struct {
 	// Tasks, if any, are landed alone, with what they come after. Branch, if set, gets the result in place of the base.
 	Tasks  []task.ID
 	Branch string
+	// Pull, if set, has the result go to a pull request in place of the base.
+	Pull *PullRequest
 	// Settle gives an ended run the settings that hold now.
 	Settle func(context.Context, task.Run) (task.Run, error)
 	// Say is told what is taken along or left out, and of each step that may take a while.
 	Say func(format string, args ...any)
 }
 
-func (req LandRequest) movesBase() bool { return req.Branch == "" }
+func (req LandRequest) movesBase() bool { return req.Branch == "" && req.Pull == nil }
 
 // Land brings merged tasks to the base, or to another branch. What it puts there has passed the gate as that tree.
 func (b Backlog) Land(ctx context.Context, req LandRequest) (Landing, error) {
@@ -115,6 +118,7 @@ type lander struct {
 	// taken has the steps that are landed.
 	taken  map[string]bool
 	outlet task.Outlet
+	forge  forge
 }
 
 func (l *lander) read(ctx context.Context) (err error) {
@@ -126,12 +130,16 @@ func (l *lander) read(ctx context.Context) (err error) {
 	return err
 }
 
-func (l *lander) land(ctx context.Context) (Landing, error) {
-	landing := Landing{Base: l.line.Base, Into: l.orders.Into, Branch: cmp.Or(l.req.Branch, l.line.Base)}
-	if err := l.checkOutlet(ctx); err != nil {
-		return landing, err
+func (l *lander) land(ctx context.Context) (landing Landing, err error) {
+	landing = Landing{Base: l.line.Base, Into: l.orders.Into, Branch: cmp.Or(l.req.Branch, l.line.Base)}
+	err = l.checkOutlet(ctx)
+	if err == nil && l.req.Pull != nil {
+		l.forge, err = l.reachForge(ctx)
 	}
-	if err := l.awaitQueue(ctx); err != nil {
+	if err == nil {
+		err = l.awaitQueue(ctx)
+	}
+	if err != nil {
 		return landing, err
 	}
 	if l.checkout.Reusable != nil {
@@ -142,23 +150,42 @@ func (l *lander) land(ctx context.Context) (Landing, error) {
 	}
 	landing.From, landing.To = l.base.Commit, l.base.Commit
 	if len(l.taken) == 0 {
+		l.sayWhatIsStale()
 		return landing, nil
 	}
+	landing.Tasks, landing.Reverted = l.steps.Carried(l.board, l.taken)
+	err = l.deliver(ctx, &landing)
+	return landing, err
+}
+
+// deliver puts the steps that are taken where the request wants them.
+func (l *lander) deliver(ctx context.Context, landing *Landing) (err error) {
 	l.outlet = l.line.Outlet(l.req.Branch)
-	offer := task.Offer{Tip: string(l.into.Commit), Through: string(l.into.Commit)}
-	if len(l.req.Tasks) > 0 {
-		var err error
-		offer, err = l.some(ctx)
-		if err != nil {
-			return landing, err
+	some := len(l.req.Tasks) > 0
+	if l.req.Pull != nil {
+		var about []task.ID
+		if some {
+			about = slices.Concat(l.req.Tasks, landing.Tasks)
 		}
+		err = l.findRequest(ctx, about)
+		landing.Branch = l.outlet.Branch
+	}
+	offer := task.Offer{Tip: string(l.into.Commit), Through: string(l.into.Commit)}
+	if err == nil && some {
+		offer, err = l.some(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	offer.Branch, landing.To = landing.Branch, git.Hash(offer.Tip)
-	landing.Tasks, landing.Reverted = l.steps.Carried(l.board, l.taken)
 	if l.req.movesBase() {
-		return landing, l.moveBase(ctx, offer)
+		return l.moveBase(ctx, offer)
 	}
-	return landing, l.moveOutlet(ctx, offer, landing)
+	err = l.moveOutlet(ctx, offer, *landing)
+	if err != nil || l.req.Pull == nil || landing.To == landing.From {
+		return err
+	}
+	return l.request(ctx, landing)
 }
 
 // awaitQueue takes the queue's checkout, unless the base can be fast-forwarded without it.

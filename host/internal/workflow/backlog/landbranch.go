@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -78,6 +79,20 @@ func (l *lander) outletTip(ctx context.Context) (git.Hash, error) {
 	}
 	return "", fmt.Errorf("%s is a branch of yours, and mam moves none of those: give --branch a new name",
 		l.req.Branch)
+}
+
+// sayWhatIsStale warns of a branch that keeps reverted work, since there is nothing to put in its place.
+func (l *lander) sayWhatIsStale() {
+	outlet := l.line.Outlet(l.req.Branch)
+	if l.req.Pull != nil && l.req.Branch == "" {
+		outlet, _ = l.line.Requested(l.req.Tasks)
+	}
+	for _, id := range outlet.Tasks {
+		if t, _ := l.board.Get(id); t.Status == task.Reverted && !t.Unlanded() {
+			l.req.Say("mam: warning: %s is left as it was, and may still have %s, which is reverted.",
+				cmp.Or(outlet.Request, outlet.Branch), id)
+		}
+	}
 }
 
 // moveOutlet records an offer, and then puts it on the branch that was asked for, if one was.

@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -13,6 +14,10 @@ import (
 // survey asks git what the base has of the integration branch, and brings the tasks' marks up to date. So it does not
 // matter who has moved the base, or whether a landing lived to tell of it.
 func (s *shop) survey(ctx context.Context, c checkout, b branches) (branches, error) {
+	current, _, err := s.standing(ctx, b)
+	if err != nil {
+		return b, err
+	}
 	board, err := s.Registry.Board(ctx, s.Workspace)
 	if err != nil {
 		return b, err
@@ -25,9 +30,8 @@ func (s *shop) survey(ctx context.Context, c checkout, b branches) (branches, er
 	if err != nil {
 		return b, err
 	}
-	current, _, err := s.standing(ctx, b)
 	b.landed = b.into == b.base
-	if err == nil && !current {
+	if !current {
 		b.landed, err = s.landed(ctx, c, b)
 	}
 	if err != nil {
@@ -159,6 +163,28 @@ func (s *shop) findMerged(
 		}
 	}
 	return nil
+}
+
+// Survey brings the marks of what is landed up to date with git, unless the queue is at work, which does that itself.
+func (b Backlog) Survey(ctx context.Context) error {
+	backlog, err := b.Registry.Backlog(ctx, b.Workspace)
+	run := backlog.LastBegun()
+	if err != nil || !backlog.Lines[run.Orders.Into].Begun {
+		return err
+	}
+	s := b.open(run)
+	c, err := s.tryClaim(ctx, queuesCheckout)
+	if errors.Is(err, git.ErrClaimed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer c.Release()
+	found, err := s.readBranches(ctx)
+	if err == nil {
+		_, err = s.survey(ctx, c, found)
+	}
+	return err
 }
 
 // markLanded stores the marks that differ from a board's, along with a change of the line.
