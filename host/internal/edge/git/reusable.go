@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,19 +44,39 @@ func (r Repo) Claim(_ context.Context, shelf, name string) (*Reusable, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+	if err := take(lock); err != nil {
 		lock.Close()
-		if errors.Is(err, unix.EWOULDBLOCK) {
-			err = ErrClaimed
-		}
 		return nil, &fs.PathError{Op: "claim", Path: c.Path, Err: err}
 	}
 	c.source.claim = lock
 	return c, nil
 }
 
+// take locks a file, unless whoever held it when it was opened has deleted it.
+func take(lock *os.File) error {
+	err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return ErrClaimed
+	}
+	held, statErr := lock.Stat()
+	if err := cmp.Or(err, statErr); err != nil {
+		return err
+	}
+	if now, err := os.Lstat(lock.Name()); err != nil || !os.SameFile(held, now) {
+		return ErrClaimed
+	}
+	return nil
+}
+
 // Release gives the checkout up, and leaves it as it is. It may be repeated.
 func (c *Reusable) Release() {
+	// The lock's time tells what was written in the checkout for mam from what was written later.
+	_ = unix.Futimes(int(c.source.claim.Fd()), nil) // without it, the checkout is only kept for longer
+	c.Leave()
+}
+
+// Leave is Release for one who has not used the checkout.
+func (c *Reusable) Leave() {
 	// To close it is not enough: a daemon that git has started may have inherited it.
 	_ = unix.Flock(int(c.source.claim.Fd()), unix.LOCK_UN) // it fails only if it is closed already
 	c.source.claim.Close()

@@ -96,7 +96,11 @@ func (c *Reusable) Freeze(ctx context.Context, ref, message string, parent Hash)
 			return Snapshot{}, err
 		}
 	}
-	return c.source.pin(ctx, ref, message, tree, parent)
+	frozen, err := c.source.pin(ctx, ref, message, tree, parent)
+	if err == nil {
+		_ = copyIndex(dir.index(), c.frozenIndex()) // without it, the files only count as unsaved
+	}
+	return frozen, err
 }
 
 // Ignored returns the first few ignored files and folders that were written since the checkout was prepared.

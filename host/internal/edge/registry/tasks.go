@@ -15,8 +15,11 @@ func (v View) Board(ctx context.Context, workspace string) (*task.Board, error) 
 	return board, v.Refresh(ctx, workspace, board)
 }
 
-// Refresh brings a board up to date. It costs as much as has changed.
+// Refresh brings a board up to date. It costs as much as has changed, unless tasks have been removed.
 func (v View) Refresh(ctx context.Context, workspace string, board *task.Board) error {
+	if err := v.noticeRemovals(ctx, workspace, board); err != nil {
+		return err
+	}
 	query := "SELECT revision, body FROM tasks INDEXED BY tasks_by_revision WHERE workspace = ? AND revision > ?"
 	if board.Len() == 0 {
 		// The plus keeps SQLite off that index, by which it would have to sort every body.

@@ -12,8 +12,18 @@ import (
 type Board struct {
 	// Revision is that of the latest change that the board has.
 	Revision int64
+	// Cleaned is what is known of the tasks that have been removed.
+	Cleaned Cleaned
 	// tasks is in the order of the ids.
 	tasks []Task
+}
+
+// Cleaned outlasts the tasks that `mam clean` has removed.
+type Cleaned struct {
+	// Times counts the removals.
+	Times int64
+	// Lost are the tasks that went without being merged, in order.
+	Lost []ID
 }
 
 func (b *Board) index(id ID) (int, bool) {
@@ -57,10 +67,13 @@ func (b *Board) All() iter.Seq[Task] {
 	}
 }
 
-// statusOf takes a task that has been cleaned away for merged.
+// statusOf also knows a task that has been cleaned away, as merged or as cancelled.
 func (b *Board) statusOf(id ID) Status {
 	if i, there := b.index(id); there {
 		return b.tasks[i].Status
+	}
+	if _, lost := slices.BinarySearch(b.Cleaned.Lost, id); lost {
+		return Cancelled
 	}
 	return Merged
 }
@@ -99,7 +112,11 @@ func (b *Board) Explain(t Task) string {
 func (b *Board) explainWait(t Task) string {
 	var open []ID
 	for _, id := range t.After {
+		_, there := b.index(id)
 		switch status := b.statusOf(id); {
+		case status.Lost() && !there:
+			return fmt.Sprintf("after %s, which was cleaned away unmerged: `mam task edit %s --not-after %[1]s`",
+				id, t.ID)
 		case status.Lost():
 			return fmt.Sprintf("after %s, which is %s: `mam task retry %[1]s`, "+
 				"or `mam task edit %[3]s --not-after %[1]s`",

@@ -24,6 +24,7 @@ func rootCommand(f *factory) *cobra.Command {
 		taskCommand(f),
 		summaryCommand(f),
 		webCommand(f),
+		cleanCommand(f),
 	)
 	addGroup(root, "Team",
 		initCommand(f),

@@ -1,0 +1,115 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// Absorbed says of each commit whether base has its work: as an ancestor, or by a squash, a rebase or a cherry-pick.
+// In doubt it says no. One that no longer exists is left out. It needs no checkout, and runs git a few times for each
+// line of commits, however long that is.
+func (r Repo) Absorbed(ctx context.Context, base Hash, commits []Hash) (map[Hash]bool, error) {
+	has := map[Hash]bool{}
+	g := r.git()
+	existing, err := g.revisions(ctx, commits, "--no-walk", "--ignore-missing")
+	if err != nil {
+		return nil, err
+	}
+	for _, commit := range existing {
+		has[commit[0]] = true
+	}
+	lacking, err := g.revisions(ctx, commits, "--ignore-missing", "--topo-order", "--parents", string("^"+base))
+	if err != nil {
+		return nil, err
+	}
+	parents := map[Hash][]Hash{}
+	for _, family := range lacking {
+		parents[family[0]] = append(family[1:], "")
+	}
+	judged := map[Hash]bool{}
+	for _, family := range lacking {
+		if tip := family[0]; !has[tip] || judged[tip] {
+			continue
+		}
+		var line []Hash
+		for at := family[0]; parents[at] != nil; at = parents[at][0] {
+			line = append(line, at)
+		}
+		landed, err := r.absorbedOf(ctx, base, line)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range line {
+			if _, asked := has[commit]; asked {
+				has[commit] = landed[commit] || judged[commit] && has[commit]
+			}
+			judged[commit] = true
+		}
+	}
+	return has, nil
+}
+
+// absorbedOf takes a line of commits, newest first, of which base has none as an ancestor.
+func (r Repo) absorbedOf(ctx context.Context, base Hash, line []Hash) (map[Hash]bool, error) {
+	private, _, failure := r.folders()
+	landedUpTo := func(i int) bool {
+		if failure != nil {
+			return false
+		}
+		landed, err := r.landed(ctx, line[i], base, func(fork, onto Hash) (Merged, error) {
+			return linked{source: r, private: private}.merge(ctx, []string{string(fork)}, onto, line[i])
+		})
+		failure = err
+		return landed
+	}
+	has := map[Hash]bool{}
+	newest := 0
+	if !landedUpTo(0) {
+		// The line may have gone on since its beginning was squashed. A search can miss that, but not make it up.
+		newest = sort.Search(len(line), func(i int) bool { return i > 0 && landedUpTo(i) })
+	}
+	for _, commit := range line[newest:] {
+		has[commit] = true
+	}
+	if newest == 0 {
+		return has, failure
+	}
+	marked, err := r.git().line(ctx, "rev-list", "--cherry-mark", "--right-only", string(base+"..."+line[0]), "--")
+	for commit := range strings.FieldsSeq(marked) {
+		if picked, ok := strings.CutPrefix(commit, "="); ok {
+			has[Hash(picked)] = true
+		}
+	}
+	return has, cmp.Or(failure, err)
+}
+
+// revisions gives rev-list any number of commits, and returns the hashes on each line that it prints.
+func (g runner) revisions(ctx context.Context, commits []Hash, args ...string) (lines [][]Hash, err error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	var in, out strings.Builder
+	for _, commit := range commits {
+		in.WriteString(string(commit) + "\n")
+	}
+	err = g.stream(ctx, strings.NewReader(in.String()), &out,
+		slices.Concat([]string{"rev-list"}, args, []string{"--stdin", "--"})...)
+	for line := range strings.Lines(out.String()) {
+		var hashes []Hash
+		for hash := range strings.FieldsSeq(line) {
+			hashes = append(hashes, Hash(hash))
+		}
+		lines = append(lines, hashes)
+	}
+	return lines, err
+}
+
+// OnBranch reports whether any branch has had exactly a tree since a commit.
+func (r Repo) OnBranch(ctx context.Context, tree, since Hash) (bool, error) {
+	listed, err := r.git().line(ctx, "rev-list", "--format=%T", "--ignore-missing", "--branches",
+		"--not", string(since), "--")
+	return slices.Contains(strings.Fields(listed), string(tree)), err
+}
