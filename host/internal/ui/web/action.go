@@ -29,6 +29,7 @@ func (s *Server) action(act func(context.Context, *http.Request) (done, error)) 
 		err := r.ParseForm()
 		if err == nil {
 			result, err = act(s.errands.ctx, r)
+			_ = s.Supervisor.Ensure(s.errands.ctx) // as after any command; the survey tries again
 			s.pulse.beat()
 		}
 		w.Header().Set("Content-Type", "application/json")

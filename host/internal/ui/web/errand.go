@@ -15,9 +15,13 @@ type errand struct {
 	Title   string
 	Running bool
 	Failed  bool
-	// News is its last word of progress, and then its result.
-	News string
+	// Steps are its words of progress so far.
+	Steps []string
+	outcome
 }
+
+// outcome is how an errand has ended. Offer, if set, is what a landing leaves to be ticked off.
+type outcome struct{ Words, Offer string }
 
 // errands runs one errand at a time, for as long as the server lasts.
 type errands struct {
@@ -49,25 +53,25 @@ func (e *errands) replace(next errand) error {
 type progress = func(format string, args ...any)
 
 // runErrand starts some work, and leaves it to go on.
-func (s *Server) runErrand(title string, work func(context.Context, progress) (string, error)) error {
+func (s *Server) runErrand(title string, work func(context.Context, progress) (outcome, error)) error {
 	e := &s.errands
 	if err := e.replace(errand{Title: title, Running: true}); err != nil {
 		return err
 	}
-	tell := func(now errand) {
+	tell := func(change func(*errand)) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		e.last = now
+		change(&e.last)
 		s.pulse.beat()
 	}
 	e.group.Go(func() error {
 		result, err := work(e.ctx, func(format string, args ...any) {
-			tell(errand{Title: title, Running: true, News: fmt.Sprintf(format, args...)})
+			tell(func(now *errand) { now.Steps = append(now.Steps, fmt.Sprintf(format, args...)) })
 		})
 		if err != nil {
-			result = err.Error()
+			result = outcome{Words: err.Error()}
 		}
-		tell(errand{Title: title, Failed: err != nil, News: result})
+		tell(func(now *errand) { now.Running, now.Failed, now.outcome = false, err != nil, result })
 		return nil
 	})
 	return nil

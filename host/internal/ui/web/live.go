@@ -65,6 +65,12 @@ func (p *pulse) watched() bool {
 	return len(p.pages) > 0
 }
 
+func (p *pulse) lastSeen() []launch.Standing {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.standings
+}
+
 // live sends a page an empty message at each beat. A browser allows a site six streams, but hundreds of WebSockets.
 func (s *Server) live(w http.ResponseWriter, r *http.Request) {
 	beats, leave := s.pulse.join()

@@ -90,6 +90,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET /", show(s, func(*http.Request) (page[struct{}], error) { return page[struct{}]{}, errNoPage }))
 	mux.Handle("POST /errand/dismiss", s.action(s.dismissErrand))
 	s.routeBoard(mux)
+	s.routeSessions(mux)
 	s.routeTask(mux)
 	s.routeTimeline(mux)
 	return mux

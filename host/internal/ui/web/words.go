@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"html/template"
 	"net/url"
 	"strings"
@@ -15,7 +14,7 @@ import (
 func (s *Server) functions() template.FuncMap {
 	return template.FuncMap{
 		"root": s.address.Root, "mam": func() string { return s.Command }, "escape": url.PathEscape,
-		"clean": text.Clean, "prose": prose, "span": view.Span, "clock": clock, "count": count,
+		"clean": text.Clean, "prose": prose, "span": view.Span, "clock": clock, "count": view.Count,
 		"short": func(hash string) string { return hash[:min(len(hash), 8)] }, "buttons": buttonsOf,
 	}
 }
@@ -43,11 +42,4 @@ func clock(t time.Time) string {
 		return t.Format("Mon 15:04")
 	}
 	return t.Format("2 Jan 15:04")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
