@@ -44,6 +44,8 @@ type share struct {
 type group struct {
 	ID, Name string
 	Folded   bool
+	// SameMake is set in place of that flag, if every row has it.
+	SameMake bool
 	Rows     []row
 }
 
@@ -120,9 +122,28 @@ func groupsOf(board *task.Board) []*group {
 		}
 		g.Rows = append(g.Rows, rowOf(board, t))
 	}
+	merged.SameMake, landed.SameMake = liftSameMake(merged.Rows), liftSameMake(landed.Rows)
 	return slices.DeleteFunc([]*group{stopped, underWay, merged, toDo, landed, dropped}, func(g *group) bool {
 		return len(g.Rows) == 0
 	})
+}
+
+// liftSameMake takes that flag off some rows if it sets none of them apart, and reports whether it has.
+func liftSameMake(rows []row) bool {
+	sameMake := func(f view.Flag) bool { return f.Kind == view.SameMake }
+	if len(rows) < 2 || slices.ContainsFunc(rows, func(r row) bool { return !slices.ContainsFunc(r.Flags, sameMake) }) {
+		return false
+	}
+	for i := range rows {
+		rows[i].Flags = slices.DeleteFunc(rows[i].Flags, sameMake)
+	}
+	return true
+}
+
+func rowsOf(board *task.Board, tasks []task.Task) []row {
+	rows := view.All(tasks, func(t task.Task) row { return rowOf(board, t) })
+	liftSameMake(rows)
+	return rows
 }
 
 func rowOf(board *task.Board, t task.Task) row {

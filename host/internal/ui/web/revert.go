@@ -33,10 +33,6 @@ func (s *Server) revertPage(r *http.Request) (page[revertData], error) {
 	}}, err
 }
 
-func rowsOf(board *task.Board, tasks []task.Task) []row {
-	return view.All(tasks, func(t task.Task) row { return rowOf(board, t) })
-}
-
 func (s *Server) revert(ctx context.Context, r *http.Request) (done, error) {
 	t, board, err := s.taskOf(r)
 	if err != nil {
