@@ -75,7 +75,15 @@ func (s *Server) howToGoOn(ctx context.Context) string {
 	case err == nil && run.Stranded():
 		return fmt.Sprintf(" The run has lost its process: take it up again with `%s task wait`.", s.Command)
 	case err == nil && !run.Open:
-		return fmt.Sprintf(" No run is open: start one with `%s task run`.", s.Command)
+		return fmt.Sprintf(" No run is open: start one with `%s`.", s.again(run))
 	}
 	return ""
+}
+
+// again is the command that starts a run like the last. One with a backtick could not be shown as it is.
+func (s *Server) again(run view.Run) string {
+	if strings.Contains(run.Again, "`") {
+		return s.Command + " task run"
+	}
+	return s.Command + strings.TrimPrefix(run.Again, "mam")
 }

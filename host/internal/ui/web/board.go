@@ -26,8 +26,8 @@ func (s *Server) routeBoard(mux *http.ServeMux) {
 type boardData struct {
 	Needs []needCard
 	Run   view.Run
-	// Due is set if a task waits for a run to be started.
-	Due      bool
+	// Start is the command that starts a run, if a task waits for one.
+	Start    string
 	Unlanded int
 	Shares   []share
 	Groups   []*group
@@ -77,7 +77,9 @@ func (s *Server) boardPage(r *http.Request) (page[boardData], error) {
 	}
 	counts := view.CountsOf(board)
 	d := boardData{Run: view.OfRun(stored), Unlanded: len(unlanded(board)), Shares: sharesOf(counts, board.Len())}
-	d.Due = !d.Run.Open && counts[task.Ready]+counts[task.Working]+counts[task.Reviewing]+counts[task.Merging] > 0
+	if !d.Run.Open && counts[task.Ready]+counts[task.Working]+counts[task.Reviewing]+counts[task.Merging] > 0 {
+		d.Start = s.again(d.Run)
+	}
 	d.Groups = groupsOf(board)
 	d.Needs, err = s.needsOf(r.Context(), everyNeed)
 	return page[boardData]{Title: "Board", Tab: boardTab, Data: d}, err

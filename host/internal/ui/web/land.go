@@ -58,9 +58,17 @@ func (s *Server) land(ctx context.Context, r *http.Request) (done, error) {
 	return done{Go: toBoard}, s.runErrand(title, func(ctx context.Context, say progress) (outcome, error) {
 		req.Say = say
 		l, err := today.Backlog.Land(ctx, req)
-		if l.From == l.To {
-			return outcome{Words: "There was nothing to land."}, err
-		}
-		return outcome{Words: fmt.Sprintf("Landed %s on %s.", view.Count(len(l.Tasks), "task"), l.Base)}, err
+		return outcome{Words: landed(l)}, err
 	})
+}
+
+func landed(l backlog.Landing) string {
+	if l.From == l.To {
+		return fmt.Sprintf("There was nothing to land on %s.", l.Base)
+	}
+	words := fmt.Sprintf("Landed %s on %s.", view.Count(len(l.Tasks), "task"), l.Branch)
+	if len(l.Reverted) > 0 {
+		words += fmt.Sprintf(" That took out %s.", task.Join(l.Reverted, ", "))
+	}
+	return words
 }

@@ -55,7 +55,8 @@ func (s *Server) sessionsPage(r *http.Request) (page[[]sessionRow], error) {
 	sessions, err := s.Registry.UnfinishedSessions(r.Context(), s.Workspace)
 	seen := s.pulse.lastSeen()
 	rows := view.All(sessions, func(one session.Session) sessionRow {
-		st := launch.Standing{Look: session.Look{State: sdk.StateUnknown}}
+		var st launch.Standing
+		st.Look.State = sdk.StateUnknown
 		if i := slices.IndexFunc(seen, func(st launch.Standing) bool { return st.Session.ID == one.ID }); i >= 0 {
 			st = seen[i]
 		}
