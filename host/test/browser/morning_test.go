@@ -47,7 +47,9 @@ func TestAMorning(t *testing.T) {
 	// Comment, and rework.
 	b.click("#t1 .title")
 	b.awaitLive()
-	b.commentAndRework("app/limits.py", "Forget keys that have gone quiet.")
+	b.commentOnLine("app/limits.py", 10, "Forget keys that have gone quiet.")
+	b.look("comment")
+	b.sendBack()
 	s.Await("the rework", func() bool { return strings.Contains(s.sh("git show mam/next:app/limits.py"), "Keys expire") })
 	if brief := s.brief("t1:implement:1"); !strings.Contains(brief, "Forget keys that have gone quiet.") {
 		t.Errorf("the rework's brief lacks the comment:\n%s", brief)
