@@ -1,22 +1,36 @@
 #!/bin/sh
-# Runs a real backlog in a scratch folder, with a registry and a tmux server of its own, and cleans up.
+# Runs a real backlog in .cache/demo, with a registry and a tmux server of its own. The folder stays until the next demo,
+# and its `mam` runs any command there.
 set -eu
 agent=${AGENT:-example}
-here=$(cd "$(dirname "$0")" && pwd)
-mam=$(dirname "$here")/bin/mam
-# A socket's path must be short, which TMPDIR often is not.
-scratch=$(mktemp -d /tmp/mam-demo.XXXXXX)
-export MAM_HOME="$scratch/mam" MAM_MUX=tmux MAM_TMUX_SOCKET="$scratch/tmux" MAM_KEEP_AWAKE=0
+root=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$root/.cache/demo
+mam=$scratch/mam
 
-clean_up() {
-	"$mam" --workspace "$scratch/project" task stop --now >/dev/null 2>&1 || true
-	tmux -S "$MAM_TMUX_SOCKET" kill-server 2>/dev/null || true
-	supervisor=$(sed -n 's/.*"pid":\([0-9]*\).*/\1/p' "$MAM_HOME/state/supervisor.lock" 2>/dev/null) || true
-	if [ -n "$supervisor" ] && ps -o args= -p "$supervisor" | grep -qF "$mam"; then kill "$supervisor" || true; fi
-	cd /
-	rm -rf "$scratch"
+end_processes() {
+	test -x "$mam" || return 0
+	"$mam" task stop --now >/dev/null 2>&1 || true
+	socket=$(cat "$scratch/socket")
+	tmux -S "$socket" kill-server 2>/dev/null || true
+	rm -f "$socket"
+	supervisor=$(sed -n 's/.*"pid":\([0-9]*\).*/\1/p' "$scratch/home/state/supervisor.lock" 2>/dev/null) || true
+	if [ -n "$supervisor" ] && ps -o args= -p "$supervisor" | grep -qF "$root/bin/mam"; then kill "$supervisor" || true; fi
 }
-trap clean_up EXIT
+end_processes
+rm -rf "$scratch"
+mkdir -p "$scratch/project"
+# A socket's path must be short, which a checkout's often is not.
+mktemp -u /tmp/mam-demo.XXXXXXXX >"$scratch/socket"
+cat >"$mam" <<'END'
+#!/bin/sh
+here=$(cd "$(dirname "$0")" && pwd)
+root=${here%/.cache/demo}
+export MAM_HOME="$here/home" MAM_MUX=tmux MAM_TMUX_SOCKET="$(cat "$here/socket")" MAM_KEEP_AWAKE=0
+export MAM_EXAMPLE_HOME="$here/agent" PLAY="$root/scripts/demo-play.sh"
+cd "$here/project" && exec "$root/bin/mam" "$@"
+END
+chmod +x "$mam"
+trap end_processes EXIT
 trap 'exit 1' INT TERM HUP
 
 show() {
@@ -26,7 +40,6 @@ show() {
 	"$mam" "$@"
 }
 
-mkdir "$scratch/project"
 cd "$scratch/project"
 git init -q .
 git symbolic-ref HEAD refs/heads/main
@@ -55,7 +68,6 @@ if [ "$agent" = example ]; then
 	echo "The agents in this demo are scripted: they have no model and need no account. All else is real."
 	echo "One makes a spelling mistake, one breaks the tests, and two edit the same file at once."
 	echo "To use your own Claude Code: make demo AGENT=claude"
-	export MAM_EXAMPLE_HOME="$scratch/agent" PLAY="$here/demo-play.sh"
 	awk '{ print } /^  / { print "  @sh sh \"$PLAY\"" }' "$plan" >"$scratch/scripted"
 	mv "$scratch/scripted" "$plan"
 else
@@ -64,8 +76,10 @@ fi
 
 show task run ../plan.md --agent "$agent" --reviewer "$agent" --parallel 2 --validate 'sh test.sh' --permissions auto
 show task show t1
-show task land
-printf '\n$ git log --format=%%s && sh visit.sh world\n'
+show task land t1 t2
+printf '\n$ git log --format=%%s && sh hello.sh world\n'
 git --no-pager log --format=%s
-sh visit.sh world
-printf '\nDone, and the scratch folder is being removed. Next: make install, or docs/tutorial.md\n'
+sh hello.sh world
+show summary
+printf '\nTo open its page in your browser:  .cache/demo/mam web\n'
+printf 'That mam takes any command above. Next: make install, or docs/tutorial.md\n'

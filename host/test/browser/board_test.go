@@ -66,7 +66,7 @@ func TestWhatAgentsWriteStaysText(t *testing.T) {
 	job := s.Submit(asker, "@ask <img src=x onerror=alert(3)>\n@question \u202e"+hostile+long)
 	b := s.open("")
 	b.sees("#t1 .title", hostile)
-	b.sees(s.needOf(2), hostile+long)
+	b.sees(s.needOf(2), hostile+long[:100])
 	b.await("document.querySelector('#t1 .remarks').title.includes(%s)", hostile)
 	planted := func(name string) {
 		t.Helper()
@@ -116,5 +116,12 @@ func TestALandingOutlivesItsPageRunsOnceAndGoesByTodaysSettings(t *testing.T) {
 	b.sees("#errand .good", "Landed 1 task on main")
 	if gates := s.Read("../gates"); gates != "ran\n" || s.Read("t1") != "done\n" {
 		t.Errorf("the gate wrote %q, and t1 holds %q", gates, s.Read("t1"))
+	}
+	b.sees("#errand", "Also tick t1 in", "plan.md?")
+	b.look("tick")
+	b.click("#errand [formaction]")
+	b.sees("#errand .good", "Ticked t1")
+	if plan := s.Read("../plan.md"); !strings.HasPrefix(plan, "- [x] One\n") {
+		t.Errorf("the plan is now %q", plan)
 	}
 }

@@ -63,7 +63,7 @@ func (s *site) newTab(browser context.Context, path string) *tab {
 	s.T.Cleanup(func() {
 		if s.T.Failed() {
 			text, _ := try[string](b, "document.body.innerText")
-			s.T.Logf("the page says:\n%.4000s", text)
+			s.T.Logf("the page says:\n%.3000s", strings.Join(strings.Fields(text), " "))
 		}
 		for _, fault := range b.faults.list() {
 			s.T.Error("in the browser: " + fault)

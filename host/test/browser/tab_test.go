@@ -128,7 +128,19 @@ func (b *tab) write(selector, text string) {
 // press presses keys one by one: letters, or those of package kb.
 func (b *tab) press(keys string, modifiers ...kb.Modifier) {
 	b.site.T.Helper()
-	b.do(chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		// A letter that is sent as an event of its own is typed even if the page has taken its key.
+		if len(events) == 3 && len(modifiers) == 0 {
+			down.Text, down.UnmodifiedText = events[1].Text, events[1].UnmodifiedText
+		}
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			chromedp.KeyModifiers(modifiers...)(event)
+			_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *event)
+			b.site.Must(err)
+		}
+	}
 }
 
 // holds waits until a field has a value.

@@ -112,11 +112,14 @@ func (b *Board) Explain(t Task) string {
 func (b *Board) explainWait(t Task) string {
 	var open []ID
 	for _, id := range t.After {
-		_, there := b.index(id)
+		i, there := b.index(id)
 		switch status := b.statusOf(id); {
 		case status.Lost() && !there:
 			return fmt.Sprintf("after %s, which was cleaned away unmerged: `mam task edit %s --not-after %[1]s`",
 				id, t.ID)
+		case status == Failed && b.tasks[i].Commit != "":
+			return fmt.Sprintf("after %s, whose rework has failed: `mam task retry %[1]s`, or `mam task cancel %[1]s` "+
+				"to keep it as it merged", id)
 		case status.Lost():
 			return fmt.Sprintf("after %s, which is %s: `mam task retry %[1]s`, "+
 				"or `mam task edit %[3]s --not-after %[1]s`",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/internal/workflow/clean"
 )
@@ -46,7 +47,7 @@ func (a amount) String() string {
 	case a.Bytes == 0:
 		return fmt.Sprint(a.Count)
 	}
-	return fmt.Sprintf("%d (%s)", a.Count, size(a.Bytes))
+	return fmt.Sprintf("%d (%s)", a.Count, text.Bytes(a.Bytes))
 }
 
 func tallyOf(plan *clean.Plan, dryRun bool) cleanTally {
@@ -70,7 +71,7 @@ func (t cleanTally) total(none string) string {
 	if all.Count == 0 {
 		return none
 	}
-	return fmt.Sprintf("%s (%s)", count(all.Count, "item"), size(all.Bytes))
+	return fmt.Sprintf("%s (%s)", text.Count(all.Count, "item"), text.Bytes(all.Bytes))
 }
 
 func (t cleanTally) write(w io.Writer, goes string) {

@@ -11,6 +11,7 @@ import (
 	"mam.local/mam/host/internal/action/launch"
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/internal/workflow/importer"
 )
@@ -72,5 +73,5 @@ func showImport(w io.Writer, v view.Import) {
 		verb = "Would import"
 	}
 	fmt.Fprintf(w, "%s %s and %s; %d imported before, %d not used.\n",
-		verb, count(len(v.Sessions), "session"), count(len(v.Jobs), "job"), v.Already, len(v.Unused))
+		verb, text.Count(len(v.Sessions), "session"), text.Count(len(v.Jobs), "job"), v.Already, len(v.Unused))
 }

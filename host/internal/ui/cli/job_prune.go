@@ -11,6 +11,7 @@ import (
 
 	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/core"
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/ui/view"
 )
@@ -55,7 +56,7 @@ func (o jobPruneOptions) run(ctx context.Context) error {
 		return err
 	}
 	if o.dryRun || len(jobs) == 0 {
-		o.out.say("%s can be removed.", count(len(jobs), "job"))
+		o.out.say("%s can be removed.", text.Count(len(jobs), "job"))
 		ids := view.All(jobs, func(j job.Job) job.ID { return j.ID })
 		return o.print(ids, func(w io.Writer) {
 			if len(jobs) > 0 {
@@ -63,11 +64,11 @@ func (o jobPruneOptions) run(ctx context.Context) error {
 			}
 		})
 	}
-	if err := o.consent.ask(ctx, fmt.Sprintf("Remove %s for good?", count(len(jobs), "ended job"))); err != nil {
+	if err := o.consent.ask(ctx, fmt.Sprintf("Remove %s for good?", text.Count(len(jobs), "ended job"))); err != nil {
 		return err
 	}
 	removed, err := o.jobs.Prune(ctx, jobs)
-	o.out.say("Removed %s.", count(len(removed), "job"))
+	o.out.say("Removed %s.", text.Count(len(removed), "job"))
 	return errors.Join(err, o.print(removed, nil))
 }
 

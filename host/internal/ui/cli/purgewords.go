@@ -4,20 +4,21 @@ import (
 	"strings"
 
 	"mam.local/mam/host/internal/action/purge"
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/ui/view"
 )
 
 func sayPlan(out *printer, p view.Purge) {
-	out.say("The plan is to remove %s, %s in all:", count(len(p.Planned), "item"), size(p.Bytes))
+	out.say("The plan is to remove %s, %s in all:", text.Count(len(p.Planned), "item"), text.Bytes(p.Bytes))
 	for _, item := range p.Planned {
 		switch {
 		case item.Command != nil:
-			out.say("  %8s  its %s in %s, by: %s", size(item.Bytes), item.What, item.Path,
+			out.say("  %8s  its %s in %s, by: %s", text.Bytes(item.Bytes), item.What, item.Path,
 				strings.Join(item.Command, " "))
 		case item.Target != "":
-			out.say("  %8s  %s (%s: only the link, and not %s)", size(item.Bytes), item.Path, item.What, item.Target)
+			out.say("  %8s  %s (%s: only the link, and not %s)", text.Bytes(item.Bytes), item.Path, item.What, item.Target)
 		default:
-			out.say("  %8s  %s (%s)", size(item.Bytes), item.Path, item.What)
+			out.say("  %8s  %s (%s)", text.Bytes(item.Bytes), item.Path, item.What)
 		}
 	}
 	sayLeft(out, p)
@@ -29,13 +30,13 @@ func sayLeft(out *printer, p view.Purge) {
 	}
 	if len(p.Shared) > 0 {
 		out.say("Traces may stay in %s, listed as \"shared\", which mam leaves alone.",
-			count(len(p.Shared), "shared file"))
+			text.Count(len(p.Shared), "shared file"))
 	}
 }
 
 // sayPurged sums up a purge, and returns its exit code.
 func sayPurged(out *printer, p view.Purge) Code {
-	out.say("Removed %s, %s in all.", count(len(p.Removed), "item"), size(p.Bytes))
+	out.say("Removed %s, %s in all.", text.Count(len(p.Removed), "item"), text.Bytes(p.Bytes))
 	for _, item := range p.Removed {
 		if item.Target != "" {
 			out.say("Of %s only the link is removed: %s stays.", item.Path, item.Target)

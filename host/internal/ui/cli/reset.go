@@ -12,6 +12,7 @@ import (
 
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/supervisor"
@@ -86,7 +87,7 @@ func (o resetOptions) run(ctx context.Context, names []string) error {
 		return o.printPlans(plans)
 	}
 	if !o.keep {
-		question := fmt.Sprintf("Reset %s? What is erased is gone for good.", count(len(plans), "session"))
+		question := fmt.Sprintf("Reset %s? What is erased is gone for good.", text.Count(len(plans), "session"))
 		if err := o.consent.ask(ctx, question); err != nil {
 			return err
 		}

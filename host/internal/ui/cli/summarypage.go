@@ -100,7 +100,7 @@ func (p summaryPage) failed(s view.Summary) (lines []string) {
 	for _, t := range s.Failed {
 		facts := []string{t.Holds()}
 		if t.Rounds > 0 && (t.Holds() == "" || p.width >= 100) {
-			facts = []string{view.Count(t.Rounds, "round"), t.Took(), t.Holds()}
+			facts = []string{text.Count(t.Rounds, "round"), t.Took(), t.Holds()}
 		}
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		lines = append(lines, p.beside(fmt.Sprintf("  %-3s %s", t.TaskID, t.Title), strings.Join(facts, ", ")))

@@ -86,7 +86,7 @@ func (o taskLandOptions) run(ctx context.Context, ids []task.ID) error {
 	if err != nil {
 		return err
 	}
-	o.out.say("%s", landingNews(landing, len(ids) > 0))
+	o.out.say("%s", landing)
 	err = o.out.print(struct {
 		Branch   string    `json:"branch"`
 		From     git.Hash  `json:"from"`
@@ -105,26 +105,6 @@ func (o taskLandOptions) run(ctx context.Context, ids []task.ID) error {
 		}
 	}
 	return err
-}
-
-func landingNews(l backlog.Landing, some bool) string {
-	what := count(len(l.Tasks), "task")
-	if len(l.Reverted) > 0 {
-		what = strings.TrimPrefix(what+" and the revert of "+task.Join(l.Reverted, ", "), "0 tasks and ")
-	}
-	switch {
-	case l.From == l.To && some:
-		return fmt.Sprintf("Nothing to land: %s lacks nothing of those tasks.", l.Base)
-	case l.From == l.To:
-		return fmt.Sprintf("Nothing to land: %s has all that is on %s.", l.Base, l.Into)
-	case l.Opened:
-		return fmt.Sprintf("Opened a pull request with %s: %s", what, l.Request)
-	case l.Request != "":
-		return fmt.Sprintf("Updated the pull request, which has %s: %s", what, l.Request)
-	case l.Branch != l.Base:
-		return fmt.Sprintf("The branch %s has %s on top of %s, which is as it was.", l.Branch, what, l.Base)
-	}
-	return fmt.Sprintf("Landed %s on %s, from %.12s.", what, l.Base, l.From)
 }
 
 func (o taskLandOptions) offerToTick(ctx context.Context, landing backlog.Landing) error {

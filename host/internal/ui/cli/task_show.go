@@ -13,6 +13,7 @@ import (
 
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 )
@@ -128,7 +129,7 @@ func (o taskShowOptions) showTaskFields(w io.Writer, board *task.Board, t task.T
 	moment("Changed", d.UpdatedAt)
 	effort := t.Effort(time.Now())
 	if effort.Attempts > 1 {
-		field("Attempts", fmt.Sprintf("%d, with %s in all", effort.Attempts, view.Count(effort.Rounds, "round")))
+		field("Attempts", fmt.Sprintf("%d, with %s in all", effort.Attempts, text.Count(effort.Rounds, "round")))
 	}
 	field("Took", view.CostOf(effort).Took())
 	field("Tokens", cmp.Or(view.CostOf(effort).Used(), d.Tokens.String()))
@@ -139,7 +140,7 @@ func aboutCommit(c task.Commit) string {
 	if c.Reverts {
 		about = append(about, "the revert")
 	} else if c.Size.Files > 0 {
-		about = append(about, fmt.Sprintf("+%d -%d in %s", c.Size.Added, c.Size.Removed, view.Count(c.Size.Files, "file")))
+		about = append(about, fmt.Sprintf("+%d -%d in %s", c.Size.Added, c.Size.Removed, text.Count(c.Size.Files, "file")))
 	}
 	if c.Landed {
 		about = append(about, "landed")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/rule/task"
@@ -132,7 +133,7 @@ func settledAt(t task.Task) time.Time {
 func unseen(board *task.Board, stored task.Backlog) time.Time {
 	since := stored.LastBegun().Began
 	for t := range board.All() {
-		if settled(t) && unlanded(t) && t.Began.Before(since) {
+		if settled(t) && len(t.Commits) > 0 && !t.Landed() && t.Began.Before(since) {
 			since = t.Began
 		}
 	}
@@ -238,7 +239,7 @@ func (t SummaryTask) Lines() string {
 	case t.Commit == "":
 		return "no change"
 	case t.Size.Added+t.Size.Removed == 0:
-		return Count(t.Size.Files, "file")
+		return text.Count(t.Size.Files, "file")
 	}
 	return fmt.Sprintf("+%d -%d", t.Size.Added, t.Size.Removed)
 }
@@ -311,7 +312,7 @@ func (s Summary) Headline() string {
 	case len(s.Counts) == 0 && s.Earlier == 0:
 		return "No tasks here yet."
 	case len(s.Counts) == 0:
-		return fmt.Sprintf("Nothing since %s. Before that, %s ended.", since, Count(s.Earlier, "task"))
+		return fmt.Sprintf("Nothing since %s. Before that, %s ended.", since, text.Count(s.Earlier, "task"))
 	case s.Since.IsZero():
 		return s.Counts.String() + "."
 	}

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"strings"
 
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/task"
 )
 
@@ -21,7 +22,7 @@ type LeftOut struct {
 func (l LeftOut) String() string {
 	var words []string
 	if l.Needs > 0 {
-		words = append(words, Count(l.Needs, "need"))
+		words = append(words, text.Count(l.Needs, "need"))
 	}
 	if len(l.Tasks) > 0 {
 		words = append(words, l.Tasks.String())

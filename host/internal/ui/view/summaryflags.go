@@ -1,9 +1,9 @@
 package view
 
 import (
-	"fmt"
 	"strings"
 
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/task"
 )
 
@@ -43,7 +43,7 @@ func FlagsOf(t task.Task) (flags []Flag) {
 	add(t.Flaky, Flaky, 4, "flaky gate")
 	add(t.SameMake, SameMake, 1, "same-make review")
 	if len(t.Remarks) > 0 {
-		add(true, Remarks, 2, Count(len(t.Remarks), "remark"), t.Remarks...)
+		add(true, Remarks, 2, text.Count(len(t.Remarks), "remark"), t.Remarks...)
 	}
 	return flags
 }
@@ -57,12 +57,4 @@ func (f Flag) String() string {
 		return f.Label + ": " + strings.Join(f.Items, " / ")
 	}
 	return f.Label + ": " + strings.Join(f.Items, ", ")
-}
-
-// Count words a number of things.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +49,7 @@ func OfTask(board *task.Board, t task.Task) Task {
 		After: append([]task.ID{}, t.After...), Priority: t.Priority,
 		Agent: cmp.Or(t.Creator, t.Agent), Reviewers: []string{}, Creators: t.Authors, SameMake: t.SameMake,
 		Commit: t.Commit, LoopID: t.Loop, Flaky: t.Flaky, Remarks: t.Remarks,
-		Ref: t.Unmerged().Ref, Size: t.Size(), Landed: len(t.Commits) > 0 && !unlanded(t), Flags: FlagsOf(t),
+		Ref: t.Unmerged().Ref, Size: t.Size(), Landed: t.Landed(), Flags: FlagsOf(t),
 		Reworks:   t.Reworks,
 		CreatedAt: t.Created, StartedAt: t.Began, UpdatedAt: t.Changed,
 	}
@@ -61,10 +60,6 @@ func OfTask(board *task.Board, t task.Task) Task {
 		v.Reviewers = []string{t.Reviewer}
 	}
 	return v
-}
-
-func unlanded(t task.Task) bool {
-	return slices.ContainsFunc(t.Commits, func(c task.Commit) bool { return !c.Landed })
 }
 
 // OfTasks returns the view of each task. It is never nil.

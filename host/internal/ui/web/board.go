@@ -21,6 +21,7 @@ func (s *Server) routeBoard(mux *http.ServeMux) {
 	mux.Handle("POST /tasks/{id}/revert", s.action(s.revert))
 	mux.Handle("GET /land", show(s, s.landPage, "land"))
 	mux.Handle("POST /land", s.action(s.land))
+	mux.Handle("POST /land/tick", s.action(s.tick))
 }
 
 type boardData struct {

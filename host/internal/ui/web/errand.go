@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"mam.local/mam/host/internal/rule/task"
 )
 
 // errand is an action that runs a gate, and so may take minutes. Every page shows the latest, until it is dismissed.
@@ -20,8 +22,13 @@ type errand struct {
 	outcome
 }
 
-// outcome is how an errand has ended. Offer, if set, is what a landing leaves to be ticked off.
-type outcome struct{ Words, Offer string }
+// outcome is how an errand has ended.
+type outcome struct {
+	Words string
+	// ToTick are the landed tasks that are still open in their check list or beads, and Offer says where.
+	ToTick []task.ID
+	Offer  string
+}
 
 // errands runs one errand at a time, for as long as the server lasts.
 type errands struct {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/internal/workflow/backlog"
@@ -54,21 +54,38 @@ func (s *Server) land(ctx context.Context, r *http.Request) (done, error) {
 	if !slices.Equal(all, chosen) {
 		req.Tasks = chosen
 	}
-	title := "Landing " + view.Count(len(chosen), "task")
+	title := "Landing " + text.Count(len(chosen), "task")
 	return done{Go: toBoard}, s.runErrand(title, func(ctx context.Context, say progress) (outcome, error) {
 		req.Say = say
 		l, err := today.Backlog.Land(ctx, req)
-		return outcome{Words: landed(l)}, err
+		if err != nil || l.Branch != l.Base {
+			return outcome{Words: l.String()}, err
+		}
+		// The landing stands, whatever becomes of this.
+		untold, err := today.Backlog.Untold(ctx, today.Place.Checkout(), nil)
+		if err != nil {
+			say("%v", err)
+		}
+		return outcome{Words: l.String(), Offer: untold.String(), ToTick: untold.Tasks}, nil
 	})
 }
 
-func landed(l backlog.Landing) string {
-	if l.From == l.To {
-		return fmt.Sprintf("There was nothing to land on %s.", l.Base)
+// tick ticks the boxes, and closes the beads, that a landing has offered to.
+func (s *Server) tick(ctx context.Context, r *http.Request) (done, error) {
+	ids, idsErr := task.ParseIDs(r.PostForm["task"])
+	today, err := s.Today(ctx)
+	if err := cmp.Or(idsErr, err); err != nil {
+		return done{}, err
 	}
-	words := fmt.Sprintf("Landed %s on %s.", view.Count(len(l.Tasks), "task"), l.Branch)
-	if len(l.Reverted) > 0 {
-		words += fmt.Sprintf(" That took out %s.", task.Join(l.Reverted, ", "))
-	}
-	return words
+	return done{}, s.runErrand("Ticking", func(ctx context.Context, _ progress) (outcome, error) {
+		untold, err := today.Backlog.Untold(ctx, today.Place.Checkout(), ids)
+		if err != nil {
+			return outcome{}, err
+		}
+		news, err := today.Backlog.Tick(ctx, untold)
+		for _, unfound := range untold.Unfound {
+			err = errors.Join(err, unfound)
+		}
+		return outcome{Words: cmp.Or(strings.Join(news, " "), "Nothing was left to tick.")}, err
+	})
 }

@@ -14,7 +14,7 @@ import (
 func (s *Server) functions() template.FuncMap {
 	return template.FuncMap{
 		"root": s.address.Root, "mam": func() string { return s.Command }, "escape": url.PathEscape,
-		"clean": text.Clean, "prose": prose, "span": view.Span, "clock": clock, "count": view.Count,
+		"clean": text.Clean, "prose": prose, "span": view.Span, "clock": clock, "count": text.Count,
 		"short": func(hash string) string { return hash[:min(len(hash), 8)] }, "buttons": buttonsOf,
 	}
 }

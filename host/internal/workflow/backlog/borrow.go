@@ -7,9 +7,6 @@ import (
 	"mam.local/mam/host/internal/rule/task"
 )
 
-// AnswersFolder is where, on the shelf, a planner's answers are kept under the ids of their jobs.
-const AnswersFolder = answersFolder
-
 // Borrow claims one of the backlog's checkouts as a run with some plan would, and returns it with its recipe.
 func (b Backlog) Borrow(ctx context.Context, plan task.Plan, name string) (*git.Reusable, git.Recipe, error) {
 	c, err := b.open(task.Run{Plan: plan}).tryClaim(ctx, name)

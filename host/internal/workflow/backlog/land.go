@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/task"
 )
 
@@ -24,6 +26,29 @@ type Landing struct {
 	// Request is the address of the pull request, which is Opened or else updated.
 	Request string
 	Opened  bool
+	// some is set if tasks were named.
+	some bool
+}
+
+// String tells a person.
+func (l Landing) String() string {
+	what := text.Count(len(l.Tasks), "task")
+	if len(l.Reverted) > 0 {
+		what = strings.TrimPrefix(what+" and the revert of "+task.Join(l.Reverted, ", "), "0 tasks and ")
+	}
+	switch {
+	case l.From == l.To && l.some:
+		return fmt.Sprintf("Nothing to land: %s lacks nothing of those tasks.", l.Base)
+	case l.From == l.To:
+		return fmt.Sprintf("Nothing to land: %s has all that is on %s.", l.Base, l.Into)
+	case l.Opened:
+		return fmt.Sprintf("Opened a pull request with %s: %s", what, l.Request)
+	case l.Request != "":
+		return fmt.Sprintf("Updated the pull request, which has %s: %s", what, l.Request)
+	case l.Branch != l.Base:
+		return fmt.Sprintf("The branch %s has %s on top of %s, which is as it was.", l.Branch, what, l.Base)
+	}
+	return fmt.Sprintf("Landed %s on %s, from %.12s.", what, l.Base, l.From)
 }
 
 // BehindError refuses a landing while a task has yet to merge the base.
@@ -131,7 +156,9 @@ func (l *lander) read(ctx context.Context) (err error) {
 }
 
 func (l *lander) land(ctx context.Context) (landing Landing, err error) {
-	landing = Landing{Base: l.line.Base, Into: l.orders.Into, Branch: cmp.Or(l.req.Branch, l.line.Base)}
+	landing = Landing{
+		Base: l.line.Base, Into: l.orders.Into, Branch: cmp.Or(l.req.Branch, l.line.Base), some: len(l.req.Tasks) > 0,
+	}
 	err = l.checkOutlet(ctx)
 	if err == nil && l.req.Pull != nil {
 		l.forge, err = l.reachForge(ctx)
@@ -161,17 +188,16 @@ func (l *lander) land(ctx context.Context) (landing Landing, err error) {
 // deliver puts the steps that are taken where the request wants them.
 func (l *lander) deliver(ctx context.Context, landing *Landing) (err error) {
 	l.outlet = l.line.Outlet(l.req.Branch)
-	some := len(l.req.Tasks) > 0
 	if l.req.Pull != nil {
 		var about []task.ID
-		if some {
+		if landing.some {
 			about = slices.Concat(l.req.Tasks, landing.Tasks)
 		}
 		err = l.findRequest(ctx, about)
 		landing.Branch = l.outlet.Branch
 	}
 	offer := task.Offer{Tip: string(l.into.Commit), Through: string(l.into.Commit)}
-	if err == nil && some {
+	if err == nil && landing.some {
 		offer, err = l.some(ctx)
 	}
 	if err != nil {

@@ -41,8 +41,8 @@ type PlanRequest struct {
 
 const (
 	plannersCheckout = "plan"
-	// answersFolder is beside the checkouts, and keeps each answer as a file that can be imported.
-	answersFolder = "answers"
+	// AnswersFolder is beside the checkouts, and keeps each answer as a file that can be imported.
+	AnswersFolder = "answers"
 	// planning is the role of a planner's session. It is not the role by which a loop finds its planner.
 	planning session.Role = "task-plan"
 )
@@ -185,7 +185,7 @@ func (p planner) ask(ctx context.Context, s session.Session, brief []byte) (a an
 	if len(a.text) == 0 {
 		a.text = []byte(j.Detail)
 	}
-	a.path = filepath.Join(p.plan.Shelf, answersFolder, string(j.ID)+".md")
+	a.path = filepath.Join(p.plan.Shelf, AnswersFolder, string(j.ID)+".md")
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(a.path), 0o700), os.WriteFile(a.path, a.text, 0o600)); err != nil {
 		return a, fmt.Errorf("keep the answer, which `mam job show %s` has: %w", j.ID, err)
 	}

@@ -241,7 +241,7 @@ func (s *seat) report(ctx context.Context, step loop.Step) string {
 func (s *seat) fail(ctx context.Context, l loop.Loop) error {
 	reason := l.Reason
 	if refusal, ok := l.VerdictOf(reviewer, l.Round()); ok && refusal.Reading.Verdict == loop.NotPass {
-		reason += ": the reviewer said: " + text.Line(s.report(ctx, refusal), 300)
+		reason += ": the reviewer said: " + text.Line(loop.Objection(s.report(ctx, refusal)), 300)
 	}
 	return s.set(ctx, func(t *task.Task) { t.Fail(reason) })
 }
