@@ -62,7 +62,8 @@ func (s *site) sh(script string) string {
 // add adds a task whose agents act by the site's cases. A goal, if one is given, comes before that directive.
 func (s *site) add(title, goal string, flags ...string) {
 	s.T.Helper()
-	s.OK(append([]string{"task", "add", title, "--goal", strings.TrimSpace(goal + "\n\n@sh sh \"$PLAY\"")}, flags...)...)
+	goal = strings.TrimSpace(goal + "\n\n@sh exec sh \"$PLAY\"")
+	s.OK(append([]string{"task", "add", title, "--goal", goal}, flags...)...)
 }
 
 // run has a gate that fails if the tree has a file named red.

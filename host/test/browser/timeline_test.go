@@ -18,8 +18,8 @@ func TestTheTimelineMarksLimitsCrashesAndMergesInTheirCheckouts(t *testing.T) {
 	b.sees(".empty", "Nothing has run yet")
 	b.look("empty-timeline")
 
-	// The agent asks its account again before a second directive.
-	s.add("Limited", "", "--acceptance", "@sleep 1ms")
+	// The agent asks its account again before a second directive, which also makes the run long enough to zoom.
+	s.add("Limited", "", "--acceptance", "@sleep 1s")
 	s.add("Crashed", "", "--after", "t1")
 	s.OK("task", "run", "--agent", "a,b", "--permissions", "auto", "--validate", "! test -e red")
 	b.sees("#lane-work-1 .is-limit", "t1 Limited", "usage limit")
@@ -37,7 +37,7 @@ func TestTheTimelineMarksLimitsCrashesAndMergesInTheirCheckouts(t *testing.T) {
 	b.press("[")
 	b.sees(".moments", "Limited", "Crashed")
 	b.awaitLive()
-	b.click(".axis a:last-of-type rect")
+	b.click(".axis a:nth-of-type(2) rect")
 	b.sees(".heading", "Whole run")
 	b.awaitLive()
 	b.press("]")

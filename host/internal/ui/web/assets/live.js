@@ -18,12 +18,11 @@ async function update() {
   const holder = focused.closest("[id]")?.getAttribute("id");
   const parts = ["tabs", "errand"].concat("still" in document.body.dataset ? [] : "main");
   for (const id of parts) morph(byId(id), next.getElementById(id));
-  if (document.activeElement !== focused) {
-    // It has moved, or its row has.
-    const heir = focused.isConnected ? focused : byId(holder)?.querySelector("[data-item]");
-    heir?.focus({ preventScroll: true });
-  }
   document.dispatchEvent(new Event("mam:updated"));
+  if (document.activeElement === focused) return;
+  // It has moved, or its row has, perhaps into a fold.
+  const heir = focused.isConnected ? focused : byId(holder)?.querySelector("[data-item]");
+  (heir?.closest("details:not([open])")?.querySelector("summary") ?? heir)?.focus({ preventScroll: true });
 }
 
 // refresh fetches the page again: at once, or once more after a fetch that is under way.
