@@ -77,7 +77,7 @@ func TestWhatAgentsWriteStaysText(t *testing.T) {
 	}
 
 	b.visit("sessions/" + asker)
-	b.sees(".screen", "<img src=x onerror=alert(3)>")
+	b.sees("#screen pre", "<img src=x onerror=alert(3)>")
 	b.sees(".need pre", "<img src=x onerror=alert(3)>")
 	planted("screen")
 	b.click(".need [value=allow]")

@@ -23,7 +23,7 @@ func TestAMorning(t *testing.T) {
 	b.sees("#group-to-do #t8 .after .failed", "t7")
 	b.look("board")
 	b.click("#t10 a[href*=sessions]")
-	b.sees(".screen", "from mam")
+	b.sees("#screen pre", "from mam")
 	b.look("screen")
 	for _, path := range []string{"sessions", "timeline", "add", "tasks/t6", "tasks/t7", "tasks/t1", "tasks/t99"} {
 		b.visit(path)
@@ -50,7 +50,9 @@ func TestAMorning(t *testing.T) {
 	b.commentOnLine("app/limits.py", 10, "Forget keys that have gone quiet.")
 	b.look("comment")
 	b.sendBack()
-	s.Await("the rework", func() bool { return strings.Contains(s.sh("git show mam/next:app/limits.py"), "Keys expire") })
+	s.Await("the rework", func() bool {
+		return strings.Contains(s.sh("git show mam/next:app/limits.py"), "Keys expire")
+	})
 	if brief := s.brief("t1:implement:1"); !strings.Contains(brief, "Forget keys that have gone quiet.") {
 		t.Errorf("the rework's brief lacks the comment:\n%s", brief)
 	}

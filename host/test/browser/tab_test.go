@@ -98,7 +98,14 @@ func (b *tab) click(selector string) { b.site.T.Helper(); b.clickTimes(selector,
 
 func (b *tab) clickTimes(selector string, times int) {
 	b.site.T.Helper()
-	var at []float64
+	at := b.aim(selector)
+	for i := range times {
+		b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(i+1)))
+	}
+}
+
+func (b *tab) aim(selector string) (at []float64) {
+	b.site.T.Helper()
 	b.site.Await("a click on "+selector, func() bool {
 		at, _ = try[[]float64](b, `(async () => {
 			const e = document.querySelector(%s), frame = () => new Promise(requestAnimationFrame);
@@ -112,9 +119,7 @@ func (b *tab) clickTimes(selector string, times int) {
 		})()`, selector)
 		return len(at) == 2
 	})
-	for i := range times {
-		b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(i+1)))
-	}
+	return at
 }
 
 // write clicks a field, and adds some text in one go.

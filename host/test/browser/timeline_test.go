@@ -15,7 +15,7 @@ func TestTheTimelineMarksLimitsCrashesAndMergesInTheirCheckouts(t *testing.T) {
 	s.Configure(fmt.Sprintf("agents:\n  a: {plugin: example, env: {MAM_EXAMPLE_HOME: %s}}\n"+
 		"  b: {plugin: example, env: {MAM_EXAMPLE_HOME: %s}}\n", s.Mkdir(s.Dir, "a"), s.Mkdir(s.Dir, "b")))
 	b := s.open("timeline")
-	b.sees(".empty", "Nothing has run yet")
+	b.sees(".empty", "No run to show")
 	b.look("empty-timeline")
 
 	// The agent asks its account again before a second directive, which also makes the run long enough to zoom.

@@ -261,7 +261,9 @@ func TestCleanKeepsALoopUntilItsWorkIsOnABranch(t *testing.T) {
 	first := string(rig.JSON[view.Loop](w, "loop", "--task", tm.task).LoopID)
 	second := string(rig.JSON[view.Loop](w, "loop", "--task", tm.task).LoopID)
 	w.OK("loop", "land", first, "--branch", "done")
-	w.Await("the reviewers' checkouts to go", func() bool { return gitScript(w, "git worktree list | grep -c .") == "1" })
+	w.Await("the reviewers' checkouts to go", func() bool {
+		return gitScript(w, "git worktree list | grep -c .") == "1"
+	})
 	w.Await("the first loop to go", func() bool {
 		cleanWith(w, "--all", "--yes")
 		return w.Run("loop", "show", first).Code == 1

@@ -36,7 +36,8 @@ func newHosted(t *testing.T, cases string) hosted {
 
 const (
 	addOrigin = "git remote add origin http://" + ghtest.Host + "/acme/shop.git; "
-	gitLogin  = "git config --global credential.helper '!f() { echo username=u; echo password=" + ghtest.Token + "; }; f'; "
+	gitLogin  = "git config --global credential.helper '!f() { echo username=u; echo password=" +
+		ghtest.Token + "; }; f'; "
 )
 
 // elsewhere runs a script in a colleague's fresh clone.
@@ -90,7 +91,7 @@ func TestAPullRequestIsOpenedAndKeptUpToDate(t *testing.T) {
 	asked.press(ghtest.Token, "Enter")
 	asked.sees("origin has no branch main", "exit 1")
 	h.sh(gitLogin + "git push -qu origin main; git commit -q --allow-empty -m Private; git tag -am v1 v1 main^")
-	h.Run(pr...).Exits(1, "main has commits that origin lacks")
+	h.Run(pr...).Exits(1, "main has commits that origin/main lacks", "git push -u origin main`")
 	h.sh("git reset -q --hard origin/main; git config push.followTags true")
 	h.land("[t1] []", "t1", "--branch", "unpushed")
 	h.sh("printf '#!/bin/sh\\necho a secret; exit 1' > .git/hooks/pre-push; chmod +x .git/hooks/pre-push")
@@ -100,7 +101,8 @@ func TestAPullRequestIsOpenedAndKeptUpToDate(t *testing.T) {
 	opened := h.land("[t1 t2] []", "--pr")
 	first := h.expectRequests(1)
 	h.expectClosed(first, "Closes #11", "Closes acme/lib#12")
-	if opened.Request != first.URL || first.Head != "acme:"+opened.Branch || !strings.Contains(first.Body, "| t1 | One |") {
+	if opened.Request != first.URL || first.Head != "acme:"+opened.Branch ||
+		!strings.Contains(first.Body, "| t1 | One |") {
 		t.Errorf("%+v has opened %+v", opened, first)
 	}
 	h.expect(h.bare+"for-each-ref --format='%(objectname)'", h.sh("git rev-parse main mam/next"))
@@ -122,7 +124,11 @@ func TestAPullRequestIsOpenedAndKeptUpToDate(t *testing.T) {
 	}
 	h.land("[t3] []", "t3", "--pr")
 	pushed := h.sh(h.bare + "rev-parse " + opened.Branch)
+	h.github.Change(1, func(r *ghtest.Request) { r.Body = strings.Replace(r.Body, "<!-- /mam -->", "A footnote", 1) })
 	h.land("[t3] []", "t3", "--pr")
+	if body := h.expectRequests(1).Body; !strings.Contains(body, "A footnote") {
+		t.Errorf("words in the place of mam's mark are lost from %s", body)
+	}
 	h.expect(h.bare+"rev-parse "+opened.Branch+"; "+h.bare+"ls-tree --name-only "+opened.Branch,
 		pushed+"\n.gitignore\nshared\nt3\ntheirs")
 
@@ -135,6 +141,23 @@ func TestAPullRequestIsOpenedAndKeptUpToDate(t *testing.T) {
 	h.github.Change(1, func(r *ghtest.Request) { r.State = "closed" })
 	h.land("[t3] []", "t3", "--pr")
 	h.expectClosed(h.expectRequests(2), "Closes #13")
+}
+
+func TestARequestFromAForkGoesUpstreamAndPublishesNothingElse(t *testing.T) {
+	h := newHosted(t, "")
+	h.sh(gitLogin + "git init -q --bare -b main " + h.Dir + "/hosted/me/shop.git; " +
+		"git remote add origin http://" + ghtest.Host + "/me/shop.git; " +
+		"git remote add upstream http://" + ghtest.Host + "/acme/shop.git; git push -q upstream main; " +
+		"git commit -q --allow-empty -m 'Only in my fork'; git push -qu origin main")
+	h.add("One")
+	h.run().Exits(0)
+	h.Run("task", "land", "--pr").Exits(1, "main has commits that upstream/main lacks")
+	h.sh("git push -q upstream main")
+	opened := h.land("[t1] []", "--pr")
+	if r := h.expectRequests(1); r.Head != "me:"+opened.Branch || !strings.Contains(r.URL, "/acme/shop/") {
+		t.Errorf("the request is %+v", r)
+	}
+	h.expect(h.bare+"for-each-ref --format='%(refname)'", "refs/heads/main")
 }
 
 func TestAfterAPullRequestIsMergedTheBacklogCarriesOn(t *testing.T) {

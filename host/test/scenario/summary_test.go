@@ -29,8 +29,8 @@ func TestTheSummaryTellsOfTheWholeNightUntilItIsLanded(t *testing.T) {
 	p.add("Protected")
 	night := p.run("--parallel", "2", "--max-loop", "2")
 	night.Exits(7, "2 merged, 1 paused, 1 failed, 1 waiting", "no good", "holds back t4",
-		"! deleted tests: tests/old one.py", "! changed tests: sum_test.go", "! disputed verdict", "! 1 remark: see sum_test.go",
-		"mam task retry t3", "mam task diff t1", "mam task land")
+		"! deleted tests: tests/old one.py", "! changed tests: sum_test.go", "! disputed verdict",
+		"! 1 remark: see sum_test.go", "mam task retry t3", "mam task diff t1", "mam task land")
 	at := func(words string) int { return strings.Index(night.Stdout, words) }
 	if !slices.IsSorted([]int{0, at("Needs you"), at("allow"), at("Failed"), at("Merged"), at("Next")}) {
 		t.Errorf("the sections are out of order:\n%s", night.Stdout)

@@ -69,6 +69,12 @@ func (c Client) Repository(ctx context.Context) (Repository, error) {
 	return Repository{address.Host, owner, name, c}, nil
 }
 
+// At reports whether a git remote's address is the repository's.
+func (r Repository) At(address string) bool {
+	address = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(address), "/"), ".git")
+	return strings.HasSuffix(strings.ReplaceAll(address, ":", "/"), strings.ToLower("/"+r.Owner+"/"+r.Name))
+}
+
 // Head names a branch that was pushed to an address, which may be that of a fork.
 func (r Repository) Head(address, branch string) string {
 	owner := r.Owner

@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sort"
 	"strings"
@@ -54,15 +55,19 @@ func (r Repo) Absorbed(ctx context.Context, base Hash, commits []Hash) (map[Hash
 
 // absorbedOf takes a line of commits, newest first, of which base has none as an ancestor.
 func (r Repo) absorbedOf(ctx context.Context, base Hash, line []Hash) (map[Hash]bool, error) {
-	private, _, failure := r.folders()
-	landedUpTo := func(i int) bool {
-		if failure != nil {
-			return false
+	fork, failure := r.Fork(ctx, base, line[0])
+	if errors.Is(failure, ErrUnrelated) {
+		return nil, nil
+	}
+	landedUpTo := func(i int) (landed bool) {
+		var changed []string
+		if failure == nil {
+			changed, failure = r.Between(ctx, fork, line[i])
 		}
-		landed, err := r.landed(ctx, line[i], base, func(fork, onto Hash) (Merged, error) {
-			return linked{source: r, private: private}.merge(ctx, []string{string(fork)}, onto, line[i])
-		})
-		failure = err
+		// Commits that cancel out would seem to be on any base.
+		if len(changed) > 0 {
+			landed, failure = r.Landed(ctx, line[i], base)
+		}
 		return landed
 	}
 	has := map[Hash]bool{}

@@ -42,6 +42,14 @@ func TestAbsorbedFindsEachWayOfLandingAndTouchesNothing(t *testing.T) {
 	}
 }
 
+func TestCommitsThatCancelOutAreNotAbsorbedForThat(t *testing.T) {
+	p := newProject(t)
+	base := p.head()
+	line := []git.Hash{p.commit("echo a > added"), p.commit("rm added")}
+	has := must(p.Absorbed(t.Context(), base, line))(t)
+	equal(t, has[line[0]] || has[line[1]], false)
+}
+
 func TestDeleteRefsTakesNoBranchAndNothingThatHasMoved(t *testing.T) {
 	p := newProject(t)
 	head := p.head()

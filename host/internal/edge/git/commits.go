@@ -68,9 +68,3 @@ func (r Repo) Line(ctx context.Context, from, to Hash) (line []Logged, err error
 func (r Repo) Sketch(ctx context.Context, tree Hash, message string, parents ...Hash) (Hash, error) {
 	return r.git().commit(ctx, tree, message, unsigned, parents...)
 }
-
-// Keep returns a commit with another's tree, under a ref below refs/mam/ that saves it from git's collector.
-func (r Repo) Keep(ctx context.Context, ref string, commit Hash) (Hash, error) {
-	kept, err := r.pin(ctx, ref, "Kept by mam", commit+"^{tree}", commit)
-	return kept.Commit, err
-}

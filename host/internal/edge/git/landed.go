@@ -13,28 +13,25 @@ const mostTrials = 20
 
 // Landed reports whether base has all that branch has: as an ancestor, or by a squash or a rebase,
 // whatever it has done to those lines since. In doubt it says no.
-func (c *Reusable) Landed(ctx context.Context, branch, base Hash) (bool, error) {
-	return c.LandedBeyond(ctx, "", branch, base)
+func (r Repo) Landed(ctx context.Context, branch, base Hash) (bool, error) {
+	return r.LandedBeyond(ctx, "", branch, base)
+}
+
+// TryMerge is [Reusable.Merge] for a tree that is only to be compared, and needs no checkout.
+func (r Repo) TryMerge(ctx context.Context, base, ours, theirs Hash) (Merged, error) {
+	private, _, err := r.folders()
+	if err == nil && base == "" {
+		base, err = r.Fork(ctx, ours, theirs)
+	}
+	if err != nil {
+		return Merged{}, err
+	}
+	return linked{source: r, private: private}.merge(ctx, []string{string(base)}, ours, theirs)
 }
 
 // LandedBeyond is Landed for what branch has changed from shared, a commit whose work the two are known to have.
-// If that is empty, it is the one at which they forked.
-func (c *Reusable) LandedBeyond(ctx context.Context, shared, branch, base Hash) (bool, error) {
-	return c.source.landedBeyond(ctx, shared, branch, base, func(_, onto Hash) (Merged, error) {
-		return c.Merge(ctx, shared, onto, branch)
-	})
-}
-
-// landed is Landed with any way to merge the branch, which left base's history at fork.
-func (r Repo) landed(ctx context.Context, branch, base Hash, merge func(fork, onto Hash) (Merged, error)) (
-	bool, error,
-) {
-	return r.landedBeyond(ctx, "", branch, base, merge)
-}
-
-func (r Repo) landedBeyond(
-	ctx context.Context, shared, branch, base Hash, merge func(fork, onto Hash) (Merged, error),
-) (bool, error) {
+// If that is empty, it is the one at which they forked. What branch has done and undone since then is not seen.
+func (r Repo) LandedBeyond(ctx context.Context, shared, branch, base Hash) (bool, error) {
 	fork, err := r.Fork(ctx, base, branch)
 	switch {
 	case errors.Is(err, ErrUnrelated):
@@ -60,7 +57,7 @@ func (r Repo) landedBeyond(
 		candidates = append(candidates[:mostTrials-1], base)
 	}
 	for _, commit := range candidates {
-		merged, err := merge(fork, commit)
+		merged, err := r.TryMerge(ctx, shared, commit, branch)
 		if err != nil {
 			return false, err
 		}

@@ -62,14 +62,14 @@ func TestAMergeTakesItsBaseAsGivenAndItsAttributesFromOurs(t *testing.T) {
 
 	unrelated := must(p.Commit(ctx, m.Tree, "Root"))(t)
 	equal(t, errors.Is(errOf(s.Merge(ctx, "", ours, unrelated)), git.ErrUnrelated), true)
-	equal(t, must(s.Landed(ctx, ours, unrelated))(t), false)
+	equal(t, must(p.Landed(ctx, ours, unrelated))(t), false)
 }
 
 func TestASquashOrARebaseCountsAsLandedWhateverComesAfter(t *testing.T) {
 	p := newProject(t)
 	p.sh(`git checkout -qb next; echo two > a; git commit -qam t1; echo x > new; git add new; git commit -qm t2
 		git checkout -q main; echo users > '둘 b'; git commit -qam users`)
-	branch, s := must(p.Resolve(t.Context(), "next"))(t), p.claim("one")
+	branch := must(p.Resolve(t.Context(), "next"))(t)
 	const edit = "; echo later > a; git rm -q --ignore-unmatch new; git commit -qam later"
 	for script, landed := range map[string]bool{
 		"true":                   false,
@@ -80,7 +80,7 @@ func TestASquashOrARebaseCountsAsLandedWhateverComesAfter(t *testing.T) {
 		"git cherry-pick next; echo three > a; git commit -qam other; git commit --amend -m m": false,
 	} {
 		p.sh("git checkout -q --detach main; " + script)
-		if must(s.Landed(t.Context(), branch, p.head()))(t) != landed {
+		if must(p.Landed(t.Context(), branch, p.head()))(t) != landed {
 			t.Errorf("after %s, landed is not %t", script, landed)
 		}
 	}

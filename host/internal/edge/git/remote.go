@@ -26,7 +26,10 @@ type Upstream struct {
 }
 
 // Upstream returns a branch's. One that follows no remote goes to origin, or to the only remote.
-func (r Repo) Upstream(ctx context.Context, branch string, attended bool) (Upstream, error) {
+// If that is a fork, and another remote has the address that takes its requests, that is the source.
+func (r Repo) Upstream(
+	ctx context.Context, branch string, takesRequests func(address string) bool, attended bool,
+) (Upstream, error) {
 	g := r.git()
 	listed, err := g.line(ctx, "remote")
 	if err != nil {
@@ -49,9 +52,15 @@ func (r Repo) Upstream(ctx context.Context, branch string, attended bool) (Upstr
 	case len(names) == 0:
 		return u, errors.New("the repository has no remote: add one with `git remote add origin URL`")
 	default:
-		return u, fmt.Errorf("%s follows none of the remotes: choose one with `git branch -u REMOTE/%[1]s %[1]s`", branch)
+		return u, fmt.Errorf("%s follows no remote: choose one with `git branch -u REMOTE/%[1]s %[1]s`", branch)
 	}
 	u.Push.Name = cmp.Or(setting("branch."+branch+".pushRemote"), setting("remote.pushDefault"), u.Source.Name)
+	for _, name := range slices.Concat([]string{u.Source.Name}, names) {
+		if takesRequests(setting("remote." + name + ".url")) {
+			u.Source.Name = name
+			break
+		}
+	}
 	u.Source.Attended, u.Push.Attended = attended, attended
 	u.Push.URL, err = g.line(ctx, "remote", "get-url", "--push", "--", u.Push.Name)
 	u.Source.URL = u.Push.URL

@@ -101,7 +101,7 @@ func (c *Reusable) Unsaved(ctx context.Context) ([]string, error) {
 	}
 	// Mailboxes are removed from a checkout that nobody has claimed.
 	all := slices.DeleteFunc(c.allIn([]string{"."}), func(path string) bool {
-		return path == c.Path || within(path, ".mam")
+		return path == c.Path || path == ".mam" || within(path, ".mam/jobs")
 	})
 	return c.written(all, used), nil
 }

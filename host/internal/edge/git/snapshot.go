@@ -41,17 +41,25 @@ func notOwnRef(ref string) error { return fmt.Errorf("%q is not a valid ref belo
 
 // pin commits a tree under one of mam's own refs.
 func (r Repo) pin(ctx context.Context, ref, message string, tree, parent Hash) (Snapshot, error) {
-	_, common, err := r.folders()
-	if err != nil {
-		return Snapshot{}, err
-	}
 	commit, err := r.git().commit(ctx, tree, message, unsigned, parent)
 	if err != nil {
 		return Snapshot{}, err
 	}
+	return Snapshot{commit, tree}, r.Keep(ctx, ref, commit)
+}
+
+// Keep saves a commit from git's collector, under a ref below refs/mam/.
+func (r Repo) Keep(ctx context.Context, ref string, commit Hash) error {
+	if !strings.HasPrefix(ref, ownRefs) || strings.Contains(ref, "..") {
+		return notOwnRef(ref)
+	}
+	_, common, err := r.folders()
+	if err != nil {
+		return err
+	}
 	// The ref has one writer, so a lock on it is that of a killed attempt.
 	_ = os.Remove(filepath.Join(common, ref+".lock")) // update-ref names one that stays
-	return Snapshot{commit, tree}, r.git().run(ctx, "update-ref", "--no-deref", ref, string(commit))
+	return r.git().run(ctx, "update-ref", "--no-deref", ref, string(commit))
 }
 
 // work returns HEAD and the tree on top of it, if that is the whole of the work since From and nothing else.

@@ -23,16 +23,14 @@ func (b Backlog) LastBegun() Run {
 	return b.Run
 }
 
-// Unlanded reports whether a run has merged work that, for all that mam has seen, its base lacks.
-func (b Backlog) Unlanded(r Run) bool {
-	return r.Tip.Commit != "" && r.Tip.Commit != b.Lines[r.Orders.Into].Taken
-}
-
 // Advance records that a branch has moved to a task's intended commit.
 func (b *Backlog) Advance(into string, t Task) {
 	line := b.Lines[into]
-	line.Taken = cmp.Or(t.Takes, line.Taken)
-	b.Run.Tip, b.Lines[into] = t.Intent.Tip, line
+	line.Taken, line.Green = cmp.Or(t.Takes, line.Taken), t.Intent.Tree
+	b.Lines[into] = line
+	if b.Run.Orders.Into == into {
+		b.Run.Tip = t.Intent.Tip
+	}
 }
 
 // Line is how an integration branch stands to the user's.
@@ -43,6 +41,10 @@ type Line struct {
 	// Start is the commit of the base from which the branch last started, and Taken the last that it has taken in.
 	Start string `json:"start,omitempty"`
 	Taken string `json:"taken"`
+	// Green is the last tree that mam has put on the branch. A tip with another is the user's, and has met no gate.
+	Green string `json:"green,omitempty"`
+	// Surveyed names the two tips at which the tasks' commits were last marked.
+	Surveyed string `json:"surveyed,omitempty"`
 	// Taking is the task that was made to take in a later one.
 	Taking ID `json:"taking,omitempty"`
 	// Offers and Outlets are oldest first.

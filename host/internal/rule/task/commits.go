@@ -13,8 +13,14 @@ type Commit struct {
 	Reverts bool      `json:"reverts,omitempty"`
 	At      time.Time `json:"at,omitzero"`
 	Size    Size      `json:"size,omitzero"`
-	// Landed is set if the base had it, or a copy of it, when mam last looked.
+	Whereabouts
+}
+
+// Whereabouts is where a commit was when mam last looked.
+type Whereabouts struct {
+	// Landed is set if the base had it or a copy of it, and Gone if neither that nor the integration branch did.
 	Landed bool `json:"landed,omitempty"`
+	Gone   bool `json:"gone,omitempty"`
 }
 
 // Standing returns the task's commits whose work has not been reverted, oldest first.

@@ -1,15 +1,42 @@
 package task
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Landed reports whether the task has commits, and the base had them all when mam last looked.
 func (t Task) Landed() bool {
 	return len(t.Commits) > 0 && !slices.ContainsFunc(t.Commits, func(c Commit) bool { return !c.Landed })
 }
 
+// Gone reports whether the user has dropped the task's last commit from its branch, or changed it in landing it.
+func (t Task) Gone() bool { return len(t.Commits) > 0 && t.Commits[len(t.Commits)-1].Gone }
+
+// Into returns the integration branch that has the task's last commit, if that is known.
+func (t Task) Into() string {
+	if len(t.Commits) == 0 {
+		return ""
+	}
+	return t.Commits[len(t.Commits)-1].Into
+}
+
 // Unlanded reports whether landing the task would change the base: by its work, a rework, or the revert of what the
 // base has.
-func (t Task) Unlanded() bool { return !t.Landed() && (len(t.Standing()) > 0 || t.onBase()) }
+func (t Task) Unlanded() bool {
+	return len(t.Commits) > 0 && t.Commits[len(t.Commits)-1].Whereabouts == Whereabouts{} &&
+		(len(t.Standing()) > 0 || t.onBase())
+}
+
+// ToLand returns the integration branches that have unlanded tasks. A commit that names none is on the last run's.
+func (b *Board) ToLand(last Run) (branches []string) {
+	for t := range b.All() {
+		if t.Unlanded() && t.Takes == "" {
+			branches = union(branches, cmp.Or(t.Into(), last.Orders.Into))
+		}
+	}
+	return branches
+}
 
 // Delivered reports whether a task is done, and the base has all of its work. One that needed no change has to wait
 // for what it comes after.
@@ -99,11 +126,11 @@ func (l Line) Requested(ids []ID) (Outlet, bool) {
 // Keep stores an outlet as the latest.
 func (l *Line) Keep(o Outlet) {
 	others := slices.DeleteFunc(slices.Clone(l.Outlets), func(other Outlet) bool { return other.Branch == o.Branch })
-	l.Outlets = append(others[max(0, len(others)-5*remembered):], o)
+	l.Outlets = slices.Concat(others[max(0, len(others)-5*remembered):], []Outlet{o})
 }
 
 // Put records a tip that mam is about to give the branch.
 func (o *Outlet) Put(tip string, tasks []ID) {
 	tips := slices.DeleteFunc(slices.Clone(o.Tips), func(other string) bool { return other == tip })
-	o.Tips, o.Tasks = append(tips[max(0, len(tips)-remembered):], tip), tasks
+	o.Tips, o.Tasks = slices.Concat(tips[max(0, len(tips)-remembered):], []string{tip}), tasks
 }

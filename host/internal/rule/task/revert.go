@@ -46,11 +46,13 @@ func (t *Task) revert(commit string) {
 	t.Intent, t.Reworked = Intent{}, t.Reworks
 }
 
+const revertsCommit = "This reverts commit "
+
 // RevertMessage returns that of the commit that takes the task out.
 func (t Task) RevertMessage(gate string) string {
 	var reverted strings.Builder
 	for _, c := range slices.Backward(t.Standing()) {
-		fmt.Fprintf(&reverted, "This reverts commit %s.\n", c.Hash)
+		reverted.WriteString(revertsCommit + c.Hash + ".\n")
 	}
 	return fmt.Sprintf("Revert \"%s\"\n\n%s\nMam-Task: %s\n%s", t.Title, &reverted, t.ID, GateTrailer(gate))
 }

@@ -17,6 +17,8 @@ type Step struct {
 	Landed bool
 	// commit is its place among its task's, counted from one.
 	commit int
+	// exact is set if it is that very commit, which the user has not rebased.
+	exact bool
 }
 
 // Steps are oldest first.
@@ -32,7 +34,7 @@ func (steps Steps) Match(b *Board, into string) {
 	for t := range b.All() {
 		for i, c := range t.Commits {
 			if s, there := byHash[c.Hash]; there {
-				s.Task, s.Reverts, s.Landed, s.commit = t.ID, c.Reverts, c.Landed, i+1
+				s.Task, s.Reverts, s.Landed, s.commit, s.exact = t.ID, c.Reverts, c.Landed, i+1, true
 			} else if c.Into == into || c.Into == "" {
 				strays[t.ID] = append(strays[t.ID], Step{Reverts: c.Reverts, commit: i + 1})
 			}
@@ -49,11 +51,28 @@ func (steps Steps) Match(b *Board, into string) {
 		if s.Task != 0 || err != nil {
 			continue
 		}
-		s.Task, s.Plain = id, false
+		s.Task, s.Plain, s.Reverts = id, false, strings.Contains(s.Message, "\n"+revertsCommit)
 		if left := strays[id]; len(left) > 0 {
 			s.Reverts, s.commit, strays[id] = left[len(left)-1].Reverts, left[len(left)-1].commit, left[:len(left)-1]
 		}
 	}
+}
+
+// Gated reports whether a commit is one that mam has made for a task, and so has passed the gate.
+func (steps Steps) Gated(hash string) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Hash == hash && s.exact })
+}
+
+// Undoing returns the reverts and reworks of work that is itself among the steps.
+func (steps Steps) Undoing() (undoing Steps) {
+	seen := map[ID]bool{}
+	for _, s := range steps {
+		if seen[s.Task] && len(s.Parents) > 0 {
+			undoing = append(undoing, s)
+		}
+		seen[s.Task] = s.Task != 0
+	}
+	return undoing
 }
 
 // Offered returns the hashes of the steps that an offer has.
@@ -74,12 +93,12 @@ type CommitOf struct {
 	Index int
 }
 
-// Marks returns, for each commit of a task that is among the steps, whether it is landed.
-func (steps Steps) Marks() map[CommitOf]bool {
-	marks := map[CommitOf]bool{}
+// Marks returns where each commit of a task is that is among the steps.
+func (steps Steps) Marks() map[CommitOf]Whereabouts {
+	marks := map[CommitOf]Whereabouts{}
 	for _, s := range steps {
 		if s.commit > 0 {
-			marks[CommitOf{s.Task, s.commit - 1}] = s.Landed
+			marks[CommitOf{s.Task, s.commit - 1}] = Whereabouts{Landed: s.Landed}
 		}
 	}
 	return marks

@@ -23,7 +23,8 @@ var (
 	// silencing is a line that keeps tests from running. Unlike `.skip(`, a mere `return` is too common to tell.
 	silencing = pattern(`\.Skip(f|Now)?\(`, `^//go:build\b`, `\b(it|test|describe|context)\.(skip|only|todo|fixme)\b`,
 		`^\s*(x(it|test|describe|context)|f(it|describe))\b\s*[('"]`, `\b(pytest|mark|unittest)\.(skip|xfail)`,
-		`\.skipTest\(`, `@(Ignore|Disabled|skip)`, `\[(ignore|Ignore)\b`, `\bSkip\s*=\s*"`, `^\s*(skip|pending)\b *($|['"])`,
+		`\.skipTest\(`, `@(Ignore|Disabled|skip)`, `\[(ignore|Ignore)\b`, `\bSkip\s*=\s*"`,
+		`^\s*(skip|pending)\b *($|['"])`,
 		`markTestSkipped`, `XCTSkip`, `GTEST_SKIP`, `SkipZigTest`, `^\s*(#if 0|if \(?[Ff]alse\b|exit 0$)`)
 )
 

@@ -43,5 +43,4 @@ func dropLastColumn(rows [][]string, drop bool) [][]string {
 	return rows
 }
 
-
 func clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }

@@ -13,6 +13,7 @@ import (
 	"mam.local/mam/host/internal/ui/input"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/internal/workflow/answer"
+	"mam.local/mam/host/internal/workflow/backlog"
 )
 
 type summaryOptions struct {
@@ -24,6 +25,7 @@ type summaryOptions struct {
 	workspace string
 	registry  *registry.Registry
 	inbox     answer.Inbox
+	backlog   backlog.Backlog
 }
 
 func summaryCommand(f *factory) *cobra.Command {
@@ -51,7 +53,7 @@ func summaryCommand(f *factory) *cobra.Command {
 		if err != nil {
 			return usageError(cmd, err)
 		}
-		o.workspace, o.registry, o.inbox = c.Place.Workspace, c.Registry, c.Inbox()
+		o.workspace, o.registry, o.inbox, o.backlog = c.Place.Workspace, c.Registry, c.Inbox(), c.Backlog
 		return o.run(ctx, since)
 	})
 	return cmd
@@ -60,6 +62,9 @@ func summaryCommand(f *factory) *cobra.Command {
 func (o summaryOptions) run(ctx context.Context, since time.Time) error {
 	if _, err := o.inbox.Survey(ctx, o.workspace); err != nil {
 		o.out.warn("what needs you may be out of date: %v", err)
+	}
+	if err := o.backlog.Survey(ctx); err != nil {
+		o.out.warn("what is landed may be out of date: %v", err)
 	}
 	s, err := view.ReadSummary(ctx, o.registry, o.workspace, o.out.mam(), since)
 	if err != nil {

@@ -113,8 +113,7 @@ func (p summaryPage) failed(s view.Summary) (lines []string) {
 func (p summaryPage) merged(s view.Summary) (lines []string) {
 	const leastTitle, widestAgents = 26, 24
 	const agentsColumn = 3
-	heading := strings.TrimSuffix("Merged into "+oneLine(s.Run.Branch), " into ")
-	rows := [][]string{{heading, "SIZE", "ROUNDS", "AGENTS", "TIME", "TOKENS"}}
+	rows := [][]string{{oneLine(s.MergedInto()), "SIZE", "ROUNDS", "AGENTS", "TIME", "TOKENS"}}
 	for _, t := range s.Merged {
 		agents := ansi.Truncate(oneLine(t.Agents()), widestAgents, "…")
 		title := fmt.Sprintf("  %-3s %s", t.TaskID, oneLine(t.Title))
@@ -198,7 +197,11 @@ func (p summaryPage) next(steps []view.NextStep) (lines []string) {
 	for _, step := range steps {
 		what := oneLine(step.What)
 		lead := "  " + what + ":" + strings.Repeat(" ", 1+widest-ansi.StringWidth(what))
-		lines = append(lines, p.commands(lead, step.Commands)...)
+		commands := p.commands(lead, step.Commands)
+		if p.crowded {
+			commands = commands[:1]
+		}
+		lines = append(lines, commands...)
 	}
 	return lines
 }

@@ -18,7 +18,9 @@ func taskCancelCommand(f *factory) *cobra.Command {
 			"A merged task that is being reworked stays merged, without the rework.",
 		Example: "  mam task cancel t3",
 	}
-	fits := func(t task.Task) bool { return t.Status != task.Cancelled && t.Status != task.Merged && t.Cancel("") == nil }
+	fits := func(t task.Task) bool {
+		return t.Status != task.Cancelled && t.Status != task.Merged && t.Cancel("") == nil
+	}
 	f.onTasks(cmd, rescuing, fits, func(ctx context.Context, c *core.Core, ids []task.ID) error {
 		return f.taskReporter(c).change(ctx, ids, c.Backlog.Cancel, func(was, is task.Task) string {
 			if is.Status == task.Merged {

@@ -13,7 +13,8 @@ func taskRetryCommand(f *factory) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry ID...",
 		Short: "Have failed, cancelled, reverted or paused tasks begin again",
-		Long: "Have failed, cancelled, reverted or paused tasks begin again, from the branch's tip and with all their rounds.\n" +
+		Long: "Have failed, cancelled, reverted or paused tasks begin again, from the branch's tip and with all " +
+			"their rounds.\n" +
 			"It is refused in a session's pane.",
 		Example: "  mam task retry t3",
 	}

@@ -37,6 +37,13 @@ func taskReworkCommand(f *factory) *cobra.Command {
 			if len(args) == 0 || (len(args) > 1) == (o.file != "") {
 				return errors.New("name one task, and then say what is to change, in quotes or else with --file")
 			}
+			if len(args) == 1 {
+				return nil
+			}
+			_, notID := task.ParseID(args[1])
+			if notID == nil && strings.HasPrefix(args[1], "t") || args[1] == "..." {
+				return fmt.Errorf("%q is not what is to change: name one task, and then say that in quotes", args[1])
+			}
 			return nil
 		}),
 		ValidArgsFunction: at(0, f.taskCompleter(func(t task.Task) bool { return t.Reworkable() == nil })),

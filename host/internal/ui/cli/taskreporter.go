@@ -51,7 +51,11 @@ func (r taskReporter) change(
 	dependents := view.Dependents(board)
 	for i, t := range after {
 		r.tell(board, t, did(before[i], t))
-		if waiting := dependents[t.ID]; len(waiting) > 0 && (t.Status == task.Held || t.Status.Lost()) {
+		waiting := slices.DeleteFunc(dependents[t.ID], func(id task.ID) bool {
+			other, _ := board.Get(id)
+			return other.Status == task.Merged || other.Status == task.Reverted
+		})
+		if len(waiting) > 0 && (t.Status == task.Held || t.Status.Lost()) {
 			r.out.say("That holds back %s.", text.Some(view.All(waiting, task.ID.String)))
 		}
 	}

@@ -21,7 +21,7 @@ type Summary struct {
 	Since   time.Time `json:"since,omitzero"`
 	Earlier int       `json:"earlier"`
 	Run     Run       `json:"run"`
-	// Unlanded is set while the run's branch has work that its base lacks.
+	// Unlanded is set while an integration branch has work that its base lacks.
 	Unlanded bool   `json:"unlanded"`
 	Counts   Counts `json:"counts"`
 	Total    Total  `json:"total"`
@@ -38,6 +38,8 @@ type Summary struct {
 	LeftOut LeftOut `json:"left_out,omitzero"`
 	// overdue is set if the run has ended at its --until with work left.
 	overdue bool
+	// toLand are the branches with unlanded work.
+	toLand []string
 }
 
 // SummaryNeed is a need, with the task that it is about, if any.
@@ -67,6 +69,8 @@ type SummaryTask struct {
 	Rounds   int `json:"rounds"`
 	// Reworking is set while changes that a person has asked for are not merged.
 	Reworking bool `json:"reworking,omitempty"`
+	// Gone is set if git finds its work neither on the integration branch nor on the base.
+	Gone bool `json:"gone,omitempty"`
 	// HoldsBack are the tasks that cannot start because of this one, however indirectly.
 	HoldsBack []task.ID `json:"holds_back,omitempty"`
 }
@@ -133,7 +137,7 @@ func settledAt(t task.Task) time.Time {
 func unseen(board *task.Board, stored task.Backlog) time.Time {
 	since := stored.LastBegun().Began
 	for t := range board.All() {
-		if settled(t) && len(t.Commits) > 0 && !t.Landed() && t.Began.Before(since) {
+		if settled(t) && t.Unlanded() && t.Began.Before(since) {
 			since = t.Began
 		}
 	}
@@ -145,11 +149,13 @@ func summarize(board *task.Board, stored task.Backlog, wanted func(task.Task) bo
 	// A reviewer names a file by its path in a checkout that the reader has never seen.
 	relative := func(remark string) string { return withoutCheckouts(remark, stored.LastBegun().Plan.Shelf) }
 	s := Summary{
-		Run: OfRun(stored), Unlanded: stored.Unlanded(stored.LastBegun()), Counts: Counts{}, Needs: []SummaryNeed{},
+		Run: OfRun(stored), Counts: Counts{}, Needs: []SummaryNeed{},
 		Failed: []SummaryTask{}, Merged: []SummaryTask{}, Dropped: []SummaryTask{}, Open: []SummaryTask{},
 		Next:    []NextStep{},
 		overdue: run.Stage == task.Ended && run.Stop == "" && run.Closing(run.Ended) && board.Outcome() == task.Open,
 	}
+	s.toLand = board.ToLand(stored.LastBegun())
+	s.Unlanded = len(s.toLand) > 0
 	for t := range board.All() {
 		if !wanted(t) {
 			continue
@@ -192,6 +198,7 @@ func summaryTask(board *task.Board, t task.Task, now time.Time) SummaryTask {
 	e := t.Effort(now)
 	v := SummaryTask{
 		Task: OfTask(board, t), Cost: CostOf(e), Attempts: e.Attempts, Rounds: e.Rounds, Reworking: t.Reworking(),
+		Gone: t.Gone() && t.Status == task.Merged,
 	}
 	v.Creators, v.Reviewers = e.Creators, append([]string{}, e.Reviewers...)
 	if t.Status.Lost() { // what the board adds to the reason is among the next commands
@@ -238,6 +245,8 @@ func (t SummaryTask) Lines() string {
 	switch {
 	case t.Commit == "":
 		return "no change"
+	case t.Size.Files == 0: // it was not measured
+		return "-"
 	case t.Size.Added+t.Size.Removed == 0:
 		return text.Count(t.Size.Files, "file")
 	}
@@ -258,6 +267,7 @@ func (s Summary) Standing(t SummaryTask) string {
 		}
 	}
 	add(t.Landed && t.Status == task.Merged && s.Unlanded, "landed")
+	add(t.Gone, "no longer on its branch, and not found on "+s.Run.Base)
 	add(t.Reworking && t.Status != task.Failed, "sent back by you")
 	add(t.Reworks == 1 && t.Status == task.Merged && t.Detail == "", "reworked")
 	add(t.Reworks > 1 && t.Status == task.Merged, fmt.Sprintf("sent back %d times", t.Reworks))
@@ -303,6 +313,14 @@ func (t Total) String() string {
 		return ""
 	}
 	return "In all " + strings.Join(words, ", ") + "."
+}
+
+// MergedInto is the heading of what has merged.
+func (s Summary) MergedInto() string {
+	if s.Run.Branch == "" || slices.ContainsFunc(s.toLand, func(into string) bool { return into != s.Run.Branch }) {
+		return "Merged"
+	}
+	return "Merged into " + s.Run.Branch
 }
 
 // Headline counts the tasks of the summary's period.

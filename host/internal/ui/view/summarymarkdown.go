@@ -87,7 +87,8 @@ func (m markdown) need(n SummaryNeed) string {
 func (m markdown) items(s Summary, tasks []SummaryTask) []string {
 	return All(tasks, func(t SummaryTask) string {
 		about := m.text(strings.Trim(s.Standing(t)+"; "+t.Holds(), "; "), 1200)
-		return strings.TrimSuffix(fmt.Sprintf("- **%s** %s (%s): %s", t.TaskID, m.text(t.Title, 200), t.Status, about), ": ")
+		item := fmt.Sprintf("- **%s** %s (%s): %s", t.TaskID, m.text(t.Title, 200), t.Status, about)
+		return strings.TrimSuffix(item, ": ")
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/task"
 )
 
@@ -37,7 +38,9 @@ func (s Summary) nextSteps(mam string) []NextStep {
 	if i := slices.IndexFunc(s.Open, func(t SummaryTask) bool { return t.Status == task.Held }); i >= 0 {
 		add("Let one start", "task release "+s.Open[i].TaskID.String())
 	}
-	due := slices.ContainsFunc(s.Open, func(t SummaryTask) bool { return t.Status == task.Ready || t.Status.UnderWay() })
+	due := slices.ContainsFunc(s.Open, func(t SummaryTask) bool {
+		return t.Status == task.Ready || t.Status.UnderWay()
+	})
 	switch {
 	case s.Run.Stranded():
 		add("Take the run up", "task wait", "recover")
@@ -46,8 +49,12 @@ func (s Summary) nextSteps(mam string) []NextStep {
 	case due:
 		add("Start the work", strings.TrimPrefix(s.Run.Again, "mam "))
 	}
-	if s.Unlanded {
-		add("Land on "+cmp.Or(s.Run.Base, "the base"), "task land", "task land --pr")
+	for _, into := range s.toLand {
+		if into == s.Run.Branch {
+			add("Land on "+cmp.Or(s.Run.Base, "the base"), "task land", "task land --pr")
+		} else {
+			add("Land "+into, "task land --into "+text.Quote(into))
+		}
 	}
 	if len(s.Counts) == 0 && s.Earlier > 0 {
 		add("See all tasks", "task list --all")

@@ -118,7 +118,7 @@ func groupsOf(board *task.Board) []*group {
 			g = underWay
 		case t.Status.Lost():
 			g = dropped
-		case t.Status == task.Merged && t.Landed():
+		case t.Status == task.Merged && len(t.Commits) > 0 && !t.Unlanded():
 			g = landed
 		case t.Status == task.Merged:
 			g = merged
@@ -172,6 +172,9 @@ func rowOf(board *task.Board, t task.Task) row {
 	case task.Failed, task.Paused: // its need says why
 	default:
 		r.Note = t.Detail
+	}
+	if t.Gone() && t.Status == task.Merged {
+		r.Note = "git finds this neither on its branch nor on the base: it was dropped, or changed as it was landed"
 	}
 	if t.Reworking() {
 		r.Flags = append(r.Flags, view.Flag{Kind: "rework", Label: "sent back"})

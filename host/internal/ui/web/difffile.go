@@ -88,7 +88,7 @@ func (f file) Tags() (tags []string) {
 	kinds := map[git.Mode]string{git.Executable: "executable", git.Symlink: "link", git.Submodule: "submodule"}
 	was, is := kinds[f.Old.Mode], kinds[f.New.Mode]
 	switch {
-	case was == is && was == kinds[git.Executable]:
+	case f.Old.Mode == git.Executable && f.New.Mode == git.Executable:
 	case was == is, f.Old.Path == "", f.New.Path == "":
 		tags = append(tags, cmp.Or(is, was))
 	default:

@@ -29,19 +29,20 @@ func unlanded(board *task.Board) (tasks []task.Task) {
 	return tasks
 }
 
+// landPage is still, so that no task joins those that the person has chosen.
 func (s *Server) landPage(r *http.Request) (page[landData], error) {
 	board, stored, err := s.Backlog.Read(r.Context())
 	if err != nil {
 		return page[landData]{}, err
 	}
 	d := landData{Tasks: rowsOf(board, unlanded(board)), Run: view.OfRun(stored)}
-	return page[landData]{Title: "Land", Tab: boardTab, Data: d}, nil
+	return page[landData]{Title: "Land", Tab: boardTab, Data: d, Still: true}, nil
 }
 
 // land lands the chosen tasks, and so none that has merged since the person looked.
 func (s *Server) land(ctx context.Context, r *http.Request) (done, error) {
 	chosen, idsErr := task.ParseIDs(r.PostForm["task"])
-	board, boardErr := s.Registry.Board(ctx, s.Workspace)
+	board, stored, boardErr := s.Backlog.Read(ctx)
 	today, err := s.Today(ctx)
 	if err := cmp.Or(idsErr, boardErr, err); err != nil {
 		return done{}, err
@@ -51,7 +52,7 @@ func (s *Server) land(ctx context.Context, r *http.Request) (done, error) {
 	}
 	req := backlog.LandRequest{Branch: strings.TrimSpace(field(r, "branch")), Settle: today.SettleLanding}
 	all := view.All(unlanded(board), func(t task.Task) task.ID { return t.ID })
-	if !slices.Equal(all, chosen) {
+	if !slices.Equal(all, chosen) || view.OfRun(stored).Open {
 		req.Tasks = chosen
 	}
 	title := "Landing " + text.Count(len(chosen), "task")

@@ -134,6 +134,7 @@ func (s *Server) survey(ctx context.Context) error {
 // look returns words that differ if a page would. An error is among them, and the page then meets it for itself.
 func (s *Server) look(ctx context.Context) string {
 	ensureErr := s.Supervisor.Ensure(ctx)
+	_ = s.Backlog.Survey(ctx) // a change rings the bell, and a landing meets the error for itself
 	standings, lookErr := s.Inbox.Survey(ctx, s.Workspace)
 	needs, needsErr := s.Registry.Needs(ctx, s.Workspace)
 	s.pulse.mu.Lock()

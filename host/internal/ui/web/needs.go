@@ -58,15 +58,18 @@ func (n needCard) Label() string {
 // Verbatim reports whether the detail is an agent's own, in which every character counts.
 func (n needCard) Verbatim() bool { return n.Kind == need.Dialog || n.Kind == need.Question }
 
-// Look words the link to its task.
-func (n needCard) Look() string {
+// link is some words, and the part of a page to which they lead.
+type link struct{ Words, Part string }
+
+// Look returns the link to its task.
+func (n needCard) Look() link {
 	switch {
 	case n.Kind != need.Paused && n.Kind != need.Failed:
-		return "Open the task"
+		return link{"Open the task", "main"}
 	case slices.Contains(n.Choices, sdk.Allow):
-		return "See the change"
+		return link{"See the change", "changes"}
 	}
-	return "Read the rounds"
+	return link{"Read the rounds", "story"}
 }
 
 func (s *Server) answer(ctx context.Context, r *http.Request) (done, error) {

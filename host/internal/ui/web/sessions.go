@@ -27,7 +27,10 @@ type sessionRow struct {
 
 // Standing is the state of its agent, or else the session's status.
 func (r sessionRow) Standing() string {
-	if r.State == view.NoProcess {
+	switch {
+	case r.Drift == session.AgentExited:
+		return "exited"
+	case r.State == view.NoProcess:
 		return string(r.Status)
 	}
 	return string(r.State)

@@ -38,8 +38,9 @@ type tick struct {
 // Ticks divides the scale into a few parts that begin at round times on the local clock.
 func (s scale) Ticks() (ticks []tick) {
 	const most = 9
+	steps := []time.Duration{43200, 21600, 10800, 7200, 3600, 1800, 900, 600, 300, 120, 60, 30, 15, 5, 2, 1}
 	step, layout := s.Length()/most/(24*time.Hour)*(24*time.Hour)+24*time.Hour, "2 Jan"
-	for _, seconds := range []time.Duration{43200, 21600, 10800, 7200, 3600, 1800, 900, 600, 300, 120, 60, 30, 15, 5, 2, 1} {
+	for _, seconds := range steps {
 		if seconds*time.Second*most >= s.Length() {
 			step, layout = seconds*time.Second, "15:04"
 		}

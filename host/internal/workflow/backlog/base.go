@@ -37,6 +37,8 @@ func (e redError) Error() string {
 // tips are those of the base and of the integration branch. One that does not exist is zero.
 type tips struct{ base, into git.Snapshot }
 
+func (t tips) String() string { return fmt.Sprint(t.base.Commit, "..", t.into.Commit) }
+
 // branches are the tips, with the record of how they stand.
 type branches struct {
 	line task.Line
@@ -97,7 +99,7 @@ func (s *shop) standing(ctx context.Context, b branches) (current, rewritten boo
 func (s *shop) takeBase(ctx context.Context, c checkout, b branches) (branches, error) {
 	current, rewritten, err := s.standing(ctx, b)
 	if err == nil {
-		b, err = s.survey(ctx, c, b)
+		b, err = s.survey(ctx, b)
 	}
 	if err == nil {
 		err = s.dropStaleTask(ctx, b, current)
@@ -108,7 +110,7 @@ func (s *shop) takeBase(ctx context.Context, c checkout, b branches) (branches, 
 	case current && b.line.Taken == string(b.base.Commit):
 		return b, nil
 	case current:
-		return s.taken(ctx, b, b.into)
+		return s.taken(ctx, b)
 	case b.landed:
 		if err := s.dropStaleTask(ctx, b, true); err != nil {
 			return b, err
@@ -126,7 +128,7 @@ func (s *shop) takeBase(ctx context.Context, c checkout, b branches) (branches, 
 }
 
 // landed reports whether the integration branch has no work that the base lacks.
-func (s *shop) landed(ctx context.Context, c checkout, b branches) (bool, error) {
+func (s *shop) landed(ctx context.Context, b branches) (bool, error) {
 	if b.into.Commit == "" || b.into.Commit == git.Hash(b.line.Start) {
 		return true, nil
 	}
@@ -135,11 +137,11 @@ func (s *shop) landed(ctx context.Context, c checkout, b branches) (bool, error)
 		undone, err := s.repo.Contains(ctx, b.into.Commit, b.base.Commit)
 		return !undone, err
 	}
-	return c.LandedBeyond(ctx, b.shared, b.into.Commit, b.base.Commit)
+	return s.repo.LandedBeyond(ctx, b.shared, b.into.Commit, b.base.Commit)
 }
 
 // setBack reports whether the integration branch has been deleted or moved back from a tip whose work the base lacks.
-func (s *shop) setBack(ctx context.Context, c checkout, b branches, tip git.Hash) (bool, error) {
+func (s *shop) setBack(ctx context.Context, b branches, tip git.Hash) (bool, error) {
 	if tip == "" || tip == b.into.Commit || b.base.Commit == "" {
 		return false, nil
 	}
@@ -149,15 +151,14 @@ func (s *shop) setBack(ctx context.Context, c checkout, b branches, tip git.Hash
 		return false, err
 	}
 	b.into.Commit = tip
-	landed, err := s.landed(ctx, c, b)
+	landed, err := s.landed(ctx, b)
 	return !landed, err
 }
 
-// taken records that the integration branch, now at a tip, has all of the base.
-func (s *shop) taken(ctx context.Context, b branches, tip git.Snapshot) (branches, error) {
-	b.into = tip
+// taken records that the integration branch has all of the base.
+func (s *shop) taken(ctx context.Context, b branches) (branches, error) {
 	err := s.changeLine(ctx, func(_ *registry.Tx, line *task.Line) error {
-		line.Taken = string(b.base.Commit)
+		line.Taken, line.Green = string(b.base.Commit), b.line.Green
 		b.line = *line
 		return nil
 	})
@@ -180,7 +181,7 @@ func (s *shop) restart(ctx context.Context, c checkout, b branches) (branches, e
 	}
 	b.into = b.base
 	return b, s.changeLine(ctx, func(_ *registry.Tx, line *task.Line) error {
-		line.Taken, line.Start = string(b.base.Commit), string(b.base.Commit)
+		line.Taken, line.Start, line.Green = string(b.base.Commit), string(b.base.Commit), string(b.base.Tree)
 		b.line = *line
 		return nil
 	})
@@ -206,7 +207,7 @@ func (s *shop) mergeBase(ctx context.Context, c checkout, b branches) (branches,
 	}
 	// A base that has gained only copies of the branch's commits leaves the tree as it was.
 	var v verdict
-	if b.shared == "" || tip.Tree != b.into.Tree {
+	if b.shared == "" || string(tip.Tree) != b.line.Green {
 		v, err = s.gate(ctx, c, b.into.Commit, tip, 0)
 	}
 	if err != nil {
@@ -220,7 +221,8 @@ func (s *shop) mergeBase(ctx context.Context, c checkout, b branches) (branches,
 		return b, err
 	}
 	s.note(ctx, "%s has taken in %s at %.12s", s.orders.Into, b.line.Base, b.base.Commit)
-	return s.taken(ctx, b, tip)
+	b.into, b.line.Green = tip, string(tip.Tree)
+	return s.taken(ctx, b)
 }
 
 // checkGreen returns a need if the gate fails on a branch's tip. A pass that its tree has had will do.

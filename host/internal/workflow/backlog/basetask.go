@@ -32,11 +32,10 @@ func (s *shop) leaveToTask(ctx context.Context, c checkout, b branches, title, w
 		b.line.Base, b.base.Commit, s.orders.Into, why)
 	t := task.Task{Workspace: s.Workspace, Title: title, Status: task.Waiting, Takes: string(b.base.Commit)}
 	if b.shared != "" {
-		kept, err := s.repo.Keep(ctx, "refs/mam/shared/"+s.orders.Into, b.shared)
-		if err != nil {
+		if err := s.repo.Keep(ctx, "refs/mam/shared/"+s.orders.Into, b.shared); err != nil {
 			return err
 		}
-		t.Shared = string(kept)
+		t.Shared = string(b.shared)
 	}
 	return s.changeLine(ctx, func(tx *registry.Tx, line *task.Line) error {
 		err := tx.AddTask(ctx, &t, task.Spec{Goal: goal})
@@ -61,5 +60,23 @@ func (s *shop) dropStaleTask(ctx context.Context, b branches, needless bool) err
 	_, err = s.change(ctx, t.ID, func(_ *registry.Tx, t *task.Task) error {
 		return t.Cancel(b.line.Base + " no longer needs this merge")
 	})
+	return err
+}
+
+// retryBase follows a revert, which may have taken out what did not go together with the base. Unless agents are at
+// the task that merges the two, git gets another try.
+func (s *shop) retryBase(ctx context.Context, tx *registry.Tx, backlog *task.Backlog) error {
+	line := backlog.Lines[s.orders.Into]
+	t, err := tx.Task(ctx, s.Workspace, line.Taking)
+	if errors.Is(err, registry.ErrNotFound) || t.Status == task.Merged || t.Status.UnderWay() {
+		return nil
+	}
+	if err == nil && t.Status != task.Cancelled {
+		_, err = s.changeIn(ctx, tx, t.ID, func(_ *registry.Tx, t *task.Task) error {
+			return t.Cancel("a revert has changed what there is to merge")
+		})
+	}
+	line.Taking = 0
+	backlog.Lines[s.orders.Into] = line
 	return err
 }

@@ -3,6 +3,7 @@ package backlog
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"mam.local/mam/host/internal/edge/git"
@@ -19,6 +20,10 @@ func (q *queue) land(ctx context.Context, c checkout, t task.Task, tip, next git
 	}
 	size, err := q.measure(ctx, given.Tree, next.Commit)
 	if err != nil {
+		return err
+	}
+	// After a squash no branch has the commit, which a diff or a revert still needs.
+	if err := q.repo.Keep(ctx, fmt.Sprintf("refs/mam/%s/merged", t.Loop), next.Commit); err != nil {
 		return err
 	}
 	var intent task.Intent
@@ -94,7 +99,7 @@ func (s *shop) carryOut(ctx context.Context, t task.Task) error {
 		if err != nil || !moved || !t.Intent.Reverts {
 			return err
 		}
-		return s.holdBackAfter(ctx, tx, t.ID)
+		return cmp.Or(s.holdBackAfter(ctx, tx, t.ID), s.retryBase(ctx, tx, backlog))
 	})
 	if moved {
 		return err

@@ -41,6 +41,8 @@ func (l Landing) String() string {
 		return fmt.Sprintf("Nothing to land: %s lacks nothing of those tasks.", l.Base)
 	case l.From == l.To:
 		return fmt.Sprintf("Nothing to land: %s has all that is on %s.", l.Base, l.Into)
+	case what == "0 tasks" && l.Branch == l.Base:
+		return fmt.Sprintf("Landed %s on %s, from %.12s.", l.Into, l.Base, l.From)
 	case l.Opened:
 		return fmt.Sprintf("Opened a pull request with %s: %s", what, l.Request)
 	case l.Request != "":
@@ -100,7 +102,7 @@ func (b Backlog) Land(ctx context.Context, req LandRequest) (Landing, error) {
 		return Landing{}, err
 	}
 	// A plain fast-forward runs no command, so it does not matter which are allowed.
-	l.gates = len(req.Tasks) > 0 || !l.current
+	l.gates = !l.plain()
 	if l.gates {
 		var done func()
 		l.shop, done, err = b.openForGate(ctx, run, req.Gate, req.Settle)
@@ -155,6 +157,12 @@ func (l *lander) read(ctx context.Context) (err error) {
 	return err
 }
 
+// plain reports whether the integration branch can be delivered as it is.
+func (l *lander) plain() bool {
+	return len(l.req.Tasks) == 0 && l.req.Gate == "" && l.current &&
+		(l.into == l.base || l.into.Commit == "" || string(l.into.Tree) == l.line.Green)
+}
+
 func (l *lander) land(ctx context.Context) (landing Landing, err error) {
 	landing = Landing{
 		Base: l.line.Base, Into: l.orders.Into, Branch: cmp.Or(l.req.Branch, l.line.Base), some: len(l.req.Tasks) > 0,
@@ -199,6 +207,8 @@ func (l *lander) deliver(ctx context.Context, landing *Landing) (err error) {
 	offer := task.Offer{Tip: string(l.into.Commit), Through: string(l.into.Commit)}
 	if err == nil && landing.some {
 		offer, err = l.some(ctx)
+	} else if err == nil && !l.plain() {
+		err = l.gateWhole(ctx)
 	}
 	if err != nil {
 		return err
@@ -214,6 +224,21 @@ func (l *lander) deliver(ctx context.Context, landing *Landing) (err error) {
 	return l.request(ctx, landing)
 }
 
+// gateWhole is for an integration branch that the user has changed, or has given another gate.
+func (l *lander) gateWhole(ctx context.Context) error {
+	switch {
+	case l.orders.NoGate, l.req.Gate == "" && string(l.into.Tree) == l.line.Green:
+		return nil
+	case !l.gates:
+		return fmt.Errorf("the branch %s %w: land again", l.orders.Into, git.ErrMoved)
+	}
+	l.req.Say("Running the gate on %s: %s", l.orders.Into, l.orders.Gate)
+	if err := l.checkGreen(ctx, l.checkout, l.into); err != nil {
+		return fmt.Errorf("nothing was landed: %w", err)
+	}
+	return nil
+}
+
 // awaitQueue takes the queue's checkout, unless the base can be fast-forwarded without it.
 func (l *lander) awaitQueue(ctx context.Context) (err error) {
 	said := false
@@ -224,7 +249,7 @@ func (l *lander) awaitQueue(ctx context.Context) (err error) {
 		}
 		// The queue of a run that is under way may be taking the base in as well.
 		err = l.read(ctx)
-		if err != nil || l.current && len(l.req.Tasks) == 0 && l.req.movesBase() {
+		if err != nil || l.plain() && l.req.movesBase() {
 			return true
 		}
 		if !said {
@@ -274,7 +299,7 @@ func (l *lander) catchUp(ctx context.Context) (err error) {
 	if err := l.read(ctx); err != nil {
 		return err
 	}
-	l.branches, err = l.survey(ctx, l.checkout, l.branches)
+	l.branches, err = l.survey(ctx, l.branches)
 	switch {
 	case err != nil || l.current || l.branches.landed || len(l.req.Tasks) > 0:
 		return err
@@ -287,7 +312,7 @@ func (l *lander) catchUp(ctx context.Context) (err error) {
 		return err
 	}
 	if b.line.Taken == string(b.base.Commit) {
-		l.branches, err = l.survey(ctx, l.checkout, b)
+		l.branches, err = l.survey(ctx, b)
 		return err
 	}
 	if err := l.read(ctx); err != nil {

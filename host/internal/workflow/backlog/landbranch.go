@@ -36,6 +36,7 @@ func (l *lander) moveBase(ctx context.Context, offer task.Offer) error {
 		l.steps[i].Landed = step.Landed || l.taken[step.Hash]
 	}
 	return l.markLanded(ctx, l.board, l.steps.Marks(), func(line *task.Line) {
+		line.Surveyed = ""
 		if whole {
 			line.Taken = offer.Tip
 		}
@@ -47,20 +48,25 @@ func (l *lander) checkOutlet(ctx context.Context) error {
 	if l.req.Branch == "" {
 		return nil
 	}
-	if err := l.repo.CheckBranch(ctx, l.req.Branch); err != nil {
-		return err
-	}
 	backlog, err := l.Registry.Backlog(ctx, l.Workspace)
 	if err != nil {
 		return err
 	}
 	for into, line := range backlog.Lines {
-		if strings.EqualFold(into, l.req.Branch) || strings.EqualFold(line.Base, l.req.Branch) {
-			return fmt.Errorf("%s is an integration branch or its base: give --branch a new name, or leave it out "+
+		if strings.HasPrefix(strings.ToLower(into)+"/", strings.ToLower(l.req.Branch)+"/") ||
+			strings.EqualFold(line.Base, l.req.Branch) {
+			return fmt.Errorf("%s is taken by an integration branch or its base: give --branch a new name, or leave it out "+
 				"to land on %s", l.req.Branch, l.line.Base)
 		}
 	}
-	_, err = l.outletTip(ctx)
+	if err := l.repo.CheckBranch(ctx, l.req.Branch); err != nil {
+		return err
+	}
+	tip, err := l.outletTip(ctx)
+	// A branch named origin/main would hide the remote's.
+	if _, unknown := l.repo.Resolve(ctx, l.req.Branch); err == nil && tip == "" && unknown == nil {
+		return fmt.Errorf("%s is already a name for something else in git: give --branch a new one", l.req.Branch)
+	}
 	return err
 }
 

@@ -13,7 +13,7 @@ import (
 
 // survey asks git what the base has of the integration branch, and brings the tasks' marks up to date. So it does not
 // matter who has moved the base, or whether a landing lived to tell of it.
-func (s *shop) survey(ctx context.Context, c checkout, b branches) (branches, error) {
+func (s *shop) survey(ctx context.Context, b branches) (branches, error) {
 	current, _, err := s.standing(ctx, b)
 	if err != nil {
 		return b, err
@@ -26,13 +26,13 @@ func (s *shop) survey(ctx context.Context, c checkout, b branches) (branches, er
 	if err != nil {
 		return b, err
 	}
-	b, err = s.findCopies(ctx, c, b)
+	b, err = s.findCopies(ctx, b)
 	if err != nil {
 		return b, err
 	}
 	b.landed = b.into == b.base
 	if !current {
-		b.landed, err = s.landed(ctx, c, b)
+		b.landed, err = s.landed(ctx, b)
 	}
 	if err != nil {
 		return b, err
@@ -41,10 +41,12 @@ func (s *shop) survey(ctx context.Context, c checkout, b branches) (branches, er
 		b.steps[i].Landed = b.steps[i].Landed || b.landed
 	}
 	marks := b.steps.Marks()
-	if err := s.findMerged(ctx, c, board, b.base.Commit, marks); err != nil {
+	if err := s.findMerged(ctx, board, b.base.Commit, marks); err != nil {
 		return b, err
 	}
-	return b, s.markLanded(ctx, board, marks, func(line *task.Line) { line.Offers = b.line.Offers })
+	return b, s.markLanded(ctx, board, marks, func(line *task.Line) {
+		line.Offers, line.Surveyed = b.line.Offers, b.tips.String()
+	})
 }
 
 func (s *shop) readSteps(ctx context.Context, board *task.Board, b branches) (task.Steps, error) {
@@ -68,9 +70,16 @@ func (s *shop) readSteps(ctx context.Context, board *task.Board, b branches) (ta
 // findCopies marks the steps of the offers that the base has taken. Until the integration branch has taken those in
 // again, git's merge base lacks them: a merge would conflict with their reworks, and bring back what was reverted.
 // So it makes the merge base that has them.
-func (s *shop) findCopies(ctx context.Context, c checkout, b branches) (branches, error) {
+func (s *shop) findCopies(ctx context.Context, b branches) (branches, error) {
 	for i := range b.steps {
 		b.steps[i].Landed = false
+	}
+	lacked, err := s.findUndoing(ctx, b)
+	if err != nil {
+		return b, err
+	}
+	if lacked.Hash != "" {
+		b.line.Offer(task.Offer{Tip: lacked.Parents[0], Through: lacked.Parents[0]})
 	}
 	offers := slices.DeleteFunc(slices.Clone(b.line.Offers), func(o task.Offer) bool {
 		return len(b.steps.Offered(o)) == 0
@@ -85,10 +94,15 @@ func (s *shop) findCopies(ctx context.Context, c checkout, b branches) (branches
 	}
 	held, takenIn := map[string]bool{}, map[string]bool{}
 	for _, o := range offers {
-		known, err := holds(ctx, s.repo, c, fork, git.Hash(o.Tip))
+		if b.steps.Offered(o)[lacked.Hash] {
+			o.Held = false
+			b.line.Offers = append(b.line.Offers, o)
+			continue
+		}
+		known, err := holds(ctx, s.repo, fork, git.Hash(o.Tip))
 		o.Held = known
 		if err == nil && !known && fork != b.base.Commit {
-			o.Held, err = holds(ctx, s.repo, c, b.base.Commit, git.Hash(o.Tip))
+			o.Held, err = holds(ctx, s.repo, b.base.Commit, git.Hash(o.Tip))
 		}
 		if err != nil {
 			return b, err
@@ -105,7 +119,7 @@ func (s *shop) findCopies(ctx context.Context, c checkout, b branches) (branches
 		b.steps[i].Landed = takenIn[step.Hash]
 	}
 	if len(held) > len(takenIn) {
-		shared, err := s.compose(ctx, c, fork, b.steps, held, s.repo.Sketch)
+		shared, err := s.compose(ctx, fork, b.steps, held, s.repo.TryMerge, s.repo.Sketch)
 		if err != nil {
 			return b, err
 		}
@@ -117,18 +131,40 @@ func (s *shop) findCopies(ctx context.Context, c checkout, b branches) (branches
 	return b, nil
 }
 
+// findUndoing returns the first revert or rework that the base lacks although it has all that came before, as when the
+// user has squashed an earlier state of the branch. From the fork, such a step and what it undoes cancel out.
+func (s *shop) findUndoing(ctx context.Context, b branches) (task.Step, error) {
+	if len(b.steps) == 0 || slices.Contains(b.steps[0].Parents, string(b.base.Commit)) {
+		return task.Step{}, nil
+	}
+	for _, step := range b.steps.Undoing() {
+		before := git.Hash(step.Parents[0])
+		held, err := s.repo.Landed(ctx, before, b.base.Commit)
+		if err != nil {
+			return task.Step{}, err
+		}
+		if !held {
+			continue
+		}
+		if has, err := s.repo.LandedBeyond(ctx, before, git.Hash(step.Hash), b.base.Commit); !has {
+			return step, err
+		}
+	}
+	return task.Step{}, nil
+}
+
 // holds reports whether one commit has all the work of another, which may have been collected as garbage.
-func holds(ctx context.Context, repo git.Repo, c checkout, head, work git.Hash) (bool, error) {
+func holds(ctx context.Context, repo git.Repo, head, work git.Hash) (bool, error) {
 	if there, err := repo.Has(ctx, work); !there {
 		return false, err
 	}
-	return c.Landed(ctx, work, head)
+	return repo.Landed(ctx, work, head)
 }
 
-// findMerged marks the commits that have left the steps since the last survey, if that is because the base has them.
+// findMerged marks the commits that have left the steps since the last survey, as landed if the base has them.
 // The latest tells for all before it.
 func (s *shop) findMerged(
-	ctx context.Context, c checkout, board *task.Board, base git.Hash, marks map[task.CommitOf]bool,
+	ctx context.Context, board *task.Board, base git.Hash, marks map[task.CommitOf]task.Whereabouts,
 ) error {
 	left := map[string]task.CommitOf{}
 	var latest task.Commit
@@ -138,7 +174,7 @@ func (s *shop) findMerged(
 			if _, isStep := marks[mark]; isStep || commit.Landed || commit.Into != s.orders.Into && commit.Into != "" {
 				continue
 			}
-			left[commit.Hash] = mark
+			left[commit.Hash], marks[mark] = mark, task.Whereabouts{Gone: true}
 			if !commit.At.Before(latest.At) {
 				latest = commit
 			}
@@ -148,7 +184,7 @@ func (s *shop) findMerged(
 		return nil
 	}
 	heads := []git.Hash{base}
-	if held, err := holds(ctx, s.repo, c, base, git.Hash(latest.Hash)); err != nil {
+	if held, err := holds(ctx, s.repo, base, git.Hash(latest.Hash)); err != nil {
 		return err
 	} else if held {
 		heads = append(heads, git.Hash(latest.Hash))
@@ -159,7 +195,7 @@ func (s *shop) findMerged(
 			return err
 		}
 		for commit := range merged {
-			marks[left[string(commit)]] = true
+			marks[left[string(commit)]] = task.Whereabouts{Landed: true}
 		}
 	}
 	return nil
@@ -173,32 +209,37 @@ func (b Backlog) Survey(ctx context.Context) error {
 		return err
 	}
 	s := b.open(run)
-	c, err := s.tryClaim(ctx, queuesCheckout)
+	found, err := s.readBranches(ctx)
+	if err != nil || found.base.Commit == "" || found.line.Surveyed == found.tips.String() {
+		return err
+	}
+	// The claim only keeps merges and landings away.
+	c, err := s.repo.Claim(ctx, s.plan.Shelf, queuesCheckout)
 	if errors.Is(err, git.ErrClaimed) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	defer c.Release()
-	found, err := s.readBranches(ctx)
+	defer c.Leave()
+	found, err = s.readBranches(ctx)
 	if err == nil {
-		_, err = s.survey(ctx, c, found)
+		_, err = s.survey(ctx, found)
 	}
 	return err
 }
 
 // markLanded stores the marks that differ from a board's, along with a change of the line.
 func (s *shop) markLanded(
-	ctx context.Context, board *task.Board, marks map[task.CommitOf]bool, also func(*task.Line),
+	ctx context.Context, board *task.Board, marks map[task.CommitOf]task.Whereabouts, also func(*task.Line),
 ) error {
 	return s.changeLine(ctx, func(tx *registry.Tx, line *task.Line) error {
 		also(line)
-		for mark, landed := range marks {
-			if read, err := board.Get(mark.Task); err != nil || read.Commits[mark.Index].Landed == landed {
+		for mark, now := range marks {
+			if read, err := board.Get(mark.Task); err != nil || read.Commits[mark.Index].Whereabouts == now {
 				continue
 			}
 			_, err := s.changeIn(ctx, tx, mark.Task, func(_ *registry.Tx, t *task.Task) error {
-				t.Commits[mark.Index].Landed = landed
+				t.Commits[mark.Index].Whereabouts = now
 				return nil
 			})
 			if err != nil {

@@ -43,12 +43,11 @@ func (l *lander) reachForge(ctx context.Context) (f forge, err error) {
 		return f, errors.New("a pull request needs gh, which is not on PATH: install it from https://cli.github.com, " +
 			"or land with --branch and push that yourself")
 	}
-	f.Upstream, err = l.repo.Upstream(ctx, l.line.Base, l.req.Pull.Attended)
-	if err != nil {
-		return f, err
-	}
-	f.Repository, err = client.Repository(ctx)
-	if err != nil {
+	// git has the better words for a missing remote.
+	var unreached error
+	f.Repository, unreached = client.Repository(ctx)
+	f.Upstream, err = l.repo.Upstream(ctx, l.line.Base, f.At, l.req.Pull.Attended)
+	if err := cmp.Or(err, unreached); err != nil {
 		return f, err
 	}
 	f.base, err = l.repo.Fetch(ctx, f.Source, f.Branch)
@@ -59,15 +58,19 @@ func (l *lander) reachForge(ctx context.Context) (f forge, err error) {
 }
 
 func (l *lander) checkNotAhead(ctx context.Context, f forge) error {
-	push := fmt.Sprintf("git push %s %s", text.Quote(f.Source.Name), text.Quote(l.line.Base+":"+f.Branch))
+	// A feature branch may follow main, to which it is not to be pushed.
+	cure := fmt.Sprintf("`git push -u %s %s` first", text.Quote(f.Source.Name), text.Quote(l.line.Base))
+	if f.Source.Name != f.Push.Name {
+		cure = "land with --branch, and open the request yourself"
+	}
 	if f.base == "" {
-		return fmt.Errorf("%s has no branch %s for a pull request to go to: `%s`", f.Source.Name, f.Branch, push)
+		return fmt.Errorf("%s has no branch %s for a pull request to go to: %s", f.Source.Name, f.Branch, cure)
 	}
 	if has, err := l.repo.Contains(ctx, f.base, l.base.Commit); has || err != nil {
 		return err
 	}
-	return fmt.Errorf("%s has commits that %s lacks, and the pull request would publish them too: `%s` first",
-		l.line.Base, f.Source.Name, push)
+	return fmt.Errorf("%s has commits that %s/%s lacks, and the pull request would publish them too: %s",
+		l.line.Base, f.Source.Name, f.Branch, cure)
 }
 
 // findRequest chooses the branch of the pull request, and reads how that stands.
@@ -106,7 +109,7 @@ func (l *lander) withOthers(ctx context.Context, tip git.Hash) (git.Hash, error)
 	}
 	kept, err := l.repo.Contains(ctx, tip, f.pushed)
 	if err == nil && !kept && f.last.Merged() {
-		kept, err = l.checkout.Landed(ctx, f.pushed, f.base)
+		kept, err = l.repo.Landed(ctx, f.pushed, f.base)
 	}
 	if err != nil || kept {
 		return tip, err
@@ -120,8 +123,8 @@ func (l *lander) withOthers(ctx context.Context, tip git.Hash) (git.Hash, error)
 	}
 	if len(merged.Conflicts) > 0 {
 		return "", fmt.Errorf("nothing was pushed: somebody has pushed commits to %s that conflict with the tasks in "+
-			"%s. Take them in with `git switch %s && git pull --no-rebase %s %[1]s`, and switch back, or give --branch "+
-			"a new name", l.outlet.Branch, text.Some(merged.Conflicts), l.orders.Into, f.Push.Name)
+			"%s. Take them in with `git switch %s && git pull --no-rebase %s %[1]s`, and switch back, or give "+
+			"--branch a new name", l.outlet.Branch, text.Some(merged.Conflicts), l.orders.Into, f.Push.Name)
 	}
 	l.req.Say("Somebody has pushed to %s. Their commits are kept, and the gate has not run on them.", l.outlet.Branch)
 	return l.commit(ctx, merged.Tree, "Merge "+l.orders.Into+" into "+l.outlet.Branch, f.pushed, tip)
@@ -161,7 +164,8 @@ func (l *lander) request(ctx context.Context, landing *Landing) error {
 		made, err = f.Create(ctx, draft)
 	}
 	if err != nil {
-		return fmt.Errorf("%s is pushed, but its pull request is not written, so run this again: %w", l.outlet.Branch, err)
+		return fmt.Errorf("%s is pushed, but its pull request is not written, so run this again: %w",
+			l.outlet.Branch, err)
 	}
 	landing.Request, landing.Opened = made.URL, !f.last.Open()
 	l.outlet.Request, l.outlet.Title = made.URL, title
@@ -181,7 +185,10 @@ const bodyBegins, bodyEnds = "<!-- mam -->", "<!-- /mam -->"
 
 func withOwnWords(old, body string) string {
 	before, rest, _ := strings.Cut(old, bodyBegins)
-	_, after, _ := strings.Cut(rest, bodyEnds)
+	_, after, ends := strings.Cut(rest, bodyEnds)
+	if !ends && rest != "" { // nothing tells mam's words from a person's
+		after = "\n" + rest
+	}
 	if before = strings.TrimSpace(before); before != "" {
 		before += "\n\n"
 	}

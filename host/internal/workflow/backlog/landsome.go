@@ -19,12 +19,15 @@ type composed struct {
 	conflicts []string
 }
 
-type committer func(ctx context.Context, tree git.Hash, message string, parents ...git.Hash) (git.Hash, error)
+type (
+	merger    func(ctx context.Context, base, ours, theirs git.Hash) (git.Merged, error)
+	committer func(ctx context.Context, tree git.Hash, message string, parents ...git.Hash) (git.Hash, error)
+)
 
 // compose puts the steps that are taken on a commit. It uses them as they are for as long as none is left out, and
 // copies the rest.
 func (s *shop) compose(
-	ctx context.Context, c checkout, onto git.Hash, steps task.Steps, taken map[string]bool, commit committer,
+	ctx context.Context, onto git.Hash, steps task.Steps, taken map[string]bool, merge merger, commit committer,
 ) (made composed, err error) {
 	wanted := func(step task.Step) bool { return taken[step.Hash] && !step.Landed && !step.Plain }
 	tip, prefix := onto, steps[:steps.Prefix(taken)]
@@ -35,12 +38,12 @@ func (s *shop) compose(
 			return made, err
 		}
 		// What a task has resolved in a merge cannot be copied, so there the two lines are merged.
-		resolves := slices.ContainsFunc(prefix, func(step task.Step) bool { return wanted(step) && len(step.Parents) > 1 })
+		resolves := slices.ContainsFunc(prefix, func(s task.Step) bool { return wanted(s) && len(s.Parents) > 1 })
 		if ahead || resolves {
 			made.Through, tip, steps = last.Hash, git.Hash(last.Hash), steps[len(prefix):]
 		}
 		if !ahead && resolves {
-			merged, err := c.Merge(ctx, "", onto, tip)
+			merged, err := merge(ctx, "", onto, tip)
 			if err != nil || len(merged.Conflicts) > 0 {
 				return composed{stuck: last, conflicts: merged.Conflicts}, err
 			}
@@ -56,7 +59,7 @@ func (s *shop) compose(
 			continue
 		}
 		var merged git.Merged
-		merged, err = c.Merge(ctx, git.Hash(step.Parents[0]), tip, git.Hash(step.Hash))
+		merged, err = merge(ctx, git.Hash(step.Parents[0]), tip, git.Hash(step.Hash))
 		if err != nil || len(merged.Conflicts) > 0 {
 			return composed{stuck: step, conflicts: merged.Conflicts}, err
 		}
@@ -72,7 +75,7 @@ func (s *shop) compose(
 
 // some returns the tasks that were asked for on the base, as a tree that has passed the gate.
 func (l *lander) some(ctx context.Context) (task.Offer, error) {
-	made, err := l.compose(ctx, l.checkout, l.base.Commit, l.steps, l.taken, l.commit)
+	made, err := l.compose(ctx, l.base.Commit, l.steps, l.taken, l.checkout.Merge, l.commit)
 	if err != nil {
 		return made.Offer, err
 	}
@@ -84,7 +87,7 @@ func (l *lander) some(ctx context.Context) (task.Offer, error) {
 	if err != nil {
 		return made.Offer, err
 	}
-	passed := made.Tip == made.Through || tip.Commit == l.base.Commit
+	passed := l.steps.Gated(made.Tip) || tip.Commit == l.base.Commit
 	// The same copies as last time would differ in their dates, and a pull request would seem to have changed.
 	if tips := l.outlet.Tips; !passed && len(tips) > 0 {
 		last := git.Hash(tips[len(tips)-1])

@@ -40,7 +40,8 @@ type UnfoundError struct {
 }
 
 func (e UnfoundError) Error() string {
-	return fmt.Sprintf("%s cannot be ticked: %v. If the list has moved: mam task tick %s --file PATH",
+	return fmt.Sprintf("%s cannot be ticked: %v. Mend that and run `mam task tick`, or if the list has moved: "+
+		"mam task tick %s --file PATH",
 		task.Join(e.Tasks, ", "), e.Err, task.Join(e.Tasks, " "))
 }
 
@@ -174,7 +175,8 @@ func (b Backlog) Tick(ctx context.Context, u Untold) (news []string, err error) 
 			}
 		}
 		if ids != nil {
-			news = append(news, fmt.Sprintf("Ticked %s in %s. That is not committed.", task.Join(ids, ", "), u.shown(path)))
+			news = append(news, fmt.Sprintf("Ticked %s in %s. That is not committed.",
+				task.Join(ids, ", "), u.shown(path)))
 		}
 	}
 	closed, err := b.closeBeads(ctx, u)

@@ -68,9 +68,12 @@ func (p preflight) chooseBase(ctx context.Context) (branches, error) {
 	if err != nil {
 		return branches{}, err
 	}
-	if was := p.last.Orders.Into; was != into && backlog.Unlanded(p.last) {
-		p.req.Say("mam: warning: this run does not build on what the last one merged into %s, "+
-			"which `mam task land --into %[1]s` lands.", was)
+	if was := p.last.Orders.Into; was != into {
+		board, err := p.Registry.Board(ctx, p.Workspace)
+		if err == nil && slices.Contains(board.ToLand(p.last), was) {
+			p.req.Say("mam: warning: this run does not build on what the last one merged into %s, "+
+				"which `mam task land --into %[1]s` lands.", was)
+		}
 	}
 	line := backlog.Lines[into]
 	mine := line.Begun || line.Start != "" || strings.HasPrefix(into, git.BranchPrefix)
@@ -159,7 +162,7 @@ func (p preflight) checkGate(ctx context.Context, b branches) (git.Snapshot, err
 		return b.into, err
 	}
 	defer c.Release()
-	lost, _ := p.setBack(ctx, c, b, git.Hash(p.last.Tip.Commit)) // it is only for a warning
+	lost, _ := p.setBack(ctx, b, git.Hash(p.last.Tip.Commit)) // it is only for a warning
 	if lost && p.last.Orders.Into == p.orders.Into {
 		p.req.Say("mam: warning: %s was deleted or set back, so this run goes on without tasks that were merged. "+
 			"Commit %.12s has them.", p.orders.Into, p.last.Tip.Commit)

@@ -52,7 +52,7 @@ func (q *queue) tend(ctx context.Context, c checkout) (git.Snapshot, error) {
 	if _, green := q.passed(b.into.Tree); green && q.settled == b.tips {
 		return b.into, nil
 	}
-	if err := q.checkNotSetBack(ctx, c, b); err != nil {
+	if err := q.checkNotSetBack(ctx, b); err != nil {
 		return b.into, err
 	}
 	b, behind := q.takeBase(ctx, c, b)
@@ -74,13 +74,13 @@ func (q *queue) tend(ctx context.Context, c checkout) (git.Snapshot, error) {
 }
 
 // checkNotSetBack keeps a run from going on without work that it has called merged.
-func (q *queue) checkNotSetBack(ctx context.Context, c checkout, b branches) error {
+func (q *queue) checkNotSetBack(ctx context.Context, b branches) error {
 	backlog, err := q.Registry.Backlog(ctx, q.Workspace)
 	if err != nil {
 		return err
 	}
 	tip := git.Hash(backlog.Run.Tip.Commit)
-	if lost, err := q.setBack(ctx, c, b, tip); err != nil || !lost {
+	if lost, err := q.setBack(ctx, b, tip); err != nil || !lost {
 		return err
 	}
 	const advice = "%s was deleted or set back, and lacks merged tasks: `git branch -f %[1]s %.12s` brings them " +

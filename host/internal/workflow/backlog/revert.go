@@ -30,10 +30,16 @@ func (b Backlog) Revert(ctx context.Context, req RevertRequest) error {
 	if err != nil {
 		return err
 	}
-	if tasks, err := board.ToRevert(req.Tasks); err != nil || len(tasks) == 0 {
+	tasks, err := board.ToRevert(req.Tasks)
+	if err != nil || len(tasks) == 0 {
 		return err
 	}
-	s, done, err := b.openForGate(ctx, stored.LastBegun(), req.Gate, req.Settle)
+	run := stored.LastBegun()
+	// The last run's branch may have the work by way of the base.
+	if !tasks[0].Landed() {
+		run.Orders.Into = cmp.Or(tasks[0].Into(), run.Orders.Into)
+	}
+	s, done, err := b.openForGate(ctx, run, req.Gate, req.Settle)
 	if err != nil {
 		return err
 	}
@@ -65,7 +71,7 @@ func (s *shop) revert(ctx context.Context, req RevertRequest) error {
 		if !s.orders.NoGate {
 			req.Say("Running the gate on %s without %s.", s.orders.Into, tasks[i].ID)
 		}
-		tasks[i].Intent, err = s.without(ctx, c, tip, board, tasks[i])
+		tasks[i].Intent, err = s.without(ctx, c, tip, board, tasks[i], req.Tasks)
 		tip = git.Snapshot{Commit: git.Hash(tasks[i].Intent.Commit), Tree: git.Hash(tasks[i].Intent.Tree)}
 	}
 	if err != nil {
@@ -91,9 +97,9 @@ func (s *shop) revertFrom(ctx context.Context, c checkout) (git.Snapshot, error)
 	return b.into, err
 }
 
-// without returns a commit on a tip that lacks a task's work and has passed the gate.
+// without returns a commit on a tip that lacks a task's work and has passed the gate. asked are all that are to go.
 func (s *shop) without(
-	ctx context.Context, c checkout, tip git.Snapshot, board *task.Board, t task.Task,
+	ctx context.Context, c checkout, tip git.Snapshot, board *task.Board, t task.Task, asked []task.ID,
 ) (task.Intent, error) {
 	next := tip
 	for _, commit := range slices.Backward(t.Standing()) {
@@ -107,7 +113,7 @@ func (s *shop) without(
 		}
 		if len(undone.Conflicts) > 0 {
 			return task.Intent{}, fmt.Errorf("later work has changed the same lines as %s, in %s. %s", t.ID,
-				text.Some(undone.Conflicts), otherWays(t, s.laterIn(ctx, board, t, undone.Conflicts)))
+				text.Some(undone.Conflicts), otherWays(t, asked, s.laterIn(ctx, board, t, undone.Conflicts)))
 		}
 		next.Tree = undone.Tree
 		next.Commit, err = s.commit(ctx, next.Tree, t.RevertMessage(s.orders.Gate), tip.Commit)
@@ -121,7 +127,7 @@ func (s *shop) without(
 	v, err := s.gate(ctx, c, tip.Commit, next, t.ID)
 	if err == nil && !v.passed() {
 		err = cmp.Or(s.confirmGreen(ctx, c, tip),
-			fmt.Errorf("the gate fails without %s: %s\n%s", t.ID, v, otherWays(t, board.MergedAfter(t.ID))))
+			fmt.Errorf("the gate fails without %s: %s\n%s", t.ID, v, otherWays(t, asked, board.MergedAfter(t.ID))))
 	}
 	if err != nil {
 		return task.Intent{}, err
@@ -149,14 +155,16 @@ func (s *shop) laterIn(ctx context.Context, board *task.Board, t task.Task, file
 }
 
 // otherWays says how else to be rid of a task, on which some others may rest.
-func otherWays(t task.Task, others []task.Task) string {
+func otherWays(t task.Task, asked []task.ID, others []task.Task) string {
 	agents := fmt.Sprintf("agents can do it: mam task rework %s \"take this out again\"", t.ID)
-	if len(others) == 0 {
-		return "The " + agents
-	}
-	ids := []task.ID{t.ID}
+	ids := slices.Clone(asked)
 	for _, other := range others {
-		ids = append(ids, other.ID)
+		if !slices.Contains(ids, other.ID) {
+			ids = append(ids, other.ID)
+		}
+	}
+	if len(ids) == len(asked) {
+		return "The " + agents
 	}
 	return fmt.Sprintf("Take those tasks out with it: `mam task revert %s`. Or the %s", task.Join(ids, " "), agents)
 }

@@ -24,7 +24,8 @@ func (b Backlog) Rework(ctx context.Context, id task.ID, words string) error {
 		if _, err := tx.Note(ctx, b.Workspace, id.Owner(), "sent back: "+text.Line(words, 300)); err != nil {
 			return err
 		}
-		return tx.SaveTaskReworks(ctx, *t, append(all, task.Rework{Words: strings.TrimSpace(words), At: time.Now().UTC()}))
+		all = append(all, task.Rework{Words: strings.TrimSpace(words), At: time.Now().UTC()})
+		return tx.SaveTaskReworks(ctx, *t, all)
 	})
 	return err
 }

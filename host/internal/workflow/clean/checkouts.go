@@ -98,7 +98,7 @@ func (c Cleaner) checkIdle(ctx context.Context, path string) error {
 		return fmt.Errorf("the session %s works in it: `mam stop %[1]s --forget` removes that", sessions[i].Name)
 	}
 	for _, p := range processes.All {
-		if inside(p.ID.Folder()) {
+		if inside(p.Folder()) {
 			return fmt.Errorf("a process (pid %d) is in it, such as a shell or an editor: leave it", p.PID)
 		}
 	}

@@ -84,7 +84,7 @@ type survey struct {
 	listings map[purge.Query][]purge.Listed
 }
 
-// Survey returns what [Cleaner.Remove] would do. It changes nothing.
+// Survey returns what [Cleaner.Remove] would do. It removes nothing.
 func (c Cleaner) Survey(ctx context.Context, req Request) (*Plan, error) {
 	s := survey{
 		Cleaner: c, Plan: &Plan{request: req, loops: map[loop.ID]*loopItems{}},
@@ -106,6 +106,7 @@ func (c Cleaner) Survey(ctx context.Context, req Request) (*Plan, error) {
 func (s *survey) read(ctx context.Context) (err error) {
 	r, workspace := s.Registry, s.Place.Workspace
 	s.repo, s.noRepo = git.Open(ctx, s.Place.Home(), s.Backlog.Environ)
+	_ = s.Backlog.Survey(ctx) // old marks only keep more, and git's trouble is met again below
 	var errs [7]error
 	s.shelf, errs[0] = backlog.Shelf(r.Dir(), workspace)
 	s.sizes, errs[1] = r.Sizes(ctx, workspace)

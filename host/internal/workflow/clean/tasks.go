@@ -73,7 +73,7 @@ func (s *survey) unlanded(ctx context.Context, merged []task.Task) map[task.ID]s
 	byBase := map[string][]task.Task{}
 	for _, t := range merged {
 		if len(t.Commits) > 0 {
-			into := cmp.Or(t.Commits[len(t.Commits)-1].Into, s.stored.LastBegun().Orders.Into)
+			into := cmp.Or(t.Into(), s.stored.LastBegun().Orders.Into)
 			base := s.stored.Lines[into].Base
 			byBase[base] = append(byBase[base], t)
 		}
@@ -114,7 +114,8 @@ func (s *survey) lacking(ctx context.Context, base string, tasks []task.Task) ([
 			!slices.ContainsFunc(standIns[c.Hash], func(other git.Hash) bool { return hasStandIn[other] })
 	}
 	return slices.DeleteFunc(slices.Clone(tasks), func(t task.Task) bool {
-		return !slices.ContainsFunc(t.Standing(), lacks)
+		// git sees only the sum of a task's commits, and so misses a rework that undoes some of the work.
+		return !slices.ContainsFunc(t.Standing(), lacks) && (len(t.Commits) == 1 || !t.Unlanded())
 	}), err
 }
 
@@ -130,13 +131,8 @@ func (s *survey) standIns(tasks []task.Task, has map[git.Hash]bool) map[string][
 	}
 	for _, t := range tasks {
 		for _, c := range t.Standing() {
-			landed, exists := has[git.Hash(c.Hash)]
-			if c.Landed && !landed {
+			if c.Landed && !has[git.Hash(c.Hash)] {
 				standIns[c.Hash] = copies[c.Hash]
-			}
-			// After a squash nothing holds a task's commit, and git collects it. Its work still has a ref.
-			if !exists && t.Work.Commit != "" {
-				standIns[c.Hash] = append(standIns[c.Hash], git.Hash(t.Work.Commit))
 			}
 		}
 	}
@@ -149,8 +145,13 @@ func (s *survey) tipOf(ctx context.Context, base string) (git.Hash, error) {
 		return "", s.noRepo
 	}
 	here, err := s.repo.Branch(ctx)
-	if _, mams := s.stored.Lines[here]; err != nil || mams {
+	if err != nil {
 		here = ""
+	}
+	for into, line := range s.stored.Lines {
+		if here == into || len(line.Outlet(here).Tips) > 0 {
+			here = ""
+		}
 	}
 	tips, err := s.repo.Tips(ctx, slices.DeleteFunc([]string{base, here}, func(b string) bool { return b == "" })...)
 	for _, tip := range tips {

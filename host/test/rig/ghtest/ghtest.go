@@ -18,7 +18,10 @@ import (
 )
 
 // Host is the one that gh speaks to without TLS. Token is the password that the server takes.
-const Host, Token = "github.localhost", "scratch-token"
+const (
+	Host  = "github.localhost"
+	Token = "scratch-token"
+)
 
 // Request is a pull request.
 type Request struct {

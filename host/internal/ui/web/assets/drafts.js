@@ -27,18 +27,24 @@ document.addEventListener("input", ({ target: { form } }) => {
   drafts.set(form.dataset.draft, Object.fromEntries(fields(form).map((f) => [nameOf(f), f[property(f)]])));
 });
 
-const restored = new WeakSet();
+let restored = new WeakSet();
 
 function restore() {
   for (const form of document.querySelectorAll("form[data-draft]")) {
     const draft = drafts.get(form.dataset.draft) ?? {};
     for (const field of fields(form)) {
-      if (!restored.has(field) && nameOf(field) in draft) field[property(field)] = draft[nameOf(field)];
+      const kept = draft[nameOf(field)] ?? field[property(field)];
+      if (!restored.has(field) && field[property(field)] !== kept) field[property(field)] = kept;
       restored.add(field);
     }
   }
 }
 
 restore();
+// Another tab has written.
+addEventListener("storage", () => {
+  restored = new WeakSet();
+  restore();
+});
 document.addEventListener("mam:updated", restore);
 document.addEventListener("mam:done", ({ target: form }) => form.dataset.draft && drafts.remove(form.dataset.draft));

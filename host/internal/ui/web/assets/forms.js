@@ -18,6 +18,11 @@ async function post(url, body) {
   return { failed: !response.ok, ...(isOurs ? await response.json() : { said: await response.text() }) };
 }
 
+// By the second click of two, another form may be there.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+});
+
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
   if (form.getAttribute("method") !== "post" || event.defaultPrevented) return;

@@ -17,5 +17,5 @@ function choose({ target }) {
 
 // It comes before the draft is saved.
 document.addEventListener("input", choose, { capture: true });
-document.addEventListener("mam:updated", tally);
+addEventListener("storage", tally);
 tally();

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -49,7 +50,7 @@ func (p Patch) Of(f git.FileChange) Hunks {
 	}
 	// git writes a file that has become a link as one that went and one that came.
 	went, came := p[[2]git.Hash{f.Old.Blob, ""}], p[[2]git.Hash{"", f.New.Blob}]
-	hunks := append(went[:len(went):len(went)], came...)
+	hunks := slices.Concat(went, came)
 	var changed int64
 	for _, h := range hunks {
 		changed += h.LinesAdded + h.LinesDeleted

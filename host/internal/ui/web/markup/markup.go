@@ -53,7 +53,8 @@ func Name(s string) string {
 
 // stripped works by the line, so that a sequence with no end swallows no more than that.
 func stripped(s string) string {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(s, "\uFFFD")), "\n")
+	s = strings.ToValidUTF8(s, "\uFFFD")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s), "\n")
 	for i, line := range lines {
 		lines[i] = ansi.Strip(line)
 	}

@@ -59,7 +59,7 @@ func TestMarkdownShowsWhatItDoesNotObey(t *testing.T) {
 		"\x1b[31mred\x1b[0m \x1b]0;x\nnext":   "red\nnext",
 		"a&#x202e;b&#27;[2J `c\u200bd` \xff":  "a‹U+202E›b‹U+001B›[2J c‹U+200B›d \uFFFD",
 		"```\"><img src=x>\n<i>\n```":         "<i>",
-		"👩‍💻 ❤️ 한글 می‌خواهم":                  "👩‍💻 ❤️ 한글 می‌خواهم",
+		"👩\u200d💻 ❤️ 한글 می\u200cخواهم":        "👩\u200d💻 ❤️ 한글 می\u200cخواهم",
 	} {
 		if got := read(t, patient().Markdown(source)); got != want {
 			t.Errorf("%q reads %q, want %q", source, got, want)
