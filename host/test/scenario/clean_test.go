@@ -241,10 +241,10 @@ func TestASecondCleanFinishesOneThatWasKilled(t *testing.T) {
 		"PATH=${PATH#*:} exec git \"$@\"\n")
 	w.Must(os.Chmod(killer, 0o700))
 	w.With("PATH="+filepath.Dir(killer)+":/usr/bin:/bin").Run("clean", "t1", "--yes").Exits(-1)
-	p.expect("git for-each-ref refs/mam/loop-*/* | grep -c .", "1")
+	p.expect("git for-each-ref refs/mam/loop-*/* | grep -c .", "2")
 
 	done := cleanWith(w, "--yes")
-	expectItems(t, done.Removed, clean.Ref, "round-1")
+	expectItems(t, done.Removed, clean.Ref, "merged round-1")
 	expectItems(t, done.Removed, clean.Checkout, "")
 	expectItems(t, done.Kept, clean.Loop, "")
 	expectItems(t, done.Kept, clean.Report, "")

@@ -132,7 +132,7 @@ func TestAPullRequestIsOpenedAndKeptUpToDate(t *testing.T) {
 	h.expect(h.bare+"rev-parse "+opened.Branch+"; "+h.bare+"ls-tree --name-only "+opened.Branch,
 		pushed+"\n.gitignore\nshared\nt3\ntheirs")
 
-	theirs = h.elsewhere("git switch -q " + opened.Branch + "; touch t1; git add .; git commit -qm Clash; " +
+	theirs = h.elsewhere("git switch -q " + opened.Branch + "; echo other > t1; git add .; git commit -qm Clash; " +
 		"git push -q; git rev-parse HEAD")
 	h.Run(pr...).Exits(1, "nothing was pushed", "conflict with the tasks in t1")
 	h.elsewhere("git push -q origin main:taken")
@@ -162,7 +162,8 @@ func TestARequestFromAForkGoesUpstreamAndPublishesNothingElse(t *testing.T) {
 
 func TestAfterAPullRequestIsMergedTheBacklogCarriesOn(t *testing.T) {
 	for name, merge := range map[string]string{
-		"merge": "git merge -q --no-ff --no-edit origin/work", "rebase": "git cherry-pick main..origin/work >&2",
+		"merge":  "git merge -q --no-ff --no-edit origin/work",
+		"rebase": "git rebase -q main origin/work >&2; git branch -f main; git switch -q main",
 		"squash": "git merge -q --squash origin/work >&2; git commit -qm Squashed",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -188,10 +189,6 @@ func TestAfterAPullRequestIsMergedTheBacklogCarriesOn(t *testing.T) {
 			h.land("[t3] [t1]", "--pr")
 			if second := h.expectRequests(2); second.Title != `2 tasks: Three, Revert "One"` {
 				t.Errorf("the second request is %+v", second)
-			}
-			if name == "rebase" { // GitHub leaves out the merges, and the commits that the base has
-				merge = "git cherry-pick $(git rev-list --reverse --no-merges --cherry-pick --right-only " +
-					"origin/main...origin/work) >&2"
 			}
 			mergeRequest(2)
 			h.sh("git pull -q")

@@ -81,7 +81,7 @@ func TestARevertGoesThroughTheGateAndFirstNamesWhatDependsOnIt(t *testing.T) {
 	p.With("MAM_SESSION=someone").Run("task", "revert", "t3").Exits(1, "pane")
 	p.Run("task", "revert", "t1").Exits(1, "t2  Two", "t3  Three", "mam task revert t1 t2 t3", "--yes")
 	p.Run("task", "revert", "t1", "--yes").Exits(1, "nothing was reverted", "the gate fails without t1")
-	p.Run("task", "revert", "t3", "t4").Exits(1, "nothing was reverted", "shared", "mam task revert t4 t5")
+	p.Run("task", "revert", "t3", "t4").Exits(1, "nothing was reverted", "shared", "mam task revert t3 t4 t5")
 	p.expect("git rev-parse mam/next", tip)
 
 	p.Run("task", "revert", "t2", "t1", "t3").Exits(0, "t1 is reverted on mam/next", "holds back")

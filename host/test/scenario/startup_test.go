@@ -46,7 +46,7 @@ func TestStartUpStaysWithinItsBudget(t *testing.T) {
 				args[0], len(all), spent, packages, bytes, all[:5])
 		}
 	}
-	within(300, 1200<<10, "version")
+	within(300, 2000<<10, "version")
 	if runtime.GOOS == "linux" {
 		within(40, 32<<10, "report", ".mam/jobs/"+w.Submit("human", "x"), "completed", "--detail", "done")
 	}

@@ -23,6 +23,14 @@ type Whereabouts struct {
 	Gone   bool `json:"gone,omitempty"`
 }
 
+// Ended returns when a task came to rest. That goes by its last commit if it can, since a landing changes it too.
+func (t Task) Ended() time.Time {
+	if n := len(t.Commits); n > 0 && t.Commits[n-1].At.After(t.Began) {
+		return t.Commits[n-1].At
+	}
+	return t.Changed
+}
+
 // Standing returns the task's commits whose work has not been reverted, oldest first.
 func (t Task) Standing() []Commit { return sinceRevert(t.Commits) }
 

@@ -12,7 +12,7 @@ var (
 	testPath = pattern(`(?i:(^|/)(tests?|testdata|e2e|cypress|__(tests|snapshots|mocks)__)/)`,
 		`(^|/)(spec|t)/.*\.(rb|cr|lua|js|ts|t)$`,
 		`(?i:(^|/)(tests?[_.-][^/]*|conftest\.py|[^/]*[_.-](tests?|spec|unittest|cy)\.[^/]+)$)`,
-		`[a-z0-9.](Tests?|Spec|IT|Suite)(/|\.[a-z]+$)`,
+		`([A-Za-z0-9.](Tests?|Spec|Suite)|[a-z0-9]IT)(/|\.[a-z]+$)`,
 		`\.(snap|golden|bats|feature)$`)
 	prose = pattern(`(?i)\.(md|rst|adoc)$`)
 	// ownTests is for the languages that keep their tests beside the code, and inlineTest is a line of one.

@@ -10,7 +10,6 @@ import (
 
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/edge/registry"
-	"mam.local/mam/host/internal/ui/input"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/internal/workflow/answer"
 	"mam.local/mam/host/internal/workflow/backlog"
@@ -45,7 +44,7 @@ func summaryCommand(f *factory) *cobra.Command {
 	cmd.RunE = f.connected(rescuing, func(ctx context.Context, c *core.Core, _ []string) (err error) {
 		var since time.Time
 		if cmd.Flags().Changed("since") {
-			since, err = input.Since(o.since, time.Now())
+			since, err = parseSince(o.since, time.Now())
 		}
 		if o.markdown && o.out.json {
 			err = errors.New("give --markdown or --json, and not both")

@@ -227,8 +227,9 @@ func (p summaryPage) beside(title, words string) string {
 		return p.cut(title)
 	}
 	words = "  (" + oneLine(words) + ")"
-	p.width = max(p.width/3, p.width-ansi.StringWidth(words))
-	return p.cut(title) + words
+	left := p
+	left.width = max(p.width/3, p.width-ansi.StringWidth(words))
+	return p.cut(left.cut(title) + words)
 }
 
 func (p summaryPage) cut(line string) string {

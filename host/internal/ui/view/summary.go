@@ -92,7 +92,7 @@ func Summarize(board *task.Board, stored task.Backlog, needs []Need, mam string,
 	if since.IsZero() {
 		since = unseen(board, stored)
 	}
-	s := summarize(board, stored, func(t task.Task) bool { return !settled(t) || !settledAt(t).Before(since) })
+	s := summarize(board, stored, func(t task.Task) bool { return !settled(t) || !t.Ended().Before(since) })
 	s.Since, s.Earlier = since, board.Len()-s.Entries()
 	for _, n := range needs {
 		if n.Kind != need.Failed {
@@ -122,14 +122,6 @@ func SummaryOfTasks(board *task.Board, stored task.Backlog, ids []task.ID) Summa
 
 func settled(t task.Task) bool {
 	return t.Status == task.Merged || t.Status == task.Reverted || t.Status == task.Cancelled
-}
-
-// settledAt goes by a task's last commit if that has settled it, since a landing changes the task too.
-func settledAt(t task.Task) time.Time {
-	if n := len(t.Commits); n > 0 && t.Commits[n-1].At.After(t.Began) {
-		return t.Commits[n-1].At
-	}
-	return t.Changed
 }
 
 // unseen is the beginning of the last run, or else of the oldest work that is not landed, so that a short run in the

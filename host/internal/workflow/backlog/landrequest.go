@@ -189,7 +189,8 @@ func withOwnWords(old, body string) string {
 	if !ends && rest != "" { // nothing tells mam's words from a person's
 		after = "\n" + rest
 	}
-	if before = strings.TrimSpace(before); before != "" {
+	before = strings.TrimSpace(before)
+	if before != "" {
 		before += "\n\n"
 	}
 	return before + body + after

@@ -31,7 +31,7 @@ func (s *survey) surveyTasks(ctx context.Context) error {
 		}
 		why := unfinished(t)
 		if !s.named.some() {
-			why = cmp.Or(why, unmerged(t, awaited[t.ID]), unlanded[t.ID], s.tooNew(t.Changed))
+			why = cmp.Or(why, unmerged(t, awaited[t.ID]), unlanded[t.ID], s.tooNew(t.Ended()))
 		}
 		s.note(Task, t.ID.String(), s.sizes.Tasks[t.ID], why).Named = s.named.some()
 		if why == "" {

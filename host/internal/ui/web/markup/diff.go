@@ -1,7 +1,6 @@
 package markup
 
 import (
-	"bytes"
 	"fmt"
 	"html/template"
 	"path"
@@ -26,10 +25,6 @@ type Hunks []*gitdiff.TextFragment
 
 // ReadPatch reads what [git.Repo.Patch] returns.
 func ReadPatch(data []byte) (Patch, error) {
-	files, _, err := gitdiff.Parse(bytes.NewReader(data))
-	if err != nil {
-		return nil, fmt.Errorf("read git's patch: %w", err)
-	}
 	blob := func(hash string) git.Hash {
 		if strings.Trim(hash, "0") == "" {
 			return ""
@@ -37,8 +32,19 @@ func ReadPatch(data []byte) (Patch, error) {
 		return git.Hash(hash)
 	}
 	patch := Patch{}
-	for _, f := range files {
-		patch[[2]git.Hash{blob(f.OldOIDPrefix), blob(f.NewOIDPrefix)}] = f.TextFragments
+	for file := range strings.SplitSeq(string(data), "\ndiff --git ") {
+		// The parser is given no names, since it refuses some that git writes.
+		header, hunks, changed := strings.Cut(file, "\n@@ ")
+		if !changed {
+			continue
+		}
+		_, blobs, _ := strings.Cut(header, "\nindex ")
+		before, after, _ := strings.Cut(strings.Fields(blobs)[0], "..")
+		read, _, err := gitdiff.Parse(strings.NewReader("--- a\n+++ a\n@@ " + hunks + "\n"))
+		if err != nil {
+			return nil, fmt.Errorf("read git's patch: %w", err)
+		}
+		patch[[2]git.Hash{blob(before), blob(after)}] = read[0].TextFragments
 	}
 	return patch, nil
 }

@@ -1,4 +1,4 @@
-package input
+package cli
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 	"mam.local/mam/host/internal/rule/task"
 )
 
-// Since reads a moment in the past: a duration before now, the last time that the clock showed a time, or a date.
-func Since(s string, now time.Time) (time.Time, error) {
+// parseSince reads a moment in the past: a duration before now, the last time that the clock showed a time, or a date.
+func parseSince(s string, now time.Time) (time.Time, error) {
 	word := strings.ToLower(strings.TrimSpace(s))
 	if d, err := config.ParseDuration(word); err == nil {
 		return now.Add(-d), nil
