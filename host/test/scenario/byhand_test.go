@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"strings"
 	"testing"
 
 	"mam.local/mam/host/internal/ui/view"
@@ -100,4 +101,64 @@ func TestATaskThatWasSquashedIsStillShownAndRevertedOnceGitHasCollectedItsGarbag
 	p.Run("task", "diff", "t1").Exits(0, "+done")
 	p.OK("task", "revert", "t1")
 	p.land("[] [t1]")
+}
+
+func TestOnlyTheStateThatTheUserHasTakenCountsAsLanded(t *testing.T) {
+	const squash = "git merge -q --squash request; git commit -qm Squashed"
+	for name, c := range map[string]struct{ before, after, take, landing, files string }{
+		"work between":      {"", "add revert:t2", squash, "[t3] [t2]", "t1\nt3"},
+		"an earlier revert": {"revert:t1 retry:t1 add land:--branch:offer", "revert:t3", squash, "[] [t3]", "t1\nt2"},
+		"a retry after a rebase": {
+			"revert:t2", "retry:t2", "git commit -q --allow-empty -m Mine; git cherry-pick main..request", "[t2] []",
+			"t1\nt2",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(rig.OnTmux(t), "")
+			do := func(steps string) {
+				for step := range strings.FieldsSeq(steps) {
+					if step == "add" {
+						p.add("More")
+					} else {
+						p.OK(append([]string{"task"}, strings.Split(step, ":")...)...)
+					}
+					p.run().Exits(0)
+				}
+			}
+			do("add add " + c.before)
+			p.sh("git branch request mam/next")
+			do(c.after)
+			p.sh(c.take)
+			p.land(c.landing)
+			p.expect("ls t?", c.files)
+		})
+	}
+}
+
+func TestWorkThatTheUserHasDroppedIsNeitherCalledLandedNorCleaned(t *testing.T) {
+	p := newProject(rig.OnTmux(t), `t2:implement:1) if test -e key; then rm key; else touch t2 key; fi;;`)
+	p.add("Reset away")
+	p.run().Exits(0)
+	p.land("[t1] []")
+	p.sh("git reset -q --hard HEAD^; git commit -q --allow-empty -m Other")
+	p.Run("summary").Exits(0, "not found on main")
+
+	p.add("Reworked")
+	p.run().Exits(0)
+	p.sh("git branch request mam/next")
+	p.OK("task", "rework", "t2", "Remove the key")
+	p.run().Exits(0)
+	p.sh("git merge -q --squash request; git commit -qm Squashed; git branch -qD mam/next")
+	expectItems(t, cleanWith(p.World, "--all", "--yes").Removed, clean.Task, "")
+	if s := rig.JSON[view.Summary](p.World, "summary", "--since", "1h"); !s.Merged[0].Gone || !s.Merged[1].Gone {
+		t.Errorf("the summary has %+v", s.Merged)
+	}
+}
+
+func TestARevertNamesTheBranchThatStillHasTheWork(t *testing.T) {
+	p := newProject(rig.OnTmux(t), "")
+	p.add("One")
+	p.run().Exits(0)
+	p.land("[t1] []", "--branch", "offer")
+	p.Run("task", "revert", "t1").Exits(0, "offer still has t1")
 }

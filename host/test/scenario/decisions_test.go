@@ -61,10 +61,12 @@ func TestAfterAnyDecisionsEachBranchHasJustWhatWasDecided(t *testing.T) {
 	}
 }
 
+const taken = "git commit -q --allow-empty -m Take && git branch -qD "
+
 // decide does one thing that a person might in the morning, notes what that should do, and says what it was.
 func (p project) decide(dice *rand.Rand, step int, id task.ID, next, base ledger) string {
 	p.T.Helper()
-	switch roll := dice.IntN(12); {
+	switch roll := dice.IntN(14); {
 	case roll < 2 && next[id] > 0:
 		p.OK("task", "revert", id.String())
 		next[id] = 0
@@ -81,8 +83,7 @@ func (p project) decide(dice *rand.Rand, step int, id task.ID, next, base ledger
 	case roll < 9:
 		how := []string{"merge -q --no-ff --no-commit", "merge -q --squash"}[roll%2]
 		p.OK("task", "land", id.String(), "--branch", "offer")
-		p.sh("! git rev-parse -q --verify offer || { git " + how + " offer 2>&1 && git commit -q --allow-empty -m Take " +
-			"&& git branch -qD offer; }")
+		p.sh("! git rev-parse -q --verify offer || { git " + how + " offer 2>&1 && " + taken + "offer; }")
 		base[id] = next[id]
 		return how
 	case roll < 10:
@@ -92,6 +93,20 @@ func (p project) decide(dice *rand.Rand, step int, id task.ID, next, base ledger
 	case roll < 11:
 		p.sh(fmt.Sprintf("touch own%d; git add .; git commit -qm Own", step))
 		return "commit"
+	case roll < 13:
+		p.run().Exits(0)
+		p.sh("git branch copy mam/next")
+		maps.Copy(base, next)
+		if next[id] > 0 && roll%2 == 0 {
+			p.OK("task", "revert", id.String())
+			next[id] = 0
+		} else {
+			p.OK("task", "rework", id.String(), "Once more")
+			p.run().Exits(0)
+			next[id]++
+		}
+		p.sh("git merge -q --squash copy 2>&1 && " + taken + "copy")
+		return "squash the state before a decision on"
 	}
 	p.OK("clean", "--all", "--yes")
 	p.sh("git reflog expire --expire=now --all; git gc -q --prune=now")

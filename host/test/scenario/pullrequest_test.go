@@ -115,8 +115,8 @@ func TestAPullRequestIsOpenedAndKeptUpToDate(t *testing.T) {
 	h.OK("task", "release", "t3")
 	h.run().Exits(0)
 	h.Run(pr...).Exits(0, "Their commits are kept", "Updated the pull request", first.URL)
-	h.expect(h.bare+"merge-base --is-ancestor "+theirs+" "+opened.Branch+"; "+h.bare+"ls-tree --name-only "+opened.Branch,
-		".gitignore\nshared\nt1\nt3\ntheirs")
+	h.expect(h.bare+"merge-base --is-ancestor "+theirs+" "+opened.Branch+"; "+
+		h.bare+"ls-tree --name-only "+opened.Branch, ".gitignore\nshared\nt1\nt3\ntheirs")
 	updated := h.expectRequests(1)
 	h.expectClosed(updated, "Closes #11", "Closes #13")
 	if updated.Title != "Mine" || !strings.HasPrefix(updated.Body, "Look at this.") {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"strings"
 )
 
 // mostTrials bounds the merges by which Landed looks for a squash.
@@ -57,40 +56,37 @@ func (r Repo) LandedBeyond(ctx context.Context, shared, branch, base Hash) (bool
 		candidates = append(candidates[:mostTrials-1], base)
 	}
 	for _, commit := range candidates {
-		merged, err := r.TryMerge(ctx, shared, commit, branch)
-		if err != nil {
-			return false, err
-		}
-		tree, err := r.TreeOf(ctx, commit)
-		if err != nil || tree == merged.Tree && len(merged.Conflicts) == 0 {
-			return err == nil, err
+		if has, err := r.gainsNothing(ctx, shared, commit, branch); has || err != nil {
+			return has, err
 		}
 	}
 	return false, nil
 }
 
+// gainsNothing reports whether a merge would leave ours as it is.
+func (r Repo) gainsNothing(ctx context.Context, base, ours, theirs Hash) (bool, error) {
+	merged, err := r.TryMerge(ctx, base, ours, theirs)
+	if err != nil {
+		return false, err
+	}
+	tree, err := r.TreeOf(ctx, ours)
+	return err == nil && tree == merged.Tree && len(merged.Conflicts) == 0, err
+}
+
 // mayHold returns the commits on head's own line since fork, oldest first, that could have completed a change
 // to some paths: each changes one of them, and by then all have been changed.
 func (g runner) mayHold(ctx context.Context, fork, head Hash, paths map[string]bool) (commits []Hash, err error) {
-	line, err := g.line(ctx, "rev-list", "--first-parent", "--reverse", "--parents", string(head), "--not",
-		string(fork), "--")
-	if err != nil || line == "" {
-		return nil, err
-	}
-	var pairs strings.Builder
-	for commit := range strings.Lines(line) {
-		family := strings.Fields(commit)
-		pairs.WriteString(strings.Join(family[:min(len(family), 2)], " ") + "\n")
-	}
+	line, err := g.edits(ctx, fork, head)
 	unchanged := maps.Clone(paths)
-	var at Hash
-	err = g.filter(ctx, strings.NewReader(pairs.String()), rawDiff(func(c change) error {
-		delete(unchanged, c.path)
-		if paths[c.path] && len(unchanged) == 0 && at != "" {
-			commits, at = append(commits, at), ""
+	for _, e := range line {
+		touches := false
+		for path := range e.changes {
+			delete(unchanged, path)
+			touches = touches || paths[path]
 		}
-		return nil
-	}, func(commit Hash) { at = commit }),
-		"diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+		if touches && len(unchanged) == 0 {
+			commits = append(commits, e.commit)
+		}
+	}
 	return commits, err
 }

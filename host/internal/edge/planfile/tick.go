@@ -132,7 +132,8 @@ func (d document) byName(items []item) (named map[task.Key][]item, inPhases bool
 // tick returns a file with an x in the first box of some lines, and each other byte as it was.
 func tick(data []byte, lines map[int]bool) []byte {
 	next, x := utf8.DecodeRune, []byte("x")
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
+	orders := map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian}
+	for mark, order := range orders {
 		if bytes.HasPrefix(data, []byte(mark)) {
 			x = make([]byte, 2)
 			order.PutUint16(x, 'x')

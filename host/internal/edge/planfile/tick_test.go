@@ -76,8 +76,8 @@ func TestTickingChangesOnlyTheBoxInEveryEncoding(t *testing.T) {
 }
 
 func TestTickingFindsAnItemInAFileThatWasEdited(t *testing.T) {
-	const phases = "## Phase 1: Setup\n- [ ] T001 Make it\n## Phase 2: Polish\n- [x] T002 Sand it\n- [?] T003 Oil it\n" +
-		"- [?] T004 Wax it\n"
+	const phases = "## Phase 1: Setup\n- [ ] T001 Make it\n## Phase 2: Polish\n- [x] T002 Sand it\n" +
+		"- [?] T003 Oil it\n- [?] T004 Wax it\n"
 	for name, c := range map[string]struct{ imported, now, title string }{
 		"moved down":   {"- [ ] One\n", "Words\n\n- [ ] New\n- [?] **one**\n", "One"},
 		"known by id":  {"- [ ] One\n  id: a\n", "- [ ] One\n- [?] Reworded\n  id: a\n", "One"},

@@ -47,6 +47,7 @@ func (v View) OwnedEvents(ctx context.Context, workspace string) ([]job.OwnedEve
 
 // Marks lists those that are on the backlog's timeline.
 func (v View) Marks(ctx context.Context, workspace string) ([]task.Marked, error) {
-	const query = "SELECT body FROM owned_events WHERE workspace = ? AND kind = ? AND body -> 'mark' NOT NULL ORDER BY n"
+	const query = "SELECT body FROM owned_events WHERE workspace = ? AND kind = ? " +
+		"AND body -> 'mark' NOT NULL ORDER BY n"
 	return bodies[task.Marked](ctx, v, query, workspace, job.OfTask)
 }

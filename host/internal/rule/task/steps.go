@@ -1,6 +1,7 @@
 package task
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -58,21 +59,31 @@ func (steps Steps) Match(b *Board, into string) {
 	}
 }
 
+// Hashes returns those of the steps.
+func (steps Steps) Hashes() map[string]bool {
+	hashes := map[string]bool{}
+	for _, s := range steps {
+		hashes[s.Hash] = true
+	}
+	return hashes
+}
+
 // Gated reports whether a commit is one that mam has made for a task, and so has passed the gate.
 func (steps Steps) Gated(hash string) bool {
 	return slices.ContainsFunc(steps, func(s Step) bool { return s.Hash == hash && s.exact })
 }
 
-// Undoing returns the reverts and reworks of work that is itself among the steps.
-func (steps Steps) Undoing() (undoing Steps) {
-	seen := map[ID]bool{}
-	for _, s := range steps {
-		if seen[s.Task] && len(s.Parents) > 0 {
-			undoing = append(undoing, s)
+// Afterthoughts returns, for each task that is among the first n steps, its last revert or rework after those.
+func (steps Steps) Afterthoughts(n int) Steps {
+	first, last := map[ID]bool{}, map[ID]Step{}
+	for i, s := range steps {
+		if i < n {
+			first[s.Task] = true
+		} else if s.Task != 0 && first[s.Task] {
+			last[s.Task] = s
 		}
-		seen[s.Task] = s.Task != 0
 	}
-	return undoing
+	return slices.Collect(maps.Values(last))
 }
 
 // Offered returns the hashes of the steps that an offer has.

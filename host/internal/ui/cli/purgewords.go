@@ -16,7 +16,8 @@ func sayPlan(out *printer, p view.Purge) {
 			out.say("  %8s  its %s in %s, by: %s", text.Bytes(item.Bytes), item.What, item.Path,
 				strings.Join(item.Command, " "))
 		case item.Target != "":
-			out.say("  %8s  %s (%s: only the link, and not %s)", text.Bytes(item.Bytes), item.Path, item.What, item.Target)
+			out.say("  %8s  %s (%s: only the link, and not %s)", text.Bytes(item.Bytes), item.Path, item.What,
+				item.Target)
 		default:
 			out.say("  %8s  %s (%s)", text.Bytes(item.Bytes), item.Path, item.What)
 		}

@@ -27,7 +27,8 @@ func parseSince(s string, now time.Time) (time.Time, error) {
 	}
 	switch {
 	case err != nil:
-		return at, fmt.Errorf("%.40q is not a duration such as 12h, a time such as 22:00, or a date such as 2030-01-31", s)
+		return at, fmt.Errorf("%.40q is not a duration such as 12h, a time such as 22:00, or a date such as 2030-01-31",
+			s)
 	case at.After(now):
 		return at, fmt.Errorf("%.40q is in the future: give a moment that has passed", s)
 	}

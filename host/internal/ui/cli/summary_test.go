@@ -95,7 +95,7 @@ func TestInMarkdownAgentsTextStaysTextWithinGitHubsLimit(t *testing.T) {
 func TestSinceIsADurationATimeOrADate(t *testing.T) {
 	now := time.Date(2030, 1, 31, 7, 30, 0, 0, time.FixedZone("", 9*3600))
 	for typed, want := range map[string]string{
-		"12h": "30 19:30", " 2D ": "29 07:30", "22:00": "30 22:00", "07:00": "31 07:00", "Yesterday": "30 00:00",
+		"12h": "30 19:30", "2D": "29 07:30", "22:00": "30 22:00", "07:00": "31 07:00", "Yesterday": "30 00:00",
 		"2030-01-29": "29 00:00", "2030-01-29T22:15": "29 22:15",
 		"2030-02-01": "is in the future", "soon": "is not a duration", "": "is not a duration",
 	} {

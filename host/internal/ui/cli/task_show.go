@@ -140,7 +140,8 @@ func aboutCommit(c task.Commit) string {
 	if c.Reverts {
 		about = append(about, "the revert")
 	} else if c.Size.Files > 0 {
-		about = append(about, fmt.Sprintf("+%d -%d in %s", c.Size.Added, c.Size.Removed, text.Count(c.Size.Files, "file")))
+		files := text.Count(c.Size.Files, "file")
+		about = append(about, fmt.Sprintf("+%d -%d in %s", c.Size.Added, c.Size.Removed, files))
 	}
 	if c.Landed {
 		about = append(about, "landed")

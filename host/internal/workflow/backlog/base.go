@@ -37,7 +37,7 @@ func (e redError) Error() string {
 // tips are those of the base and of the integration branch. One that does not exist is zero.
 type tips struct{ base, into git.Snapshot }
 
-func (t tips) String() string { return fmt.Sprint(t.base.Commit, "..", t.into.Commit) }
+func (t tips) pair() string { return fmt.Sprint(t.base.Commit, "..", t.into.Commit) }
 
 // branches are the tips, with the record of how they stand.
 type branches struct {
@@ -47,6 +47,8 @@ type branches struct {
 	steps task.Steps
 	// shared, if set, has the work that the two have in common, since the base has copies that git cannot tell.
 	shared git.Hash
+	// lacked are the reverts and reworks that the base lacks, of work that it has.
+	lacked task.Steps
 	// landed is set if the integration branch has no work that the base lacks.
 	landed bool
 }

@@ -55,8 +55,8 @@ func (l *lander) checkOutlet(ctx context.Context) error {
 	for into, line := range backlog.Lines {
 		if strings.HasPrefix(strings.ToLower(into)+"/", strings.ToLower(l.req.Branch)+"/") ||
 			strings.EqualFold(line.Base, l.req.Branch) {
-			return fmt.Errorf("%s is taken by an integration branch or its base: give --branch a new name, or leave it out "+
-				"to land on %s", l.req.Branch, l.line.Base)
+			return fmt.Errorf("%s is taken by an integration branch or its base: give --branch a new name, "+
+				"or leave it out to land on %s", l.req.Branch, l.line.Base)
 		}
 	}
 	if err := l.repo.CheckBranch(ctx, l.req.Branch); err != nil {

@@ -31,21 +31,29 @@ func (s *shop) survey(ctx context.Context, b branches) (branches, error) {
 		return b, err
 	}
 	b.landed = b.into == b.base
-	if !current {
+	if !current && len(b.lacked) == 0 {
 		b.landed, err = s.landed(ctx, b)
+	}
+	held := b.landed
+	// The branch is done with all that it had, but the base may have dropped some of that.
+	if err == nil && held && len(b.steps) > 0 && b.into.Commit == git.Hash(b.line.Taken) {
+		held, err = s.repo.LandedBeyond(ctx, b.shared, b.into.Commit, b.base.Commit)
 	}
 	if err != nil {
 		return b, err
 	}
 	for i := range b.steps {
-		b.steps[i].Landed = b.steps[i].Landed || b.landed
+		b.steps[i].Landed = b.steps[i].Landed || held
 	}
 	marks := b.steps.Marks()
-	if err := s.findMerged(ctx, board, b.base.Commit, marks); err != nil {
+	for mark, at := range marks {
+		marks[mark] = task.Whereabouts{Landed: at.Landed, Gone: b.landed && !at.Landed}
+	}
+	if err := s.findMerged(ctx, board, b.base, marks); err != nil {
 		return b, err
 	}
 	return b, s.markLanded(ctx, board, marks, func(line *task.Line) {
-		line.Offers, line.Surveyed = b.line.Offers, b.tips.String()
+		line.Offers, line.Surveyed = b.line.Offers, b.pair()
 	})
 }
 
@@ -67,54 +75,51 @@ func (s *shop) readSteps(ctx context.Context, board *task.Board, b branches) (ta
 	return steps, err
 }
 
-// findCopies marks the steps of the offers that the base has taken. Until the integration branch has taken those in
+// findCopies marks the steps that the base has taken, by an offer or by hand. Until the branch has taken those in
 // again, git's merge base lacks them: a merge would conflict with their reworks, and bring back what was reverted.
 // So it makes the merge base that has them.
 func (s *shop) findCopies(ctx context.Context, b branches) (branches, error) {
 	for i := range b.steps {
 		b.steps[i].Landed = false
 	}
-	lacked, err := s.findUndoing(ctx, b)
-	if err != nil {
-		return b, err
-	}
-	if lacked.Hash != "" {
-		b.line.Offer(task.Offer{Tip: lacked.Parents[0], Through: lacked.Parents[0]})
-	}
 	offers := slices.DeleteFunc(slices.Clone(b.line.Offers), func(o task.Offer) bool {
 		return len(b.steps.Offered(o)) == 0
 	})
 	b.line.Offers, b.shared = nil, ""
-	if len(offers) == 0 {
-		return b, nil
-	}
-	fork, err := s.repo.Fork(ctx, b.base.Commit, b.into.Commit)
-	if err != nil {
+	n, lacked, err := s.follow(ctx, b.steps, b.base.Commit)
+	if err != nil || n == 0 && len(offers) == 0 {
 		return b, err
 	}
-	held, takenIn := map[string]bool{}, map[string]bool{}
-	for _, o := range offers {
-		if b.steps.Offered(o)[lacked.Hash] {
-			o.Held = false
-			b.line.Offers = append(b.line.Offers, o)
-			continue
+	fork, err := s.repo.Fork(ctx, b.base.Commit, b.into.Commit)
+	known := n
+	if err == nil && fork != b.base.Commit {
+		known, _, err = s.follow(ctx, b.steps[:n], fork)
+	}
+	held, takenIn := b.steps[:n].Hashes(), b.steps[:known].Hashes()
+	for i := 0; i < len(offers) && err == nil; i++ {
+		o, offered := offers[i], b.steps.Offered(offers[i])
+		// An offer that has some work and its undoing looks like one that has neither.
+		test := holds
+		if slices.ContainsFunc(lacked, func(step task.Step) bool { return offered[step.Hash] }) {
+			test = func(ctx context.Context, r git.Repo, head, tip git.Hash) (bool, error) {
+				return r.Contains(ctx, head, tip)
+			}
 		}
-		known, err := holds(ctx, s.repo, fork, git.Hash(o.Tip))
-		o.Held = known
-		if err == nil && !known && fork != b.base.Commit {
-			o.Held, err = holds(ctx, s.repo, b.base.Commit, git.Hash(o.Tip))
-		}
-		if err != nil {
-			return b, err
+		o.Held, err = test(ctx, s.repo, fork, git.Hash(o.Tip))
+		if o.Held {
+			maps.Copy(takenIn, offered)
+		} else if err == nil && fork != b.base.Commit {
+			o.Held, err = test(ctx, s.repo, b.base.Commit, git.Hash(o.Tip))
 		}
 		if o.Held {
-			maps.Copy(held, b.steps.Offered(o))
-		}
-		if known {
-			maps.Copy(takenIn, b.steps.Offered(o))
+			maps.Copy(held, offered)
 		}
 		b.line.Offers = append(b.line.Offers, o)
 	}
+	if err != nil {
+		return b, err
+	}
+	b.lacked = slices.DeleteFunc(lacked, func(step task.Step) bool { return held[step.Hash] })
 	for i, step := range b.steps {
 		b.steps[i].Landed = takenIn[step.Hash]
 	}
@@ -131,26 +136,27 @@ func (s *shop) findCopies(ctx context.Context, b branches) (branches, error) {
 	return b, nil
 }
 
-// findUndoing returns the first revert or rework that the base lacks although it has all that came before, as when the
-// user has squashed an earlier state of the branch. From the fork, such a step and what it undoes cancel out.
-func (s *shop) findUndoing(ctx context.Context, b branches) (task.Step, error) {
-	if len(b.steps) == 0 || slices.Contains(b.steps[0].Parents, string(b.base.Commit)) {
-		return task.Step{}, nil
+// follow returns how many of the first steps a head has, and which later ones it lacks of the same tasks.
+func (s *shop) follow(ctx context.Context, steps task.Steps, head git.Hash) (n int, lacked task.Steps, err error) {
+	if len(steps) == 0 || len(steps[0].Parents) == 0 || steps[0].Parents[0] == string(head) {
+		return 0, nil, nil
 	}
-	for _, step := range b.steps.Undoing() {
-		before := git.Hash(step.Parents[0])
-		held, err := s.repo.Landed(ctx, before, b.base.Commit)
-		if err != nil {
-			return task.Step{}, err
+	trail, err := s.repo.Trail(ctx, git.Hash(steps[0].Parents[0]), head)
+	if err != nil {
+		return 0, nil, err
+	}
+	plain := slices.DeleteFunc(slices.Clone(steps), func(step task.Step) bool { return !step.Plain }).Hashes()
+	n, err = trail.Follow(ctx, git.Hash(steps[len(steps)-1].Hash), func(h git.Hash) bool { return plain[string(h)] })
+	for _, step := range steps.Afterthoughts(n) {
+		has := true
+		if err == nil {
+			has, err = trail.Has(ctx, git.Hash(step.Hash))
 		}
-		if !held {
-			continue
-		}
-		if has, err := s.repo.LandedBeyond(ctx, before, git.Hash(step.Hash), b.base.Commit); !has {
-			return step, err
+		if !has {
+			lacked = append(lacked, step)
 		}
 	}
-	return task.Step{}, nil
+	return n, lacked, err
 }
 
 // holds reports whether one commit has all the work of another, which may have been collected as garbage.
@@ -164,7 +170,7 @@ func holds(ctx context.Context, repo git.Repo, head, work git.Hash) (bool, error
 // findMerged marks the commits that have left the steps since the last survey, as landed if the base has them.
 // The latest tells for all before it.
 func (s *shop) findMerged(
-	ctx context.Context, board *task.Board, base git.Hash, marks map[task.CommitOf]task.Whereabouts,
+	ctx context.Context, board *task.Board, base git.Snapshot, marks map[task.CommitOf]task.Whereabouts,
 ) error {
 	left := map[string]task.CommitOf{}
 	var latest task.Commit
@@ -183,11 +189,11 @@ func (s *shop) findMerged(
 	if len(left) == 0 {
 		return nil
 	}
-	heads := []git.Hash{base}
-	if held, err := holds(ctx, s.repo, base, git.Hash(latest.Hash)); err != nil {
+	heads := []git.Hash{base.Commit}
+	if last, err := s.lastHeld(ctx, board, base, git.Hash(latest.Hash)); err != nil {
 		return err
-	} else if held {
-		heads = append(heads, git.Hash(latest.Hash))
+	} else if last != "" {
+		heads = append(heads, last)
 	}
 	for _, head := range heads {
 		merged, err := s.repo.Among(ctx, head, slices.Collect(maps.Keys(left)))
@@ -201,6 +207,27 @@ func (s *shop) findMerged(
 	return nil
 }
 
+// lastHeld returns the last commit up to a former tip of the branch that the base has with all before it, if any.
+func (s *shop) lastHeld(ctx context.Context, board *task.Board, base git.Snapshot, tip git.Hash) (git.Hash, error) {
+	if there, err := s.repo.Has(ctx, tip); !there {
+		return "", err
+	}
+	steps, err := s.readSteps(ctx, board, branches{tips: tips{base, git.Snapshot{Commit: tip}}})
+	if err != nil {
+		return "", err
+	}
+	n, lacked, err := s.follow(ctx, steps, base.Commit)
+	if err == nil && len(lacked) == 0 {
+		if all, err := s.repo.Landed(ctx, tip, base.Commit); all || err != nil {
+			return tip, err
+		}
+	}
+	if n == 0 {
+		return "", err
+	}
+	return git.Hash(steps[n-1].Hash), err
+}
+
 // Survey brings the marks of what is landed up to date with git, unless the queue is at work, which does that itself.
 func (b Backlog) Survey(ctx context.Context) error {
 	backlog, err := b.Registry.Backlog(ctx, b.Workspace)
@@ -210,7 +237,7 @@ func (b Backlog) Survey(ctx context.Context) error {
 	}
 	s := b.open(run)
 	found, err := s.readBranches(ctx)
-	if err != nil || found.base.Commit == "" || found.line.Surveyed == found.tips.String() {
+	if err != nil || found.base.Commit == "" || found.line.Surveyed == found.pair() {
 		return err
 	}
 	// The claim only keeps merges and landings away.

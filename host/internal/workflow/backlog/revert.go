@@ -82,7 +82,24 @@ func (s *shop) revert(ctx context.Context, req RevertRequest) error {
 			return err
 		}
 	}
+	s.warnOfOutlets(ctx, req, tasks)
 	return nil
+}
+
+// warnOfOutlets names the branches and pull requests by which reverted work could still reach the base.
+func (s *shop) warnOfOutlets(ctx context.Context, req RevertRequest, tasks []task.Task) {
+	b, _ := s.readBranches(ctx) // the revert stands without the warning
+	for _, outlet := range b.line.Outlets {
+		for _, t := range tasks {
+			if t.Landed() || !slices.Contains(outlet.Tasks, t.ID) {
+				continue
+			}
+			if _, gone := s.repo.Resolve(ctx, "refs/heads/"+outlet.Branch); gone == nil || outlet.Request != "" {
+				req.Say("mam: warning: %s still has %s: land there again, or do not merge it.",
+					cmp.Or(outlet.Request, outlet.Branch), t.ID)
+			}
+		}
+	}
 }
 
 // revertFrom returns the integration branch's tip, once that has followed the base as it would in a run.

@@ -115,7 +115,7 @@ func (s *survey) lacking(ctx context.Context, base string, tasks []task.Task) ([
 	}
 	return slices.DeleteFunc(slices.Clone(tasks), func(t task.Task) bool {
 		// git sees only the sum of a task's commits, and so misses a rework that undoes some of the work.
-		return !slices.ContainsFunc(t.Standing(), lacks) && (len(t.Commits) == 1 || !t.Unlanded())
+		return !slices.ContainsFunc(t.Standing(), lacks) && (len(t.Commits) == 1 || !t.Unlanded() && !t.Gone())
 	}), err
 }
 
