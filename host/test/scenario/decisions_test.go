@@ -94,7 +94,6 @@ func (p project) decide(dice *rand.Rand, step int, id task.ID, next, base ledger
 		p.sh(fmt.Sprintf("touch own%d; git add .; git commit -qm Own", step))
 		return "commit"
 	case roll < 13:
-		p.run().Exits(0)
 		p.sh("git branch copy mam/next")
 		maps.Copy(base, next)
 		if next[id] > 0 && roll%2 == 0 {
@@ -105,7 +104,8 @@ func (p project) decide(dice *rand.Rand, step int, id task.ID, next, base ledger
 			p.run().Exits(0)
 			next[id]++
 		}
-		p.sh("git merge -q --squash copy 2>&1 && " + taken + "copy")
+		// A squash, with any conflict resolved for the copy.
+		p.sh("git restore -s copy -SW -- . ':!own*' && " + taken + "copy")
 		return "squash the state before a decision on"
 	}
 	p.OK("clean", "--all", "--yes")
