@@ -16,7 +16,7 @@ import (
 // failed, t9 asks a question, and t10 and t11 are under way until the site lets "t10" and "t11".
 func newNight(t *testing.T) *site {
 	s := newSite(t, `
-		t1:review:1) echo '- **[BLOCKER]** Nothing calls the limiter yet: see app/auth.py.'; echo '[VERDICT: NOT PASS]';;
+		t1:review:1) echo '- **[BLOCKER]** Nothing calls the limiter: see app/auth.py.'; echo '[VERDICT: NOT PASS]';;
 		t1:review:2) echo '- **[REMARK]** The limiter never forgets a key.'; echo '[VERDICT: PASS]';;
 		t1:fix:2) cp -R $dir/t1-fix/app .; cat $dir/t1-fix/said.md;;
 		t1:implement:1) if test -e app/limits.py; then echo '# Keys expire.' >> app/limits.py

@@ -122,7 +122,8 @@ func TestCleanTakesWhatHasLandedAndTheBacklogGoesOn(t *testing.T) {
 	expectItems(t, done.Removed, clean.Checkout, "gate-1 merge review-1 work-1")
 	done.spares(t, "t1-creator", "only --conversations")
 	unchanged(p.shelf(), "/.git/refs/mam/loop-", "/.git/worktrees/mam-", "/.git/packed-refs", "/teardowns")
-	p.expect("git worktree list | grep -c .; sort -u "+w.Dir+"/teardowns | grep -c .; git for-each-ref refs/mam/loop-*/* "+
+	p.expect("git worktree list | grep -c .; sort -u "+w.Dir+"/teardowns | grep -c .; "+
+		"git for-each-ref refs/mam/loop-*/* "+
 		"--format='%(contents:subject)'; ls -A "+text.Quote(p.shelf()), "1\n4\nThree\n.agents")
 	w.Run("task", "show", "t3").Exits(0, "no good")
 	expectItems(t, cleanWith(w, "--all", "--yes").Removed, clean.Job, "")

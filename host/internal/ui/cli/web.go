@@ -42,7 +42,8 @@ func webCommand(f *factory) *cobra.Command {
 			o.state = c.Config.Paths.State
 			o.server = &web.Server{
 				Workspace: c.Place.Workspace, Command: f.out.mam(), Hosts: allowed, Registry: c.Registry,
-				Backlog: c.Backlog, Inbox: c.Inbox(), Panes: c.Sessions.Panes, Supervisor: c.Supervisor, Today: c.Afresh,
+				Backlog: c.Backlog, Inbox: c.Inbox(), Panes: c.Sessions.Panes, Supervisor: c.Supervisor,
+				Today: c.Afresh,
 			}
 			return o.run(ctx)
 		}),
