@@ -98,10 +98,25 @@ func (b *tab) click(selector string) { b.site.T.Helper(); b.clickTimes(selector,
 
 func (b *tab) clickTimes(selector string, times int) {
 	b.site.T.Helper()
-	at := b.aim(selector)
-	for i := range times {
-		b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(i+1)))
-	}
+	b.site.Await("a hit on "+selector, func() bool {
+		at := b.aim(selector)
+		// News may move the page before the click arrives. The page then gets none of it, and it is made again.
+		eval[bool](b, `(() => {
+			const e = document.querySelector(%s), guard = new AbortController();
+			window.aimed = {guard, missed: false};
+			for (const type of ["mousedown", "click"]) addEventListener(type, (event) => {
+				aimed.missed ||= !e?.contains(event.target) || e.closest("[aria-busy]") != null;
+				if (aimed.missed) event.preventDefault(), event.stopImmediatePropagation();
+				else if (type == "click") guard.abort();
+			}, {capture: true, signal: guard.signal});
+			return true;
+		})()`, selector)
+		for i := range times {
+			b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(i+1)))
+		}
+		missed, _ := try[bool](b, "aimed.guard.abort(), aimed.missed") // a hit may have led to another page
+		return !missed
+	})
 }
 
 func (b *tab) aim(selector string) (at []float64) {
@@ -114,7 +129,8 @@ func (b *tab) aim(selector string) (at []float64) {
 			await frame();
 			const at = middle();
 			await frame();
-			const ready = document.readyState == "complete" && !e.closest("[aria-busy]") && ""+at == ""+middle();
+			const usable = !e.closest("[aria-busy], :disabled");
+			const ready = document.readyState == "complete" && usable && ""+at == ""+middle();
 			return ready && e.contains(document.elementFromPoint(...at)) ? at : [];
 		})()`, selector)
 		return len(at) == 2
