@@ -44,7 +44,10 @@ func TestCommentsOutlastARefreshAndARestartAndReachTheCreator(t *testing.T) {
 	s.run().Exits(0)
 	b := s.open("tasks/t1")
 	b.sees("#about", "Needed by", "Show tax")
-	b.sees(".add .hk", "return")
+	s.Await("colours, which a busy machine may leave out", func() bool {
+		b.reload()
+		return eval[bool](b, "document.querySelector('.add .hk')?.textContent == 'return'")
+	})
 	b.sees(".add mark", "* 0.2")
 	b.click(".fold:has(.turns) > summary")
 	b.sees(".turns summary", "gate", "failed")

@@ -50,7 +50,7 @@ type passage struct {
 }
 
 // newPen gives a part of a page as much time as a person would wait for its colours.
-func newPen() markup.Pen { return markup.Pen{Until: time.Now().Add(time.Second)} }
+func newPen() markup.Pen { return markup.Pen{Until: time.Now().Add(3 * time.Second)} }
 
 func (s *Server) taskPage(r *http.Request) (page[taskPage], error) {
 	t, board, err := s.taskOf(r)
