@@ -8,7 +8,8 @@ function confirmed(question) {
   document.getElementById("question").textContent = question;
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+  // The news of its last closing may come only now.
+  return new Promise((resolve) => (dialog.onclose = () => dialog.open || resolve(dialog.returnValue === "yes")));
 }
 
 async function post(url, body) {
