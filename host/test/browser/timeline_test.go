@@ -37,7 +37,7 @@ func TestTheTimelineMarksLimitsCrashesAndMergesInTheirCheckouts(t *testing.T) {
 	b.press("[")
 	b.sees(".moments", "Limited", "Crashed")
 	b.awaitLive()
-	b.click(".axis a:nth-of-type(2) rect")
+	b.click(".axis a:nth-of-type(2)")
 	b.sees(".heading", "Whole run")
 	b.awaitLive()
 	b.press("]")
