@@ -44,11 +44,11 @@ func (c *Core) weighProposal(ctx context.Context) error {
 func (c *Core) Unallowed() error { return c.unallowed }
 
 // RefuseInPane fails if this process runs in a session's pane, for a command that is the user's to give, such as
-// "mam allow". That stops an agent's mistake, and not an agent that sets out to get round it. It needs Connect.
+// "allow". That stops an agent's mistake, and not an agent that sets out to get round it. It needs Connect.
 func (c *Core) RefuseInPane(command string) error {
 	const refusal = "`%s` is for the user alone, and this is the pane of the session %s%s: " +
 		"ask the user to run it in a terminal of their own"
-	command = "mam " + strings.TrimPrefix(command, "mam ")
+	command = "mam " + command
 	if c.Config.Session != "" {
 		return fmt.Errorf(refusal, command, c.Config.Session, ", as "+config.SessionVariable+" says")
 	}

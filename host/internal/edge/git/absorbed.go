@@ -13,14 +13,10 @@ import (
 // In doubt it says no. One that no longer exists is left out. It needs no checkout, and runs git a few times for each
 // line of commits, however long that is.
 func (r Repo) Absorbed(ctx context.Context, base Hash, commits []Hash) (map[Hash]bool, error) {
-	has := map[Hash]bool{}
 	g := r.git()
-	existing, err := g.revisions(ctx, commits, "--no-walk", "--ignore-missing")
+	has, err := g.commits(ctx, commits, "--no-walk", "--ignore-missing")
 	if err != nil {
 		return nil, err
-	}
-	for _, commit := range existing {
-		has[commit[0]] = true
 	}
 	lacking, err := g.revisions(ctx, commits, "--ignore-missing", "--topo-order", "--parents", string("^"+base))
 	if err != nil {
@@ -89,27 +85,6 @@ func (r Repo) absorbedOf(ctx context.Context, base Hash, line []Hash) (map[Hash]
 		}
 	}
 	return has, cmp.Or(failure, err)
-}
-
-// revisions gives rev-list any number of commits, and returns the hashes on each line that it prints.
-func (g runner) revisions(ctx context.Context, commits []Hash, args ...string) (lines [][]Hash, err error) {
-	if len(commits) == 0 {
-		return nil, nil
-	}
-	var in, out strings.Builder
-	for _, commit := range commits {
-		in.WriteString(string(commit) + "\n")
-	}
-	err = g.stream(ctx, strings.NewReader(in.String()), &out,
-		slices.Concat([]string{"rev-list"}, args, []string{"--stdin", "--"})...)
-	for line := range strings.Lines(out.String()) {
-		var hashes []Hash
-		for hash := range strings.FieldsSeq(line) {
-			hashes = append(hashes, Hash(hash))
-		}
-		lines = append(lines, hashes)
-	}
-	return lines, err
 }
 
 // OnBranch reports whether any branch has had exactly a tree since a commit.

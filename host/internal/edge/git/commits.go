@@ -2,22 +2,23 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
 )
 
 // Commits returns those that one commit has and another lacks.
 func (r Repo) Commits(ctx context.Context, from, to Hash) (map[Hash]bool, error) {
-	return r.git().commits(ctx, []string{string(to), "^" + string(from)})
+	return r.git().commits(ctx, []Hash{to, "^" + from})
 }
 
 // Among returns those of some commits that are head or its ancestors.
-func (r Repo) Among(ctx context.Context, head Hash, commits []string) (map[Hash]bool, error) {
+func (r Repo) Among(ctx context.Context, head Hash, commits []Hash) (map[Hash]bool, error) {
 	g := r.git()
 	among, err := g.commits(ctx, commits, "--ignore-missing", "--no-walk")
 	if err != nil {
 		return nil, err
 	}
-	outside, err := g.commits(ctx, append([]string{"^" + string(head)}, commits...), "--ignore-missing")
+	outside, err := g.commits(ctx, append([]Hash{"^" + head}, commits...), "--ignore-missing")
 	for commit := range outside {
 		delete(among, commit)
 	}
@@ -33,15 +34,35 @@ func (r Repo) Has(ctx context.Context, commit Hash) (bool, error) {
 	return err == nil, err
 }
 
-func (g runner) commits(ctx context.Context, revisions []string, flags ...string) (map[Hash]bool, error) {
-	var listed strings.Builder
-	err := g.stream(ctx, strings.NewReader(strings.Join(revisions, "\n")+"\n"), &listed,
-		append(append([]string{"rev-list"}, flags...), "--stdin")...)
+// commits is revisions for the commits alone.
+func (g runner) commits(ctx context.Context, revisions []Hash, args ...string) (map[Hash]bool, error) {
+	lines, err := g.revisions(ctx, revisions, args...)
 	commits := map[Hash]bool{}
-	for commit := range strings.FieldsSeq(listed.String()) {
-		commits[Hash(commit)] = true
+	for _, line := range lines {
+		commits[line[0]] = true
 	}
 	return commits, err
+}
+
+// revisions gives rev-list any number of commits, and returns the hashes on each line that it prints.
+func (g runner) revisions(ctx context.Context, commits []Hash, args ...string) (lines [][]Hash, err error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	var in, out strings.Builder
+	for _, commit := range commits {
+		in.WriteString(string(commit) + "\n")
+	}
+	err = g.stream(ctx, strings.NewReader(in.String()), &out,
+		slices.Concat([]string{"rev-list"}, args, []string{"--stdin", "--"})...)
+	for line := range strings.Lines(out.String()) {
+		var hashes []Hash
+		for hash := range strings.FieldsSeq(line) {
+			hashes = append(hashes, Hash(hash))
+		}
+		lines = append(lines, hashes)
+	}
+	return lines, err
 }
 
 // Logged is a commit with its message.

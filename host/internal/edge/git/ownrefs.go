@@ -42,7 +42,7 @@ func (r Repo) DeleteRefs(ctx context.Context, refs []Ref) error {
 	}
 	var commands strings.Builder
 	for _, ref := range refs {
-		if !strings.HasPrefix(ref.Name, ownRefs) || strings.Contains(ref.Name, "..") {
+		if !isOwnRef(ref.Name) {
 			return notOwnRef(ref.Name)
 		}
 		// A lock on it is that of a killed attempt.

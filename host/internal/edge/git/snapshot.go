@@ -37,6 +37,10 @@ func (r Repo) Freeze(ctx context.Context, ref, message string) (Snapshot, error)
 
 const ownRefs = "refs/mam/"
 
+func isOwnRef(ref string) bool {
+	return strings.HasPrefix(ref, ownRefs) && !strings.Contains(ref, "..")
+}
+
 func notOwnRef(ref string) error { return fmt.Errorf("%q is not a valid ref below %s", ref, ownRefs) }
 
 // pin commits a tree under one of mam's own refs.
@@ -50,7 +54,7 @@ func (r Repo) pin(ctx context.Context, ref, message string, tree, parent Hash) (
 
 // Keep saves a commit from git's collector, under a ref below refs/mam/.
 func (r Repo) Keep(ctx context.Context, ref string, commit Hash) error {
-	if !strings.HasPrefix(ref, ownRefs) || strings.Contains(ref, "..") {
+	if !isOwnRef(ref) {
 		return notOwnRef(ref)
 	}
 	_, common, err := r.folders()

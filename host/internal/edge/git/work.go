@@ -64,7 +64,7 @@ func (c *Reusable) differing(ctx context.Context, g runner, ignored string) ([]c
 // Freeze commits the files as they stand on top of parent, under a ref below refs/mam/. It leaves out new
 // files that are ignored, mam's own or the set-up's. The error is an [UnfitError] if the work is at fault.
 func (c *Reusable) Freeze(ctx context.Context, ref, message string, parent Hash) (Snapshot, error) {
-	if !strings.HasPrefix(ref, ownRefs) || strings.Contains(ref, "..") {
+	if !isOwnRef(ref) {
 		return Snapshot{}, notOwnRef(ref)
 	}
 	l, err := c.filled()

@@ -52,14 +52,7 @@ func taskLandCommand(f *factory) *cobra.Command {
 			return nil
 		}),
 		ValidArgsFunction: f.taskCompleter(task.Task.Unlanded),
-		RunE: f.connected(ordinary, func(ctx context.Context, c *core.Core, args []string) error {
-			if err := c.RefuseInPane("mam task land"); err != nil {
-				return err
-			}
-			ids, err := task.ParseIDs(args)
-			if err != nil {
-				return err
-			}
+		RunE: f.onLandable("task land", func(ctx context.Context, c *core.Core, ids []task.ID) error {
 			o.folder = c.Place.Checkout()
 			o.backlog = c.Backlog
 			o.settle = c.SettleLanding
@@ -73,6 +66,22 @@ func taskLandCommand(f *factory) *cobra.Command {
 	cmd.Flags().BoolVar(&o.pull, "pr", false, "push the result, and open or update a pull request")
 	cmd.Flags().BoolVar(&o.tick, "tick", false, "tick the tasks' boxes and close their beads, without asking")
 	return cmd
+}
+
+// onLandable runs a command that is the user's alone, on the tasks that are named, if any are.
+func (f *factory) onLandable(
+	name string, run func(context.Context, *core.Core, []task.ID) error,
+) func(*cobra.Command, []string) error {
+	return f.connected(ordinary, func(ctx context.Context, c *core.Core, args []string) error {
+		if err := c.RefuseInPane(name); err != nil {
+			return err
+		}
+		ids, err := task.ParseIDs(args)
+		if err != nil {
+			return err
+		}
+		return run(ctx, c, ids)
+	})
 }
 
 func (o taskLandOptions) run(ctx context.Context, ids []task.ID) error {

@@ -29,14 +29,7 @@ func taskTickCommand(f *factory) *cobra.Command {
 			"Nothing else in a file is changed, and nothing is committed.",
 		Example:           "  mam task tick",
 		ValidArgsFunction: f.taskCompleter(task.Task.Landed),
-		RunE: f.connected(ordinary, func(ctx context.Context, c *core.Core, args []string) error {
-			if err := c.RefuseInPane("mam task tick"); err != nil {
-				return err
-			}
-			ids, err := task.ParseIDs(args)
-			if err != nil {
-				return err
-			}
+		RunE: f.onLandable("task tick", func(ctx context.Context, c *core.Core, ids []task.ID) error {
 			o.folder = c.Place.Checkout()
 			o.backlog = c.Backlog
 			return o.run(ctx, ids)

@@ -43,8 +43,9 @@ func (t tips) pair() string { return fmt.Sprint(t.base.Commit, "..", t.into.Comm
 type branches struct {
 	line task.Line
 	tips
-	// The rest is known after a survey.
-	steps task.Steps
+	// The rest is known after a survey. upToDate and rewritten are what [shop.standing] says.
+	upToDate, rewritten bool
+	steps               task.Steps
 	// shared, if set, has the work that the two have in common, since the base has copies that git cannot tell.
 	shared git.Hash
 	// lacked are the reverts and reworks that the base lacks, of work that it has.
@@ -99,26 +100,28 @@ func (s *shop) standing(ctx context.Context, b branches) (current, rewritten boo
 // takeBase brings the integration branch up to date with the base, through the gate. It returns how they then stand.
 // The branch stays behind for as long as a task is resolving the difference.
 func (s *shop) takeBase(ctx context.Context, c checkout, b branches) (branches, error) {
-	current, rewritten, err := s.standing(ctx, b)
-	if err == nil {
-		b, err = s.survey(ctx, b)
+	b, err := s.survey(ctx, b)
+	if err != nil {
+		return b, err
 	}
-	if err == nil {
-		err = s.dropStaleTask(ctx, b, current)
-	}
-	switch {
+	return s.takeSurveyed(ctx, c, b)
+}
+
+// takeSurveyed is takeBase for branches that have just been surveyed.
+func (s *shop) takeSurveyed(ctx context.Context, c checkout, b branches) (branches, error) {
+	switch err := s.dropStaleTask(ctx, b, b.upToDate); {
 	case err != nil:
 		return b, err
-	case current && b.line.Taken == string(b.base.Commit):
+	case b.upToDate && b.line.Taken == string(b.base.Commit):
 		return b, nil
-	case current:
+	case b.upToDate:
 		return s.taken(ctx, b)
 	case b.landed:
 		if err := s.dropStaleTask(ctx, b, true); err != nil {
 			return b, err
 		}
 		return s.restart(ctx, c, b)
-	case rewritten:
+	case b.rewritten:
 		const advice = "%[1]s was rewritten, and no longer has %.12[3]s, on which %[2]s builds. To drop what it has " +
 			"dropped: `git rebase --onto %[1]s %.12[3]s %[2]s && git switch %[1]s`. To keep it: `git merge %[2]s`"
 		return b, need{fmt.Errorf(advice, b.line.Base, s.orders.Into, b.line.Taken)}

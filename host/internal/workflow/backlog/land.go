@@ -281,7 +281,7 @@ func (l *lander) choose(ctx context.Context) (err error) {
 	}
 	if len(l.req.Tasks) == 0 {
 		if !l.branches.landed {
-			l.taken = l.steps.Offered(task.Offer{Through: string(l.into.Commit)})
+			l.taken = l.steps.Hashes()
 		}
 		return nil
 	}
@@ -307,7 +307,7 @@ func (l *lander) catchUp(ctx context.Context) (err error) {
 		return fmt.Errorf("the branch %s %w: land again", l.line.Base, git.ErrMoved)
 	}
 	l.req.Say("%s has moved, so it is merged into %s first, through the gate.", l.line.Base, l.orders.Into)
-	b, err := l.takeBase(ctx, l.checkout, l.branches)
+	b, err := l.takeSurveyed(ctx, l.checkout, l.branches)
 	if err != nil {
 		return err
 	}

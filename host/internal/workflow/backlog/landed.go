@@ -13,8 +13,8 @@ import (
 
 // survey asks git what the base has of the integration branch, and brings the tasks' marks up to date. So it does not
 // matter who has moved the base, or whether a landing lived to tell of it.
-func (s *shop) survey(ctx context.Context, b branches) (branches, error) {
-	current, _, err := s.standing(ctx, b)
+func (s *shop) survey(ctx context.Context, b branches) (_ branches, err error) {
+	b.upToDate, b.rewritten, err = s.standing(ctx, b)
 	if err != nil {
 		return b, err
 	}
@@ -31,7 +31,7 @@ func (s *shop) survey(ctx context.Context, b branches) (branches, error) {
 		return b, err
 	}
 	b.landed = b.into == b.base
-	if !current && len(b.lacked) == 0 {
+	if !b.upToDate && len(b.lacked) == 0 {
 		b.landed, err = s.landed(ctx, b)
 	}
 	held := b.landed
@@ -172,7 +172,7 @@ func holds(ctx context.Context, repo git.Repo, head, work git.Hash) (bool, error
 func (s *shop) findMerged(
 	ctx context.Context, board *task.Board, base git.Snapshot, marks map[task.CommitOf]task.Whereabouts,
 ) error {
-	left := map[string]task.CommitOf{}
+	left := map[git.Hash]task.CommitOf{}
 	var latest task.Commit
 	for t := range board.All() {
 		for i, commit := range t.Commits {
@@ -180,7 +180,7 @@ func (s *shop) findMerged(
 			if _, isStep := marks[mark]; isStep || commit.Landed || commit.Into != s.orders.Into && commit.Into != "" {
 				continue
 			}
-			left[commit.Hash], marks[mark] = mark, task.Whereabouts{Gone: true}
+			left[git.Hash(commit.Hash)], marks[mark] = mark, task.Whereabouts{Gone: true}
 			if !commit.At.Before(latest.At) {
 				latest = commit
 			}
@@ -201,7 +201,7 @@ func (s *shop) findMerged(
 			return err
 		}
 		for commit := range merged {
-			marks[left[string(commit)]] = task.Whereabouts{Landed: true}
+			marks[left[commit]] = task.Whereabouts{Landed: true}
 		}
 	}
 	return nil

@@ -181,19 +181,17 @@ func (b Backlog) Diff(ctx context.Context, t task.Task, w io.Writer) error {
 	if len(patches) == 0 && t.Status != task.Merged {
 		return fmt.Errorf("%s is %s, and has no work yet", t.ID, t.Status)
 	}
-	for _, p := range patches {
-		if err := b.Patch(ctx, p, w); err != nil {
-			return err
-		}
+	if len(patches) == 0 {
+		return nil
 	}
-	return nil
-}
-
-// Patch writes one of a task's patches.
-func (b Backlog) Patch(ctx context.Context, p task.Patch, w io.Writer) error {
 	repo, err := git.Open(ctx, git.Place{Workspace: b.Workspace}.Home(), b.Environ)
 	if err != nil {
 		return err
 	}
-	return repo.Diff(ctx, git.Hash(p.From), git.Hash(p.To), w)
+	for _, p := range patches {
+		if err := repo.Diff(ctx, git.Hash(p.From), git.Hash(p.To), w); err != nil {
+			return err
+		}
+	}
+	return nil
 }
