@@ -17,6 +17,8 @@ import (
 
 const (
 	answerTimeout = 4 * time.Second
+	// lineTimeout is added for each line, since the server prints nothing until it has run them all.
+	lineTimeout = 20 * time.Millisecond
 	// The server holds the client's pipes, so a frozen one keeps them open after
 	// the client has been killed.
 	pipeTimeout = time.Second
@@ -49,7 +51,8 @@ func (s *script) bound(ctx context.Context) (context.Context, context.CancelFunc
 	if s.environ != nil {
 		return mux.BoundStart(ctx)
 	}
-	return context.WithTimeout(ctx, answerTimeout)
+	lines := bytes.Count(s.text.Bytes(), []byte("\n"))
+	return context.WithTimeout(ctx, answerTimeout+time.Duration(lines)*lineTimeout)
 }
 
 // reply is what a script that ran to its end printed.

@@ -99,17 +99,31 @@ func TestDeadPaneIsGoneAndRespawnedPaneIsReplaced(t *testing.T) {
 	}
 }
 
+// beforeEachClient returns the server, with a program that runs some shell code and then tmux.
+func beforeEachClient(t *testing.T, s *muxtest.Scratch, code string) mux.Server {
+	server := s.Server
+	server.Program = filepath.Join(s.Dir, "client")
+	script := "#!/bin/sh\n" + code + "\nexec " + s.Server.Program + " \"$@\"\n"
+	// Another process writes it, so that none forked from this one holds it open and too busy to run.
+	must(t, exec.Command("sh", "-c", `printf %s "$1" >"$0"; chmod +x "$0"`, server.Program, script).Run())
+	return server
+}
+
+func TestLookAtManyPanesOutlastsABusyMachine(t *testing.T) {
+	s, m := start(t, "")
+	panes := slices.Repeat([]mux.Pane{s.Open(m, "cat")}, 1000)
+	busy := beforeEachClient(t, s, "sleep 5") // longer than a look at one pane may take
+	_, err := tmux.New(busy).Look(t.Context(), panes)
+	must(t, err)
+}
+
 func TestLookAtAThousandPanesIsOneClientAndTrustsNoScreen(t *testing.T) {
 	s, m := start(t, "")
 	imitation := "%0 /dev/pts/0@1 1 0 |title\nend\ncan't find pane: %0\nno server running"
 	kinds := []mux.Pane{s.Open(m, "sh", "-c", `echo "$0"; exec cat`, imitation), {ID: "%999", PID: 1}}
 	s.AwaitScreen(kinds[0], imitation)
 
-	counting := s.Server
-	counting.Program = filepath.Join(s.Dir, "counting")
-	script := "#!/bin/sh\necho run >>\"$0.log\"\nexec " + s.Server.Program + " \"$@\"\n"
-	// Another process writes it, so that none forked from this one holds it open and too busy to run.
-	must(t, exec.Command("sh", "-c", `printf %s "$1" >"$0"; chmod +x "$0"`, counting.Program, script).Run())
+	counting := beforeEachClient(t, s, `echo run >>"$0.log"`)
 	views, err := tmux.New(counting).Look(t.Context(), slices.Repeat(kinds, 500))
 	must(t, err)
 	if want := slices.Repeat([]mux.View{s.Look(kinds[0]), {Presence: mux.Gone}}, 500); !slices.Equal(views, want) {
