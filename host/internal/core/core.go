@@ -108,11 +108,23 @@ func (c *Core) Connect(ctx context.Context) (err error) {
 			c.Log.Warn(fault.Error())
 		}
 	}
-	if c.Registry.Migrated() {
-		// The older supervisor is shut out from now on, and this command may run for long.
+	if c.replacesSupervisor() {
 		return c.Supervisor.Ensure(ctx)
 	}
 	return nil
+}
+
+// replacesSupervisor reports whether the supervisor has to go before this command's work, and not only after it.
+func (c *Core) replacesSupervisor() bool {
+	if c.Registry.Migrated() {
+		return true // the older supervisor is shut out from now on, and this command may run for long
+	}
+	if c.Place.Workspace == "" {
+		return false
+	}
+	// It would take up a job as soon as that is stored, and run it under its own limits.
+	holder, running := c.Supervisor.Running()
+	return running && holder.Outdone(c.Mam)
 }
 
 func (c *Core) enterWorkspace(ctx context.Context) error {

@@ -26,9 +26,9 @@ func birthEntry(program string) string {
 	return birthVariable + "=" + string(encoded)
 }
 
-// outdone reports whether a program, started by this process, would serve better than the holder. So it would if
+// Outdone reports whether a program, started by this process, would serve better than the holder. So it would if
 // the holder's link has been repointed, or if the holder has a low priority or limits that it cannot lift for anyone.
-func (h Holder) outdone(program string) bool {
+func (h Holder) Outdone(program string) bool {
 	var b birth
 	if json.Unmarshal([]byte(config.Environ(h.Environ()).Get(birthVariable)), &b) != nil {
 		return false

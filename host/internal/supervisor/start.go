@@ -65,7 +65,7 @@ func (s Spawner) Ensure(ctx context.Context) error {
 	case !running:
 	case holder.Silent > frozenAfter:
 		proc.End(ctx, 0, holder.WithWatchdog()...)
-	case holder.olderThan(s.Mam), holder.outdone(s.Mam):
+	case holder.olderThan(s.Mam), holder.Outdone(s.Mam):
 		// Its watchdog would bring the same back.
 		proc.End(ctx, 2*time.Second, holder.WithWatchdog()...)
 	default:

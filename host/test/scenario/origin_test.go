@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/ui/view"
@@ -50,6 +51,22 @@ func TestAJobsCommandsRunAsItsSubmitterWouldRunThem(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func TestACrampedSupervisorGoesBeforeAFreerShellStoresItsJob(t *testing.T) {
+	w := rig.OnTmux(t)
+	leaveJobOpen(w, "ulimit -n 64; exec")
+	cramped := w.Supervisor()
+	r, err := registry.Open(t.Context(), w.State)
+	w.Must(err)
+	defer r.Close()
+	var submit *rig.Command
+	w.Must(r.Update(t.Context(), func(*registry.Tx) error {
+		submit = w.Start("job", "submit", "--to", "human", "--prompt", "next")
+		w.Await("the supervisor to go while no job can be stored", func() bool { return cramped.Life() == proc.Gone })
+		return nil
+	}))
+	submit.Result().Exits(0)
 }
 
 // createUnder starts the example agent from a shell with a umask, and returns the session's name.
