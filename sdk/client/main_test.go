@@ -88,6 +88,8 @@ func (rogue) Verify(_ context.Context, _ sdk.Home, req sdk.VerifyRequest) (v sdk
 	case "huge":
 		v.Folder = strings.Repeat("x", maxReply)
 	case "flood stdout":
+		// go-plugin carries os.Stdout a kilobyte at a time, too slowly for a busy machine to reach the limit that way.
+		_, _ = os.NewFile(1, "stdout").Write(make([]byte, printedPerMinute-1<<16))
 		flood(os.Stdout)
 	case "flood stderr":
 		flood(os.NewFile(2, "stderr"))
