@@ -15,8 +15,6 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
-
-	"mam.local/mam/host/test/rig"
 )
 
 // findChromium prefers Chrome, since Ubuntu's chromium is a snap, which cannot reach a test's folders.
@@ -41,7 +39,7 @@ func (s *site) open(path string) *tab {
 		chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
 			chromedp.ExecPath(program), chromedp.UserDataDir(s.Mkdir(s.Dir, "chromium")), chromedp.DisableGPU,
 			chromedp.NoInheritEnv, chromedp.Env("HOME="+s.Home, "TMPDIR="+s.Temp, "PATH=/usr/bin:/bin", "LANG=C.UTF-8"),
-			chromedp.StartTimeout(rig.Patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+			chromedp.StartTimeout(patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 			chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 			chromedp.Flag("no-proxy-server", true), chromedp.Flag("hide-scrollbars", true),
 			// No name is looked up, and no address reached, but loopback's.

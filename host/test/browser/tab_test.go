@@ -26,9 +26,12 @@ type tab struct {
 // The widths of a desk's screen and of a phone's.
 const wide, narrow = 1280, 390
 
+// patience bounds one step of the browser, which needs far more of a busy processor than a command does.
+const patience = 4 * rig.Patience
+
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.site.T.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
 	b.site.Must(chromedp.Do(ctx, steps...))
 }
@@ -39,7 +42,7 @@ func try[T any](b *tab, expression string, words ...string) (T, error) {
 		quoted, _ := json.Marshal(word)
 		expression = strings.Replace(expression, "%s", string(quoted), 1)
 	}
-	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
 	return chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 }
