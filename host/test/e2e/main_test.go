@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/test/model"
@@ -35,7 +34,6 @@ func newWorld(t *testing.T, kind mux.Kind) *world {
 		t.Fatal(err)
 	}
 	w := &world{World: rig.New(t, kind), model: model.Start(t)}
-	w.CommandLimit = 3 * time.Minute
 	// Only node is taken from its folder, which may hold the machine's own agents too.
 	bin := w.Mkdir(w.Dir, "bin")
 	w.Must(os.Symlink(node, filepath.Join(bin, "node")))

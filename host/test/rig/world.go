@@ -35,7 +35,7 @@ type World struct {
 	Dir, Home, Temp, State, Folder string
 	// Mam is the program that commands run.
 	Mam string
-	// CommandLimit is how long a command may run before it is killed.
+	// CommandLimit is how long a command may run before it is killed. One such as a worker lasts through many waits.
 	CommandLimit time.Duration
 	// Environ is a command's whole environment. A later entry overrides an earlier one.
 	Environ []string
@@ -49,7 +49,7 @@ func New(t testing.TB, kind mux.Kind) *World {
 	scratch := muxtest.New(t, kind)
 	w := &World{
 		T: t, Mux: scratch, Dir: filepath.Join(scratch.Dir, "w"), Mam: filepath.Join(Bin, "mam"),
-		CommandLimit: Patience, remembered: new(sync.Once),
+		CommandLimit: 4 * Patience, remembered: new(sync.Once),
 	}
 	w.Home, w.Temp = w.Mkdir(w.Dir, "home"), w.Mkdir(w.Dir, "tmp")
 	w.Folder, w.State = w.Mkdir(w.Dir, `it's a "작업" $dir`), filepath.Join(w.Home, stateFolder)

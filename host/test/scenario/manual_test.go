@@ -96,7 +96,6 @@ func TestEveryCommandInAShellBlockOfTheDocsAndSkillsRuns(t *testing.T) {
 
 // readersWorld has what a page takes for granted, with the example agent under each real agent's name.
 func readersWorld(w *rig.World, page, script string) *rig.World {
-	w.CommandLimit *= 2
 	w.Configure("agents: {claude: {plugin: example}, codex: {plugin: example}}")
 	tools := w.Mkdir(w.Dir, "tools")
 	w.Must(os.Symlink("/usr/bin/true", tools+"/go"))
