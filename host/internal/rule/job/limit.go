@@ -43,6 +43,10 @@ func (c *Change) noteLimit(look session.Look) bool {
 		c.unpause()
 		return false
 	}
+	// The screen may show a limit before the agent has recorded its end.
+	if c.Paused() && p.Until.IsZero() && !look.Until.IsZero() {
+		c.Note("the usage limit lasts" + lifts(look.Until))
+	}
 	// An agent that counts down on its screen gives a slightly different time at each look.
 	if !c.Paused() || look.Until.Sub(p.Until).Abs() > 2*time.Minute {
 		p.Until = look.Until

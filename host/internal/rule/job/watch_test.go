@@ -76,6 +76,18 @@ func TestNoJobWaitsInSilence(t *testing.T) {
 	}
 }
 
+func TestAResetThatIsLearnedAfterThePauseBeganIsToldOnce(t *testing.T) {
+	c, s := started(), showing(sdk.StateLimited, "")
+	judge(c, s, 5*time.Second)
+	before := c.Logged
+	s.Until = c.Now.Wall.Add(time.Hour)
+	judge(c, s, 5*time.Second)
+	news := c.Events[before:]
+	if !c.Paused() || len(news) != 1 || !strings.Contains(news[0].Detail, s.Until.UTC().Format(time.RFC3339)) {
+		t.Errorf("paused: %v, and the log gained %+v", c.Paused(), news)
+	}
+}
+
 func TestALapsedLoginIsTriedLessAndLessOftenAndToldOnce(t *testing.T) {
 	for want, c := range map[job.Move]*job.Change{job.TryLogin: watched(pending()), job.Retry: started()} {
 		refused := showing(sdk.StateNeedsLogin, "")
