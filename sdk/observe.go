@@ -87,7 +87,8 @@ type Observation struct {
 	// Halt is set while the agent's interrupt is not enough to bring it to rest, as when it has
 	// sub-agents at work in the background. It is the next stroke toward that. The host sends it
 	// after a cancel, whatever the state, and looks again. It sends none over a draft.
-	// With [StateStarting] it declines a question that mam's own hooks have caused, and is sent at once.
+	// With [StateStarting] it declines a question that mam's own hooks have caused, and is sent
+	// after each second that the question stands.
 	Halt Stroke
 	// Dialog is what the agent asks when blocked, or zero if the adapter knows no more than Detail.
 	Dialog Dialog

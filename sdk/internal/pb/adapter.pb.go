@@ -1406,7 +1406,7 @@ type Observation struct {
 	// it has sub-agents at work: the next stroke toward that. mam sends it after
 	// a cancel, whatever the state, and looks again. It sends no line and no
 	// Ctrl-C over a draft. With STATE_STARTING it declines a question that mam's
-	// own hooks have caused, and is sent at once.
+	// own hooks have caused, and is sent after each second that it stands.
 	Halt *Stroke `protobuf:"bytes,11,opt,name=halt" json:"halt,omitempty"`
 	// What the agent asks when blocked, if more is known than the detail.
 	Dialog *Dialog `protobuf:"bytes,12,opt,name=dialog" json:"dialog,omitempty"`

@@ -76,12 +76,17 @@ func (l *Launcher) await(
 	ctx context.Context, s session.Session, patience time.Duration, attended bool,
 ) (session.Session, error) {
 	var look session.Look
-	var declined time.Time
+	var asked time.Time
 	ready, failures := false, 0
 	proc.Poll(ctx, patience, func() bool {
 		look = l.Panes.Look(ctx, s)
-		if declines(look) && time.Since(declined) > time.Second {
-			declined = time.Now()
+		switch {
+		case !declines(look):
+			asked = time.Time{}
+		case asked.IsZero():
+			asked = time.Now()
+		case time.Since(asked) >= declineAfter:
+			asked = time.Now()
 			_ = l.Panes.Strike(ctx, s, look, []sdk.Stroke{look.Halt}, declines) // the next look tells
 		}
 		// Once the person has answered, a queued job may begin before the agent is seen idle.
@@ -102,6 +107,10 @@ func (l *Launcher) await(
 	}
 	return l.confirm(ctx, s)
 }
+
+// declineAfter is how long a question stands before each key that declines it. An agent may empty
+// its input just after drawing one, and Codex exits if it finds a lone Escape there.
+const declineAfter = time.Second
 
 // declines reports whether a starting agent asks about mam's own arguments, and its adapter has a key that says no.
 func declines(look session.Look) bool { return look.State == sdk.StateStarting && look.CanHalt() }

@@ -3,6 +3,7 @@ package launch_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,14 +52,21 @@ func TestAnAgentIsReadyOnceItsBoxCanBeReadAndIsThenPinnedAndReleased(t *testing.
 	})
 }
 
-func TestAQuestionAboutMamsOwnHooksIsDeclinedOnceASecond(t *testing.T) {
+func TestAQuestionAboutMamsOwnHooksIsDeclinedAfterEachSecondThatItStands(t *testing.T) {
 	sim.Run(t, func(t *testing.T, w *sim.World) {
 		a := starting(w)
-		show(a, sdk.Observation{State: sdk.StateStarting, Halt: sdk.Stroke{Key: sdk.KeyEscape}})
-		time.AfterFunc(1500*time.Millisecond, func() { show(a, prompt) })
+		loading := sdk.Observation{State: sdk.StateStarting}
+		question := sdk.Observation{State: sdk.StateStarting, Halt: sdk.Stroke{Key: sdk.KeyEscape}}
+		var keys []int
+		for i, seen := range []sdk.Observation{question, loading, question, question, question, prompt} {
+			time.AfterFunc(time.Duration(i+1)*900*time.Millisecond, func() {
+				keys = append(keys, len(a.Typed("escape")))
+				show(a, seen)
+			})
+		}
 		w.Must(await(w, false))
-		if typed := a.Typed(""); strings.Join(typed, " ") != "escape escape" {
-			t.Errorf("typed %q", typed)
+		if want := []int{0, 0, 0, 0, 1, 2}; !slices.Equal(keys, want) {
+			t.Errorf("the keys so far, at each step: got %v, want %v", keys, want)
 		}
 	})
 }
