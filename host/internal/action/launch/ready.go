@@ -86,8 +86,8 @@ func (l *Launcher) await(
 		case asked.IsZero():
 			asked = time.Now()
 		case time.Since(asked) >= declineAfter:
-			asked = time.Now()
 			_ = l.Panes.Strike(ctx, s, look, []sdk.Stroke{look.Halt}, declines) // the next look tells
+			asked = time.Now()
 		}
 		// Once the person has answered, a queued job may begin before the agent is seen idle.
 		ready = look.AtPrompt() && look.Box.Readable || attended && look.Busy()

@@ -71,6 +71,27 @@ func TestAQuestionAboutMamsOwnHooksIsDeclinedAfterEachSecondThatItStands(t *test
 	})
 }
 
+// lagging is a multiplexer that takes two seconds to press a key.
+type lagging struct{ *sim.Panes }
+
+func (p lagging) Type(ctx context.Context, s session.Session, stroke sdk.Stroke) error {
+	time.Sleep(2 * time.Second)
+	return p.Panes.Type(ctx, s, stroke)
+}
+
+func TestADeclineThatArrivesLateIsGivenItsSecondToo(t *testing.T) {
+	sim.Run(t, func(t *testing.T, w *sim.World) {
+		a := starting(w)
+		w.Panes.Terminal = lagging{w.Panes}
+		show(a, sdk.Observation{State: sdk.StateStarting, Halt: sdk.Stroke{Key: sdk.KeyEscape}})
+		time.AfterFunc(3500*time.Millisecond, func() { show(a, prompt) })
+		w.Must(await(w, false))
+		if typed := a.Typed(""); len(typed) != 1 {
+			t.Errorf("typed %q", typed)
+		}
+	})
+}
+
 func TestADialogEndsTheWaitAtOnceUnlessAPersonIsThereToAnswer(t *testing.T) {
 	sim.Run(t, func(t *testing.T, w *sim.World) {
 		a := starting(w)
