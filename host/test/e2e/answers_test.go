@@ -115,7 +115,11 @@ func TestDialogsAreAnsweredThroughTheAgentsHooksBesideTheUsersOwn(t *testing.T) 
 			created.Exits(0)
 		} else { // The user's hook is theirs to review, and mam's are not listed.
 			created.Exits(1, "1 hook is new")
-			w.press("one", "2", "Enter")
+			w.Await("Codex, which drops a dialog's first keys, to take one", func() bool {
+				w.press("one", "2")
+				return strings.Contains(w.OK("peek", "one").Stdout, "› 2. Trust all")
+			})
+			w.press("one", "Enter")
 			w.AwaitState("one", sdk.StateIdle)
 		}
 		before := view.All(files, w.Read)
