@@ -68,6 +68,9 @@ func TestAQuestionAboutMamsOwnHooksIsDeclinedAfterEachSecondThatItStands(t *test
 		if want := []int{0, 0, 0, 0, 1, 2}; !slices.Equal(keys, want) {
 			t.Errorf("the keys so far, at each step: got %v, want %v", keys, want)
 		}
+		if typed := a.Typed(""); strings.Join(typed, " ") != "escape escape" {
+			t.Errorf("typed %q", typed)
+		}
 	})
 }
 
@@ -86,7 +89,7 @@ func TestADeclineThatArrivesLateIsGivenItsSecondToo(t *testing.T) {
 		show(a, sdk.Observation{State: sdk.StateStarting, Halt: sdk.Stroke{Key: sdk.KeyEscape}})
 		time.AfterFunc(3500*time.Millisecond, func() { show(a, prompt) })
 		w.Must(await(w, false))
-		if typed := a.Typed(""); len(typed) != 1 {
+		if typed := a.Typed(""); strings.Join(typed, " ") != "escape" {
 			t.Errorf("typed %q", typed)
 		}
 	})
