@@ -5,8 +5,9 @@ MAINS   := ./host/cmd/mam $(addprefix ./,$(wildcard plugins/*/mam-plugin-* sdk/e
 # These are started often and are no plugins, so they are built without the SDK's gRPC.
 LIGHT   := ./host/cmd/mam-report ./sdk/example/mam-example-agent
 TOOLS   := $(CURDIR)/.cache
+AGENTS  := $(TOOLS)/agents$(if $(NEWEST),-newest)
 
-.PHONY: build install uninstall dist demo docs test e2e chaos bench lint proto tmux mosquitto git-tools chromium clean
+.PHONY: build install uninstall dist demo docs test e2e e2e-more chaos bench lint proto tmux mosquitto git-tools chromium clean
 
 # With -trimpath no program names the folder that it was built in, and a second checkout compiles nothing again.
 build:
@@ -40,10 +41,17 @@ docs:
 test: tmux mosquitto git-tools chromium
 	scripts/test.sh
 
-# The real agent CLIs, against a scripted model on loopback.
+# The real agent CLIs, against a scripted model on loopback. NEWEST=1 takes their newest versions in place of the pins.
 e2e: tmux
-	@scripts/install-agents.sh '$(TOOLS)/agents'
-	E2E_AGENTS='$(TOOLS)/agents' go test -tags e2e -count=1 -timeout 30m ./host/test/e2e/...
+	@NEWEST='$(NEWEST)' scripts/install-agents.sh '$(AGENTS)'
+	E2E_AGENTS='$(AGENTS)' go test -tags e2e -count=1 -timeout 30m -skip '^TestMore' ./host/test/e2e
+
+# The same for grok, gemini, qwen, copilot and pi, and for the adapter in Rust, which needs cargo.
+e2e-more: tmux
+	@NEWEST='$(NEWEST)' scripts/install-more-agents.sh '$(AGENTS)-more'
+	cargo build --locked --manifest-path sdk/rust/Cargo.toml --target-dir '$(TOOLS)/rust'
+	PATH='$(AGENTS)-more/node/bin':"$$PATH" E2E_AGENTS='$(AGENTS)-more' \
+		go test -tags e2e -count=1 -timeout 60m -run '^TestMore' ./host/test/e2e
 
 # Jobs and tasks while processes are killed and frozen at random. SEED= repeats a run, and JOBS= sets its size.
 chaos: tmux mosquitto

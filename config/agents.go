@@ -38,6 +38,9 @@ type Generic struct {
 	Idle       string   `mapstructure:"idle" json:"idle,omitempty"`
 	Working    string   `mapstructure:"working" json:"working,omitempty"`
 	Blocked    string   `mapstructure:"blocked" json:"blocked,omitempty"`
+	Limited    string   `mapstructure:"limited" json:"limited,omitempty"`
+	APIError   string   `mapstructure:"api_error" json:"api_error,omitempty"`
+	NeedsLogin string   `mapstructure:"needs_login" json:"needs_login,omitempty"`
 	AutoArgs   []string `mapstructure:"auto_args" json:"auto_args,omitempty"`
 	FullArgs   []string `mapstructure:"full_args" json:"full_args,omitempty"`
 	ModelArgs  []string `mapstructure:"model_args" json:"model_args,omitempty"`

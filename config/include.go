@@ -51,7 +51,7 @@ func (c *Config) include(i Include) {
 		return
 	}
 	c.WorktreeInclude = i.Text
-	c.written[IncludeFile] = []Entry{{IncludeFile, i.Text, Origin{File: i.File}}}
+	c.written[IncludeFile] = []Entry{{Key: IncludeFile, Value: i.Text, Origin: Origin{File: i.File}}}
 }
 
 func readText(path string) (string, error) {

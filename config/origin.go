@@ -30,6 +30,8 @@ type Entry struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
 	Origin
+	// Help is set for an adapter's option.
+	Help string `json:"help,omitempty"`
 }
 
 func (c *Config) apply(s setting, given []string, from Origin) error {
@@ -44,7 +46,7 @@ func (c *Config) apply(s setting, given []string, from Origin) error {
 	if s.shape == sumOfLists {
 		earlier = c.written[s.key]
 	}
-	c.written[s.key] = slices.Concat(earlier, []Entry{{s.key, value, from}})
+	c.written[s.key] = slices.Concat(earlier, []Entry{{Key: s.key, Value: value, Origin: from}})
 	return nil
 }
 
@@ -71,15 +73,16 @@ func (c Config) Entries() []Entry {
 			env = append(env, name+"="+Secret(value).String())
 		}
 		entries = append(entries, Entry{
-			"agents." + name,
-			pairs("plugin", a.Plugin, "command", outline(a.Command, 1), "args", outline(a.Args, 0), "env",
-				strings.Join(env, " ")), user,
+			Key: "agents." + name, Origin: user,
+			Value: pairs("plugin", a.Plugin, "command", outline(a.Command, 1), "args", outline(a.Args, 0), "env",
+				strings.Join(env, " ")),
 		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Workers)) {
 		w := c.Workers[name]
 		entries = append(entries, Entry{
-			"workers." + name, pairs("session", w.Session, "command", outline(w.Command, 1), "folder", w.Folder), user,
+			Key: "workers." + name, Origin: user,
+			Value: pairs("session", w.Session, "command", outline(w.Command, 1), "folder", w.Folder),
 		})
 	}
 	for _, m := range c.Team {
@@ -87,7 +90,7 @@ func (c Config) Entries() []Entry {
 		if m.Worktree {
 			value += ", worktree: true"
 		}
-		entries = append(entries, Entry{"team." + m.Name, value, c.written["team"][0].Origin})
+		entries = append(entries, Entry{Key: "team." + m.Name, Value: value, Origin: c.written["team"][0].Origin})
 	}
 	return entries
 }

@@ -1,5 +1,6 @@
 #!/bin/sh
 # install-agents.sh DIR: put the agent CLIs and other programs that the end-to-end tests drive in DIR, and nowhere else.
+# With NEWEST=1 it takes the newest version of each agent.
 set -eu
 dir=$1
 npm_pins='@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5'
@@ -9,11 +10,16 @@ pytest_pin='pytest==9.2.0'
 beads_pin='github.com/steveyegge/beads/cmd/bd@v0.49.6'
 
 mkdir -p "$dir"
+if [ -n "${NEWEST:-}" ]; then
+	npm_pins=$(echo "$npm_pins" | sed 's/@[0-9][0-9.]*/@latest/g') hermes_pin=${hermes_pin%==*}
+	rm -f "$dir/pins" "$dir/hermes/pin"
+fi
 if [ "$(cat "$dir/pins" 2>/dev/null)" != "$npm_pins" ]; then
 	"$(dirname "$0")/need.sh" npm
 	# shellcheck disable=SC2086
 	npm install --prefix "$dir" --no-audit --no-fund --save-exact $npm_pins
 	echo "$npm_pins" >"$dir/pins"
+	npm list --prefix "$dir"
 fi
 if [ "$(cat "$dir/hermes/pin" 2>/dev/null)" != "$hermes_pin" ]; then
 	if ! { python3 -m venv --clear "$dir/hermes" && "$dir/hermes/bin/pip" install --quiet "$hermes_pin"; }; then
@@ -21,6 +27,7 @@ if [ "$(cat "$dir/hermes/pin" 2>/dev/null)" != "$hermes_pin" ]; then
 		exit 1
 	fi
 	echo "$hermes_pin" >"$dir/hermes/pin"
+	"$dir/hermes/bin/pip" freeze | grep -i '^hermes.agent'
 fi
 # The agents run a pytest suite with this.
 if [ "$(cat "$dir/pytest/pin" 2>/dev/null)" != "$pytest_pin" ]; then

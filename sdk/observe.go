@@ -69,12 +69,13 @@ type Observation struct {
 	// for a limit, an API error or a missing login.
 	Detail string
 	// Since is when the agent recorded that limit or error. It tells one failure from the next.
+	// If it is zero and TurnEnded is set, the host takes the failure for the answer to its last line.
 	Since time.Time
 	// Until is when a limit lifts, or zero if the agent does not say.
 	Until time.Time
 	Box   Box
-	// TurnEnded is set when the agent's own record proves that its last turn is
-	// over. A limited or failed agent is typed to only when it is set.
+	// TurnEnded is set when the agent's own record, or a failure above its input box, proves
+	// that its last turn is over. A limited or failed agent is typed to only when it is set.
 	TurnEnded bool
 	// Helpers are the pids of descendants that stay while the agent is idle,
 	// such as MCP servers. The others count as background work.
@@ -96,6 +97,22 @@ type Observation struct {
 	Received time.Time
 	// ContextFull is set, with [StateAPIError], if the conversation is too long for the model, so that no retry helps.
 	ContextFull bool
+	// Why is what mam explain shows.
+	Why Why
+}
+
+// Because returns the observation with a rule for its [Why].
+func (o Observation) Because(rule string) Observation {
+	o.Why.Rule = rule
+	return o
+}
+
+// Why says how an adapter came to its judgement.
+type Why struct {
+	// Rule is the pattern, or in a few words the reason, that decided.
+	Rule string
+	// Matched is the text on the screen that it matched, a line for each row, if any.
+	Matched string
 }
 
 // MaxDenials is how many denials one observation carries.

@@ -30,6 +30,10 @@ func (s server) Describe(ctx context.Context, _ *pb.DescribeRequest) (*pb.Descri
 		}),
 		Variables: d.Variables,
 		Markers:   d.Markers,
+		Options: wire.Each(d.Options, func(o Option) *pb.Option {
+			return &pb.Option{Name: o.Name, DefaultValue: o.Default, Help: o.Help}
+		}),
+		TestedVersion: d.TestedVersion,
 	}, err
 }
 
@@ -80,6 +84,8 @@ func (s server) Observe(ctx context.Context, r *pb.PanesRequest) (*pb.Observatio
 			Dialog:       encodeDialog(o.Dialog),
 			Received:     wire.Timestamp(o.Received),
 			ContextFull:  o.ContextFull,
+			Rule:         o.Why.Rule,
+			Matched:      o.Why.Matched,
 		}
 	})}, err
 }

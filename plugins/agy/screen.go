@@ -24,6 +24,7 @@ func readScreen(rows screen.Screen) sdk.Observation {
 		return readDialog(rows[rows.LastRule()+1:])
 	}
 	seen := sdk.Observation{State: sdk.StateUnknown, Box: sdk.Box{Readable: true, Text: box.Typed()}}
+	seen.Why.Rule = "a > between two rules, but neither of the footers for idle and working"
 	if slices.ContainsFunc(modeHints, func(hint string) bool { return strings.HasPrefix(seen.Box.Text, hint) }) {
 		seen.Box.Text = ""
 	}
@@ -34,9 +35,11 @@ func readScreen(rows screen.Screen) sdk.Observation {
 		return readDialog(box.Below)
 	case strings.Contains(footer, "esc to cancel"):
 		seen.State = sdk.StateWorking
+		seen.Why.Rule = "esc to cancel below the input box"
 	// A draft may take the place of the footer's hint.
 	case strings.Contains(footer, "? for shortcuts"), seen.Box.Text != "" && !spinning(box.Above):
 		seen.State = sdk.StateIdle
+		seen.Why.Rule = "? for shortcuts below the input box, or a draft and no spinner"
 	}
 	return seen
 }
@@ -52,11 +55,11 @@ func spinning(above screen.Screen) bool {
 
 func readDialog(rows screen.Screen) sdk.Observation {
 	if !isMenu(rows) {
-		return sdk.Observation{State: sdk.StateUnknown}
+		return sdk.Observation{State: sdk.StateUnknown}.Because("no > between two rules, and no ↑/↓ Navigate")
 	}
 	// The question ends at the options, where the cursor moves.
 	if end := slices.IndexFunc(rows, func(r screen.Row) bool { return option.MatchString(r.Text) }); end > 0 {
 		rows = rows[:end]
 	}
-	return sdk.Observation{State: sdk.StateBlocked, Detail: rows.Words()}
+	return sdk.Observation{State: sdk.StateBlocked, Detail: rows.Words()}.Because("↑/↓ Navigate in the last rows")
 }

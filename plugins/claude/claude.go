@@ -17,8 +17,9 @@ var _ sdk.Adapter = Adapter{}
 // Describe implements [sdk.Adapter].
 func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
-		Name:    "claude",
-		Version: "1.1.0",
+		Name:          "claude",
+		Version:       "1.2.0",
+		TestedVersion: "2.1.358",
 		Capabilities: []sdk.Capability{
 			sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions, sdk.CanSignal, sdk.CanAnswer,
 		},

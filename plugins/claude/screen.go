@@ -46,13 +46,14 @@ func readScreen(rows screen.Screen) sdk.Observation {
 	case len(rows) == 0:
 		return sdk.Observation{State: sdk.StateStarting}
 	case view != "":
-		return sdk.Observation{State: sdk.StateBlocked, Detail: view}
+		return sdk.Observation{State: sdk.StateBlocked, Detail: view}.Because("another view is open")
 	case !ok && dialogKeys.MatchString(rows.Last(4).Words()):
-		return sdk.Observation{State: sdk.StateBlocked, Detail: question(rows)}
+		return sdk.Observation{State: sdk.StateBlocked, Detail: question(rows)}.Because(dialogKeys.String())
 	case !ok:
-		return sdk.Observation{State: sdk.StateUnknown}
+		return sdk.Observation{State: sdk.StateUnknown}.Because("no input box between two rules, and no dialog's keys")
 	}
 	seen := sdk.Observation{State: sdk.StateIdle, Box: sdk.Box{Readable: true, Text: box.Typed()}}
+	seen.Why.Rule = "an input box between two rules, and no sign of work"
 	switch {
 	case box.Prompt == shellSign:
 		// A line that is typed here runs as a command, so this box is never empty.
@@ -63,6 +64,7 @@ func readScreen(rows screen.Screen) sdk.Observation {
 	// The footer's hint goes while there is a draft, and the spinner while the model writes.
 	if strings.Contains(footer(box).Words(), "esc to interrupt") || spinning(box.Above) {
 		seen.State = sdk.StateWorking
+		seen.Why.Rule = "esc to interrupt in the footer, or above the box " + spinner.String()
 	}
 	return seen
 }

@@ -19,8 +19,9 @@ var _ sdk.Adapter = Adapter{}
 func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	config := sdk.Root{Name: configRoot, Templates: []string{"${CODEX_HOME}/config.toml", "${HOME}/.codex/config.toml"}}
 	return sdk.Description{
-		Name:    "codex",
-		Version: "1.1.0",
+		Name:          "codex",
+		Version:       "1.2.0",
+		TestedVersion: "0.177.3",
 		Capabilities: []sdk.Capability{
 			sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions, sdk.CanSignal, sdk.CanAnswer,
 		},

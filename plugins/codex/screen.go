@@ -36,6 +36,8 @@ var (
 func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 	rows = withoutStars(rows)
 	seen := sdk.Observation{State: sdk.StateUnknown}
+	const unread = "no input box, and no dialog's keys"
+	seen.Why.Rule = unread
 	for _, row := range rows[:min(len(rows), 3)] {
 		if match := banner.FindStringSubmatch(row.Text); match != nil {
 			seen.AgentVersion = match[1]
@@ -48,14 +50,17 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 	switch {
 	case keys && (!boxed || lastMatch(box.Below, choice) >= 0), !boxed && strings.Contains(title, actionTitle):
 		seen.State, seen.Detail = sdk.StateBlocked, question(rows)
+		seen.Why.Rule = "Action Required in the title, or in the last rows " + dialogKeys.String()
 		if strings.HasPrefix(seen.Detail, "Welcome to Codex") && strings.Contains(rows.Words(), "Sign in with") {
 			seen.State = sdk.StateNeedsLogin
 		}
 	case !boxed && leave != nil:
 		key := strings.Replace(leave[1], "esc", "Esc", 1)
 		seen.State, seen.Detail = sdk.StateBlocked, "another view is open: press "+key+" to leave it"
+		seen.Why.Rule = "no input box, and in the last rows " + leaveKey.String()
 	case popped:
 		seen.State, seen.Detail = sdk.StateBlocked, asked
+		seen.Why.Rule = "a highlighted " + choice.String()
 	case len(rows) > 0 && strings.HasPrefix(rows[0].Text, "  Command Center") && !boxed:
 		seen.State, seen.Detail = sdk.StateBlocked, "the Command Center is open: open a conversation there"
 	case lastMatch(box.Below, searching) >= 0:
@@ -74,15 +79,21 @@ func readScreen(rows screen.Screen, title string, young bool) sdk.Observation {
 	// The box is drawn before it takes an Enter, and the status line only then.
 	case len(rows) == 0, young && (!boxed || strings.TrimSuffix(box.Below.Words(), "? for shortcuts") == ""):
 		seen.State = sdk.StateStarting
+		seen.Why.Rule = "it has just started, and has no whole footer yet"
 	case boxed:
 		seen.State, seen.Box = sdk.StateIdle, sdk.Box{Readable: true, Text: box.Typed()}
+		seen.Why.Rule = "an input box, and no sign of work"
 		if box.Prompt == shellSign {
 			// A line that is typed here runs as a command, so this box is never empty.
 			seen.Box.Text = shellSign + seen.Box.Text
 		}
 		if busyTitle.MatchString(title) || running(box.Above) {
 			seen.State = sdk.StateWorking
+			seen.Why.Rule = "a spinner in the title, or above the box a dim " + clock.String()
 		}
+	}
+	if seen.State == sdk.StateBlocked && seen.Why.Rule == unread {
+		seen.Why.Rule = "the marks of another view"
 	}
 	return seen
 }

@@ -1,12 +1,12 @@
 package generic
 
 import (
+	"encoding/json"
 	"testing"
 
 	"mam.local/mam/sdk"
 	"mam.local/mam/sdk/adaptertest"
 	"mam.local/mam/sdk/sandbox"
-	"mam.local/mam/sdk/screen"
 )
 
 func TestMain(m *testing.M) {
@@ -19,9 +19,10 @@ func TestConformance(t *testing.T) {
 }
 
 func TestPatternsJudgeTheBottomOfTheScreen(t *testing.T) {
-	full := agent{Idle: `^> ?(?:Type here|(.*))$`, Working: "esc to stop", Blocked: `Allow .*\?`}
+	full := entry{Idle: `^> ?(?:Type here|(.*))$`, Working: "esc to stop", Blocked: `Allow .*\?`}
+	styled := entry{Idle: `^> ?(?:(?P<dim>.+)|(.*))\z`, APIError: `^Error: .*\n>.*\z`}
 	for _, c := range []struct {
-		agent  agent
+		agent  entry
 		screen string
 		want   sdk.State
 		text   string
@@ -33,13 +34,19 @@ func TestPatternsJudgeTheBottomOfTheScreen(t *testing.T) {
 		{full, "  Allow rm -rf?  (y/n)\n>", sdk.StateBlocked, "Allow rm -rf?  (y/n)"},
 		{full, "Allow rm?\n1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n>", sdk.StateIdle, ""},
 		{full, "a menu", sdk.StateUnknown, ""},
-		{agent{Idle: `^>\z`}, ">\nthinking", sdk.StateWorking, ""},
+		{entry{Idle: `^>\z`}, ">\nthinking", sdk.StateWorking, ""},
+		{styled, "> \x1b[2mTry anything", sdk.StateIdle, ""},
+		{styled, "> Try anything", sdk.StateIdle, "Try anything"},
+		{styled, "Error: 429 slow down\n>", sdk.StateLimited, "Error: 429 slow down"},
+		{styled, "Error: 429 slow down\nA later answer\n>", sdk.StateIdle, ""},
 	} {
-		p, err := c.agent.patterns()
+		described, _ := json.Marshal(c.agent)
+		home := sdk.Home{Options: map[string]string{"agent": string(described)}}
+		seen, err := New().Observe(t.Context(), home, []sdk.Pane{{Screen: c.screen}})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := p.judge(screen.Parse(c.screen)); got.State != c.want || got.Box.Text+got.Detail != c.text {
+		if got := seen[0]; got.State != c.want || got.Box.Text+got.Detail != c.text {
 			t.Errorf("%q: got %+v", c.screen, got)
 		}
 	}

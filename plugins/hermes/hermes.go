@@ -18,10 +18,11 @@ var _ sdk.Adapter = Adapter{}
 // Describe implements [sdk.Adapter].
 func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
-		Name:         "hermes",
-		Version:      "1.0.0",
-		Capabilities: []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
-		Executable:   "hermes",
+		Name:          "hermes",
+		Version:       "1.1.0",
+		TestedVersion: "0.19.0",
+		Capabilities:  []sdk.Capability{sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions},
+		Executable:    "hermes",
 		Roots: []sdk.Root{
 			{Name: homeRoot, Templates: []string{"${HERMES_HOME}", "${HOME}/.hermes"}, Erasable: true},
 			{Name: defaultRoot, Templates: []string{"${HOME}/.hermes"}},

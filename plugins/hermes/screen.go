@@ -35,7 +35,7 @@ func readScreen(rows screen.Screen) sdk.Observation {
 			strings.HasSuffix(last, "[y/n]:") {
 			return sdk.Observation{State: sdk.StateBlocked, Detail: shorten(rows[max(0, len(rows)-6):].Words())}
 		}
-		return sdk.Observation{State: sdk.StateUnknown}
+		return sdk.Observation{State: sdk.StateUnknown}.Because("no row with a prompt, near the last rules")
 	}
 	input := rows[at:]
 	if end := slices.IndexFunc(input, screen.Row.IsRule); end > 0 {
@@ -52,11 +52,11 @@ func readScreen(rows screen.Screen) sdk.Observation {
 			Box: typed(input, restingPrompt),
 		}
 	case icon == nil:
-		return sdk.Observation{State: sdk.StateIdle, Box: typed(input, restingPrompt)}
+		return sdk.Observation{State: sdk.StateIdle, Box: typed(input, restingPrompt)}.Because("a resting prompt")
 	case icon[1] != "":
-		return sdk.Observation{State: sdk.StateWorking, Box: typed(input, iconPrompt)}
+		return sdk.Observation{State: sdk.StateWorking, Box: typed(input, iconPrompt)}.Because("a spinner as the prompt")
 	}
-	return sdk.Observation{State: sdk.StateBlocked, Detail: question(rows[:at])}
+	return sdk.Observation{State: sdk.StateBlocked, Detail: question(rows[:at])}.Because("a dialog's icon as the prompt")
 }
 
 // overflowed reports whether the last reply is the one with which Hermes gives up compressing. It records

@@ -27,8 +27,9 @@ var _ sdk.Adapter = Adapter{}
 // Describe implements [sdk.Adapter].
 func (Adapter) Describe(context.Context) (sdk.Description, error) {
 	return sdk.Description{
-		Name:    "opencode",
-		Version: "1.1.0",
+		Name:          "opencode",
+		Version:       "1.2.0",
+		TestedVersion: "1.19.5",
 		Capabilities: []sdk.Capability{
 			sdk.CanList, sdk.CanPurge, sdk.CanUsage, sdk.CanFullPermissions, sdk.CanSignal, sdk.CanAnswer,
 		},

@@ -47,22 +47,22 @@ func readScreen(rows screen.Screen, now time.Time) sdk.Observation {
 		return sdk.Observation{State: sdk.StateStarting}
 	}
 	if title := overlay(rows); title != "" {
-		return sdk.Observation{State: sdk.StateBlocked, Detail: title}
+		return sdk.Observation{State: sdk.StateBlocked, Detail: title}.Because("a bold title with esc beside it")
 	}
 	if diffTitle.MatchString(rows[0].Text) {
 		return sdk.Observation{State: sdk.StateBlocked, Detail: "the diff view is open: press Esc to leave it"}
 	}
 	block, below, indent := lowestBlock(rows)
 	if len(block) == 0 {
-		return sdk.Observation{State: sdk.StateUnknown}
+		return sdk.Observation{State: sdk.StateUnknown}.Because("no whole input box behind a " + bar)
 	}
 	width, closed := boxWidth(block, below, indent)
 	if !closed {
-		return readQuestion(block, indent)
+		return readQuestion(block, indent).Because("no input box, so a dialog if it has " + dialogKeys.String())
 	}
 	box := readBox(inside(block, indent, width))
 	if !box.Readable {
-		return sdk.Observation{State: sdk.StateUnknown}
+		return sdk.Observation{State: sdk.StateUnknown}.Because("no whole input box behind a " + bar)
 	}
 	seen := readFooter(below[1:].Words(), now)
 	seen.Box = box
@@ -185,11 +185,11 @@ func questionLines(block screen.Screen, indent string) (lines []string) {
 func readFooter(words string, now time.Time) sdk.Observation {
 	spinner := busy.FindString(words)
 	if spinner == "" {
-		return sdk.Observation{State: sdk.StateIdle}
+		return sdk.Observation{State: sdk.StateIdle}.Because("an input box, and no sign of work")
 	}
 	match := retry.FindStringSubmatch(strings.TrimSpace(words[len(spinner):]))
 	if match == nil {
-		return sdk.Observation{State: sdk.StateWorking}
+		return sdk.Observation{State: sdk.StateWorking}.Because("in the footer " + busy.String())
 	}
 	switch wait := longestWait(match[2]); {
 	case wait > time.Minute:
@@ -197,7 +197,7 @@ func readFooter(words string, now time.Time) sdk.Observation {
 	case wait == 0 && limitWords.MatchString(match[1]):
 		return sdk.Observation{State: sdk.StateLimited, Detail: match[1]}
 	}
-	return sdk.Observation{State: sdk.StateWorking}
+	return sdk.Observation{State: sdk.StateWorking}.Because("in the footer " + busy.String())
 }
 
 // longestWait reads a countdown such as "1h 59m", which drops what is less than its last unit.

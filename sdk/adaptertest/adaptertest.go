@@ -4,8 +4,8 @@
 //
 // [Check] returns the results, and [Run] reports them to a Go test. Either way
 // the program must call sandbox.Main first, in main or TestMain. Most checks
-// need a [Fixture], which says how the agent stores a conversation; without one
-// they are skipped.
+// need a part of a [Fixture], which holds the agent's screens and says how it stores
+// a conversation. Without that part, or the capability, they are skipped.
 package adaptertest
 
 import (
@@ -41,39 +41,56 @@ type Result struct {
 	Status Status `json:"status"`
 	// Detail has a line for each fault, or says why the check was skipped.
 	Detail string `json:"detail,omitempty"`
+	// Change names, for a check that has failed, the methods and the parts of the fixture that it rests on.
+	Change string `json:"change,omitempty"`
 }
 
 type check struct {
 	name  Name
 	run   func(*trial)
 	needs []need
+	// change is the [Result.Change].
+	change string
 }
 
 // A need returns what a trial lacks, or nothing.
 type need func(*trial) string
 
+// What each check rests on. The fields of package basic are in brackets.
+const (
+	describing  = "the method Describe"
+	launching   = "the method Launch (basic: "
+	looking     = "the method Verify or List (basic: Records.Transcripts, Read), or the fixture's conversation/"
+	planning    = "the method Purge (basic: Records.Parts, Shared), or the fixture's conversation/, subagent/ or delete/"
+	holding     = "the method InUse or Discover (basic: Records.Holds), or the fixture's holder/"
+	unguessable = "the method Discover, which must answer only with proof (basic: Records.Read)"
+)
+
 var checks = []check{
-	{"description", checkDescription, nil},
-	{"missing-home", checkMissingHome, nil},
-	{"launch", checkLaunch, nil},
-	{"resume", checkResume, []need{anID}},
-	{"garbage-panes", checkGarbagePanes, nil},
-	{"malformed-ids", checkMalformedIDs, nil},
-	{"command-line", checkCommandLine, []need{anID}},
-	{"stored", checkStored, []need{conversations}},
-	{"no-guessing", checkNoGuessing, []need{conversations}},
-	{"letter-case", checkLetterCase, []need{conversations, uuidIDs}},
-	{"unreadable", checkUnreadable, []need{conversations}},
-	{"repeatable", checkRepeatable, []need{conversations}},
-	{"purge-whole", checkPurgeWhole, []need{conversations, purging}},
-	{"purge-neighbours", checkPurgeNeighbours, []need{conversations, purging}},
-	{"evidence-last", checkEvidenceLast, []need{conversations, purging}},
-	{"linked-folder", checkLinkedFolder, []need{conversations, purging}},
-	{"linked-leaf", checkLinkedLeaf, []need{conversations, purging}},
-	{"live-pid", checkLivePID, []need{conversations, holders}},
-	{"dead-pid", checkDeadPID, []need{conversations, holders}},
-	{"reused-pid", checkReusedPID, []need{conversations, startTimes}},
-	{"unjudgeable-record", checkUnjudgeableRecord, []need{conversations, startTimes}},
+	{"description", checkDescription, nil, describing + ", or the optional method that it declares"},
+	{"missing-home", checkMissingHome, nil, looking + ". Launch, InUse and Purge must work with no home too"},
+	{"launch", checkLaunch, nil, launching + "NewArgs, ModelArgs, Adjust)"},
+	{"keys", checkKeys, nil, launching + "Keys)"},
+	{"resume", checkResume, []need{anID}, launching + "ResumeArgs), or the id in fixture.json"},
+	{"screens", checkScreens, []need{screens}, "the method Observe (basic: Ready, Rules), or the screen's name"},
+	{"garbage-panes", checkGarbagePanes, nil, "the method Observe (basic: Ready, Rules), or " + unguessable},
+	{"malformed-ids", checkMalformedIDs, nil, "how Verify, Purge and Launch check an id (basic: Records.ID)"},
+	{"command-line", checkCommandLine, []need{anID}, "the method InUse, which can begin with holder.NewSearch"},
+	{"stored", checkStored, []need{conversations}, looking},
+	{"no-guessing", checkNoGuessing, []need{conversations}, unguessable},
+	{"follows-pointer", checkFollowsPointer, []need{conversations, noID}, unguessable + ", or {{prompt}} in conversation/"},
+	{"letter-case", checkLetterCase, []need{conversations, uuidIDs}, "how Verify, Purge and InUse compare ids"},
+	{"unreadable", checkUnreadable, []need{conversations}, "the method named, so that it returns its error"},
+	{"repeatable", checkRepeatable, []need{conversations}, "the method whose answer differs: sort what it lists"},
+	{"purge-whole", checkPurgeWhole, []need{conversations, purging}, planning},
+	{"purge-neighbours", checkPurgeNeighbours, []need{conversations, purging}, planning},
+	{"evidence-last", checkEvidenceLast, []need{conversations, purging}, "the order of the steps in " + planning},
+	{"linked-folder", checkLinkedFolder, []need{conversations, purging}, planning},
+	{"linked-leaf", checkLinkedLeaf, []need{conversations, purging}, planning},
+	{"live-pid", checkLivePID, []need{conversations, holders}, holding},
+	{"dead-pid", checkDeadPID, []need{conversations, holders}, holding},
+	{"reused-pid", checkReusedPID, []need{conversations, startTimes}, holding},
+	{"unjudgeable-record", checkUnjudgeableRecord, []need{conversations, startTimes}, holding},
 }
 
 // Check runs the named checks, or all of them, on the plugin at binary. The zero
@@ -86,7 +103,8 @@ func Check(ctx context.Context, binary string, fixture Fixture, only ...Name) []
 	}
 	s, err := describe(ctx, binary, fixture)
 	if err != nil {
-		return []Result{{Name: checks[0].name, Status: Failed, Detail: err.Error()}}
+		const change = describing + ", or how the program starts: see docs/reference/protocol.md"
+		return []Result{{Name: checks[0].name, Status: Failed, Detail: err.Error(), Change: change}}
 	}
 	chosen := slices.DeleteFunc(slices.Clone(checks), func(c check) bool {
 		return len(only) > 0 && !slices.Contains(only, c.name)
@@ -150,6 +168,7 @@ func (s subject) try(ctx context.Context, c check) Result {
 	case len(t.faults) > 0:
 		return Result{
 			Name: c.name, Status: Failed, Detail: strings.ReplaceAll(strings.Join(t.faults, "\n"), t.scratch+"/", ""),
+			Change: c.change,
 		}
 	case t.skipped != "":
 		return Result{Name: c.name, Status: Skipped, Detail: t.skipped}
@@ -165,12 +184,23 @@ func unless(met bool, reason string) string {
 	return reason
 }
 
+func screens(t *trial) string {
+	return unless(len(t.fixture.Screens) > 0, "it needs a fixture with screens/, which mam explain --save fills")
+}
+
+func noID(t *trial) string {
+	return unless(t.launch(t.launchRequest(sdk.PermissionsAuto)).Conversation == "", "the agent takes an id at launch")
+}
+
 func conversations(t *trial) string {
-	return unless(len(t.fixture.Conversation) > 0, "it needs a fixture with a conversation")
+	if !t.description.SeesRecords() {
+		return "the adapter reads no records"
+	}
+	return unless(len(t.fixture.Conversation) > 0, "it needs a fixture with a conversation/")
 }
 
 func holders(t *trial) string {
-	return unless(len(t.fixture.Holder) > 0, "it needs a fixture with a holder")
+	return unless(len(t.fixture.Holder) > 0, "it needs a fixture with a holder/")
 }
 
 func startTimes(t *trial) string {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mam.local/mam/sdk"
@@ -17,6 +18,7 @@ import (
 // [Load] reads one from a folder:
 //
 //	fixture.json                the [Settings], if any differ from the defaults
+//	screens/<state>-<any>       a saved screen, and the state that it shows
 //	home/<root>/<path>          planted once: settings, and databases' schemas
 //	conversation/<root>/<path>  planted for each conversation
 //	subagent/<root>/<path>      planted for each conversation's sub-agent
@@ -27,6 +29,7 @@ import (
 //
 //	{{id}}          the conversation; in delete, the one that the command names
 //	{{id8}}         its first eight characters, which all the suite's ids share
+//	{{n}}           a digit that tells the conversations apart, for a path that lacks the id
 //	{{parent}}      a sub-agent's parent
 //	{{folder}}      the folder that it began in
 //	{{folder_key}}  that folder, with a dash for all but letters and digits
@@ -37,9 +40,13 @@ import (
 //
 // A file whose path names the conversation or its parent is that conversation's
 // own, and a purge must remove it. Any other is shared, and must survive.
+//
+// Every part is optional. A screen that is idle must have an empty input box, unless its name has "draft" in it.
 type Fixture struct {
 	Settings
 	Home, Conversation, Subagent, Holder, Delete []File
+	// Screens holds each screen by its file's name.
+	Screens map[string]string
 }
 
 // Settings are the parts of a fixture that are not files.
@@ -70,7 +77,7 @@ type File struct {
 
 // Load reads a fixture from a folder.
 func Load(folder string) (Fixture, error) {
-	var f Fixture
+	f := Fixture{Screens: map[string]string{}}
 	parts := map[string]*[]File{
 		"home": &f.Home, "conversation": &f.Conversation, "subagent": &f.Subagent, "holder": &f.Holder,
 		"delete": &f.Delete,
@@ -87,11 +94,15 @@ func Load(folder string) (Fixture, error) {
 		if name == "fixture.json" {
 			return f.decode(text)
 		}
+		if screen, ok := strings.CutPrefix(name, "screens/"); ok {
+			f.Screens[screen] = string(text)
+			return nil
+		}
 		elems := strings.SplitN(name, "/", 3)
 		part := parts[elems[0]]
 		if part == nil || len(elems) < 3 {
-			return fmt.Errorf("%s is not <part>/<root>/<path>, where the part is home, conversation, subagent, "+
-				"holder or delete", name)
+			return fmt.Errorf("%s is not in screens/, nor <part>/<root>/<path>, where the part is home, "+
+				"conversation, subagent, holder or delete", name)
 		}
 		*part = append(*part, File{Root: sdk.RootName(elems[1]), Path: elems[2], Text: string(text)})
 		return nil
@@ -100,6 +111,10 @@ func Load(folder string) (Fixture, error) {
 		return Fixture{}, fmt.Errorf("load the fixture in %s: %w", folder, err)
 	}
 	return f, nil
+}
+
+func (f Fixture) records(placeholder string) bool {
+	return slices.ContainsFunc(f.Conversation, func(file File) bool { return strings.Contains(file.Text, placeholder) })
 }
 
 func (s *Settings) decode(text []byte) error {

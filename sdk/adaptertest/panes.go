@@ -77,11 +77,9 @@ func checkLaunch(t *trial) {
 		t.expect(slices.Contains(plan.Args, req.Args[0]),
 			"under %s, the user's argument is not in %q", permissions, plan.Args)
 		t.expect(passes(plan, req.Model), "under %s, the model is not passed on", permissions)
-		t.expect(len(plan.Keys.Interrupt) > 0 && len(plan.Keys.Exit) > 0,
-			"under %s, there are no keys to interrupt or to exit", permissions)
 		if id := plan.Conversation; id != "" {
 			t.expect(t.verify(id, "").WellFormed, "the new id %q is not well formed", id)
-			t.expect(passes(plan, string(id)), "the new id %q is not passed on", id)
+			t.expect(passes(plan, string(id)) || !t.description.SeesRecords(), "the new id %q is not passed on", id)
 			t.expect(id != earlier, "two new sessions were both given %s", id)
 			earlier = id
 		}
@@ -89,6 +87,19 @@ func checkLaunch(t *trial) {
 			checkHooks(t, req)
 		}
 	}
+}
+
+func checkKeys(t *trial) {
+	var lacking []sdk.Permissions
+	for _, permissions := range t.levels() {
+		if keys := t.launch(t.launchRequest(permissions)).Keys; len(keys.Interrupt) == 0 || len(keys.Exit) == 0 {
+			lacking = append(lacking, permissions)
+		}
+	}
+	if len(lacking) == len(t.levels()) {
+		t.skip("Launch lacks the keys to interrupt or to exit, so a cancelled job runs on, or a stop takes a signal")
+	}
+	t.expect(len(lacking) == 0, "under %s, there are no keys to interrupt or to exit", lacking)
 }
 
 func checkHooks(t *trial, req sdk.LaunchRequest) {
@@ -110,11 +121,12 @@ func checkResume(t *trial) {
 		req := t.launchRequest(permissions)
 		req.Resume, req.Conversation = true, t.id(target)
 		plan, err := t.plugin.Launch(t.ctx, t.home, req)
-		if reason := conversations(t); err != nil && reason != "" {
-			t.skip(reason) // An adapter may refuse to resume what is not there.
+		if err != nil && conversations(t) != "" {
+			t.skip(err.Error()) // An adapter may refuse to resume what is not there.
 		}
 		t.must(err)
-		t.expect(passes(plan, string(req.Conversation)), "under %s, the id to resume is not passed on", permissions)
+		t.expect(passes(plan, string(req.Conversation)) || !t.description.SeesRecords(),
+			"under %s, the id to resume is not passed on", permissions)
 		t.expect(plan.Conversation == req.Conversation,
 			"under %s, resuming %s would hold %q", permissions, req.Conversation, plan.Conversation)
 	}
@@ -143,7 +155,8 @@ func checkGarbagePanes(t *trial) {
 		seen, err := t.plugin.Observe(t.ctx, t.home, batch)
 		t.must(err)
 		for i, o := range seen {
-			t.expect(o.State == sdk.StateUnknown || o.State == sdk.StateStarting,
+			// An adapter that knows only the idle screen may take any other for work, at which nothing is typed.
+			t.expect(slices.Contains([]sdk.State{sdk.StateUnknown, sdk.StateStarting, sdk.StateWorking}, o.State),
 				"the screen %.40q is taken as %s", batch[i].Screen, o.State)
 			t.expect(o.Received.IsZero() && o.Dialog.Hook == 0, "the garbage signal of pane %d is believed", i)
 		}
@@ -166,4 +179,16 @@ func checkNoGuessing(t *trial) {
 		t.expect(found[i].ID == "" || found[i].ID == proven,
 			"pane %d is said to hold %s, where the proof is for %q", i, found[i].ID, proven)
 	}
+}
+
+// checkFollowsPointer is for an agent that chooses its own ids, whose conversations mam could not otherwise resume.
+func checkFollowsPointer(t *trial) {
+	t.populate()
+	agent, _ := t.hold()
+	found := t.discover(sdk.Pane{Folder: t.folder, Processes: []sdk.Process{agent}, Pointers: []string{pointer(target)}})
+	if found[0].ID == "" && len(t.fixture.Holder) == 0 && !t.fixture.records("{{prompt}}") {
+		t.skip("it needs a fixture with a holder/, or with {{prompt}} in its conversation/")
+	}
+	t.expect(found[0].ID == t.id(target) && found[0].Stored,
+		"the pane's last line is in %s, but Discover says %+v", t.id(target), found[0])
 }

@@ -37,6 +37,7 @@ func (t *trial) placeholders(r role, overrides ...string) *strings.Replacer {
 	return strings.NewReplacer(append(overrides,
 		"{{id}}", id,
 		"{{id8}}", id[:min(8, len(id))],
+		"{{n}}", strconv.Itoa(int(r)),
 		"{{parent}}", string(t.id(r-1)),
 		"{{folder}}", t.folderOf(r),
 		"{{folder_key}}", notAlphanumeric.ReplaceAllString(t.folderOf(r), "-"),
@@ -58,7 +59,7 @@ func (t *trial) populate() {
 		for _, file := range files {
 			// All the ids begin alike, so a short name can be only one conversation's.
 			short := strings.Contains(file.Path, "{{id8}}")
-			if short && r != target {
+			if short && r != target && !strings.Contains(file.Path, "{{n}}") {
 				continue
 			}
 			path := t.apply(file, t.placeholders(r))

@@ -29,7 +29,7 @@ func Run(t *testing.T, mainPackage, fixtureFolder string) {
 		t.Run(string(result.Name), func(t *testing.T) {
 			switch result.Status {
 			case Failed:
-				t.Error(result.Detail)
+				t.Errorf("%s\nChange %s.", result.Detail, result.Change)
 			case Skipped:
 				t.Skip(result.Detail)
 			case Passed:

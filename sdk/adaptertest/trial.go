@@ -46,6 +46,8 @@ type trial struct {
 	// owners maps each planted file that is not shared to its conversation.
 	owners map[string]role
 	locks  []*os.File
+	// assigned is an id of an adapter that reads no records, and knows only those that it has made.
+	assigned sdk.ConversationID
 
 	faults  []string
 	skipped string
@@ -65,6 +67,9 @@ func (t *trial) open() {
 	}
 	t.vars = client.Vars(t.description, environ, t.folder)
 	t.connect()
+	if t.description.Can(sdk.NoRecords) {
+		t.assigned = t.launch(t.launchRequest(sdk.PermissionsAuto)).Conversation
+	}
 }
 
 // connect resolves the roots afresh, as the host does when a link has changed.
@@ -73,7 +78,7 @@ func (t *trial) connect() {
 	t.must(err)
 	// A root at a fixed path holds real data, which the suite must not plant in or erase.
 	maps.DeleteFunc(roots, func(_ sdk.RootName, path string) bool { return !within(t.scratch, path) })
-	t.home = sdk.Home{Roots: roots, Vars: t.vars, Options: t.fixture.Options}
+	t.home = sdk.Home{Roots: roots, Vars: t.vars, Options: t.description.WithDefaults(t.fixture.Options)}
 	t.grant(slices.Sorted(maps.Values(roots)))
 }
 
@@ -113,6 +118,9 @@ func (t *trial) skip(reason string) {
 }
 
 func (t *trial) id(r role) sdk.ConversationID {
+	if t.fixture.ID == "" && t.assigned != "" {
+		return t.assigned[:len(t.assigned)-1] + sdk.ConversationID(strconv.Itoa(int(r)))
+	}
 	form := cmp.Or(t.fixture.ID, "019b7ca9-8c88-7a3b-8c4d-5e6f7a8b9cd{{n}}")
 	return sdk.ConversationID(strings.ReplaceAll(form, "{{n}}", strconv.Itoa(int(r))))
 }

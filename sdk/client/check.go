@@ -26,6 +26,7 @@ const (
 
 var (
 	variableName = regexp.MustCompile(`^` + namePattern + `$`)
+	optionName   = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	bareName     = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.+-]*$`)
 	knownKeys    = []sdk.Key{sdk.KeyEnter, sdk.KeyEscape, sdk.KeyCtrlC, sdk.KeyCtrlD, sdk.KeyCtrlU, sdk.KeyAltRight}
 )
@@ -45,6 +46,11 @@ func checkDescription(d sdk.Description, name string) error {
 	for _, marker := range d.Markers {
 		if !variableName.MatchString(strings.TrimSuffix(marker, "*")) {
 			return fmt.Errorf("marker %.80q is not a variable's name, or the beginning of one and a *", marker)
+		}
+	}
+	for _, option := range d.Options {
+		if !optionName.MatchString(option.Name) {
+			return fmt.Errorf("option %.80q is not named in lower-case letters, digits and underscores", option.Name)
 		}
 	}
 	seen := map[sdk.RootName]bool{}

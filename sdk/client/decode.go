@@ -20,6 +20,10 @@ func decodeDescription(d *pb.Description) sdk.Description {
 		}),
 		Variables: d.Variables,
 		Markers:   d.Markers,
+		Options: wire.Each(d.Options, func(o *pb.Option) sdk.Option {
+			return sdk.Option{Name: o.Name, Default: o.DefaultValue, Help: quotable(o.Help)}
+		}),
+		TestedVersion: quotable(d.TestedVersion),
 	}
 }
 
@@ -52,6 +56,7 @@ func decodeObservation(o *pb.Observation) sdk.Observation {
 		Dialog:       decodeDialog(o.Dialog),
 		Received:     wire.Time(o.Received),
 		ContextFull:  o.ContextFull,
+		Why:          sdk.Why{Rule: o.Rule, Matched: o.Matched},
 	}
 }
 

@@ -75,11 +75,12 @@ func readScreen(rows screen.Screen) sdk.Observation {
 	footer := rows[len(rows)-1].Text
 	if rule := rows.LastRule(); rule >= 0 && strings.HasPrefix(footer, "y or enter") {
 		_, number, _ := strings.Cut(footer, "#")
-		return blocked(number, rows[rule+1:len(rows)-1].Words())
+		return blocked(number, rows[rule+1:len(rows)-1].Words()).Because("the footer names y or enter")
 	}
-	seen := sdk.Observation{State: sdk.StateUnknown}
+	seen := sdk.Observation{State: sdk.StateUnknown}.Because("no input box between two rules")
 	if box, ok := rows.RuledBox(">"); ok {
 		seen.Box = sdk.Box{Readable: true, Text: box.Typed()}
+		seen.Why = sdk.Why{Rule: "the first word below the input box", Matched: footer}
 		switch {
 		case strings.HasPrefix(footer, "idle"):
 			seen.State = sdk.StateIdle

@@ -1,10 +1,13 @@
 package core
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"mam.local/mam/config"
 )
 
 // AgentNames lists the agents that mam knows: those of its plugins, and the user's own.
@@ -30,4 +33,19 @@ func (c *Core) CheckAgentName(name string) error {
 		return fmt.Errorf("mam knows no agent named %q, nor any other: see `mam doctor`", name)
 	}
 	return fmt.Errorf("mam knows no agent named %q: choose from %s", name, strings.Join(known, ", "))
+}
+
+// AgentOptions lists the options that the agents' adapters declare, and warns of the user's that none does.
+// An adapter that cannot be asked is left to the doctor.
+func (c *Core) AgentOptions(ctx context.Context) (entries []config.Entry, warnings []string) {
+	for _, name := range c.AgentNames() {
+		d, _ := c.Plugins.Describe(ctx, c.Config.Agent(name).Plugin)
+		var declared []config.Option
+		for _, option := range d.Options {
+			declared = append(declared, config.Option(option))
+		}
+		own, complaints := c.Config.OptionsOf(name, declared)
+		entries, warnings = append(entries, own...), append(warnings, complaints...)
+	}
+	return entries, warnings
 }

@@ -7,9 +7,14 @@ import (
 )
 
 type chatRequest struct {
-	Model    string
-	Stream   bool
-	Tools    []struct{ Function struct{ Name string } }
+	Model  string
+	Stream bool
+	Tools  []struct {
+		Function struct {
+			Name       string
+			Parameters schema
+		}
+	}
 	Messages []struct {
 		Role      string
 		Content   content
@@ -19,7 +24,7 @@ type chatRequest struct {
 
 func (r *chatRequest) conversation() (c conversation) {
 	for _, tool := range r.Tools {
-		c.tools = append(c.tools, tool.Function.Name)
+		c.offer(tool.Function.Name, tool.Function.Parameters)
 	}
 	for _, m := range r.Messages {
 		switch {

@@ -8,8 +8,30 @@ import (
 
 // conversation is a request with its format taken off.
 type conversation struct {
-	tools  []string
+	tools []string
+	// inputs holds what the tools take, where one name is several agents' and they differ.
+	inputs map[string]schema
 	events []event
+}
+
+// schema is as much of a tool's JSON schema as tells one agent's spelling from another's.
+type schema struct{ Properties map[string]json.RawMessage }
+
+func (c *conversation) offer(tool string, input schema) {
+	if c.inputs == nil {
+		c.inputs = map[string]schema{}
+	}
+	c.tools, c.inputs[tool] = append(c.tools, tool), input
+}
+
+// takes returns the first of some names that a tool has an input for, if it has any.
+func (c conversation) takes(tool string, names ...string) string {
+	for _, name := range names {
+		if _, ok := c.inputs[tool].Properties[name]; ok {
+			return name
+		}
+	}
+	return ""
 }
 
 // side reports whether the request is no part of a turn, as one for a title or a summary is not.
@@ -44,9 +66,12 @@ func (c *conversation) addMessage(role string, blocks content) {
 	}
 }
 
+// promptWrapper is what grok puts around a prompt, or copilot before it.
+var promptWrapper = regexp.MustCompile(`</?user_query>|\A<current_datetime>.*</current_datetime>`)
+
 // addPrompt leaves out what agents add in the user's name: context in tags, and Claude Code's word after a tool search.
 func (c *conversation) addPrompt(text string) {
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(promptWrapper.ReplaceAllString(text, ""))
 	if text != "" && !strings.HasPrefix(text, "<") && text != "Tool loaded." {
 		c.add(prompted, text)
 	}

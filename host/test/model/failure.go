@@ -41,8 +41,27 @@ func UsageLimit(format Format, reset time.Time) Failure {
 			`"plan_type":"plus","resets_at":` + epoch + `}}`
 	case Chat:
 		f.Headers = map[string]string{"retry-after": fmt.Sprintf("%.0f", max(1, time.Until(reset).Seconds()))}
+	case Gemini:
+		delay := object{
+			"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": fmt.Sprintf("%.0fs", time.Until(reset).Seconds()),
+		}
+		f.Body = object{"error": object{
+			"code": f.Status, "status": "RESOURCE_EXHAUSTED", "message": "You exceeded your current quota.",
+			"details": []object{delay},
+		}}.String()
 	}
 	return f
+}
+
+// QuotaExhausted is a usage limit that names no wait for the agent to sit out.
+func QuotaExhausted(format Format) Failure {
+	return failure(format, http.StatusTooManyRequests, "insufficient_quota",
+		"Your quota has been exhausted. It will reset at midnight.")
+}
+
+// BadRequest is a 400, which no agent retries.
+func BadRequest(format Format) Failure {
+	return failure(format, http.StatusBadRequest, "invalid_request_error", "The request is malformed.")
 }
 
 // Overloaded is a 529, which agents retry for a while.
@@ -70,7 +89,7 @@ func TooLong(format Format) Failure {
 		f.Body = "event: response.failed\ndata: " + failed.String() + "\n\n"
 	case Chat:
 		f.Body = object{"error": exceeded}.String()
-	case Messages:
+	case Messages, Gemini:
 	}
 	f.Sides = true
 	return f

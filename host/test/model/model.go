@@ -1,6 +1,6 @@
 // Package model is a scripted language model on loopback, against which the
-// end-to-end tests run real agents. It speaks Anthropic Messages, OpenAI Responses
-// and chat completions.
+// end-to-end tests run real agents. It speaks Anthropic Messages, OpenAI Responses,
+// chat completions and Gemini's API.
 //
 // Like a real model it knows only what each request holds. On mam's pointer line
 // it reads the brief with a tool, learns the report commands from it, reports
@@ -18,6 +18,7 @@ import (
 	"net/http/httptest"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -37,6 +38,7 @@ const (
 	Messages  Format = "messages"
 	Responses Format = "responses"
 	Chat      Format = "completions"
+	Gemini    Format = "generateContent"
 )
 
 // request is a request in one of the formats.
@@ -94,7 +96,13 @@ func (s *Server) Prompts() []string {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	var req request
 	name := path.Base(r.URL.Path)
+	_, method, _ := strings.Cut(name, ":")
 	switch {
+	case method == "countTokens":
+		writeJSON(w, object{"totalTokens": inputTokens})
+		return
+	case method != "":
+		name, req = string(Gemini), &geminiRequest{stream: method == "streamGenerateContent"}
 	case name == "models":
 		writeJSON(w, object{"data": []object{}, "models": []object{}})
 		return
@@ -132,7 +140,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	next := conv.next()
 	select {
 	case <-time.After(next.delay):
-		req.answer(w, next.using(conv.tools))
+		req.answer(w, next.using(conv))
 	case <-r.Context().Done():
 	}
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -17,15 +18,15 @@ type reply struct {
 }
 
 // using spells a step in the tools that the agent offers.
-func (s step) using(tools []string) reply {
-	offers := func(tool string) bool { return slices.Contains(tools, tool) }
+func (s step) using(c conversation) reply {
+	offers := func(tool string) bool { return slices.Contains(c.tools, tool) }
 	switch {
 	case s.read != "" && offers("Read"):
 		return reply{tool: "Read", input: object{"file_path": s.read}}
 	case s.read != "":
-		return shell(offers, shellquote.Join("cat", s.read))
+		return read(c, offers, s.read)
 	case s.write != "":
-		return write(offers, s.write, s.text)
+		return write(c, offers, s.write, s.text)
 	case s.load != "":
 		return reply{tool: toolSearch, input: object{"query": "select:" + s.load}}
 	case s.own:
@@ -36,6 +37,18 @@ func (s step) using(tools []string) reply {
 		return shell(offers, s.run)
 	}
 	return reply{text: s.text}
+}
+
+// read uses cat where the agent's own tool wraps a file in more than line numbers.
+func read(c conversation, offers func(string) bool, path string) reply {
+	for tool, inputs := range map[string][]string{
+		"read_file": {"file_path", "target_file"}, "view": {"path"}, "read": {"path"},
+	} {
+		if input := c.takes(tool, inputs...); input != "" {
+			return reply{tool: tool, input: object{input: path}}
+		}
+	}
+	return shell(offers, shellquote.Join("cat", path))
 }
 
 // ownCall calls a tool whether it is offered or not, as a model may.
@@ -59,6 +72,10 @@ func shell(offers func(string) bool, command string) reply {
 		return reply{tool: "Bash", input: described}
 	case offers("bash"):
 		return reply{tool: "bash", input: described}
+	case offers("run_shell_command"):
+		return reply{tool: "run_shell_command", input: described}
+	case offers("run_terminal_command"):
+		return reply{tool: "run_terminal_command", input: described}
 	case offers("terminal"):
 		return reply{tool: "terminal", input: object{"command": command}}
 	case offers("exec_command"):
@@ -69,16 +86,20 @@ func shell(offers func(string) bool, command string) reply {
 	return reply{text: "I have no shell tool that I know."}
 }
 
-func write(offers func(string) bool, path, text string) reply {
+func write(c conversation, offers func(string) bool, path, text string) reply {
 	patch := "*** Begin Patch\n*** Add File: " + path + "\n+" +
 		strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n+") + "\n*** End Patch\n"
 	switch {
 	case offers("Write"):
 		return reply{tool: "Write", input: object{"file_path": path, "content": text}}
 	case offers("write"):
-		return reply{tool: "write", input: object{"filePath": path, "content": text}}
+		input := cmp.Or(c.takes("write", "path", "file_path"), "filePath")
+		return reply{tool: "write", input: object{input: path, "content": text}}
 	case offers("write_file"):
-		return reply{tool: "write_file", input: object{"path": path, "content": text}}
+		input := cmp.Or(c.takes("write_file", "file_path"), "path")
+		return reply{tool: "write_file", input: object{input: path, "content": text}}
+	case offers("create"):
+		return reply{tool: "create", input: object{"path": path, "file_text": text}}
 	case offers("apply_patch"):
 		return reply{tool: "apply_patch", text: patch}
 	case offers("exec"):

@@ -6,4 +6,4 @@ import (
 	"mam.local/mam/sdk"
 )
 
-func main() { sdk.Serve(generic.Adapter{}) }
+func main() { sdk.Serve(generic.New()) }

@@ -324,7 +324,9 @@ type Description struct {
 	Version string `protobuf:"bytes,2,opt,name=version" json:"version,omitempty"`
 	// The optional calls on offer: "list", "purge", "usage", "answer". With
 	// "full_permissions", Launch knows PERMISSIONS_FULL. With "signals", Launch
-	// attaches the agent's hooks, and Observe reads what they have sent.
+	// attaches the agent's hooks, and Observe reads what they have sent. With
+	// "no_records", the adapter cannot see the agent's conversations, and mam
+	// resumes one on its own word. With "reports_apart", briefs name mam-report.
 	Capabilities []string `protobuf:"bytes,3,rep,name=capabilities" json:"capabilities,omitempty"`
 	// The agent's command, a bare name. mam looks for it on the caller's PATH and
 	// then beside the plugin, and runs nothing else.
@@ -335,7 +337,12 @@ type Description struct {
 	Variables []string `protobuf:"bytes,6,rep,name=variables" json:"variables,omitempty"`
 	// Variables that the agent sets for its own children, which mam keeps out of
 	// the panes that it starts. A trailing * matches any ending.
-	Markers       []string `protobuf:"bytes,7,rep,name=markers" json:"markers,omitempty"`
+	Markers []string `protobuf:"bytes,7,rep,name=markers" json:"markers,omitempty"`
+	// What the user may set under this agent's "options:".
+	Options []*Option `protobuf:"bytes,8,rep,name=options" json:"options,omitempty"`
+	// The newest version of the agent that the adapter was run with, such as
+	// "1.4.2". If it is set, mam doctor runs the agent with --version to compare.
+	TestedVersion string `protobuf:"bytes,9,opt,name=tested_version,json=testedVersion" json:"tested_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -419,6 +426,84 @@ func (x *Description) GetMarkers() []string {
 	return nil
 }
 
+func (x *Description) GetOptions() []*Option {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *Description) GetTestedVersion() string {
+	if x != nil {
+		return x.TestedVersion
+	}
+	return ""
+}
+
+// Option is a setting of the adapter's own. It is shown and stored, so it must hold no secret.
+type Option struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Lower-case letters, digits and underscores.
+	Name string `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
+	// What Home.options holds where the user has set nothing.
+	DefaultValue string `protobuf:"bytes,2,opt,name=default_value,json=defaultValue" json:"default_value,omitempty"`
+	// One line.
+	Help          string `protobuf:"bytes,3,opt,name=help" json:"help,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Option) Reset() {
+	*x = Option{}
+	mi := &file_adapter_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Option) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Option) ProtoMessage() {}
+
+func (x *Option) ProtoReflect() protoreflect.Message {
+	mi := &file_adapter_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Option.ProtoReflect.Descriptor instead.
+func (*Option) Descriptor() ([]byte, []int) {
+	return file_adapter_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Option) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Option) GetDefaultValue() string {
+	if x != nil {
+		return x.DefaultValue
+	}
+	return ""
+}
+
+func (x *Option) GetHelp() string {
+	if x != nil {
+		return x.Help
+	}
+	return ""
+}
+
 // Root is a folder that the sandbox lets the adapter read. It need not exist.
 type Root struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -435,7 +520,7 @@ type Root struct {
 
 func (x *Root) Reset() {
 	*x = Root{}
-	mi := &file_adapter_proto_msgTypes[2]
+	mi := &file_adapter_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -447,7 +532,7 @@ func (x *Root) String() string {
 func (*Root) ProtoMessage() {}
 
 func (x *Root) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[2]
+	mi := &file_adapter_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -460,7 +545,7 @@ func (x *Root) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Root.ProtoReflect.Descriptor instead.
 func (*Root) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{2}
+	return file_adapter_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Root) GetName() string {
@@ -499,7 +584,7 @@ type Home struct {
 
 func (x *Home) Reset() {
 	*x = Home{}
-	mi := &file_adapter_proto_msgTypes[3]
+	mi := &file_adapter_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -511,7 +596,7 @@ func (x *Home) String() string {
 func (*Home) ProtoMessage() {}
 
 func (x *Home) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[3]
+	mi := &file_adapter_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -524,7 +609,7 @@ func (x *Home) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Home.ProtoReflect.Descriptor instead.
 func (*Home) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{3}
+	return file_adapter_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Home) GetRoots() map[string]string {
@@ -580,7 +665,7 @@ type LaunchRequest struct {
 
 func (x *LaunchRequest) Reset() {
 	*x = LaunchRequest{}
-	mi := &file_adapter_proto_msgTypes[4]
+	mi := &file_adapter_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -592,7 +677,7 @@ func (x *LaunchRequest) String() string {
 func (*LaunchRequest) ProtoMessage() {}
 
 func (x *LaunchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[4]
+	mi := &file_adapter_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -605,7 +690,7 @@ func (x *LaunchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LaunchRequest.ProtoReflect.Descriptor instead.
 func (*LaunchRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{4}
+	return file_adapter_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *LaunchRequest) GetHome() *Home {
@@ -720,7 +805,7 @@ type Hook struct {
 
 func (x *Hook) Reset() {
 	*x = Hook{}
-	mi := &file_adapter_proto_msgTypes[5]
+	mi := &file_adapter_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -732,7 +817,7 @@ func (x *Hook) String() string {
 func (*Hook) ProtoMessage() {}
 
 func (x *Hook) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[5]
+	mi := &file_adapter_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -745,7 +830,7 @@ func (x *Hook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hook.ProtoReflect.Descriptor instead.
 func (*Hook) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{5}
+	return file_adapter_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Hook) GetTell() []string {
@@ -774,7 +859,7 @@ type MCPServer struct {
 
 func (x *MCPServer) Reset() {
 	*x = MCPServer{}
-	mi := &file_adapter_proto_msgTypes[6]
+	mi := &file_adapter_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -786,7 +871,7 @@ func (x *MCPServer) String() string {
 func (*MCPServer) ProtoMessage() {}
 
 func (x *MCPServer) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[6]
+	mi := &file_adapter_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -799,7 +884,7 @@ func (x *MCPServer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MCPServer.ProtoReflect.Descriptor instead.
 func (*MCPServer) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{6}
+	return file_adapter_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *MCPServer) GetName() string {
@@ -846,7 +931,7 @@ type LaunchPlan struct {
 
 func (x *LaunchPlan) Reset() {
 	*x = LaunchPlan{}
-	mi := &file_adapter_proto_msgTypes[7]
+	mi := &file_adapter_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -858,7 +943,7 @@ func (x *LaunchPlan) String() string {
 func (*LaunchPlan) ProtoMessage() {}
 
 func (x *LaunchPlan) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[7]
+	mi := &file_adapter_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -871,7 +956,7 @@ func (x *LaunchPlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LaunchPlan.ProtoReflect.Descriptor instead.
 func (*LaunchPlan) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{7}
+	return file_adapter_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *LaunchPlan) GetArgs() []string {
@@ -938,7 +1023,7 @@ type Stroke struct {
 
 func (x *Stroke) Reset() {
 	*x = Stroke{}
-	mi := &file_adapter_proto_msgTypes[8]
+	mi := &file_adapter_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -950,7 +1035,7 @@ func (x *Stroke) String() string {
 func (*Stroke) ProtoMessage() {}
 
 func (x *Stroke) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[8]
+	mi := &file_adapter_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -963,7 +1048,7 @@ func (x *Stroke) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stroke.ProtoReflect.Descriptor instead.
 func (*Stroke) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{8}
+	return file_adapter_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Stroke) GetKey() string {
@@ -997,7 +1082,7 @@ type PanesRequest struct {
 
 func (x *PanesRequest) Reset() {
 	*x = PanesRequest{}
-	mi := &file_adapter_proto_msgTypes[9]
+	mi := &file_adapter_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1009,7 +1094,7 @@ func (x *PanesRequest) String() string {
 func (*PanesRequest) ProtoMessage() {}
 
 func (x *PanesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[9]
+	mi := &file_adapter_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1022,7 +1107,7 @@ func (x *PanesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PanesRequest.ProtoReflect.Descriptor instead.
 func (*PanesRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{9}
+	return file_adapter_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *PanesRequest) GetHome() *Home {
@@ -1065,7 +1150,7 @@ type Pane struct {
 
 func (x *Pane) Reset() {
 	*x = Pane{}
-	mi := &file_adapter_proto_msgTypes[10]
+	mi := &file_adapter_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1077,7 +1162,7 @@ func (x *Pane) String() string {
 func (*Pane) ProtoMessage() {}
 
 func (x *Pane) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[10]
+	mi := &file_adapter_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1090,7 +1175,7 @@ func (x *Pane) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pane.ProtoReflect.Descriptor instead.
 func (*Pane) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{10}
+	return file_adapter_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Pane) GetScreen() string {
@@ -1165,7 +1250,7 @@ type Signal struct {
 
 func (x *Signal) Reset() {
 	*x = Signal{}
-	mi := &file_adapter_proto_msgTypes[11]
+	mi := &file_adapter_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1177,7 +1262,7 @@ func (x *Signal) String() string {
 func (*Signal) ProtoMessage() {}
 
 func (x *Signal) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[11]
+	mi := &file_adapter_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1190,7 +1275,7 @@ func (x *Signal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Signal.ProtoReflect.Descriptor instead.
 func (*Signal) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{11}
+	return file_adapter_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Signal) GetId() int64 {
@@ -1245,7 +1330,7 @@ type Process struct {
 
 func (x *Process) Reset() {
 	*x = Process{}
-	mi := &file_adapter_proto_msgTypes[12]
+	mi := &file_adapter_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1257,7 +1342,7 @@ func (x *Process) String() string {
 func (*Process) ProtoMessage() {}
 
 func (x *Process) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[12]
+	mi := &file_adapter_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1270,7 +1355,7 @@ func (x *Process) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Process.ProtoReflect.Descriptor instead.
 func (*Process) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{12}
+	return file_adapter_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Process) GetPid() int64 {
@@ -1346,7 +1431,7 @@ type Observations struct {
 
 func (x *Observations) Reset() {
 	*x = Observations{}
-	mi := &file_adapter_proto_msgTypes[13]
+	mi := &file_adapter_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1358,7 +1443,7 @@ func (x *Observations) String() string {
 func (*Observations) ProtoMessage() {}
 
 func (x *Observations) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[13]
+	mi := &file_adapter_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1371,7 +1456,7 @@ func (x *Observations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Observations.ProtoReflect.Descriptor instead.
 func (*Observations) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{13}
+	return file_adapter_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Observations) GetObservations() []*Observation {
@@ -1386,7 +1471,8 @@ type Observation struct {
 	State State                  `protobuf:"varint,1,opt,name=state,enum=mam.adapter.v1.State" json:"state,omitempty"`
 	// The dialog's question, or the agent's words for a limit, an error or a missing login.
 	Detail string `protobuf:"bytes,2,opt,name=detail" json:"detail,omitempty"`
-	// When the agent recorded that limit or error.
+	// When the agent recorded that limit or error. If it is unset and the turn
+	// has ended, mam takes the failure for the answer to its last line.
 	Since *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=since" json:"since,omitempty"`
 	// When a limit lifts, if the agent says.
 	Until *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=until" json:"until,omitempty"`
@@ -1413,14 +1499,18 @@ type Observation struct {
 	// When a signal last showed that the agent got the newest pointer.
 	Received *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=received" json:"received,omitempty"`
 	// Set, with STATE_API_ERROR, if the conversation is too long for the model.
-	ContextFull   bool `protobuf:"varint,14,opt,name=context_full,json=contextFull" json:"context_full,omitempty"`
+	ContextFull bool `protobuf:"varint,14,opt,name=context_full,json=contextFull" json:"context_full,omitempty"`
+	// For mam explain: the pattern or the reason that decided, and the text on
+	// the screen that it matched, if any.
+	Rule          string `protobuf:"bytes,15,opt,name=rule" json:"rule,omitempty"`
+	Matched       string `protobuf:"bytes,16,opt,name=matched" json:"matched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Observation) Reset() {
 	*x = Observation{}
-	mi := &file_adapter_proto_msgTypes[14]
+	mi := &file_adapter_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1432,7 +1522,7 @@ func (x *Observation) String() string {
 func (*Observation) ProtoMessage() {}
 
 func (x *Observation) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[14]
+	mi := &file_adapter_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1445,7 +1535,7 @@ func (x *Observation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Observation.ProtoReflect.Descriptor instead.
 func (*Observation) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{14}
+	return file_adapter_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Observation) GetState() State {
@@ -1546,6 +1636,20 @@ func (x *Observation) GetContextFull() bool {
 	return false
 }
 
+func (x *Observation) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *Observation) GetMatched() string {
+	if x != nil {
+		return x.Matched
+	}
+	return ""
+}
+
 // Dialog is what a blocked agent asks. One whose text passes 64 KiB is cut, and
 // like one with over 32 choices can be answered only in the pane.
 type Dialog struct {
@@ -1569,7 +1673,7 @@ type Dialog struct {
 
 func (x *Dialog) Reset() {
 	*x = Dialog{}
-	mi := &file_adapter_proto_msgTypes[15]
+	mi := &file_adapter_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1581,7 +1685,7 @@ func (x *Dialog) String() string {
 func (*Dialog) ProtoMessage() {}
 
 func (x *Dialog) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[15]
+	mi := &file_adapter_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1594,7 +1698,7 @@ func (x *Dialog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dialog.ProtoReflect.Descriptor instead.
 func (*Dialog) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{15}
+	return file_adapter_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Dialog) GetId() string {
@@ -1651,7 +1755,7 @@ type AnswerRequest struct {
 
 func (x *AnswerRequest) Reset() {
 	*x = AnswerRequest{}
-	mi := &file_adapter_proto_msgTypes[16]
+	mi := &file_adapter_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1663,7 +1767,7 @@ func (x *AnswerRequest) String() string {
 func (*AnswerRequest) ProtoMessage() {}
 
 func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[16]
+	mi := &file_adapter_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1676,7 +1780,7 @@ func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerRequest.ProtoReflect.Descriptor instead.
 func (*AnswerRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{16}
+	return file_adapter_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *AnswerRequest) GetHome() *Home {
@@ -1713,7 +1817,7 @@ type AnswerPlan struct {
 
 func (x *AnswerPlan) Reset() {
 	*x = AnswerPlan{}
-	mi := &file_adapter_proto_msgTypes[17]
+	mi := &file_adapter_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1725,7 +1829,7 @@ func (x *AnswerPlan) String() string {
 func (*AnswerPlan) ProtoMessage() {}
 
 func (x *AnswerPlan) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[17]
+	mi := &file_adapter_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1738,7 +1842,7 @@ func (x *AnswerPlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerPlan.ProtoReflect.Descriptor instead.
 func (*AnswerPlan) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{17}
+	return file_adapter_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *AnswerPlan) GetReply() []byte {
@@ -1773,7 +1877,7 @@ type Denial struct {
 
 func (x *Denial) Reset() {
 	*x = Denial{}
-	mi := &file_adapter_proto_msgTypes[18]
+	mi := &file_adapter_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1785,7 +1889,7 @@ func (x *Denial) String() string {
 func (*Denial) ProtoMessage() {}
 
 func (x *Denial) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[18]
+	mi := &file_adapter_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1798,7 +1902,7 @@ func (x *Denial) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Denial.ProtoReflect.Descriptor instead.
 func (*Denial) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{18}
+	return file_adapter_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Denial) GetId() string {
@@ -1839,7 +1943,7 @@ type Discoveries struct {
 
 func (x *Discoveries) Reset() {
 	*x = Discoveries{}
-	mi := &file_adapter_proto_msgTypes[19]
+	mi := &file_adapter_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1851,7 +1955,7 @@ func (x *Discoveries) String() string {
 func (*Discoveries) ProtoMessage() {}
 
 func (x *Discoveries) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[19]
+	mi := &file_adapter_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1864,7 +1968,7 @@ func (x *Discoveries) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Discoveries.ProtoReflect.Descriptor instead.
 func (*Discoveries) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{19}
+	return file_adapter_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Discoveries) GetDiscoveries() []*Discovery {
@@ -1887,7 +1991,7 @@ type Discovery struct {
 
 func (x *Discovery) Reset() {
 	*x = Discovery{}
-	mi := &file_adapter_proto_msgTypes[20]
+	mi := &file_adapter_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1899,7 +2003,7 @@ func (x *Discovery) String() string {
 func (*Discovery) ProtoMessage() {}
 
 func (x *Discovery) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[20]
+	mi := &file_adapter_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1912,7 +2016,7 @@ func (x *Discovery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Discovery.ProtoReflect.Descriptor instead.
 func (*Discovery) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{20}
+	return file_adapter_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Discovery) GetId() string {
@@ -1946,7 +2050,7 @@ type ListRequest struct {
 
 func (x *ListRequest) Reset() {
 	*x = ListRequest{}
-	mi := &file_adapter_proto_msgTypes[21]
+	mi := &file_adapter_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1958,7 +2062,7 @@ func (x *ListRequest) String() string {
 func (*ListRequest) ProtoMessage() {}
 
 func (x *ListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[21]
+	mi := &file_adapter_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1971,7 +2075,7 @@ func (x *ListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRequest.ProtoReflect.Descriptor instead.
 func (*ListRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{21}
+	return file_adapter_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListRequest) GetHome() *Home {
@@ -1997,7 +2101,7 @@ type Conversations struct {
 
 func (x *Conversations) Reset() {
 	*x = Conversations{}
-	mi := &file_adapter_proto_msgTypes[22]
+	mi := &file_adapter_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2009,7 +2113,7 @@ func (x *Conversations) String() string {
 func (*Conversations) ProtoMessage() {}
 
 func (x *Conversations) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[22]
+	mi := &file_adapter_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2022,7 +2126,7 @@ func (x *Conversations) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversations.ProtoReflect.Descriptor instead.
 func (*Conversations) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{22}
+	return file_adapter_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Conversations) GetConversations() []*Conversation {
@@ -2044,7 +2148,7 @@ type Conversation struct {
 
 func (x *Conversation) Reset() {
 	*x = Conversation{}
-	mi := &file_adapter_proto_msgTypes[23]
+	mi := &file_adapter_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2056,7 +2160,7 @@ func (x *Conversation) String() string {
 func (*Conversation) ProtoMessage() {}
 
 func (x *Conversation) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[23]
+	mi := &file_adapter_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2069,7 +2173,7 @@ func (x *Conversation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conversation.ProtoReflect.Descriptor instead.
 func (*Conversation) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{23}
+	return file_adapter_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Conversation) GetId() string {
@@ -2112,7 +2216,7 @@ type VerifyRequest struct {
 
 func (x *VerifyRequest) Reset() {
 	*x = VerifyRequest{}
-	mi := &file_adapter_proto_msgTypes[24]
+	mi := &file_adapter_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2124,7 +2228,7 @@ func (x *VerifyRequest) String() string {
 func (*VerifyRequest) ProtoMessage() {}
 
 func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[24]
+	mi := &file_adapter_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2137,7 +2241,7 @@ func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyRequest.ProtoReflect.Descriptor instead.
 func (*VerifyRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{24}
+	return file_adapter_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *VerifyRequest) GetHome() *Home {
@@ -2181,7 +2285,7 @@ type Verification struct {
 
 func (x *Verification) Reset() {
 	*x = Verification{}
-	mi := &file_adapter_proto_msgTypes[25]
+	mi := &file_adapter_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2193,7 +2297,7 @@ func (x *Verification) String() string {
 func (*Verification) ProtoMessage() {}
 
 func (x *Verification) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[25]
+	mi := &file_adapter_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2206,7 +2310,7 @@ func (x *Verification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verification.ProtoReflect.Descriptor instead.
 func (*Verification) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{25}
+	return file_adapter_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Verification) GetWellFormed() bool {
@@ -2267,7 +2371,7 @@ type ConversationRequest struct {
 
 func (x *ConversationRequest) Reset() {
 	*x = ConversationRequest{}
-	mi := &file_adapter_proto_msgTypes[26]
+	mi := &file_adapter_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2279,7 +2383,7 @@ func (x *ConversationRequest) String() string {
 func (*ConversationRequest) ProtoMessage() {}
 
 func (x *ConversationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[26]
+	mi := &file_adapter_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2292,7 +2396,7 @@ func (x *ConversationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConversationRequest.ProtoReflect.Descriptor instead.
 func (*ConversationRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{26}
+	return file_adapter_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ConversationRequest) GetHome() *Home {
@@ -2341,7 +2445,7 @@ type Use struct {
 
 func (x *Use) Reset() {
 	*x = Use{}
-	mi := &file_adapter_proto_msgTypes[27]
+	mi := &file_adapter_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2353,7 +2457,7 @@ func (x *Use) String() string {
 func (*Use) ProtoMessage() {}
 
 func (x *Use) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[27]
+	mi := &file_adapter_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2366,7 +2470,7 @@ func (x *Use) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Use.ProtoReflect.Descriptor instead.
 func (*Use) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{27}
+	return file_adapter_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Use) GetInUse() Answer {
@@ -2394,7 +2498,7 @@ type Holder struct {
 
 func (x *Holder) Reset() {
 	*x = Holder{}
-	mi := &file_adapter_proto_msgTypes[28]
+	mi := &file_adapter_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2406,7 +2510,7 @@ func (x *Holder) String() string {
 func (*Holder) ProtoMessage() {}
 
 func (x *Holder) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[28]
+	mi := &file_adapter_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2419,7 +2523,7 @@ func (x *Holder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holder.ProtoReflect.Descriptor instead.
 func (*Holder) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{28}
+	return file_adapter_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Holder) GetPid() int64 {
@@ -2456,7 +2560,7 @@ type PurgePlan struct {
 
 func (x *PurgePlan) Reset() {
 	*x = PurgePlan{}
-	mi := &file_adapter_proto_msgTypes[29]
+	mi := &file_adapter_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2468,7 +2572,7 @@ func (x *PurgePlan) String() string {
 func (*PurgePlan) ProtoMessage() {}
 
 func (x *PurgePlan) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[29]
+	mi := &file_adapter_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2481,7 +2585,7 @@ func (x *PurgePlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PurgePlan.ProtoReflect.Descriptor instead.
 func (*PurgePlan) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{29}
+	return file_adapter_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *PurgePlan) GetSteps() []*Step {
@@ -2534,7 +2638,7 @@ type Copy struct {
 
 func (x *Copy) Reset() {
 	*x = Copy{}
-	mi := &file_adapter_proto_msgTypes[30]
+	mi := &file_adapter_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2546,7 +2650,7 @@ func (x *Copy) String() string {
 func (*Copy) ProtoMessage() {}
 
 func (x *Copy) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[30]
+	mi := &file_adapter_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2559,7 +2663,7 @@ func (x *Copy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Copy.ProtoReflect.Descriptor instead.
 func (*Copy) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{30}
+	return file_adapter_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Copy) GetId() string {
@@ -2606,7 +2710,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_adapter_proto_msgTypes[31]
+	mi := &file_adapter_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2618,7 +2722,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[31]
+	mi := &file_adapter_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2631,7 +2735,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{31}
+	return file_adapter_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Step) GetRoot() string {
@@ -2694,7 +2798,7 @@ type Residue struct {
 
 func (x *Residue) Reset() {
 	*x = Residue{}
-	mi := &file_adapter_proto_msgTypes[32]
+	mi := &file_adapter_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2706,7 +2810,7 @@ func (x *Residue) String() string {
 func (*Residue) ProtoMessage() {}
 
 func (x *Residue) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[32]
+	mi := &file_adapter_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2719,7 +2823,7 @@ func (x *Residue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Residue.ProtoReflect.Descriptor instead.
 func (*Residue) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{32}
+	return file_adapter_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Residue) GetPath() string {
@@ -2746,7 +2850,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_adapter_proto_msgTypes[33]
+	mi := &file_adapter_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2758,7 +2862,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[33]
+	mi := &file_adapter_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2771,7 +2875,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{33}
+	return file_adapter_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *UsageRequest) GetHome() *Home {
@@ -2803,7 +2907,7 @@ type UsageReport struct {
 
 func (x *UsageReport) Reset() {
 	*x = UsageReport{}
-	mi := &file_adapter_proto_msgTypes[34]
+	mi := &file_adapter_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2815,7 +2919,7 @@ func (x *UsageReport) String() string {
 func (*UsageReport) ProtoMessage() {}
 
 func (x *UsageReport) ProtoReflect() protoreflect.Message {
-	mi := &file_adapter_proto_msgTypes[34]
+	mi := &file_adapter_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2828,7 +2932,7 @@ func (x *UsageReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageReport.ProtoReflect.Descriptor instead.
 func (*UsageReport) Descriptor() ([]byte, []int) {
-	return file_adapter_proto_rawDescGZIP(), []int{34}
+	return file_adapter_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *UsageReport) GetInputTokens() int64 {
@@ -2871,7 +2975,7 @@ var File_adapter_proto protoreflect.FileDescriptor
 const file_adapter_proto_rawDesc = "" +
 	"\n" +
 	"\radapter.proto\x12\x0emam.adapter.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x11\n" +
-	"\x0fDescribeRequest\"\xe3\x01\n" +
+	"\x0fDescribeRequest\"\xbc\x02\n" +
 	"\vDescription\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\"\n" +
@@ -2881,7 +2985,13 @@ const file_adapter_proto_rawDesc = "" +
 	"executable\x12*\n" +
 	"\x05roots\x18\x05 \x03(\v2\x14.mam.adapter.v1.RootR\x05roots\x12\x1c\n" +
 	"\tvariables\x18\x06 \x03(\tR\tvariables\x12\x18\n" +
-	"\amarkers\x18\a \x03(\tR\amarkers\"T\n" +
+	"\amarkers\x18\a \x03(\tR\amarkers\x120\n" +
+	"\aoptions\x18\b \x03(\v2\x16.mam.adapter.v1.OptionR\aoptions\x12%\n" +
+	"\x0etested_version\x18\t \x01(\tR\rtestedVersion\"U\n" +
+	"\x06Option\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
+	"\rdefault_value\x18\x02 \x01(\tR\fdefaultValue\x12\x12\n" +
+	"\x04help\x18\x03 \x01(\tR\x04help\"T\n" +
 	"\x04Root\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\ttemplates\x18\x02 \x03(\tR\ttemplates\x12\x1a\n" +
@@ -2977,7 +3087,7 @@ const file_adapter_proto_rawDesc = "" +
 	"filesKnown\x12\x16\n" +
 	"\x06caller\x18\t \x01(\bR\x06caller\"O\n" +
 	"\fObservations\x12?\n" +
-	"\fobservations\x18\x01 \x03(\v2\x1b.mam.adapter.v1.ObservationR\fobservations\"\xbb\x04\n" +
+	"\fobservations\x18\x01 \x03(\v2\x1b.mam.adapter.v1.ObservationR\fobservations\"\xe9\x04\n" +
 	"\vObservation\x12+\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x15.mam.adapter.v1.StateR\x05state\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x120\n" +
@@ -2994,7 +3104,9 @@ const file_adapter_proto_rawDesc = "" +
 	"\x04halt\x18\v \x01(\v2\x16.mam.adapter.v1.StrokeR\x04halt\x12.\n" +
 	"\x06dialog\x18\f \x01(\v2\x16.mam.adapter.v1.DialogR\x06dialog\x126\n" +
 	"\breceived\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\breceived\x12!\n" +
-	"\fcontext_full\x18\x0e \x01(\bR\vcontextFull\"\x91\x01\n" +
+	"\fcontext_full\x18\x0e \x01(\bR\vcontextFull\x12\x12\n" +
+	"\x04rule\x18\x0f \x01(\tR\x04rule\x12\x18\n" +
+	"\amatched\x18\x10 \x01(\tR\amatched\"\x91\x01\n" +
 	"\x06Dialog\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x18\n" +
@@ -3139,7 +3251,7 @@ func file_adapter_proto_rawDescGZIP() []byte {
 }
 
 var file_adapter_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_adapter_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
 var file_adapter_proto_goTypes = []any{
 	(Permissions)(0),              // 0: mam.adapter.v1.Permissions
 	(State)(0),                    // 1: mam.adapter.v1.State
@@ -3147,124 +3259,126 @@ var file_adapter_proto_goTypes = []any{
 	(Answer)(0),                   // 3: mam.adapter.v1.Answer
 	(*DescribeRequest)(nil),       // 4: mam.adapter.v1.DescribeRequest
 	(*Description)(nil),           // 5: mam.adapter.v1.Description
-	(*Root)(nil),                  // 6: mam.adapter.v1.Root
-	(*Home)(nil),                  // 7: mam.adapter.v1.Home
-	(*LaunchRequest)(nil),         // 8: mam.adapter.v1.LaunchRequest
-	(*Hook)(nil),                  // 9: mam.adapter.v1.Hook
-	(*MCPServer)(nil),             // 10: mam.adapter.v1.MCPServer
-	(*LaunchPlan)(nil),            // 11: mam.adapter.v1.LaunchPlan
-	(*Stroke)(nil),                // 12: mam.adapter.v1.Stroke
-	(*PanesRequest)(nil),          // 13: mam.adapter.v1.PanesRequest
-	(*Pane)(nil),                  // 14: mam.adapter.v1.Pane
-	(*Signal)(nil),                // 15: mam.adapter.v1.Signal
-	(*Process)(nil),               // 16: mam.adapter.v1.Process
-	(*Observations)(nil),          // 17: mam.adapter.v1.Observations
-	(*Observation)(nil),           // 18: mam.adapter.v1.Observation
-	(*Dialog)(nil),                // 19: mam.adapter.v1.Dialog
-	(*AnswerRequest)(nil),         // 20: mam.adapter.v1.AnswerRequest
-	(*AnswerPlan)(nil),            // 21: mam.adapter.v1.AnswerPlan
-	(*Denial)(nil),                // 22: mam.adapter.v1.Denial
-	(*Discoveries)(nil),           // 23: mam.adapter.v1.Discoveries
-	(*Discovery)(nil),             // 24: mam.adapter.v1.Discovery
-	(*ListRequest)(nil),           // 25: mam.adapter.v1.ListRequest
-	(*Conversations)(nil),         // 26: mam.adapter.v1.Conversations
-	(*Conversation)(nil),          // 27: mam.adapter.v1.Conversation
-	(*VerifyRequest)(nil),         // 28: mam.adapter.v1.VerifyRequest
-	(*Verification)(nil),          // 29: mam.adapter.v1.Verification
-	(*ConversationRequest)(nil),   // 30: mam.adapter.v1.ConversationRequest
-	(*Use)(nil),                   // 31: mam.adapter.v1.Use
-	(*Holder)(nil),                // 32: mam.adapter.v1.Holder
-	(*PurgePlan)(nil),             // 33: mam.adapter.v1.PurgePlan
-	(*Copy)(nil),                  // 34: mam.adapter.v1.Copy
-	(*Step)(nil),                  // 35: mam.adapter.v1.Step
-	(*Residue)(nil),               // 36: mam.adapter.v1.Residue
-	(*UsageRequest)(nil),          // 37: mam.adapter.v1.UsageRequest
-	(*UsageReport)(nil),           // 38: mam.adapter.v1.UsageReport
-	nil,                           // 39: mam.adapter.v1.Home.RootsEntry
-	nil,                           // 40: mam.adapter.v1.Home.VarsEntry
-	nil,                           // 41: mam.adapter.v1.Home.OptionsEntry
-	nil,                           // 42: mam.adapter.v1.MCPServer.EnvEntry
-	nil,                           // 43: mam.adapter.v1.LaunchPlan.EnvEntry
-	nil,                           // 44: mam.adapter.v1.LaunchPlan.FilesEntry
-	nil,                           // 45: mam.adapter.v1.ConversationRequest.HeldEntry
-	(*durationpb.Duration)(nil),   // 46: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 47: google.protobuf.Timestamp
+	(*Option)(nil),                // 6: mam.adapter.v1.Option
+	(*Root)(nil),                  // 7: mam.adapter.v1.Root
+	(*Home)(nil),                  // 8: mam.adapter.v1.Home
+	(*LaunchRequest)(nil),         // 9: mam.adapter.v1.LaunchRequest
+	(*Hook)(nil),                  // 10: mam.adapter.v1.Hook
+	(*MCPServer)(nil),             // 11: mam.adapter.v1.MCPServer
+	(*LaunchPlan)(nil),            // 12: mam.adapter.v1.LaunchPlan
+	(*Stroke)(nil),                // 13: mam.adapter.v1.Stroke
+	(*PanesRequest)(nil),          // 14: mam.adapter.v1.PanesRequest
+	(*Pane)(nil),                  // 15: mam.adapter.v1.Pane
+	(*Signal)(nil),                // 16: mam.adapter.v1.Signal
+	(*Process)(nil),               // 17: mam.adapter.v1.Process
+	(*Observations)(nil),          // 18: mam.adapter.v1.Observations
+	(*Observation)(nil),           // 19: mam.adapter.v1.Observation
+	(*Dialog)(nil),                // 20: mam.adapter.v1.Dialog
+	(*AnswerRequest)(nil),         // 21: mam.adapter.v1.AnswerRequest
+	(*AnswerPlan)(nil),            // 22: mam.adapter.v1.AnswerPlan
+	(*Denial)(nil),                // 23: mam.adapter.v1.Denial
+	(*Discoveries)(nil),           // 24: mam.adapter.v1.Discoveries
+	(*Discovery)(nil),             // 25: mam.adapter.v1.Discovery
+	(*ListRequest)(nil),           // 26: mam.adapter.v1.ListRequest
+	(*Conversations)(nil),         // 27: mam.adapter.v1.Conversations
+	(*Conversation)(nil),          // 28: mam.adapter.v1.Conversation
+	(*VerifyRequest)(nil),         // 29: mam.adapter.v1.VerifyRequest
+	(*Verification)(nil),          // 30: mam.adapter.v1.Verification
+	(*ConversationRequest)(nil),   // 31: mam.adapter.v1.ConversationRequest
+	(*Use)(nil),                   // 32: mam.adapter.v1.Use
+	(*Holder)(nil),                // 33: mam.adapter.v1.Holder
+	(*PurgePlan)(nil),             // 34: mam.adapter.v1.PurgePlan
+	(*Copy)(nil),                  // 35: mam.adapter.v1.Copy
+	(*Step)(nil),                  // 36: mam.adapter.v1.Step
+	(*Residue)(nil),               // 37: mam.adapter.v1.Residue
+	(*UsageRequest)(nil),          // 38: mam.adapter.v1.UsageRequest
+	(*UsageReport)(nil),           // 39: mam.adapter.v1.UsageReport
+	nil,                           // 40: mam.adapter.v1.Home.RootsEntry
+	nil,                           // 41: mam.adapter.v1.Home.VarsEntry
+	nil,                           // 42: mam.adapter.v1.Home.OptionsEntry
+	nil,                           // 43: mam.adapter.v1.MCPServer.EnvEntry
+	nil,                           // 44: mam.adapter.v1.LaunchPlan.EnvEntry
+	nil,                           // 45: mam.adapter.v1.LaunchPlan.FilesEntry
+	nil,                           // 46: mam.adapter.v1.ConversationRequest.HeldEntry
+	(*durationpb.Duration)(nil),   // 47: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 48: google.protobuf.Timestamp
 }
 var file_adapter_proto_depIdxs = []int32{
-	6,  // 0: mam.adapter.v1.Description.roots:type_name -> mam.adapter.v1.Root
-	39, // 1: mam.adapter.v1.Home.roots:type_name -> mam.adapter.v1.Home.RootsEntry
-	40, // 2: mam.adapter.v1.Home.vars:type_name -> mam.adapter.v1.Home.VarsEntry
-	41, // 3: mam.adapter.v1.Home.options:type_name -> mam.adapter.v1.Home.OptionsEntry
-	7,  // 4: mam.adapter.v1.LaunchRequest.home:type_name -> mam.adapter.v1.Home
-	0,  // 5: mam.adapter.v1.LaunchRequest.permissions:type_name -> mam.adapter.v1.Permissions
-	10, // 6: mam.adapter.v1.LaunchRequest.mcp:type_name -> mam.adapter.v1.MCPServer
-	9,  // 7: mam.adapter.v1.LaunchRequest.hook:type_name -> mam.adapter.v1.Hook
-	42, // 8: mam.adapter.v1.MCPServer.env:type_name -> mam.adapter.v1.MCPServer.EnvEntry
-	43, // 9: mam.adapter.v1.LaunchPlan.env:type_name -> mam.adapter.v1.LaunchPlan.EnvEntry
-	12, // 10: mam.adapter.v1.LaunchPlan.interrupt:type_name -> mam.adapter.v1.Stroke
-	12, // 11: mam.adapter.v1.LaunchPlan.clear:type_name -> mam.adapter.v1.Stroke
-	12, // 12: mam.adapter.v1.LaunchPlan.exit:type_name -> mam.adapter.v1.Stroke
-	44, // 13: mam.adapter.v1.LaunchPlan.files:type_name -> mam.adapter.v1.LaunchPlan.FilesEntry
-	46, // 14: mam.adapter.v1.Stroke.pause:type_name -> google.protobuf.Duration
-	7,  // 15: mam.adapter.v1.PanesRequest.home:type_name -> mam.adapter.v1.Home
-	14, // 16: mam.adapter.v1.PanesRequest.panes:type_name -> mam.adapter.v1.Pane
-	16, // 17: mam.adapter.v1.Pane.processes:type_name -> mam.adapter.v1.Process
-	15, // 18: mam.adapter.v1.Pane.signals:type_name -> mam.adapter.v1.Signal
-	47, // 19: mam.adapter.v1.Signal.at:type_name -> google.protobuf.Timestamp
-	47, // 20: mam.adapter.v1.Process.started:type_name -> google.protobuf.Timestamp
-	18, // 21: mam.adapter.v1.Observations.observations:type_name -> mam.adapter.v1.Observation
-	1,  // 22: mam.adapter.v1.Observation.state:type_name -> mam.adapter.v1.State
-	47, // 23: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
-	47, // 24: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
-	22, // 25: mam.adapter.v1.Observation.denials:type_name -> mam.adapter.v1.Denial
-	12, // 26: mam.adapter.v1.Observation.halt:type_name -> mam.adapter.v1.Stroke
-	19, // 27: mam.adapter.v1.Observation.dialog:type_name -> mam.adapter.v1.Dialog
-	47, // 28: mam.adapter.v1.Observation.received:type_name -> google.protobuf.Timestamp
-	7,  // 29: mam.adapter.v1.AnswerRequest.home:type_name -> mam.adapter.v1.Home
-	14, // 30: mam.adapter.v1.AnswerRequest.pane:type_name -> mam.adapter.v1.Pane
-	12, // 31: mam.adapter.v1.AnswerPlan.keys:type_name -> mam.adapter.v1.Stroke
-	47, // 32: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
-	24, // 33: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
-	2,  // 34: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
-	7,  // 35: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
-	27, // 36: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
-	47, // 37: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
-	7,  // 38: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
-	3,  // 39: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
-	7,  // 40: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
-	16, // 41: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
-	45, // 42: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
-	3,  // 43: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
-	32, // 44: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
-	35, // 45: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
-	36, // 46: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
-	34, // 47: mam.adapter.v1.PurgePlan.copies:type_name -> mam.adapter.v1.Copy
-	7,  // 48: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
-	4,  // 49: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
-	8,  // 50: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
-	13, // 51: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
-	13, // 52: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
-	25, // 53: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
-	28, // 54: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
-	30, // 55: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
-	30, // 56: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
-	37, // 57: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
-	20, // 58: mam.adapter.v1.Adapter.Answer:input_type -> mam.adapter.v1.AnswerRequest
-	5,  // 59: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
-	11, // 60: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
-	17, // 61: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
-	23, // 62: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
-	26, // 63: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
-	29, // 64: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
-	31, // 65: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
-	33, // 66: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
-	38, // 67: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
-	21, // 68: mam.adapter.v1.Adapter.Answer:output_type -> mam.adapter.v1.AnswerPlan
-	59, // [59:69] is the sub-list for method output_type
-	49, // [49:59] is the sub-list for method input_type
-	49, // [49:49] is the sub-list for extension type_name
-	49, // [49:49] is the sub-list for extension extendee
-	0,  // [0:49] is the sub-list for field type_name
+	7,  // 0: mam.adapter.v1.Description.roots:type_name -> mam.adapter.v1.Root
+	6,  // 1: mam.adapter.v1.Description.options:type_name -> mam.adapter.v1.Option
+	40, // 2: mam.adapter.v1.Home.roots:type_name -> mam.adapter.v1.Home.RootsEntry
+	41, // 3: mam.adapter.v1.Home.vars:type_name -> mam.adapter.v1.Home.VarsEntry
+	42, // 4: mam.adapter.v1.Home.options:type_name -> mam.adapter.v1.Home.OptionsEntry
+	8,  // 5: mam.adapter.v1.LaunchRequest.home:type_name -> mam.adapter.v1.Home
+	0,  // 6: mam.adapter.v1.LaunchRequest.permissions:type_name -> mam.adapter.v1.Permissions
+	11, // 7: mam.adapter.v1.LaunchRequest.mcp:type_name -> mam.adapter.v1.MCPServer
+	10, // 8: mam.adapter.v1.LaunchRequest.hook:type_name -> mam.adapter.v1.Hook
+	43, // 9: mam.adapter.v1.MCPServer.env:type_name -> mam.adapter.v1.MCPServer.EnvEntry
+	44, // 10: mam.adapter.v1.LaunchPlan.env:type_name -> mam.adapter.v1.LaunchPlan.EnvEntry
+	13, // 11: mam.adapter.v1.LaunchPlan.interrupt:type_name -> mam.adapter.v1.Stroke
+	13, // 12: mam.adapter.v1.LaunchPlan.clear:type_name -> mam.adapter.v1.Stroke
+	13, // 13: mam.adapter.v1.LaunchPlan.exit:type_name -> mam.adapter.v1.Stroke
+	45, // 14: mam.adapter.v1.LaunchPlan.files:type_name -> mam.adapter.v1.LaunchPlan.FilesEntry
+	47, // 15: mam.adapter.v1.Stroke.pause:type_name -> google.protobuf.Duration
+	8,  // 16: mam.adapter.v1.PanesRequest.home:type_name -> mam.adapter.v1.Home
+	15, // 17: mam.adapter.v1.PanesRequest.panes:type_name -> mam.adapter.v1.Pane
+	17, // 18: mam.adapter.v1.Pane.processes:type_name -> mam.adapter.v1.Process
+	16, // 19: mam.adapter.v1.Pane.signals:type_name -> mam.adapter.v1.Signal
+	48, // 20: mam.adapter.v1.Signal.at:type_name -> google.protobuf.Timestamp
+	48, // 21: mam.adapter.v1.Process.started:type_name -> google.protobuf.Timestamp
+	19, // 22: mam.adapter.v1.Observations.observations:type_name -> mam.adapter.v1.Observation
+	1,  // 23: mam.adapter.v1.Observation.state:type_name -> mam.adapter.v1.State
+	48, // 24: mam.adapter.v1.Observation.since:type_name -> google.protobuf.Timestamp
+	48, // 25: mam.adapter.v1.Observation.until:type_name -> google.protobuf.Timestamp
+	23, // 26: mam.adapter.v1.Observation.denials:type_name -> mam.adapter.v1.Denial
+	13, // 27: mam.adapter.v1.Observation.halt:type_name -> mam.adapter.v1.Stroke
+	20, // 28: mam.adapter.v1.Observation.dialog:type_name -> mam.adapter.v1.Dialog
+	48, // 29: mam.adapter.v1.Observation.received:type_name -> google.protobuf.Timestamp
+	8,  // 30: mam.adapter.v1.AnswerRequest.home:type_name -> mam.adapter.v1.Home
+	15, // 31: mam.adapter.v1.AnswerRequest.pane:type_name -> mam.adapter.v1.Pane
+	13, // 32: mam.adapter.v1.AnswerPlan.keys:type_name -> mam.adapter.v1.Stroke
+	48, // 33: mam.adapter.v1.Denial.at:type_name -> google.protobuf.Timestamp
+	25, // 34: mam.adapter.v1.Discoveries.discoveries:type_name -> mam.adapter.v1.Discovery
+	2,  // 35: mam.adapter.v1.Discovery.origin:type_name -> mam.adapter.v1.Origin
+	8,  // 36: mam.adapter.v1.ListRequest.home:type_name -> mam.adapter.v1.Home
+	28, // 37: mam.adapter.v1.Conversations.conversations:type_name -> mam.adapter.v1.Conversation
+	48, // 38: mam.adapter.v1.Conversation.updated:type_name -> google.protobuf.Timestamp
+	8,  // 39: mam.adapter.v1.VerifyRequest.home:type_name -> mam.adapter.v1.Home
+	3,  // 40: mam.adapter.v1.Verification.belongs:type_name -> mam.adapter.v1.Answer
+	8,  // 41: mam.adapter.v1.ConversationRequest.home:type_name -> mam.adapter.v1.Home
+	17, // 42: mam.adapter.v1.ConversationRequest.processes:type_name -> mam.adapter.v1.Process
+	46, // 43: mam.adapter.v1.ConversationRequest.held:type_name -> mam.adapter.v1.ConversationRequest.HeldEntry
+	3,  // 44: mam.adapter.v1.Use.in_use:type_name -> mam.adapter.v1.Answer
+	33, // 45: mam.adapter.v1.Use.holders:type_name -> mam.adapter.v1.Holder
+	36, // 46: mam.adapter.v1.PurgePlan.steps:type_name -> mam.adapter.v1.Step
+	37, // 47: mam.adapter.v1.PurgePlan.residue:type_name -> mam.adapter.v1.Residue
+	35, // 48: mam.adapter.v1.PurgePlan.copies:type_name -> mam.adapter.v1.Copy
+	8,  // 49: mam.adapter.v1.UsageRequest.home:type_name -> mam.adapter.v1.Home
+	4,  // 50: mam.adapter.v1.Adapter.Describe:input_type -> mam.adapter.v1.DescribeRequest
+	9,  // 51: mam.adapter.v1.Adapter.Launch:input_type -> mam.adapter.v1.LaunchRequest
+	14, // 52: mam.adapter.v1.Adapter.Observe:input_type -> mam.adapter.v1.PanesRequest
+	14, // 53: mam.adapter.v1.Adapter.Discover:input_type -> mam.adapter.v1.PanesRequest
+	26, // 54: mam.adapter.v1.Adapter.List:input_type -> mam.adapter.v1.ListRequest
+	29, // 55: mam.adapter.v1.Adapter.Verify:input_type -> mam.adapter.v1.VerifyRequest
+	31, // 56: mam.adapter.v1.Adapter.InUse:input_type -> mam.adapter.v1.ConversationRequest
+	31, // 57: mam.adapter.v1.Adapter.Purge:input_type -> mam.adapter.v1.ConversationRequest
+	38, // 58: mam.adapter.v1.Adapter.Usage:input_type -> mam.adapter.v1.UsageRequest
+	21, // 59: mam.adapter.v1.Adapter.Answer:input_type -> mam.adapter.v1.AnswerRequest
+	5,  // 60: mam.adapter.v1.Adapter.Describe:output_type -> mam.adapter.v1.Description
+	12, // 61: mam.adapter.v1.Adapter.Launch:output_type -> mam.adapter.v1.LaunchPlan
+	18, // 62: mam.adapter.v1.Adapter.Observe:output_type -> mam.adapter.v1.Observations
+	24, // 63: mam.adapter.v1.Adapter.Discover:output_type -> mam.adapter.v1.Discoveries
+	27, // 64: mam.adapter.v1.Adapter.List:output_type -> mam.adapter.v1.Conversations
+	30, // 65: mam.adapter.v1.Adapter.Verify:output_type -> mam.adapter.v1.Verification
+	32, // 66: mam.adapter.v1.Adapter.InUse:output_type -> mam.adapter.v1.Use
+	34, // 67: mam.adapter.v1.Adapter.Purge:output_type -> mam.adapter.v1.PurgePlan
+	39, // 68: mam.adapter.v1.Adapter.Usage:output_type -> mam.adapter.v1.UsageReport
+	22, // 69: mam.adapter.v1.Adapter.Answer:output_type -> mam.adapter.v1.AnswerPlan
+	60, // [60:70] is the sub-list for method output_type
+	50, // [50:60] is the sub-list for method input_type
+	50, // [50:50] is the sub-list for extension type_name
+	50, // [50:50] is the sub-list for extension extendee
+	0,  // [0:50] is the sub-list for field type_name
 }
 
 func init() { file_adapter_proto_init() }
@@ -3278,7 +3392,7 @@ func file_adapter_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_adapter_proto_rawDesc), len(file_adapter_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   42,
+			NumMessages:   43,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

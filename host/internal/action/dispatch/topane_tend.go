@@ -102,7 +102,7 @@ func (r toPane) prompt(
 	ctx context.Context, j job.Job, s session.Session, look session.Look, move job.Move, line session.TypedLine,
 ) (job.Job, error) {
 	_, err := r.registry.ChangeSession(ctx, s.ID, func(_ *registry.Tx, now *session.Session) error {
-		now.NoteTyped(line)
+		now.NoteTyped(line, r.registry.Now().Wall)
 		return nil
 	})
 	if err == nil && move == job.PointToReply {
@@ -142,7 +142,7 @@ func (r toPane) deliver(ctx context.Context, j job.Job, s session.Session, look 
 			return errOvertaken
 		}
 		c.Deliver(s.Run.Agent)
-		now.NoteTyped(line)
+		now.NoteTyped(line, c.Now.Wall)
 		return tx.SaveSession(ctx, now)
 	})
 	if errors.Is(err, errOvertaken) {

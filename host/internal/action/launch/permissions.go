@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 
-	"mam.local/mam/config"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/sdk"
 )
@@ -13,10 +12,7 @@ import (
 // Offers returns the adapter's refusal, if it would not start a session at another level. It starts nothing.
 func (l *Launcher) Offers(ctx context.Context, s session.Session, level sdk.Permissions) error {
 	s.Spec.Permissions = level
-	if entry := l.Config.Agent(s.Spec.Agent); entry.Plugin == config.GenericPlugin {
-		s.Spec.Options = entry.Options
-	}
-	_, _, err := l.plan(ctx, s, false)
+	_, _, err := l.plan(ctx, AsConfigured(l.Config, s), false)
 	return err
 }
 

@@ -44,13 +44,15 @@ func (e *NotReadyError) Error() string {
 	case e.Look.Err == nil && s.Spec.Plugin == config.GenericPlugin:
 		return fmt.Sprintf("%s is not ready after %s: the idle pattern of %s does not match, "+
 			"or its working pattern does. Its screen ends:\n%s\n"+
-			"Correct the pattern, then: mam stop %[1]s && mam resume %[1]s", s.Name, e.Waited, s.Spec.Agent, screen)
+			"Correct the pattern until `mam explain %[1]s` says idle, then: mam stop %[1]s && mam resume %[1]s",
+			s.Name, e.Waited, s.Spec.Agent, screen)
 	case e.Look.Err != nil:
 		return fmt.Sprintf("%s was started, but cannot be seen: %v\nEnd it with: mam stop %[1]s", s.Name, e.Look.Err)
 	}
 	version := cmp.Or(e.Look.AgentVersion, "(version unknown)")
 	return fmt.Sprintf("%s is not ready after %s: %s %s is %s. Its screen ends:\n%s\n"+
-		"The pane is kept; look with: mam attach %[1]s", s.Name, e.Waited, s.Spec.Agent, version, e.Look.State, screen)
+		"The pane is kept, and `mam explain %[1]s` says how it is judged; look with: mam attach %[1]s",
+		s.Name, e.Waited, s.Spec.Agent, version, e.Look.State, screen)
 }
 
 // Await returns when a started agent is ready for a job. It stops at a dialog,

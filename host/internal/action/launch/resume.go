@@ -121,7 +121,7 @@ func (l *Launcher) checkConversation(ctx context.Context, s session.Session) (se
 		return s, "", err
 	}
 	found, err := agent.Verify(ctx, sdk.VerifyRequest{ID: c.ID, Folder: s.Spec.Folder})
-	if agent.Description.Can(sdk.NeedsCommand) {
+	if !agent.Description.SeesRecords() {
 		found.Exists = !unused
 	}
 	switch {

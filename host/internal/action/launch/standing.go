@@ -99,7 +99,7 @@ func drift(s session.Session, look session.Look, found sdk.Discovery) session.Dr
 // missing checks that a resting session could still be resumed.
 func (l *Launcher) missing(ctx context.Context, s session.Session) session.Drift {
 	if c := s.Conversation(); c.Stored {
-		if agent, err := l.Panes.Adapter(ctx, s); err == nil && !agent.Description.Can(sdk.NeedsCommand) {
+		if agent, err := l.Panes.Adapter(ctx, s); err == nil && agent.Description.SeesRecords() {
 			if found, err := agent.Verify(ctx, sdk.VerifyRequest{ID: c.ID}); err == nil && !found.Exists {
 				return session.ConversationMissing
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -30,11 +31,7 @@ func (l *Launcher) start(
 	if err := l.ensureWorktree(ctx, s); err != nil {
 		return s, err
 	}
-	// Patterns are got right by trial, so a correction has to reach the sessions that exist.
-	entry := l.Config.Agent(s.Spec.Agent)
-	if s.Spec.Plugin == config.GenericPlugin && entry.Plugin == config.GenericPlugin {
-		s.Spec.Options = entry.Options
-	}
+	s = AsConfigured(l.Config, s)
 	order, plan, err := l.plan(ctx, s, resume)
 	if err != nil {
 		return s, err
@@ -42,7 +39,7 @@ func (l *Launcher) start(
 	if err := mailbox.Prepare(s.Spec.Folder); err != nil {
 		return s, fmt.Errorf("prepare the folder for jobs: %w", err)
 	}
-	s.Run = session.Run{Server: server, Mam: l.Mam, Keys: plan.Keys}
+	s.Run = session.Run{Server: server, Keys: plan.Keys}
 	if s.Resumed {
 		s.Run.Resumer = s.Owner
 	}
@@ -50,7 +47,12 @@ func (l *Launcher) start(
 	if err != nil {
 		return s, err
 	}
-	if agent, err := l.Panes.Adapter(ctx, s); err == nil && l.hooks(agent) {
+	agent, err := l.Panes.Adapter(ctx, s)
+	if err != nil {
+		return s, err
+	}
+	s.Run.Mam = l.reporter(agent)
+	if l.hooks(agent) {
 		signals := spool.In(s.Run.Dir)
 		order.Environ = append(order.Environ, spool.Variable+"="+string(signals))
 		if err := signals.Make(); err != nil {
@@ -120,6 +122,7 @@ func (l *Launcher) plan(ctx context.Context, s session.Session, resume bool) (ke
 		return keeper.Order{}, sdk.LaunchPlan{}, err
 	}
 	req := l.launchRequest(s, resume)
+	req.MamCommand = text.Quote(l.reporter(agent))
 	if l.hooks(agent) {
 		req.Hook = spool.Hook(l.Mam)
 	}
@@ -141,11 +144,23 @@ func (l *Launcher) hooks(agent *adapter.Agent) bool {
 	return l.Config.Hooks && agent.Description.Can(sdk.CanSignal)
 }
 
+// reporter returns the program that an agent's briefs name.
+func (l *Launcher) reporter(agent *adapter.Agent) string {
+	if !agent.Description.Can(sdk.ReportsApart) {
+		return l.Mam
+	}
+	apart := filepath.Join(filepath.Dir(l.Mam), sdk.Reporter)
+	if _, err := exec.LookPath(apart); err != nil {
+		return l.Mam
+	}
+	return apart
+}
+
 func (l *Launcher) launchRequest(s session.Session, resume bool) sdk.LaunchRequest {
 	return sdk.LaunchRequest{
 		Session: string(s.Name), Folder: s.Spec.Folder, Mailboxes: filepath.Join(s.Spec.Folder, job.Mailboxes),
 		Conversation: s.Conversation().ID, Resume: resume,
 		Permissions: s.Spec.Permissions, Model: s.Spec.Model, Args: s.Spec.Args,
-		Mam: l.Mam, MamCommand: text.Quote(l.Mam),
+		Mam: l.Mam,
 	}
 }

@@ -64,7 +64,7 @@ func TestAStopTypesOnlyWhatIsSafeAndInOrder(t *testing.T) {
 				}
 			})
 			s := rewrite(w, name, func(s *session.Session) {
-				s.NoteTyped(session.TypedLine{Job: "1", Pointer: "Job 1", Text: own})
+				s.NoteTyped(session.TypedLine{Job: "1", Pointer: "Job 1", Text: own}, time.Now())
 			})
 			show(a, c.seen)
 			if c.turn != nil {

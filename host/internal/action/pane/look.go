@@ -106,7 +106,7 @@ func (c *Console) lookAtLane(ctx context.Context, batch []session.Session, scan 
 // observe also returns what the adapter was shown: the panes whose agents live.
 func (c *Console) observe(ctx context.Context, batch []session.Session, scan scanner) ([]session.Look, []sdk.Pane) {
 	looks := make([]session.Look, len(batch))
-	ids := make([]mux.Pane, len(batch))
+	began, ids := time.Now(), make([]mux.Pane, len(batch))
 	for i, s := range batch {
 		looks[i].State, ids[i] = sdk.StateUnknown, s.Run.Pane
 	}
@@ -157,6 +157,7 @@ func (c *Console) observe(ctx context.Context, batch []session.Session, scan sca
 		looks[i].Err = err
 		if err == nil {
 			looks[i].Observation = observations[n]
+			looks[i].Date(batch[i].Typed, began)
 			looks[i].Background = slices.ContainsFunc(panes[n].Processes[1:], func(p sdk.Process) bool {
 				return !slices.Contains(observations[n].Helpers, p.PID)
 			})

@@ -41,7 +41,7 @@ func Write(folder, name string) error {
 		return fmt.Errorf("make the project's folder: %w", err)
 	}
 	sdk := filepath.Join(folder, sdkFolder)
-	err := errors.Join(writeTemplate(folder, name), writeModule(folder, name), os.CopyFS(sdk, mam.Source))
+	err := errors.Join(writeTemplate(folder, name), os.CopyFS(sdk, mam.Source), writeModules(folder, name))
 	if err != nil {
 		failure := fmt.Errorf("write the project in %s: %w", folder, err)
 		return errors.Join(failure, nofollow.RemoveAll(filepath.Clean(folder), nil))
@@ -65,15 +65,4 @@ func writeTemplate(folder, name string) error {
 		}
 		return os.WriteFile(target, []byte(fill.Replace(string(content))), 0o666)
 	})
-}
-
-// writeModule pins what mam itself was built with, so that the project builds with no `go mod tidy`.
-func writeModule(folder, name string) error {
-	mod, modErr := mam.Source.ReadFile("go.mod")
-	sum, sumErr := mam.Source.ReadFile("go.sum")
-	own := strings.Replace(string(mod), "module "+sdkModule, "module "+Project(name), 1) +
-		fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => ./%s\n", sdkModule, sdkFolder)
-	return errors.Join(modErr, sumErr,
-		os.WriteFile(filepath.Join(folder, "go.mod"), []byte(own), 0o666),
-		os.WriteFile(filepath.Join(folder, "go.sum"), sum, 0o666))
 }

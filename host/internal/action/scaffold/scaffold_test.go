@@ -2,7 +2,10 @@ package scaffold_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,5 +31,34 @@ func TestANewAdapterOverwritesNothing(t *testing.T) {
 	entries, _ := os.ReadDir(dir)
 	if content, _ := os.ReadFile(mine); len(entries) != 1 || string(content) != "mine" {
 		t.Errorf("the folder has changed: %v, with %q", entries, content)
+	}
+}
+
+func TestAProjectRequiresWhatTheSDKImportsAndNothingElse(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "acme")
+	if err := scaffold.Write(folder, "acme"); err != nil {
+		t.Fatal(err)
+	}
+	// A Mac needs no module that Linux does not.
+	list := exec.Command("go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", "mam.local/mam/sdk/...")
+	list.Env = append(os.Environ(), "GOOS=linux", "CGO_ENABLED=1")
+	imported, err := list.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := slices.Compact(slices.Sorted(strings.FieldsSeq(string(imported))))
+	for _, file := range []string{"go.mod", "third_party/mam/go.mod"} {
+		content, err := os.ReadFile(filepath.Join(folder, file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := []string{"mam.local/mam"}
+		for _, required := range regexp.MustCompile(`(?m)^\t(\S+)`).FindAllStringSubmatch(string(content), -1) {
+			got = append(got, required[1])
+		}
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s requires %q: make sdkNeeds %q", file, got, want)
+		}
 	}
 }

@@ -42,7 +42,7 @@ func (p *Pool) Open(ctx context.Context, target Target) (*Agent, error) {
 	p.mu.Unlock()
 	return &Agent{
 		Description: d,
-		Home:        sdk.Home{Roots: roots, Vars: maps.Clone(target.Vars), Options: maps.Clone(target.Options)},
+		Home:        sdk.Home{Roots: roots, Vars: maps.Clone(target.Vars), Options: d.WithDefaults(target.Options)},
 		Plugin:      plugin,
 		pool:        p,
 		shipped:     p.dirs(),

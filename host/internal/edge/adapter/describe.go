@@ -24,7 +24,7 @@ type described struct {
 }
 
 // layout joins the fingerprint, so that a host that knows more fields asks again.
-var layout = fmt.Sprintf("%+v", sdk.Description{Roots: []sdk.Root{{}}})
+var layout = fmt.Sprintf("%+v", sdk.Description{Roots: []sdk.Root{{}}, Options: []sdk.Option{{}}})
 
 // Describe returns a plugin's description. It starts a process only when the
 // binary has changed since any command last asked.

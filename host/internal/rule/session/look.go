@@ -48,6 +48,20 @@ type Command struct {
 	Processes []proc.ID
 }
 
+// redraw is how long a failure may stay at the bottom of a screen after mam has typed the next line.
+const redraw = 2 * time.Second
+
+// Date gives a time to a failure that has ended a turn, if the adapter knows it from the screen alone. One that is
+// still the last thing there, a while after mam's last line, is the answer to that line.
+func (l *Look) Date(typed []TypedLine, now time.Time) {
+	if l.State == sdk.StateIdle || !l.AtPrompt() || !l.Since.IsZero() || len(typed) == 0 || typed[0].At.IsZero() {
+		return
+	}
+	if at := typed[0].At.Add(redraw); now.After(at) && !l.HoldsPartOf(typed[0].Text) {
+		l.Since = at
+	}
+}
+
 // StartedSince returns the processes of the commands that began at a time or later.
 func (l Look) StartedSince(t time.Time) (processes []proc.ID) {
 	for _, c := range l.Commands {

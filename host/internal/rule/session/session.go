@@ -126,12 +126,15 @@ type TypedLine struct {
 	// Pointer is the beginning of Text that names the job.
 	Pointer string `json:"pointer"`
 	Text    string `json:"text"`
+	// At is zero in a line of an earlier release's.
+	At time.Time `json:"at,omitzero"`
 }
 
 const typedKept = 4
 
 // NoteTyped remembers a line, so that it is later told from a person's draft.
-func (s *Session) NoteTyped(line TypedLine) {
+func (s *Session) NoteTyped(line TypedLine, now time.Time) {
+	line.At = now
 	s.Typed = slices.Insert(s.Typed, 0, line)
 	s.Typed = s.Typed[:min(len(s.Typed), typedKept)]
 }

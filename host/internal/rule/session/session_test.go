@@ -63,7 +63,7 @@ func TestFollowClaimsAConversationOnlyOnProof(t *testing.T) {
 func TestOnlyTheNewestTypedLinesAreKept(t *testing.T) {
 	var s session.Session
 	for _, line := range strings.Fields("a b c d e") {
-		s.NoteTyped(session.TypedLine{Text: line})
+		s.NoteTyped(session.TypedLine{Text: line}, time.Time{})
 	}
 	if !slices.Equal(s.Typed, []session.TypedLine{{Text: "e"}, {Text: "d"}, {Text: "c"}, {Text: "b"}}) {
 		t.Errorf("%+v", s.Typed)

@@ -27,7 +27,7 @@ func peekCommand(f *factory) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "peek NAME",
 		Short:   "Print a session's screen",
-		Example: "  mam peek creator-claude-01\n  mam peek creator-acme-01 --save testdata/screens/idle-wide.ansi",
+		Example: "  mam peek creator-claude-01\n  mam peek creator-claude-01 --save screen.ansi",
 		Args:    checked(cobra.ExactArgs(1)),
 
 		ValidArgsFunction: f.completer(sessionNames),
@@ -42,15 +42,9 @@ func peekCommand(f *factory) *cobra.Command {
 }
 
 func (o peekOptions) run(ctx context.Context, s session.Session) error {
-	if err := hasPane(s); err != nil {
+	look, err := lookAtPane(ctx, o.panes, s)
+	if err != nil {
 		return err
-	}
-	look := o.panes.Look(ctx, s)
-	switch {
-	case look.Screen == "" && look.Err != nil:
-		return fmt.Errorf("look at %s: %w", s.Name, look.Err)
-	case look.Drift == session.PaneGone || look.Drift == session.AnotherProcess:
-		return fmt.Errorf("%s has lost its pane: `mam resume %[1]s` reopens it", s.Name)
 	}
 	if o.save != "" {
 		if err := saveScreen(o.save, look.Screen); err != nil {
@@ -64,6 +58,21 @@ func (o peekOptions) run(ctx context.Context, s session.Session) error {
 		State  sdk.State    `json:"state"`
 		Screen string       `json:"screen"`
 	}{s.Name, look.State, screen}, func(w io.Writer) { fmt.Fprintln(w, screen) })
+}
+
+// lookAtPane fails unless the session's screen can be had.
+func lookAtPane(ctx context.Context, panes looker, s session.Session) (session.Look, error) {
+	if err := hasPane(s); err != nil {
+		return session.Look{}, err
+	}
+	look := panes.Look(ctx, s)
+	switch {
+	case look.Screen == "" && look.Err != nil:
+		return look, fmt.Errorf("look at %s: %w", s.Name, look.Err)
+	case look.Drift == session.PaneGone || look.Drift == session.AnotherProcess:
+		return look, fmt.Errorf("%s has lost its pane: `mam resume %[1]s` reopens it", s.Name)
+	}
+	return look, nil
 }
 
 func saveScreen(path, screen string) error {

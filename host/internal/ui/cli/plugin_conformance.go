@@ -27,15 +27,15 @@ func pluginTestCommand(f *factory) *cobra.Command {
 		Short: "Run the conformance suite on an adapter, in any language",
 		Long: "Run the conformance suite on an adapter, in the sandbox and against scratch homes. " +
 			"The agent itself is never run.\n" +
-			"Most checks need a fixture, which says how the agent stores a conversation. Exits 1 if a check fails.",
-		Example: "  mam plugin test bin/mam-plugin-acme --fixture testdata/conformance",
+			"Most checks need a fixture, which holds screens and says how a conversation is stored. Exits 1 if a check fails.",
+		Example: "  mam plugin test bin/mam-plugin-acme --fixture testdata",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.hasFixture = cmd.Flags().Changed("fixture")
 			return o.run(cmd.Context(), args[0])
 		},
 	}
-	cmd.Flags().StringVar(&o.fixture, "fixture", "", "read the templates of the agent's files from `DIR`")
+	cmd.Flags().StringVar(&o.fixture, "fixture", "", "read the screens, and the templates of the agent's files, from `DIR`")
 	return cmd
 }
 
@@ -64,6 +64,9 @@ func printChecks(out *printer, results []adaptertest.Result) error {
 			fmt.Fprintf(w, "%-8s %s", r.Status, r.Name)
 			if r.Detail != "" {
 				fmt.Fprint(w, ": ", strings.ReplaceAll(r.Detail, "\n", "\n           "))
+			}
+			if r.Change != "" {
+				fmt.Fprintf(w, "\n           Change %s.", r.Change)
 			}
 			fmt.Fprintln(w)
 		}

@@ -62,7 +62,8 @@ func (p *printer) aimed(words string) string {
 		return words
 	}
 	suggested := regexp.MustCompile(
-		`\bmam (attach|peek|stop|resume|reset|status|create|up|init|job submit|conversation|task|summary|web|clean)\b`)
+		`\bmam (attach|peek|explain|stop|resume|reset|status|create|up|init|job submit|conversation|task|` +
+			`summary|web|clean)\b`)
 	return suggested.ReplaceAllStringFunc(words, func(command string) string {
 		return p.mam() + strings.TrimPrefix(command, "mam")
 	})

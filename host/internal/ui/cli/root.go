@@ -48,6 +48,7 @@ func rootCommand(f *factory) *cobra.Command {
 		createCommand(f),
 		statusCommand(f),
 		peekCommand(f),
+		explainCommand(f),
 		attachCommand(f),
 		stopCommand(f),
 		resumeCommand(f),

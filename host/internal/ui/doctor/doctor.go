@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -15,7 +16,6 @@ import (
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/edge/mux/backend"
 	"mam.local/mam/host/internal/edge/registry"
-	"mam.local/mam/sdk"
 )
 
 // Result is how a check came out.
@@ -60,14 +60,17 @@ func (in Installation) Examine(ctx context.Context) []Check {
 			"put the mam-plugin-* programs in " + filepath.Dir(in.Mam) + ", as make install does",
 		})
 	}
+	agents := in.agents(ctx, plugins)
 	for _, p := range plugins {
 		checks = append(checks, plugin(p))
-		if _, own := in.Config.Agents[p.Name]; !own && p.Error == "" &&
-			!slices.Contains(p.Capabilities, sdk.NeedsCommand) {
-			checks = append(checks, agent(p))
+		if _, own := in.Config.Agents[p.Name]; !own && agents[p.Name].Name != "" {
+			checks = append(checks, agents[p.Name])
 		}
 	}
-	return slices.Concat(checks, in.ownAgents(ctx), in.hooks(ctx, plugins), in.members(ctx))
+	for _, name := range slices.Sorted(maps.Keys(in.Config.Agents)) {
+		checks = append(checks, agents[name])
+	}
+	return slices.Concat(checks, in.hooks(ctx, plugins), in.members(ctx))
 }
 
 func (in Installation) multiplexer(ctx context.Context) Check {
@@ -131,11 +134,4 @@ func plugin(p Plugin) Check {
 		return Check{name, Warn, detail, wholeSandbox}
 	}
 	return Check{name, OK, detail, ""}
-}
-
-func agent(p Plugin) Check {
-	if p.ExecutablePath == "" {
-		return Check{"agent " + p.Name, Warn, p.Agent(), "install it, if you want to use it"}
-	}
-	return Check{"agent " + p.Name, OK, p.Agent(), ""}
 }

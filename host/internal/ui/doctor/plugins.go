@@ -22,6 +22,8 @@ type Plugin struct {
 	SHA256       string           `json:"sha256,omitempty"`
 	Capabilities []sdk.Capability `json:"capabilities"`
 	Executable   string           `json:"executable"`
+	// TestedVersion is the agent's, if the adapter names one.
+	TestedVersion string `json:"tested_version,omitempty"`
 	// ExecutablePath is empty when the agent is not installed.
 	ExecutablePath string        `json:"executable_path"`
 	Sandbox        string        `json:"sandbox"`
@@ -79,6 +81,7 @@ func (p *Plugin) probe(ctx context.Context, pool *adapter.Pool, environ []string
 	}
 	p.Version = d.Version
 	p.Executable = d.Executable
+	p.TestedVersion = d.TestedVersion
 	p.Capabilities = append(p.Capabilities, d.Capabilities...)
 	p.SandboxLevel, err = pool.Level(ctx, p.Name)
 	if err != nil {

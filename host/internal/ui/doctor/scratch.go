@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -24,9 +25,15 @@ import (
 type scratch struct {
 	mam, dir, home, workspace      string
 	mamHome, agentHome, tmuxSocket string
-	// environ has nothing of the caller's but PATH, so no secret can reach the report.
+	// environ has nothing of the caller's but PATH, so no secret can reach the report. See lend for the exception.
 	environ []string
+	// herdrConfig is in the environment of every process that is started there, the servers included.
+	herdrConfig string
+	// person is whoever can be taken to a pane, if anyone.
+	person *Person
 }
+
+const herdrConfigVariable = "HERDR_CONFIG_PATH="
 
 const offlineHerdr = "onboarding = false\n[update]\nversion_check = false\nmanifest_check = false\n"
 
@@ -43,22 +50,47 @@ func newScratch(mam, temp string, kind mux.Kind, caller config.Environ) (*scratc
 	s := &scratch{mam: mam, dir: dir, home: filepath.Join(dir, "home"), workspace: filepath.Join(dir, "work")}
 	s.mamHome, s.agentHome = filepath.Join(dir, "mam"), filepath.Join(s.home, ".mam-example")
 	s.tmuxSocket = filepath.Join(dir, "tmux")
-	herdrConfig := filepath.Join(dir, "herdr.toml")
+	s.herdrConfig = filepath.Join(dir, "herdr.toml")
 	s.environ = []string{
 		"HOME=" + s.home, "PATH=" + caller.Get("PATH"), "SHELL=/bin/sh", "TERM=xterm-256color",
 		"TMPDIR=" + dir, "MAM_SYSTEM_TEMP=" + dir, "MAM_MUX=" + string(kind), "MAM_KEEP_AWAKE=0",
 		"MAM_HOME=" + s.mamHome, "MAM_TMUX_SOCKET=" + s.tmuxSocket,
-		"HERDR_SOCKET_PATH=" + filepath.Join(dir, "herdr.sock"), "HERDR_CONFIG_PATH=" + herdrConfig,
+		"HERDR_SOCKET_PATH=" + filepath.Join(dir, "herdr.sock"), herdrConfigVariable + s.herdrConfig,
 	}
 	err = errors.Join(
 		os.Mkdir(s.home, 0o700),
 		os.Mkdir(s.workspace, 0o700),
-		os.WriteFile(herdrConfig, []byte(offlineHerdr), 0o600),
+		os.WriteFile(s.herdrConfig, []byte(offlineHerdr), 0o600),
 	)
 	if err != nil {
 		return nil, errors.Join(err, nofollow.RemoveAll(dir, nofollow.AllOwn))
 	}
 	return s, nil
+}
+
+// lend gives the scratch the caller's home and variables, which hold their agent's login, and their config and plugins.
+// The registry, the multiplexer server and the workspace stay its own.
+func (s *scratch) lend(paths config.Paths, caller []string) error {
+	own := func(entry string) bool {
+		return strings.HasPrefix(entry, "MAM_") || strings.HasPrefix(entry, "HERDR_") || strings.HasPrefix(entry, "TMUX")
+	}
+	s.environ = slices.Concat(
+		slices.DeleteFunc(slices.Clone(caller), func(entry string) bool { return own(entry) && !forAgent(entry) }),
+		slices.DeleteFunc(s.environ, func(entry string) bool {
+			return !own(entry) || strings.HasPrefix(entry, "MAM_SYSTEM_TEMP=")
+		}),
+		[]string{"MAM_NOTIFY_COMMAND=:"})
+	return errors.Join(
+		os.Mkdir(s.mamHome, 0o700),
+		os.Symlink(paths.ConfigFile, filepath.Join(s.mamHome, "config.yaml")),
+		os.Symlink(paths.Plugins, filepath.Join(s.mamHome, "plugins")),
+	)
+}
+
+// forAgent reports whether one of mam's variables bears on how an agent is started, or where its files are.
+func forAgent(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return slices.Contains([]string{"MAM_SYSTEM_TEMP", "MAM_START_TIMEOUT_S", "MAM_HOOKS", "MAM_EXAMPLE_HOME"}, name)
 }
 
 // ask runs mam there with --json, and reads what it prints. What the command leaves running stays until clear.
@@ -71,6 +103,10 @@ func ask[T any](ctx context.Context, s *scratch, args ...string) (T, error) {
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	// These two take a person to a dialog, such as whether to trust the folder.
+	if s.person != nil && (args[0] == "create" || args[0] == "resume") {
+		cmd.Stdin, cmd.Stderr, cmd.SysProcAttr = s.person.In, s.person.Err, nil
+	}
 	if err := cmd.Run(); err != nil {
 		words := cmp.Or(strings.TrimSpace(stderr.String()), stdout.String())
 		return answer, fmt.Errorf("mam %s: %w: %s", args[0], cmp.Or(context.Cause(ctx), err), lastLines(words))
@@ -87,7 +123,8 @@ func (s *scratch) clear(ctx context.Context) error {
 	proc.Poll(ctx, 5*time.Second, func() bool {
 		var table proc.Table
 		table, err = proc.Scan()
-		left = table.Bearing("HOME=" + s.home)
+		// A supervisor or a watchdog has only mam's own variables for certain.
+		left = append(table.Bearing(herdrConfigVariable+s.herdrConfig), table.Bearing("MAM_HOME="+s.mamHome)...)
 		proc.End(ctx, 0, left...)
 		return len(left) == 0
 	})

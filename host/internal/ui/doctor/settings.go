@@ -2,8 +2,6 @@ package doctor
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/action/launch"
@@ -20,21 +18,6 @@ func (in Installation) settings() (checks []Check) {
 		checks = append(checks, Check{
 			"settings", Warn, warning, "correct or remove it: `mam config` shows what is in force",
 		})
-	}
-	return checks
-}
-
-// ownAgents checks the entries under agents: in the user's settings.
-func (in Installation) ownAgents(ctx context.Context) (checks []Check) {
-	for _, name := range slices.Sorted(maps.Keys(in.Config.Agents)) {
-		program, err := launch.Program(ctx, in.Plugins, in.Config, name, in.Environ)
-		check := Check{"agent " + name, OK, program, ""}
-		if err != nil {
-			check = Check{
-				check.Name, Warn, err.Error(), "install it, or correct its entry in " + in.Config.Paths.ConfigFile,
-			}
-		}
-		checks = append(checks, check)
 	}
 	return checks
 }

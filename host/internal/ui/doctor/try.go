@@ -35,9 +35,13 @@ const (
 	reportIt     = "put this report in a bug"
 )
 
-// trial takes one session of the example agent through its life.
+// trial takes one session of an agent through its life.
 type trial struct {
 	*scratch
+	agent string
+	level sdk.Permissions
+	// budget is that of a job.
+	budget time.Duration
 	// first is the session as it was after its first job.
 	first view.Session
 }
@@ -54,19 +58,28 @@ func Try(ctx context.Context, version string, environ []string) []Check {
 	private.addPath(cfg.SystemTemp, "<temp>")
 	s, kind, err := prepare(cfg, environ)
 	if err != nil {
-		const fix = "set MAM_SYSTEM_TEMP to a folder that you can write"
-		return private.hide(append(checks, Check{"scratch", Fail, err.Error(), fix}))
+		return private.hide(append(checks, noScratch(err)))
 	}
 	private.addPath(s.dir, "<scratch>")
 	private.addPath(filepath.Dir(s.mam), "<bin>")
 	checks = append(checks, confinement(ctx, s))
-	t := trial{scratch: s}
-	checks = append(checks, t.run(ctx, kind)...)
-	cleared := Check{"clean-up", OK, "no process and no file is left", ""}
+	t := trial{scratch: s, agent: "example", level: sdk.PermissionsAsk, budget: 15 * time.Second}
+	checks = append(checks, t.run(ctx, []step{
+		{"create", t.create(kind)}, {"job", t.job}, {"hooks", t.hooks}, {"stop", t.stop}, {"resume", t.resume},
+		{"purge", t.purge},
+	})...)
+	return private.hide(append(checks, s.cleared(ctx, "no process and no file is left")))
+}
+
+func noScratch(err error) Check {
+	return Check{"scratch", Fail, err.Error(), "set MAM_SYSTEM_TEMP to a folder that you can write"}
+}
+
+func (s *scratch) cleared(ctx context.Context, detail string) Check {
 	if err := s.clear(ctx); err != nil {
-		cleared = Check{cleared.Name, Fail, err.Error(), "remove " + filepath.Base(s.dir) + " from your temp folder"}
+		return Check{"clean-up", Fail, err.Error(), "remove " + filepath.Base(s.dir) + " from your temp folder"}
 	}
-	return private.hide(append(checks, cleared))
+	return Check{"clean-up", OK, detail, ""}
 }
 
 func system(version string) string {
@@ -94,15 +107,14 @@ func prepare(cfg config.Config, environ []string) (*scratch, mux.Kind, error) {
 	return s, kind, err
 }
 
+type step struct {
+	name string
+	do   func(context.Context) (detail string, err error)
+}
+
 // run stops at the first step that fails, since each needs the one before it.
-func (t *trial) run(ctx context.Context, kind mux.Kind) (checks []Check) {
-	for _, step := range []struct {
-		name string
-		do   func(context.Context) (string, error)
-	}{
-		{"create", func(ctx context.Context) (string, error) { return t.create(ctx, kind) }},
-		{"job", t.job}, {"hooks", t.hooks}, {"stop", t.stop}, {"resume", t.resume}, {"purge", t.purge},
-	} {
+func (t *trial) run(ctx context.Context, steps []step) (checks []Check) {
+	for _, step := range steps {
 		start := time.Now()
 		detail, err := step.do(ctx)
 		if ctx.Err() != nil && !errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -117,16 +129,20 @@ func (t *trial) run(ctx context.Context, kind mux.Kind) (checks []Check) {
 	return checks
 }
 
-func (t *trial) create(ctx context.Context, kind mux.Kind) (string, error) {
-	if _, err := ask[view.Session](ctx, t.scratch, "create", trialSession, "--agent", "example"); err != nil {
-		return "", err
+func (t *trial) create(kind mux.Kind) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		_, err := ask[view.Session](ctx, t.scratch, "create", trialSession, "--agent", t.agent,
+			"--permissions", string(t.level))
+		if err != nil {
+			return "", err
+		}
+		server, err := backend.Choose(kind, map[mux.Kind]string{mux.Tmux: t.tmuxSocket}, t.environ)
+		if err != nil {
+			return "", err
+		}
+		version, err := backend.New(server).Version(ctx)
+		return fmt.Sprintf("the %s agent is ready in %s", t.agent, version), err
 	}
-	server, err := backend.Choose(kind, map[mux.Kind]string{mux.Tmux: t.tmuxSocket}, t.environ)
-	if err != nil {
-		return "", err
-	}
-	version, err := backend.New(server).Version(ctx)
-	return "the example agent is ready in " + version, err
 }
 
 func (t *trial) job(ctx context.Context) (detail string, err error) {
@@ -154,7 +170,8 @@ func (t *trial) hooks(context.Context) (string, error) {
 func (t *trial) echo(ctx context.Context) error {
 	word := rand.Text()
 	outcome, err := ask[view.Outcome](ctx, t.scratch, "job", "submit", "--to", trialSession, "--wait",
-		"--prompt", "@say "+word, "--timeout", "15", "--validate", "exit 0")
+		"--prompt", "Read and change nothing else, and answer with the word "+word, "--timeout", t.budget.String(),
+		"--validate", "exit 0")
 	if err == nil && (outcome.Status != job.Completed || !strings.Contains(outcome.Result, word)) {
 		return fmt.Errorf("the job is %s, with the result %q", outcome.Status, outcome.Result)
 	}
