@@ -103,7 +103,7 @@ func (c config) judgeRest(seen *sdk.Observation, folder string, rec process, tur
 		}
 	}
 	last := end.last
-	if last.Type == "" && turn.Name == hooks.StopFailure {
+	if turn.Name == hooks.StopFailure && (last.Type == "" || end.open() && !last.Timestamp.After(turn.At)) {
 		last = failureOf(turn)
 	}
 	if end.open() && !last.Timestamp.Before(rec.StartedAt.Time()) && now.Sub(rec.StatusUpdatedAt.Time()) < flush {

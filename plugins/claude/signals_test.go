@@ -142,6 +142,16 @@ func TestSignalsSpeakForAScreenOrTranscriptThatCannotBeRead(t *testing.T) {
 	if seen := f.look(); seen.State != sdk.StateLimited || !seen.TurnEnded || seen.ContextFull {
 		t.Errorf("without: %+v", seen)
 	}
+	// The transcript is written a line at a time.
+	prompt := fmt.Sprintf(`{"type":"user","timestamp":%q,"message":{"role":"user","content":"go"}}`,
+		f.now.Add(-time.Second).Format(time.RFC3339Nano))
+	if err := os.WriteFile(f.transcript(), []byte(prompt+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if seen := f.look(); seen.State != sdk.StateLimited {
+		t.Errorf("with the prompt alone: %+v", seen)
+	}
+	os.Remove(f.transcript())
 	f.signal(0, "StopFailure", `,"error":"invalid_request","last_assistant_message":"Prompt is too long"`)
 	if seen := f.look(); seen.State != sdk.StateAPIError || !seen.ContextFull {
 		t.Errorf("too long: %+v", seen)

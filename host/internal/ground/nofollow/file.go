@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -79,11 +80,24 @@ func (d *Dir) SetAside(name string) (string, error) {
 	return aside, d.fail("rename", name, err)
 }
 
+const draftPrefix = ".draft-"
+
+// RemoveDrafts removes what writers that were killed have left. Nobody may be writing in the folder.
+func (d *Dir) RemoveDrafts() error {
+	names, err := d.Names()
+	for _, name := range names {
+		if strings.HasPrefix(name, draftPrefix) {
+			err = errors.Join(err, d.Remove(name))
+		}
+	}
+	return err
+}
+
 func (d *Dir) publish(name string, write func(io.Writer) error, durable bool, move func(draft string) error) error {
 	if err := checkName(name); err != nil {
 		return d.fail("write", name, err)
 	}
-	draft := fmt.Sprintf(".draft-%016x", rand.Uint64())
+	draft := fmt.Sprintf("%s%016x", draftPrefix, rand.Uint64())
 	fd, err := d.open(draft, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, 0o600)
 	if err != nil {
 		return d.fail("write", name, err)

@@ -1,9 +1,12 @@
 package need
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/sdk"
 )
 
@@ -54,5 +57,35 @@ func TestANoticesLineHidesNothingOfACommandAndIsSafeToPaste(t *testing.T) {
 	const want = `a (dialog): ls # \u001b]0; ⏎ rm x\u0007 → mam answer n7 'it'\''s $(so)'`
 	if got := n.Text(); got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestALoginThatOneLookMissesIsStillTheSameNeed(t *testing.T) {
+	s, now := session.Session{Name: "one", Status: session.Running}, time.Unix(1e9, 0)
+	var stored []Record
+	// see returns whether the person would be told.
+	see := func(state sdk.State, after time.Duration) (news bool) {
+		now = now.Add(after)
+		if wait, changed := See(s, session.Look{Observation: sdk.Observation{State: state}}, false, now); changed {
+			s.Wait = wait
+		}
+		save, drop := OfSession(s).Reconcile(stored, now)
+		if len(save)+len(drop) > 0 {
+			stored = save
+		}
+		for i := range stored {
+			news = news || !stored[i].Told
+			stored[i].Told = true
+		}
+		return news
+	}
+	if !see(sdk.StateNeedsLogin, 0) || see(sdk.StateWorking, time.Second) || slices.ContainsFunc(stored, Record.Open) {
+		t.Fatalf("got %+v", stored)
+	}
+	if see(sdk.StateNeedsLogin, time.Second) || !stored[0].Open() {
+		t.Errorf("after one look at something else: %+v", stored)
+	}
+	if see(sdk.StateIdle, time.Second) || !see(sdk.StateNeedsLogin, time.Minute) {
+		t.Errorf("a login that lapses again is not told: %+v", stored)
 	}
 }

@@ -60,6 +60,8 @@ func OfSession(s session.Session) Set {
 		set.add(r)
 	case !s.OfBacklog():
 		r.Kind, r.Detail = Login, cmp.Or(w.Dialog.Text, "it is not logged in")
+		// An agent's screen, hooks and records tell of a refusal one after another, so a look may fall between them.
+		r.Key, r.Relapses = fmt.Sprint(w.Agent), true
 		set.add(r)
 	}
 	return set

@@ -23,7 +23,13 @@ type Record struct {
 	Told   bool      `json:"told,omitempty"`
 }
 
-const relapseWithin = 10 * time.Minute
+// relapseWithin is short for a session's login, which a person may have mended and would not look at again.
+func (r Record) relapseWithin() time.Duration {
+	if r.Kind == Login && r.Session != "" {
+		return 30 * time.Second
+	}
+	return 10 * time.Minute
+}
 
 // Open reports whether the need is listed, and can be answered.
 func (r Record) Open() bool { return !r.Answering && r.Lapsed.IsZero() }
@@ -51,7 +57,7 @@ func (s Set) Reconcile(stored []Record, now time.Time) (save []Record, drop []ID
 		i := slices.IndexFunc(wanted, func(r Record) bool { return r.Kind == old.Kind && r.Key == old.Key })
 		lapsed := !old.Lapsed.IsZero()
 		switch {
-		case lapsed && now.Sub(old.Lapsed) > relapseWithin, i < 0 && !old.Relapses:
+		case lapsed && now.Sub(old.Lapsed) > old.relapseWithin(), i < 0 && !old.Relapses:
 			drop = append(drop, old.ID)
 		case i >= 0:
 			r := wanted[i]

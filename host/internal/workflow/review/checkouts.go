@@ -102,6 +102,10 @@ func removeDiff(c loop.Copy) {
 		return
 	}
 	defer root.Close()
+	if own, err := root.Sub(path.Dir(c.Rel)); err == nil {
+		_ = own.RemoveDrafts() // one that stays keeps the folder, and harms nothing
+		own.Close()
+	}
 	for _, rel := range []string{c.DiffFile(), path.Dir(c.Rel)} {
 		if dir, err := root.Sub(path.Dir(rel)); err == nil {
 			_ = dir.Remove(path.Base(rel)) // another reviewer's checkout may still be in the folder

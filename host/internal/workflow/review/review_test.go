@@ -137,3 +137,13 @@ func TestALoopThatPausesBeforeItsFirstJobIsToldOfAlthoughTheSupervisorIsKilled(t
 		}
 	})
 }
+
+func TestADiffThatAKillLeftHalfWrittenGoesWithTheLoopsFolder(t *testing.T) {
+	sim.Run(t, func(t *testing.T, w *sim.World) {
+		c := newCrew(w, `
+			c:*) touch new;;
+			*) touch "$checkout/../.draft-0123456789abcdef"; echo '[VERDICT: PASS]';;`)
+		c.comesTo(c.start(), loop.Passed)
+		c.prints("find .mam/review -mindepth 1", "")
+	})
+}
