@@ -144,7 +144,7 @@ func TestSignalsSpeakForAScreenOrTranscriptThatCannotBeRead(t *testing.T) {
 	}
 	// The transcript is written a line at a time.
 	prompt := fmt.Sprintf(`{"type":"user","timestamp":%q,"message":{"role":"user","content":"go"}}`,
-		f.now.Add(-time.Second).Format(time.RFC3339Nano))
+		f.pane.Signals[0].At.Format(time.RFC3339Nano))
 	if err := os.WriteFile(f.transcript(), []byte(prompt+"\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}

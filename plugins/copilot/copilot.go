@@ -12,8 +12,9 @@ import (
 	"mam.local/mam/sdk/holder"
 )
 
-// box is the row with the folder, the input box and the footer.
-const box = `(?:\n [/~…].*(?:\n [^ ●❯✗].*)?)?\n─+\n❯.*(?:\n  .*)*\n─+(?:\n .*){0,3}\z`
+// box is the row with the folder, the input box and the footer. In a terminal that tells its colours, the box is
+// tinted and has no prompt.
+const box = `(?:\n [/~…].*(?:\n [^ ●❯✗].*)?)?\n(?:─+\n❯|╻▄+\n┃).*(?:\n[ ┃] .*)*\n(?:─+|╹▀+)(?:\n .*){0,3}\z`
 
 // Adapter serves copilot.
 var Adapter = basic.Agent{
@@ -38,12 +39,13 @@ var Adapter = basic.Agent{
 	},
 
 	View:  basic.View{Rows: 30, Scrollbar: "┃"},
-	Ready: `^─+\n❯(.*(?:\n  .*)*)\n─+(?:\n .*){1,3}\z`,
+	Ready: `^(?:─+\n❯|╻▄+\n┃)(.*(?:\n[ ┃] .*)*)\n(?:─+|╹▀+)(?:\n .*){1,3}\z`,
 	Rules: []basic.Rule{
 		{State: sdk.StateBlocked, Pattern: `^╭─+╮\n(?P<detail>(?:│.*\n)+?)│ [❯ ] 1\. .*(?:\n│.*)*\n╰─+╯\z`},
 		{State: sdk.StateBlocked, Pattern: `^│ (?P<detail>.*)(?:\n│ *│)*\n│ [❯ ] 1\. .*(?:\n│.*)*\n╰─+╯\z`},
-		{State: sdk.StateStarting, Pattern: `^─+\n [○◎●◉∙] (?:Loading|Resuming).*(?:\n .*)*\z`},
-		{State: sdk.StateWorking, Pattern: `^─+\n [○◎●◉∙] .*(?:\n .*)*\z`},
+		{State: sdk.StateBlocked, Pattern: `^.*(?:^ |· )Shell ·.*(?:\n .*){0,2}\z`},
+		{State: sdk.StateStarting, Pattern: `^(?:─+|╹▀+)\n [○◎●◉∙] (?:Loading|Resuming).*(?:\n .*)*\z`},
+		{State: sdk.StateWorking, Pattern: `^(?:─+|╹▀+)\n [○◎●◉∙] .*(?:\n .*)*\z`},
 		{State: sdk.StateNeedsLogin, Pattern: `^(?P<detail>Please use /login.*)` + box},
 		{State: sdk.StateAPIError, Pattern: `^ ✗ (?P<detail>.*(?:\n   .*)*)` + box},
 	},

@@ -40,7 +40,8 @@ var Adapter = adapter{basic.Agent{
 	Keys: sdk.Keys{
 		Interrupt: []sdk.Stroke{{Key: sdk.KeyEscape}},
 		Clear:     []sdk.Stroke{{Key: sdk.KeyCtrlU}},
-		Exit:      []sdk.Stroke{{Line: "/quit"}},
+		// It may drop an Enter that follows a paste closely.
+		Exit: []sdk.Stroke{{Key: sdk.KeyCtrlD, Pause: 100 * time.Millisecond}, {Key: sdk.KeyCtrlD}},
 	},
 
 	View: basic.View{Rows: 30},
@@ -67,6 +68,7 @@ var Adapter = adapter{basic.Agent{
 
 	Roots: []sdk.Root{
 		{Name: settingsRoot, Templates: below("settings.json")}, {Name: policiesRoot, Templates: below("policies")},
+		{Name: trustRoot, Templates: append([]string{"${GEMINI_CLI_TRUSTED_FOLDERS_PATH}"}, below("trustedFolders.json")...)},
 	},
 	Records: records,
 }}
@@ -76,26 +78,32 @@ func below(path string) []string {
 	return []string{"${GEMINI_CLI_HOME}/.gemini/" + path, "${HOME}/.gemini/" + path}
 }
 
-// Observe adds when a limit lifts. Its dialog then still waits for a key, which is for a person to press.
+// Observe implements [sdk.Adapter].
 func (a adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]sdk.Observation, error) {
 	seen, err := a.Agent.Observe(ctx, home, panes)
-	for i := range seen {
-		o := &seen[i]
-		clock := resets.FindStringSubmatch(o.Detail)
-		if o.State != sdk.StateLimited || clock == nil {
-			continue
-		}
-		// The dialog names no day. It came just after the transcript's last line.
-		info, err := os.Stat(a.Records.Transcript(home, panes[i].Conversation))
-		if err != nil {
-			continue
-		}
-		o.Until = nextAt(clock[1], info.ModTime())
-		if !o.Until.IsZero() && time.Now().After(o.Until) {
-			o.State, o.Detail = sdk.StateBlocked, `The usage limit has lifted: choose "Keep trying"`
+	for i, o := range seen {
+		switch {
+		case o.State == sdk.StateIdle && willAsk(home, panes[i]):
+			seen[i].State = sdk.StateStarting
+		case o.State == sdk.StateLimited:
+			dateLimit(&seen[i], a.Records.Transcript(home, panes[i].Conversation))
 		}
 	}
 	return seen, err
+}
+
+// dateLimit adds when a limit lifts. Its dialog then still waits for a key, which is for a person to press.
+func dateLimit(o *sdk.Observation, transcript string) {
+	clock := resets.FindStringSubmatch(o.Detail)
+	// The dialog names no day. It came just after the transcript's last line.
+	info, err := os.Stat(transcript)
+	if clock == nil || err != nil {
+		return
+	}
+	o.Until = nextAt(clock[1], info.ModTime())
+	if !o.Until.IsZero() && time.Now().After(o.Until) {
+		o.State, o.Detail = sdk.StateBlocked, `The usage limit has lifted: choose "Keep trying"`
+	}
 }
 
 var resets = regexp.MustCompile(`Access resets at (\d+:\d\d [AP]M)`)

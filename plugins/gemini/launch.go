@@ -17,6 +17,7 @@ import (
 const (
 	settingsRoot sdk.RootName = "settings"
 	policiesRoot sdk.RootName = "policies"
+	trustRoot    sdk.RootName = "trust"
 
 	// Its reading tool refuses a brief, which git ignores, so it reads one with a command. It then asks, at every
 	// level, before it runs a program that a command's output has named, unless that lies in its workspace.
@@ -46,7 +47,12 @@ func adjust(home sdk.Home, req sdk.LaunchRequest, plan *sdk.LaunchPlan) error {
 		return fmt.Errorf("the option %s is %q: write true or false", includeMam, home.Options[includeMam])
 	}
 	if include {
-		plan.Args = append(plan.Args, "--include-directories="+filepath.Dir(req.Mam))
+		plan.Args = append(plan.Args, includeFlag+filepath.Dir(req.Mam))
+	}
+	if req.Permissions == sdk.PermissionsFull && req.FilesFolder != "" {
+		// --skip-trust covers only the folder that it starts in.
+		plan.Files = map[string]string{"trusted.json": `{"/": "TRUST_FOLDER"}`}
+		plan.Env = map[string]string{"GEMINI_CLI_TRUSTED_FOLDERS_PATH": filepath.Join(req.FilesFolder, "trusted.json")}
 	}
 	if req.Permissions.Unattended() || req.FilesFolder == "" || namesPolicies(home) {
 		return nil

@@ -16,6 +16,9 @@ const processes sdk.RootName = "processes"
 // box is the input box, and the footer with its list of sub-agents.
 const box = `\n─.*─\n[>*].*(?:\n  .*)*\n─+(?:\n .*){0,10}\z`
 
+// menu is a dialog's choices, which take their place.
+const menu = `\n *(?:│ +)?(?:› )?1\. .*(?:\n[^─\n].*)*\z`
+
 // Adapter serves qwen.
 var Adapter = basic.Agent{
 	Name: "qwen", Version: "1.0.0", Command: "qwen", TestedVersion: "0.24.4",
@@ -48,10 +51,8 @@ var Adapter = basic.Agent{
 	Ready: `^─.*─\n[>*](?: +Type your message or.*| [^/@\n](?P<coloured>.+(?:\n  .*)*)|(.*(?:\n  .*)*))` +
 		`\n─+(?:\n .*){0,10}\z`,
 	Rules: []basic.Rule{
-		{
-			State:   sdk.StateBlocked,
-			Pattern: `^(?P<detail>.*\n.*)\n *(?:│ +)?› 1\. .*(?:\n[^─\n].*)*\z`,
-		},
+		{State: sdk.StateBlocked, Pattern: `^  \? (?P<detail>.*?)(?: +←)?(?:\n[^─\n].*)*` + menu},
+		{State: sdk.StateBlocked, Pattern: `^(?P<detail>.*\n.*)` + menu},
 		{State: sdk.StateNeedsLogin, Pattern: `^ *│ (?P<detail>Connect a Provider) .*(?:\n *[│└].*)+\z`},
 		{State: sdk.StateWorking, Pattern: `^.*esc\s+to\s+cancel\)(?:\n[^─\n].*){0,8}` + box},
 		{State: sdk.StateWorking, Pattern: `^ +Enter to steer.*(?:\n .*)*\z`},

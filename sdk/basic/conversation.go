@@ -62,8 +62,11 @@ func (a Agent) Verify(_ context.Context, home sdk.Home, req sdk.VerifyRequest) (
 
 // Transcript returns the absolute path of a stored conversation's transcript, or nothing.
 func (r *Records) Transcript(home sdk.Home, id sdk.ConversationID) string {
+	if id == "" {
+		return ""
+	}
 	s := r.open(home)
-	if t, stored := s.stored(id); stored && id != "" {
+	if t, stored := s.stored(id); stored {
 		return filepath.Join(s.root, t.path)
 	}
 	return ""

@@ -50,6 +50,9 @@ func (v View) of(rows screen.Screen) (seen screen.Screen) {
 	return seen.Last(cmp.Or(v.Rows, 12))
 }
 
+// startUp is how long an agent may show a screen that no pattern matches, and count as starting.
+const startUp = 30 * time.Second
+
 // Observe implements [sdk.Adapter].
 func (a Agent) Observe(_ context.Context, _ sdk.Home, panes []sdk.Pane) ([]sdk.Observation, error) {
 	j, err := a.judge()
@@ -63,6 +66,10 @@ func (a Agent) Observe(_ context.Context, _ sdk.Home, panes []sdk.Pane) ([]sdk.O
 	seen := make([]sdk.Observation, len(panes))
 	for i, pane := range panes {
 		seen[i] = j.observe(a.View.of(screen.Parse(pane.Screen)))
+		young := len(pane.Processes) > 0 && time.Since(pane.Processes[0].Started) < startUp
+		if young && seen[i].State == sdk.StateUnknown {
+			seen[i].State = sdk.StateStarting
+		}
 		seen[i].Helpers = holder.Helpers(pane.Processes, func(p, _ sdk.Process) bool {
 			return isCommand(p, pane.Processes[0])
 		})

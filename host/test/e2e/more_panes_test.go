@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -30,10 +31,15 @@ func TestMoreAgentsAskOnlyBeyondTheJob(t *testing.T) {
 		if agent == "pi" {
 			return // it asks for nothing
 		}
-		for _, beyond := range []string{"@sh touch made", "@sh " + w.Mam + " version", "@write " + w.Folder + "/made.txt"} {
+		for named, beyond := range map[string]string{
+			"chmod": "@sh chmod 700 .", "mam version": "@sh " + w.Mam + " version",
+			"made.txt": "@write " + w.Folder + "/made.txt",
+		} {
 			id := w.Submit("one", beyond)
 			w.AwaitEvent(id, "stalled:blocked")
-			t.Log(w.Events(id)[len(w.Events(id))-1].Detail)
+			if w.Logged(id, named) == 0 {
+				t.Errorf("nobody is told of %s: %+v", named, w.Events(id))
+			}
 			w.approve("one", agent)
 			w.OK("job", "wait", id)
 		}
@@ -61,7 +67,7 @@ var onceChoice = regexp.MustCompile(`(?m)(\d) \(.\) Yes(?:, proceed)?$`)
 func TestMoreAgentsAreCancelledSpareADraftAndAreFollowedToANewConversation(t *testing.T) {
 	eachOfMore(t, func(t *testing.T, w *world, agent string) {
 		w.OK("create", "one", "--agent", agent, "--permissions", "auto")
-		id := w.Submit("one", "@sh sleep 601")
+		id := w.Submit("one", "@sh sh -c 'sleep 601; true'")
 		w.Await("the command", func() bool { return w.runs("sleep", "601") })
 		w.AwaitState("one", sdk.StateWorking)
 		w.OK("job", "cancel", id)
@@ -82,7 +88,13 @@ func TestMoreAgentsAreCancelledSpareADraftAndAreFollowedToANewConversation(t *te
 
 		w.AwaitState("one", sdk.StateIdle)
 		w.Enter("one", map[bool]string{true: "/clear", false: "/new"}[agent == "gemini" || agent == "qwen"])
-		w.Await("an empty conversation", func() bool { return !strings.Contains(w.OK("peek", "one").Stdout, model.Done) })
+		w.Await("an empty conversation", func() bool {
+			e := rig.JSON[view.Explanation](w.World, "explain", "one")
+			if e.Draft != "" {
+				w.Enter("one", "") // the first may have come too soon after the paste
+			}
+			return !strings.Contains(e.Screen, "done.")
+		})
 		w.Do("one", "@say afresh").Exits(0, "afresh")
 		after := w.Session("one").ConversationID
 		if after == before {
@@ -138,5 +150,20 @@ func TestMoreAgentsAreRetriedAfterAnErrorAndSeenAtALapsedLoginAndALimit(t *testi
 			t.Errorf("it is %s: %+v", j.Status, w.Events(id))
 		}
 		w.OK("stop", "one")
+	})
+}
+
+func TestMoreAgentsWaitForTrustExceptUnderFull(t *testing.T) {
+	eachOfMore(t, func(t *testing.T, w *world, agent string) {
+		w.Write(".agents/skills/one/SKILL.md", "---\nname: one\ndescription: A skill.\n---\nDo nothing.\n")
+		w.Write("AGENTS.md", "Be brief.\n")
+		w.Write(w.Home+"/.copilot/config.json", "{}")
+		// Gemini asks about mam's folder only after it has drawn its input box.
+		w.Write(w.Home+"/.gemini/trustedFolders.json", fmt.Sprintf(`{%q: "TRUST_FOLDER"}`, w.Folder))
+		if agent != "qwen" {
+			w.Run("create", "one", "--agent", agent, "--permissions", "auto").Exits(1, "is asking", "rust")
+			w.OK("stop", "one")
+		}
+		w.OK("create", "two", "--agent", agent, "--permissions", "full")
 	})
 }

@@ -77,7 +77,8 @@ func (j *job) next() step {
 		return j.taken[len(steps)-1]
 	}
 	brief, err := script.ParseBrief(output())
-	if err != nil {
+	// grok numbers only every tenth line.
+	if err != nil || strings.HasPrefix(output(), "1→") {
 		brief, err = script.ParseBrief(lineNumber.ReplaceAllString(output(), ""))
 	}
 	if err != nil {

@@ -24,8 +24,7 @@ const (
 
 // album watches a trial's pane, and saves the screens that the adapter could not read.
 type album struct {
-	*scratch
-	agent string
+	*trial
 	// in is where folder is made, at the first screen.
 	in, folder string
 	// saved holds the text of each.
@@ -41,6 +40,9 @@ func (a *album) during(do func(context.Context) (string, error), withJob bool) f
 		var watching sync.WaitGroup
 		watching.Go(func() { a.watch(ctx, withJob, cancel) })
 		detail, err := do(ctx)
+		if err != nil && ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
 		cancel(nil)
 		watching.Wait()
 		if err == nil {
@@ -73,7 +75,7 @@ func (a *album) watch(ctx context.Context, withJob bool, stop context.CancelCaus
 		switch {
 		case unread == unreadLooks:
 			a.save(e)
-		case stuck == stuckLooks && e.State == sdk.StateBlocked:
+		case stuck == stuckLooks && e.State == sdk.StateBlocked && !a.level.Unattended():
 			stop(fmt.Errorf("the agent asks %q: if it should, try again with --permissions auto", e.Detail))
 		case stuck == stuckLooks:
 			stop(fmt.Errorf("the agent is %s: %s", e.State, e.Detail))

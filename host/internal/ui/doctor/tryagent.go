@@ -51,7 +51,7 @@ func (in Installation) TryAgent(ctx context.Context, version string, req AgentTr
 	}
 	s.person = req.Person
 	t := trial{scratch: s, agent: req.Agent, level: req.Permissions, budget: 3 * time.Minute}
-	album := &album{scratch: s, agent: req.Agent, in: req.Folder}
+	album := &album{trial: &t, in: req.Folder}
 	steps := []step{
 		{"create", album.during(t.create(kind), false)}, {"job", album.during(t.job, true)}, {"stop", t.stop},
 		{"resume", album.during(t.resume, true)},
