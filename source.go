@@ -5,10 +5,10 @@ package mam
 
 import "embed"
 
-// Source holds go.mod, go.sum and the SDK without its tests. A pattern cannot
-// exclude names, so these spell out the endings that differ from _test.go.
+// Source holds go.mod, go.sum, the protocol and the SDK without its tests. A pattern
+// cannot exclude names, so these spell out the endings that differ from _test.go.
 //
-//go:embed go.mod go.sum sdk/proto/adapter.proto
+//go:embed go.mod go.sum sdk/proto/adapter.proto docs/reference/protocol.md
 //go:embed sdk/*[^t].go sdk/*/*[^t].go sdk/*/*/*[^t].go
 //go:embed sdk/*/*[^s]t.go sdk/*/*/*[^s]t.go sdk/*/*[^_]test.go
 var Source embed.FS

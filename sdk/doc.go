@@ -6,6 +6,8 @@
 // What a sandbox cannot see, such as other processes' folders and open files,
 // arrives in the request.
 //
+// Package basic makes an adapter from a description, and is the place to begin.
+//
 // Two rules hold for every call. "Permission denied" is never "absent": when an
 // adapter cannot look, it answers unknown or returns an error. And identity is
 // assigned or proven, never guessed: the newest file proves nothing.

@@ -3,6 +3,7 @@ package adaptertest_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -18,6 +19,8 @@ func exampleFixture(t *testing.T) adaptertest.Fixture {
 	return fixture
 }
 
+var namesAMethod = regexp.MustCompile(`Describe|Launch|Observe|Discover|Verify|InUse|Purge`)
+
 func TestEachFaultFailsItsCheck(t *testing.T) {
 	for name, f := range faults {
 		t.Run(name, func(t *testing.T) {
@@ -27,7 +30,7 @@ func TestEachFaultFailsItsCheck(t *testing.T) {
 				t.Skip(got[0].Detail)
 			}
 			if len(got) != 1 || got[0].Name != f.check || got[0].Status != adaptertest.Failed ||
-				!strings.Contains(got[0].Detail, f.says) {
+				!strings.Contains(got[0].Detail, f.says) || !namesAMethod.MatchString(got[0].Change) {
 				t.Errorf("got %+v, want %s to fail with %q", got, f.check, f.says)
 			}
 		})
@@ -51,7 +54,7 @@ func TestWithoutAFixtureTheRestIsSkippedAndEveryCheckHasAFault(t *testing.T) {
 		}
 	}
 	if got := strings.Join(passed,
-		" "); got != "description missing-home launch resume garbage-panes malformed-ids command-line" {
+		" "); got != "description missing-home launch keys resume garbage-panes malformed-ids command-line" {
 		t.Errorf("passed: %s", got)
 	}
 }

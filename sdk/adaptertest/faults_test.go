@@ -30,6 +30,9 @@ var faults = map[string]struct {
 	"cannot-answer":       {"description", "declares answer"},
 	"believes-any-signal": {"garbage-panes", "is believed"},
 	"resumes-afresh":      {"resume", "not passed on"},
+	"no-keys-in-auto":     {"keys", "under [auto]"},
+	"reads-the-hint":      {"screens", "screens/idle.ansi is read as holding the draft"},
+	"loses-its-own-id":    {"follows-pointer", "Discover says"},
 	"always-idle":         {"garbage-panes", "taken as idle"},
 	"accepts-a-prefix":    {"malformed-ids", "Purge plans"},
 	"blames-the-caller":   {"command-line", "only the caller"},
@@ -100,7 +103,14 @@ func (b broken) Launch(ctx context.Context, home sdk.Home, req sdk.LaunchRequest
 	case "resumes-afresh":
 		req.Resume, req.Conversation = false, ""
 	}
-	return b.Adapter.Launch(ctx, home, req)
+	plan, err := b.Adapter.Launch(ctx, home, req)
+	switch {
+	case b.fault == "no-keys-in-auto" && req.Permissions == sdk.PermissionsAuto:
+		plan.Keys = sdk.Keys{}
+	case b.fault == "loses-its-own-id":
+		plan.Conversation = ""
+	}
+	return plan, err
 }
 
 func (b broken) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([]sdk.Observation, error) {
@@ -109,6 +119,9 @@ func (b broken) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) ([
 	}
 	seen, err := b.Adapter.Observe(ctx, home, panes)
 	for i, pane := range panes {
+		if b.fault == "reads-the-hint" {
+			seen[i].Box.Text = "Type a message"
+		}
 		if b.fault == "believes-any-signal" && len(pane.Signals) > 0 {
 			seen[i].Received = pane.Signals[0].At
 		}
@@ -127,6 +140,9 @@ func (b broken) Discover(ctx context.Context, home sdk.Home, panes []sdk.Pane) (
 	if b.fault == "takes-the-newest" {
 		list, err := b.List(ctx, home, panes[0].Folder)
 		return slices.Repeat([]sdk.Discovery{{ID: list[0].ID}}, len(panes)), err
+	}
+	if b.fault == "loses-its-own-id" {
+		return make([]sdk.Discovery, len(panes)), nil
 	}
 	return b.Adapter.Discover(ctx, home, panes)
 }

@@ -87,6 +87,7 @@ func goodDescription() sdk.Description {
 	d.Name, d.Version, d.Executable = "mirror", "1.2", "agent"
 	d.Roots = []sdk.Root{{Name: "data", Templates: []string{"${A}", "${HOME}/.a"}, Erasable: true}}
 	d.Variables, d.Markers = []string{"B"}, []string{"C_*"}
+	d.Options, d.TestedVersion = []sdk.Option{{Name: "effort", Default: "low", Help: "how hard"}}, "3.4"
 	return d
 }
 
@@ -241,6 +242,7 @@ func TestBadAnswersAreRefused(t *testing.T) {
 			described(func(d *sdk.Description) { d.Markers = []string{"*"} }),
 			described(func(d *sdk.Description) { d.Variables = []string{"A=B"} }),
 		},
+		"lower-case":      {described(func(d *sdk.Description) { d.Options[0].Name = "Effort" })},
 		"name of its own": {described(func(d *sdk.Description) { d.Roots = append(d.Roots, d.Roots...) })},
 		"template": {
 			described(func(d *sdk.Description) { d.Roots[0].Templates = []string{"~/.a"} }),

@@ -49,6 +49,7 @@ var more = map[string]func(w *world){
 	"pi": func(w *world) {
 		w.Write(filepath.Join(w.Home, ".pi/agent/models.json"), fmt.Sprintf(`{"providers": {"scripted": {
 			"baseUrl": "%s/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m1"}]}}}`, w.model.URL))
+		w.Write(filepath.Join(w.Home, ".pi/agent/settings.json"), `{"defaultProvider": "scripted", "defaultModel": "m1"}`)
 		w.World = w.With("PI_OFFLINE=1")
 	},
 }

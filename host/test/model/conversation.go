@@ -80,6 +80,12 @@ func (c *conversation) addPrompt(text string) {
 // execHeader precedes a command's output in codex.
 var execHeader = regexp.MustCompile(`(?s)\A(?:Chunk ID|Script completed|Wall time|Exit code).*?\nOutput:\n`)
 
+// Those of gemini, qwen, grok and copilot have these around it.
+var (
+	shellHeader = regexp.MustCompile(`(?s)\A(?:<untrusted_context[^\n]*\nOutput: |Command: .*?\nOutput: |exit: \d+\n)`)
+	shellFooter = regexp.MustCompile(`(?s)\n(?:Process Group PGID: |Error: \(none\)|<shellId: ).*\z`)
+)
+
 // addResult takes off the wrappers that agents put around a tool's output.
 func (c *conversation) addResult(blocks content) {
 	var text string
@@ -91,5 +97,5 @@ func (c *conversation) addResult(blocks content) {
 	if json.NewDecoder(strings.NewReader(text)).Decode(&wrapped) == nil && wrapped.Output != nil {
 		text = *wrapped.Output
 	}
-	c.add(returned, text)
+	c.add(returned, shellFooter.ReplaceAllString(shellHeader.ReplaceAllString(text, ""), ""))
 }

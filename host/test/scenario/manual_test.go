@@ -45,7 +45,6 @@ make() { :; }
 go() {
 	case "$1 $2" in
 	"build -o") grep -q '^package main' "$4"/*.go; mkdir -p "$3"; cp -f "$(command -v mam-plugin-example)" "$3$4";;
-	"test -run") grep -q "^func Test$3" "$4"/*_test.go;;
 	"test ./...") test -f go.mod;;
 	*) false;;
 	esac

@@ -45,30 +45,27 @@ func TestACloneOfANewAdapterPassesItsTestsAndRunsAJob(t *testing.T) {
 	w.OK("plugin", "install", plugin, "--yes")
 	w.OK("create", "probe", "--agent", "my-agent")
 
-	const idle, misnamed = "testdata/screens/idle-saved.ansi", "testdata/screens/working-misnamed.ansi"
-	w.OK("peek", "probe", "--save", idle)
-	saved := w.Read(idle)
-	if !strings.Contains(saved, "\x1b[2mType a message") {
-		t.Errorf("the placeholder is not dim in %q", saved)
-	}
-	w.Write(misnamed, saved)
+	w.Run("explain", "probe", "--save", "testdata/screens").Exits(0, "idle-1.ansi")
+	w.OK("explain", "probe", "--save", "testdata/screens", "--as", "blocked")
 	w.Do("probe", "@say hello").Exits(0, "hello")
-	w.Run("peek", "probe", "--save", idle).Exits(1, "exists already")
-	if w.Read(idle) != saved {
-		t.Error("the saved screen was overwritten")
-	}
+	w.OK("stop", "probe")
+	w.Run("resume", "probe").Exits(1, "no ResumeArgs")
 
 	// Go does not link the test again if it finds it current at the path of -o.
 	out, _ := goIn(t, project, "test", "-vet=off", "-v", "-o", filepath.Join(rig.Root, ".cache/new-adapter.test"), ".")
 	for _, want := range []string{
-		"PASS: TestConformance/live-pid", "PASS: TestScreens/idle-saved.ansi",
-		"FAIL: TestScreens/working-misnamed.ansi",
+		"PASS: TestConformance/launch", "screens/blocked-1.ansi is taken as idle", "Change the method Observe",
 	} {
-		// The misnamed screen and its parent are the only failures.
-		if !strings.Contains(out, want) || strings.Count(out, "--- FAIL") != 2 {
+		// The misnamed screen's check and its parent are the only failures.
+		if !strings.Contains(out, want) || strings.Count(out, "--- FAIL") != 2 || strings.Contains(out, "idle-1") {
 			t.Fatalf("want %q, and no other screen or check to fail:\n%s", want, out)
 		}
 	}
+
+	w.Write(filepath.Join(w.Home, ".gitconfig"), "[user]\nname = test\nemail = test@example.invalid\n")
+	w.OK("task", "add", "One", "--goal", "@sh test -f one || touch one\n@say [VERDICT: PASS]")
+	w.Run("task", "run", "--agent", "my-agent", "--reviewer", "my-agent", "--no-gate", "--permissions", "auto").
+		Exits(0, "1 merged")
 }
 
 func TestPluginTestExits1WhenACheckFails(t *testing.T) {

@@ -69,3 +69,27 @@ func TestOnlyTheNewestTypedLinesAreKept(t *testing.T) {
 		t.Errorf("%+v", s.Typed)
 	}
 }
+
+func TestAFailureThatOnlyTheScreenShowsIsDatedOnceItOutlastsTheNextLine(t *testing.T) {
+	typed, recorded := time.Unix(1e9, 0), time.Unix(5, 0)
+	lines := []session.TypedLine{{Text: "Job 1: go", At: typed}}
+	for situation, c := range map[string]struct {
+		after      time.Duration
+		box        string
+		since      time.Time
+		answersOwn bool
+	}{
+		"before the redraw":         {after: time.Second},
+		"with the line unsent":      {after: time.Minute, box: "Job 1: go"},
+		"with the agent's own time": {after: time.Minute, since: recorded},
+		"afterwards":                {after: time.Minute, answersOwn: true},
+	} {
+		look := session.Look{Reading: true, Observation: sdk.Observation{
+			State: sdk.StateLimited, TurnEnded: true, Since: c.since, Box: sdk.Box{Readable: true, Text: c.box},
+		}}
+		look.Date(lines, typed.Add(c.after))
+		if look.Since.After(typed) != c.answersOwn {
+			t.Errorf("%s: it is dated %s", situation, look.Since)
+		}
+	}
+}

@@ -1,0 +1,1 @@
+-- A session records when each of its lines was typed. The rows need no change.

@@ -1,0 +1,94 @@
+package scenario
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"mam.local/mam/host/internal/ui/doctor"
+	"mam.local/mam/host/test/rig"
+)
+
+func TestATrialOfTheUsersAgentAsksFirstAndErasesOnlyItsOwnConversation(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, w *rig.World) {
+		w.OK("plugin", "install", examplePackage(w, "1"), "--yes")
+		w.Configure("agents: {work: {plugin: example, env: {MAM_EXAMPLE_HOME: ~/work}}}")
+		w.OK("create", "mine", "--agent", "work")
+		w.Do("mine", "hello").Exits(0)
+		w.Configure(w.Read(w.Home+"/.config/mam/config.yaml") + "\nnotify_command: echo $MAM_NOTICE >>" + w.Dir + "/told")
+
+		w.Run("doctor", "--agent", "work").Exits(1, "--try")
+		w.Run("doctor", "--try", "--agent", "wrok", "--yes").Exits(1, "no agent named")
+		w.Run("doctor", "--try", "--agent", "agy", "--yes").Exits(1, "agy is not on PATH")
+		w.Run("doctor", "--try", "--agent", "work").Exits(1, "a few tokens", "--yes")
+		w.Run("doctor", "--try", "--agent", "Work", "--yes").Exits(0, "ok    job", "ok    resume", "ok    purge")
+
+		kept, _ := os.ReadDir(w.Home + "/work/conversations")
+		scratches, _ := filepath.Glob(w.Temp + "/mam-try*")
+		if len(kept) != 1 || len(scratches) > 0 || strings.Contains(w.Read(w.Dir+"/told"), "trial") {
+			t.Errorf("kept %v, left %q, told %q", kept, scratches, w.Read(w.Dir+"/told"))
+		}
+		w.Do("mine", "@say unharmed").Exits(0, "unharmed")
+	})
+}
+
+func TestATrialSavesTheScreenThatItCouldNotReadAndOnlyWarnsWithoutAPurge(t *testing.T) {
+	w := rig.OnTmux(t)
+	w.Configure(strings.Replace(described(), "idle: '^> ", "idle: '^>>> ", 1))
+	w.With("MAM_START_TIMEOUT_S=3").Run("doctor", "--try", "--agent", "plain", "--yes").
+		Exits(1, "fail  create", "saved in mam-screens-plain-", "ok    clean-up")
+	folders, _ := os.ReadDir(w.Folder)
+	if len(folders) != 1 {
+		t.Fatalf("the folder holds %v", folders)
+	}
+	w.Configure(described())
+	w.Run("explain", folders[0].Name()+"/unknown-1.ansi", "--agent", "plain").Exits(0, "State:     ")
+	w.Run("doctor", "--try", "--agent", "plain", "--yes").Exits(0, "ok    resume", "warn  purge")
+}
+
+func TestAnAgentThatIsNewerThanTheTestedOneGetsANote(t *testing.T) {
+	w := rig.OnTmux(t)
+	w = withProgram(withProgram(w, "grok", "echo 'grok 1.0.1000 (abc)'"), "qwen", "echo 0.9.0")
+	w = withProgram(w, "pi", "exit 1")
+	for _, c := range rig.JSON[[]doctor.Check](w, "doctor") {
+		want := map[string]string{
+			"agent grok": `version 1.0.1000\. Note: .* tested with 1\.0\.`, "agent qwen": `version 0.9.0$`,
+			"agent pi": "tells no version",
+		}[c.Name]
+		if want != "" && (c.Result != doctor.OK || !regexp.MustCompile(want).MatchString(c.Detail)) {
+			t.Errorf("got %+v", c)
+		}
+	}
+}
+
+func TestEachAdapterNamesTheVersionThatIsPinnedAndThatTheManualGives(t *testing.T) {
+	w := rig.OnTmux(t)
+	pins := w.Read(rig.Root+"/scripts/install-agents.sh") + w.Read(rig.Root+"/scripts/install-more-agents.sh")
+	manual := w.Read(rig.Root + "/docs/reference/agents.md")
+	for _, p := range rig.JSON[[]doctor.Plugin](w, "plugin", "list") {
+		if slices.Contains([]string{"agy", "example", "generic"}, p.Name) {
+			continue
+		}
+		version := regexp.QuoteMeta(p.TestedVersion)
+		if !regexp.MustCompile(p.Name+`[\w/-]*(@|==)`+version+`[ '"]`).MatchString(pins) ||
+			!regexp.MustCompile(`\| \[`+p.Name+`\].* `+version+` \|`).MatchString(manual) {
+			t.Errorf("%s was tested with %q, which is not its pin or not in the manual's table", p.Name, p.TestedVersion)
+		}
+	}
+}
+
+func TestAnAdaptersOptionsAreShownCheckedAndPassedOn(t *testing.T) {
+	w := rig.OnTmux(t)
+	w.Run("config").Exits(0, "agents.gemini.options.include_mam", "asks before each report")
+	w.Configure("agents: {Work: {plugin: gemini, options: {Include_Mam: perhaps, include_man: true}}}")
+	shown := w.Run("config").Exits(0, "no option include_man; did you mean include_mam?")
+	if !regexp.MustCompile(`agents.work.options.include_mam +perhaps +/.*config.yaml`).MatchString(shown.Stdout) {
+		t.Error(shown.Stdout)
+	}
+	w.Run("doctor").Exits(0, "warn  settings", "include_man")
+	w = withProgram(w, "gemini", "exit 1").In(w.Mkdir(w.Dir, "plain"))
+	w.Run("create", "--agent", "work").Exits(1, `include_mam is "perhaps"`)
+}
