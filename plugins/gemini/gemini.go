@@ -83,7 +83,7 @@ func (a adapter) Observe(ctx context.Context, home sdk.Home, panes []sdk.Pane) (
 	seen, err := a.Agent.Observe(ctx, home, panes)
 	for i, o := range seen {
 		switch {
-		case o.State == sdk.StateIdle && willAsk(home, panes[i]):
+		case o.State == sdk.StateIdle && premature(home, panes[i]):
 			seen[i].State = sdk.StateStarting
 		case o.State == sdk.StateLimited:
 			dateLimit(&seen[i], a.Records.Transcript(home, panes[i].Conversation))

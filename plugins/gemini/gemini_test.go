@@ -58,3 +58,28 @@ func TestAFolderThatItsToolsRefuseIsNamedAtOnce(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnInputBoxIsNotReadyWhileAConversationOrAQuestionIsYetToCome(t *testing.T) {
+	home := sdk.Home{Roots: map[sdk.RootName]string{trustRoot: write(t, `{"/opt/bin/mam": "TRUST_PARENT"}`)}}
+	for _, c := range []struct {
+		screen, args string
+		age          time.Duration
+		want         sdk.State
+	}{
+		{"idle-first", "--resume id", 0, sdk.StateStarting},
+		{"idle-first", "--resume id", time.Minute, sdk.StateIdle},
+		{"idle-resumed", "--resume id", 0, sdk.StateIdle},
+		{"idle-first", includeFlag + "/opt/binary", 0, sdk.StateStarting},
+		{"idle-first", includeFlag + "/opt/bin", 0, sdk.StateIdle},
+	} {
+		saved, err := os.ReadFile("testdata/screens/" + c.screen + ".ansi")
+		if err != nil {
+			t.Fatal(err)
+		}
+		agent := sdk.Process{PID: 7, Started: time.Now().Add(-c.age), Argv: strings.Fields(c.args)}
+		seen, err := Adapter.Observe(t.Context(), home, []sdk.Pane{{Screen: string(saved), Processes: []sdk.Process{agent}}})
+		if err != nil || seen[0].State != c.want {
+			t.Errorf("%+v: got %+v, %v", c, seen, err)
+		}
+	}
+}

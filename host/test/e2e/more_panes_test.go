@@ -67,7 +67,7 @@ var onceChoice = regexp.MustCompile(`(?m)(\d) \(.\) Yes(?:, proceed)?$`)
 func TestMoreAgentsAreCancelledSpareADraftAndAreFollowedToANewConversation(t *testing.T) {
 	eachOfMore(t, func(t *testing.T, w *world, agent string) {
 		w.OK("create", "one", "--agent", agent, "--permissions", "auto")
-		id := w.Submit("one", "@sh sh -c 'sleep 601; true'")
+		id := w.Submit("one", "@sh env sleep 601")
 		w.Await("the command", func() bool { return w.runs("sleep", "601") })
 		w.AwaitState("one", sdk.StateWorking)
 		w.OK("job", "cancel", id)

@@ -5,6 +5,7 @@ package e2e
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,9 +27,9 @@ func (w *world) addTask(agents ...string) {
 	for _, agent := range agents {
 		w.use(agent)
 	}
-	w.Write("one.sh", oneFile)
+	w.Write("play", oneFile)
 	w.useModule()
-	w.OK("task", "add", "Make a file", "--goal", "@sh sh one.sh")
+	w.OK("task", "add", "Make a file", "--goal", "@sh sh play")
 }
 
 // Each agent creates once and reviews once at each level.
@@ -41,7 +42,7 @@ func TestMoreAgentsCreateAndReviewATaskAtEachLevel(t *testing.T) {
 			t.Run(creator+"/"+reviewer+"/"+level, func(t *testing.T) {
 				w := onTmux(t)
 				w.addTask(creator, reviewer)
-				w.OK("task", "run", "--agent", creator, "--reviewer", reviewer, "--validate", "test -f one.sh",
+				w.OK("task", "run", "--agent", creator, "--reviewer", reviewer, "--validate", "test -f play",
 					"--permissions", level, "--detach")
 				for _, asker := range [][2]string{{"t1-creator", creator}, {"t1-reviewer", reviewer}} {
 					if level != "ask" || asker[1] == "pi" {
@@ -56,7 +57,7 @@ func TestMoreAgentsCreateAndReviewATaskAtEachLevel(t *testing.T) {
 				}
 				w.Run("task", "wait").Exits(0, "1 merged")
 				w.expect("git show mam/next:made.txt; git log -1 --format='%(trailers:valueonly,separator=|)' mam/next",
-					"made\nt1|"+creator+"|"+reviewer+"|test -f one.sh")
+					"made\nt1|"+creator+"|"+reviewer+"|test -f play")
 				w.expectNoAgents()
 			})
 		}
@@ -66,7 +67,7 @@ func TestMoreAgentsCreateAndReviewATaskAtEachLevel(t *testing.T) {
 func TestMoreATaskGoesFromGeminiAtItsLimitToPi(t *testing.T) {
 	w := onTmux(t)
 	w.addTask("gemini", "pi")
-	w.OK("task", "edit", "t1", "--goal", "@sleep 3s\n@sh sh one.sh")
+	w.OK("task", "edit", "t1", "--goal", "@sleep 3s\n@sh sh play")
 	w.OK("task", "run", "--agent", "gemini", "--agent", "pi", "--no-gate", "--permissions", "auto", "--detach")
 	w.model.Fail(outage, model.UsageLimit(model.Gemini, time.Now().Add(4*time.Hour)))
 	w.Run("task", "wait").Exits(0, "1 merged")
@@ -74,4 +75,20 @@ func TestMoreATaskGoesFromGeminiAtItsLimitToPi(t *testing.T) {
 	if got.Status != task.Merged || got.Agent != "pi" {
 		t.Errorf("it is %+v", got)
 	}
+}
+
+func TestMoreGeminiAsksAboutAScriptInItsBriefUnlessItMayReadIgnoredFiles(t *testing.T) {
+	w := onTmux(t)
+	w.addTask("gemini")
+	w.Write("play.sh", "echo played")
+	w.OK("create", "wary", "--agent", "gemini", "--permissions", "auto")
+	w.AwaitEvent(w.Submit("wary", "@sh sh play.sh"), "stalled:blocked Shell sh play.sh")
+	w.OK("stop", "wary")
+
+	settings := w.Home + "/.gemini/settings.json"
+	const reads = `{"context": {"fileFiltering": {"respectGitIgnore": false}},`
+	w.Write(settings, strings.Replace(w.Read(settings), "{", reads, 1))
+	w.Configure("agents: {gemini: {options: {include_mam: false}}}")
+	w.OK("create", "reader", "--agent", "gemini", "--permissions", "auto")
+	w.Do("reader", "@sh sh play.sh").Exits(0, "played")
 }

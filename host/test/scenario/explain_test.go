@@ -52,7 +52,7 @@ func TestExplainSaysWhenTheAgentsRecordsOverruleItsScreen(t *testing.T) {
 
 func TestAnAgentFromConfigAloneIsRetriedAfterAnErrorThatOnlyItsScreenShows(t *testing.T) {
 	w := rig.OnTmux(t).With("MAM_RETRY_AFTER_S=1")
-	w.Configure(described() + `    api_error: '^ *api_error.*\n─+\n>.*\n─+\n.*\z'`)
+	w.Configure(described() + `    api_error: 'API error.*\n─+\n>.*\n─+\n.*\z'`)
 	w.OK("create", "one", "--agent", "plain")
 	w.Do("one", "@api-error\n@say in the end").Exits(0, "retry 1 of", "in the end")
 }
