@@ -31,12 +31,17 @@ func untouched(w *rig.World) func() {
 		if after := list(); !slices.Equal(before, after) {
 			w.T.Errorf("there were %q\nand are %q", before, after)
 		}
-		table, err := proc.Scan()
-		w.Must(err)
-		for _, p := range table.All {
-			if strings.Contains(strings.Join(p.Environ(), " "), w.Temp+"/mam-try") {
-				w.T.Errorf("%q is left", p.Argv())
-			}
+		expectNoTrial(w)
+	}
+}
+
+func expectNoTrial(w *rig.World) {
+	w.T.Helper()
+	table, err := proc.Scan()
+	w.Must(err)
+	for _, p := range table.All {
+		if strings.Contains(strings.Join(p.Environ(), " "), w.Temp+"/mam-try") {
+			w.T.Errorf("%q is left", p.Argv())
 		}
 	}
 }

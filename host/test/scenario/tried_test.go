@@ -31,21 +31,27 @@ func TestATrialOfTheUsersAgentAsksFirstAndErasesOnlyItsOwnConversation(t *testin
 		if len(kept) != 1 || len(scratches) > 0 || strings.Contains(w.Read(w.Dir+"/told"), "trial") {
 			t.Errorf("kept %v, left %q, told %q", kept, scratches, w.Read(w.Dir+"/told"))
 		}
+		expectNoTrial(w)
 		w.Do("mine", "@say unharmed").Exits(0, "unharmed")
 	})
 }
 
 func TestATrialSavesTheScreenThatItCouldNotReadAndOnlyWarnsWithoutAPurge(t *testing.T) {
 	w := rig.OnTmux(t)
-	w.Configure(strings.Replace(described(), "idle: '^> ", "idle: '^>>> ", 1))
-	w.With("MAM_START_TIMEOUT_S=3").Run("doctor", "--try", "--agent", "plain", "--yes").
-		Exits(1, "fail  create", "saved in mam-screens-plain-", "ok    clean-up")
-	folders, _ := os.ReadDir(w.Folder)
-	if len(folders) != 1 {
-		t.Fatalf("the folder holds %v", folders)
-	}
+	w.Configure(`agents: {odd: {command: [sh, -c, 'printf ready:; read -r _; echo a new look; sleep 600'],
+  idle: '^ready:\z', working: busy}}`)
+	trial := w.Start("doctor", "--try", "--agent", "odd", "--yes")
+	var folders []os.DirEntry
+	w.Await("a saved screen", func() bool {
+		folders, _ = os.ReadDir(w.Folder)
+		return len(folders) == 1 && w.Read(folders[0].Name()+"/unknown-1.ansi") != ""
+	})
+	w.Must(trial.Process.Signal(os.Interrupt))
+	trial.Result().Exits(1, "fail  job", "saved in mam-screens-odd-", "ok    clean-up")
+	expectNoTrial(w)
+	w.Run("explain", folders[0].Name()+"/unknown-1.ansi", "--agent", "odd").Exits(0, "a new look", "no pattern matches")
+
 	w.Configure(described())
-	w.Run("explain", folders[0].Name()+"/unknown-1.ansi", "--agent", "plain").Exits(0, "State:     ")
 	w.Run("doctor", "--try", "--agent", "plain", "--yes").Exits(0, "ok    resume", "warn  purge")
 }
 

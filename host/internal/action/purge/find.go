@@ -84,7 +84,8 @@ func (p *Purger) open(ctx context.Context, spec session.Spec) (Home, error) {
 }
 
 func (h Home) same(other Home) bool {
-	return h.Adapter.Plugin == other.Adapter.Plugin && maps.Equal(h.Adapter.Home.Roots, other.Adapter.Home.Roots) &&
+	return h.Adapter.Plugin.Name == other.Adapter.Plugin.Name &&
+		maps.Equal(h.Adapter.Home.Roots, other.Adapter.Home.Roots) &&
 		maps.Equal(h.Adapter.Home.Options, other.Adapter.Home.Options)
 }
 
@@ -147,7 +148,7 @@ func (p *Purger) choose(traced []Conversation) (Conversation, error) {
 	chosen := traced[first]
 	for i, other := range traced {
 		switch stored := other.Exists && i != first; {
-		case other.Adapter.Plugin != chosen.Adapter.Plugin, stored && other.Agent != chosen.Agent:
+		case other.Adapter.Plugin.Name != chosen.Adapter.Plugin.Name, stored && other.Agent != chosen.Agent:
 			return Conversation{}, fmt.Errorf("both %s and %s have a conversation %s: choose one with --agent",
 				chosen.Agent, other.Agent, chosen.ID)
 		case stored:

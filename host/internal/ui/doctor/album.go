@@ -65,7 +65,9 @@ func (a *album) watch(ctx context.Context, withJob bool, stop context.CancelCaus
 		}
 		e, err := a.look(ctx)
 		unread, stuck = unread+1, stuck+1
-		if err != nil || !e.Unread() {
+		// An agent that has a job has started, however young it is.
+		early := e.State == sdk.StateStarting && e.ScreenState == sdk.StateUnknown
+		if err != nil || !e.Unread() && (!early || !a.hasJob(ctx)) {
 			unread = 0
 		}
 		waits := slices.Contains([]sdk.State{sdk.StateBlocked, sdk.StateNeedsLogin, sdk.StateLimited}, e.State)
@@ -103,7 +105,7 @@ func (a *album) save(e view.Explanation) {
 	}
 	if a.err == nil {
 		a.saved = append(a.saved, plain)
-		name := fmt.Sprintf("%s-%d.ansi", e.State, len(a.saved))
+		name := fmt.Sprintf("%s-%d.ansi", e.ScreenState, len(a.saved))
 		a.err = os.WriteFile(filepath.Join(a.folder, name), []byte(e.Screen), 0o600)
 	}
 }

@@ -27,13 +27,9 @@ type scratch struct {
 	mamHome, agentHome, tmuxSocket string
 	// environ has nothing of the caller's but PATH, so no secret can reach the report. See lend for the exception.
 	environ []string
-	// herdrConfig is in the environment of every process that is started there, the servers included.
-	herdrConfig string
 	// person is whoever can be taken to a pane, if anyone.
 	person *Person
 }
-
-const herdrConfigVariable = "HERDR_CONFIG_PATH="
 
 const offlineHerdr = "onboarding = false\n[update]\nversion_check = false\nmanifest_check = false\n"
 
@@ -50,22 +46,27 @@ func newScratch(mam, temp string, kind mux.Kind, caller config.Environ) (*scratc
 	s := &scratch{mam: mam, dir: dir, home: filepath.Join(dir, "home"), workspace: filepath.Join(dir, "work")}
 	s.mamHome, s.agentHome = filepath.Join(dir, "mam"), filepath.Join(s.home, ".mam-example")
 	s.tmuxSocket = filepath.Join(dir, "tmux")
-	s.herdrConfig = filepath.Join(dir, "herdr.toml")
+	herdrConfig := filepath.Join(dir, "herdr.toml")
 	s.environ = []string{
 		"HOME=" + s.home, "PATH=" + caller.Get("PATH"), "SHELL=/bin/sh", "TERM=xterm-256color",
 		"TMPDIR=" + dir, "MAM_SYSTEM_TEMP=" + dir, "MAM_MUX=" + string(kind), "MAM_KEEP_AWAKE=0",
 		"MAM_HOME=" + s.mamHome, "MAM_TMUX_SOCKET=" + s.tmuxSocket,
-		"HERDR_SOCKET_PATH=" + filepath.Join(dir, "herdr.sock"), herdrConfigVariable + s.herdrConfig,
+		s.herdrSocket(), "HERDR_CONFIG_PATH=" + herdrConfig,
 	}
 	err = errors.Join(
 		os.Mkdir(s.home, 0o700),
 		os.Mkdir(s.workspace, 0o700),
-		os.WriteFile(s.herdrConfig, []byte(offlineHerdr), 0o600),
+		os.WriteFile(herdrConfig, []byte(offlineHerdr), 0o600),
 	)
 	if err != nil {
 		return nil, errors.Join(err, nofollow.RemoveAll(dir, nofollow.AllOwn))
 	}
 	return s, nil
+}
+
+// herdrSocket is a variable that even the multiplexers' servers keep.
+func (s *scratch) herdrSocket() string {
+	return "HERDR_SOCKET_PATH=" + filepath.Join(s.dir, "herdr.sock")
 }
 
 // lend gives the scratch the caller's home and variables, which hold their agent's login, and their config and plugins.
@@ -123,8 +124,9 @@ func (s *scratch) clear(ctx context.Context) error {
 	proc.Poll(ctx, 5*time.Second, func() bool {
 		var table proc.Table
 		table, err = proc.Scan()
-		// A supervisor or a watchdog has only mam's own variables for certain.
-		left = append(table.Bearing(herdrConfigVariable+s.herdrConfig), table.Bearing("MAM_HOME="+s.mamHome)...)
+		// Each is the scratch's alone. A lent home is not, and so marks nothing.
+		left = slices.Concat(
+			table.Bearing("HOME="+s.home), table.Bearing("MAM_HOME="+s.mamHome), table.Bearing(s.herdrSocket()))
 		proc.End(ctx, 0, left...)
 		return len(left) == 0
 	})
