@@ -50,8 +50,9 @@ var Adapter = adapter{basic.Agent{
 	Rules: []basic.Rule{
 		{State: sdk.StateLimited, Pattern: `^│ (?P<detail>Usage limit reached.*(?:\n│ Access resets.*)?)` + dialog},
 		{
-			State:   sdk.StateNeedsLogin,
-			Pattern: `^│ +(?P<detail>How would you like to authenticate|Enter Gemini API Key|Waiting for auth).*` + dialog,
+			State: sdk.StateNeedsLogin,
+			Pattern: `^│ +(?P<detail>How would you like to authenticate|Enter Gemini API Key|Waiting for auth).*` +
+				dialog,
 		},
 		{State: sdk.StateBlocked, Pattern: `^│ \? (?P<detail>.*)(?:\n│.*)*\n│ +(?:● )?1\. .*` + dialog},
 		{State: sdk.StateBlocked, Pattern: `^ *│ +(?P<detail>\S.*\?.*(?:\n *│ - .*)*)(?:\n *│.*)*\n *│ +● .*` + dialog},
@@ -68,7 +69,10 @@ var Adapter = adapter{basic.Agent{
 
 	Roots: []sdk.Root{
 		{Name: settingsRoot, Templates: below("settings.json")}, {Name: policiesRoot, Templates: below("policies")},
-		{Name: trustRoot, Templates: append([]string{"${GEMINI_CLI_TRUSTED_FOLDERS_PATH}"}, below("trustedFolders.json")...)},
+		{
+			Name:      trustRoot,
+			Templates: append([]string{"${GEMINI_CLI_TRUSTED_FOLDERS_PATH}"}, below("trustedFolders.json")...),
+		},
 	},
 	Records: records,
 }}

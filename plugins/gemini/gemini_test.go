@@ -77,7 +77,8 @@ func TestAnInputBoxIsNotReadyWhileAConversationOrAQuestionIsYetToCome(t *testing
 			t.Fatal(err)
 		}
 		agent := sdk.Process{PID: 7, Started: time.Now().Add(-c.age), Argv: strings.Fields(c.args)}
-		seen, err := Adapter.Observe(t.Context(), home, []sdk.Pane{{Screen: string(saved), Processes: []sdk.Process{agent}}})
+		pane := sdk.Pane{Screen: string(saved), Processes: []sdk.Process{agent}}
+		seen, err := Adapter.Observe(t.Context(), home, []sdk.Pane{pane})
 		if err != nil || seen[0].State != c.want {
 			t.Errorf("%+v: got %+v, %v", c, seen, err)
 		}

@@ -62,7 +62,8 @@ func adjust(home sdk.Home, req sdk.LaunchRequest, plan *sdk.LaunchPlan) error {
 	name := fmt.Sprintf("%.8x.toml", sha256.Sum256([]byte(rules)))
 	plan.Files = map[string]string{name: rules}
 	// The flag takes the place of the user's own folder of policies.
-	plan.Args = append(plan.Args, "--policy="+filepath.Join(req.FilesFolder, name), "--policy="+home.Roots[policiesRoot])
+	plan.Args = append(plan.Args,
+		"--policy="+filepath.Join(req.FilesFolder, name), "--policy="+home.Roots[policiesRoot])
 	return nil
 }
 

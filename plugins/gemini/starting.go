@@ -51,7 +51,8 @@ func willAsk(home sdk.Home, argv []string) bool {
 			folder = filepath.Dir(folder)
 		}
 		// One that the user has refused draws no question either.
-		if below, err := filepath.Rel(folder, strings.TrimPrefix(argv[i], includeFlag)); err == nil && filepath.IsLocal(below) {
+		below, err := filepath.Rel(folder, strings.TrimPrefix(argv[i], includeFlag))
+		if err == nil && filepath.IsLocal(below) {
 			return false
 		}
 	}

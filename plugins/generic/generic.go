@@ -46,8 +46,9 @@ func (a Adapter) described(home sdk.Home) (basic.Agent, error) {
 	err := json.Unmarshal([]byte(cmp.Or(home.Options["agent"], "{}")), &e)
 	agent := basic.Agent{
 		Name: a.Name, Ready: e.Idle,
-		NewArgs: e.NewArgs, ResumeArgs: e.ResumeArgs, AutoArgs: e.AutoArgs, FullArgs: e.FullArgs, ModelArgs: e.ModelArgs,
-		Keys: sdk.Keys{Interrupt: strokes(e.Interrupt), Clear: strokes(e.Clear), Exit: strokes(e.Exit)},
+		NewArgs: e.NewArgs, ResumeArgs: e.ResumeArgs, AutoArgs: e.AutoArgs, FullArgs: e.FullArgs,
+		ModelArgs: e.ModelArgs,
+		Keys:      sdk.Keys{Interrupt: strokes(e.Interrupt), Clear: strokes(e.Clear), Exit: strokes(e.Exit)},
 	}
 	// An Enter at a dialog approves it, so a dialog wins over whatever else shows.
 	for _, rule := range []basic.Rule{

@@ -42,8 +42,14 @@ var Adapter = basic.Agent{
 	Ready: `^ *╭─.*╮\n *│ ❯(?:(?P<italic>.+)│|(.*│(?:\n *│.*│)*))\n *╰.*╯\n *(?:Shift\+Tab:|Enter:|Tab/→:).*\z`,
 	Rules: []basic.Rule{
 		{State: sdk.StateLimited, Pattern: `^ *┃ +(?P<detail>You(?:'ve)? hit (?:your|the) .*(?:limit|cap).*)` + card},
-		{State: sdk.StateBlocked, Pattern: `^ *┃\n(?P<detail> *┃ +\S.*(?:\n *┃ +[^ ←].*)*?)(?:\n *┃ +←.*)?\n *┃$` + card},
-		{State: sdk.StateBlocked, Pattern: `^ *(?P<detail>Do you trust the contents.*)(?:\n.*){1,6}\n *No, quit.*\n.*\z`},
+		{
+			State:   sdk.StateBlocked,
+			Pattern: `^ *┃\n(?P<detail> *┃ +\S.*(?:\n *┃ +[^ ←].*)*?)(?:\n *┃ +←.*)?\n *┃$` + card,
+		},
+		{
+			State:   sdk.StateBlocked,
+			Pattern: `^ *(?P<detail>Do you trust the contents.*)(?:\n.*){1,6}\n *No, quit.*\n.*\z`,
+		},
 		{State: sdk.StateNeedsLogin, Pattern: `^ *(?P<detail>Login with Grok) +l\n *Quit +q$`},
 		{State: sdk.StateLimited, Pattern: `^ *[⠀-⣿] (?P<detail>Rate limited).*` + box},
 		{State: sdk.StateWorking, Pattern: `^.*\[stop\]` + box},

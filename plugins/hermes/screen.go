@@ -54,9 +54,11 @@ func readScreen(rows screen.Screen) sdk.Observation {
 	case icon == nil:
 		return sdk.Observation{State: sdk.StateIdle, Box: typed(input, restingPrompt)}.Because("a resting prompt")
 	case icon[1] != "":
-		return sdk.Observation{State: sdk.StateWorking, Box: typed(input, iconPrompt)}.Because("a spinner as the prompt")
+		return sdk.Observation{State: sdk.StateWorking, Box: typed(input, iconPrompt)}.
+			Because("a spinner as the prompt")
 	}
-	return sdk.Observation{State: sdk.StateBlocked, Detail: question(rows[:at])}.Because("a dialog's icon as the prompt")
+	return sdk.Observation{State: sdk.StateBlocked, Detail: question(rows[:at])}.
+		Because("a dialog's icon as the prompt")
 }
 
 // overflowed reports whether the last reply is the one with which Hermes gives up compressing. It records

@@ -27,7 +27,10 @@ var Adapter = basic.Agent{
 	View:  basic.View{Rows: 30, Blank: true},
 	Ready: `^─+\n((?:(?:[^─\n].*)?\n)+)─+\n[/~].*(?:\n.*){1,4}\z`,
 	Rules: []basic.Rule{
-		{State: sdk.StateBlocked, Pattern: `^─+\n\n (?P<detail>.+)(?:\n(?:[^─\n].*)?)*\n .*cancel\n\n─+(?:\n.*){0,4}\z`},
+		{
+			State:   sdk.StateBlocked,
+			Pattern: `^─+\n\n (?P<detail>.+)(?:\n(?:[^─\n].*)?)*\n .*cancel\n\n─+(?:\n.*){0,4}\z`,
+		},
 		{State: sdk.StateWorking, Pattern: `^── [⠀-⣿] .*(?:\n(?:[^─\n].*)?)+\n─+(?:\n[^─\n].*)*\z`},
 		{State: sdk.StateNeedsLogin, Pattern: `^ Warning: (?P<detail>No models available).*(?:\n.*)*\sunknown\z`},
 		{

@@ -61,7 +61,7 @@ const (
 	describing  = "the method Describe"
 	launching   = "the method Launch (basic: "
 	looking     = "the method Verify or List (basic: Records.Transcripts, Read), or the fixture's conversation/"
-	planning    = "the method Purge (basic: Records.Parts, Shared), or the fixture's conversation/, subagent/ or delete/"
+	planning    = "the method Purge (basic: Records.Parts, Shared), or in the fixture conversation/ or delete/"
 	holding     = "the method InUse or Discover (basic: Records.Holds), or the fixture's holder/"
 	unguessable = "the method Discover, which must answer only with proof (basic: Records.Read)"
 )
@@ -78,10 +78,10 @@ var checks = []check{
 	{"command-line", checkCommandLine, []need{anID}, "the method InUse, which can begin with holder.NewSearch"},
 	{"stored", checkStored, []need{conversations}, looking},
 	{"no-guessing", checkNoGuessing, []need{conversations}, unguessable},
-	{"follows-pointer", checkFollowsPointer, []need{conversations, noID}, unguessable + ", or {{prompt}} in conversation/"},
+	{"follows-pointer", checkFollowsPointer, []need{conversations, noID}, unguessable + ", or conversation/"},
 	{"letter-case", checkLetterCase, []need{conversations, uuidIDs}, "how Verify, Purge and InUse compare ids"},
-	{"unreadable", checkUnreadable, []need{conversations}, "Verify, List, Purge or InUse, so that it returns its error"},
-	{"repeatable", checkRepeatable, []need{conversations}, "Verify, InUse, Purge, List or Discover: sort what it lists"},
+	{"unreadable", checkUnreadable, []need{conversations}, "Verify, List, Purge or InUse, to return its error"},
+	{"repeatable", checkRepeatable, []need{conversations}, "Verify, InUse, Purge, List or Discover: sort its lists"},
 	{"purge-whole", checkPurgeWhole, []need{conversations, purging}, planning},
 	{"purge-neighbours", checkPurgeNeighbours, []need{conversations, purging}, planning},
 	{"evidence-last", checkEvidenceLast, []need{conversations, purging}, "the order of the steps in " + planning},

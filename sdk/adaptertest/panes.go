@@ -185,7 +185,9 @@ func checkNoGuessing(t *trial) {
 func checkFollowsPointer(t *trial) {
 	t.populate()
 	agent, _ := t.hold()
-	found := t.discover(sdk.Pane{Folder: t.folder, Processes: []sdk.Process{agent}, Pointers: []string{pointer(target)}})
+	found := t.discover(sdk.Pane{
+		Folder: t.folder, Processes: []sdk.Process{agent}, Pointers: []string{pointer(target)},
+	})
 	if found[0].ID == "" && len(t.fixture.Holder) == 0 && !t.fixture.records("{{prompt}}") {
 		t.skip("it needs a fixture with a holder/, or with {{prompt}} in its conversation/")
 	}

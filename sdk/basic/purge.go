@@ -57,7 +57,8 @@ func (s *shelf) live(home sdk.Home, req sdk.ConversationRequest, family []sdk.Co
 	for _, p := range req.Processes {
 		ids, _ := s.heldBy(home, p) // InUse doubts a record that cannot be read
 		for _, id := range ids {
-			if req.AssumeFree || !slices.ContainsFunc(family, func(own sdk.ConversationID) bool { return s.same(own, id) }) {
+			isHeld := func(own sdk.ConversationID) bool { return s.same(own, id) }
+			if req.AssumeFree || !slices.ContainsFunc(family, isHeld) {
 				continue
 			}
 			for _, t := range s.transcripts(id) {

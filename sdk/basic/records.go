@@ -51,7 +51,8 @@ type Line struct {
 	Folder string
 	// Prompt is a message that the user typed, and Reply one of the model's.
 	Prompt, Reply string
-	// Stamp is a message's id or exact time. A fork is known by its first prompt's, and a repeated line is counted once.
+	// Stamp is a message's id or exact time. A fork is known by its first prompt's,
+	// and a repeated line is counted once.
 	Stamp string
 	// Tokens is what the line has cost. Its LastReply is not used.
 	Tokens sdk.Usage

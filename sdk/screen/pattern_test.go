@@ -45,7 +45,9 @@ func TestAGroupThatIsNamedForAStyleMatchesOnlyThatStyle(t *testing.T) {
 
 func TestOnAScreenOfOneStyleAPatternInThatStyleMatchesAsAPlainOneDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		pieces := rapid.SampledFrom([]string{"a", "b+", ".", ".*", "[^a]", `\s`, "^", "$", `\n`, "(?:a|é)", " ?", `(?i:É)`})
+		pieces := rapid.SampledFrom([]string{
+			"a", "b+", ".", ".*", "[^a]", `\s`, "^", "$", `\n`, "(?:a|é)", " ?", `(?i:É)`,
+		})
 		source := "(a" + strings.Join(rapid.SliceOfN(pieces, 0, 5).Draw(t, "pattern"), "") + ")"
 		text := rapid.StringMatching(`[abé \n]{0,12}b`).Draw(t, "text")
 		text = regexp.MustCompile(` +\n`).ReplaceAllString(text, "\n")

@@ -154,7 +154,7 @@ func TestMoreAgentsAreRetriedAfterAnErrorAndSeenAtALapsedLoginAndALimit(t *testi
 }
 
 func TestMoreAgentsWaitForTrustExceptUnderFull(t *testing.T) {
-	eachOfMore(t, func(t *testing.T, w *world, agent string) {
+	eachOfMore(t, func(_ *testing.T, w *world, agent string) {
 		w.Write(".agents/skills/one/SKILL.md", "---\nname: one\ndescription: A skill.\n---\nDo nothing.\n")
 		w.Write("AGENTS.md", "Be brief.\n")
 		w.Write(w.Home+"/.copilot/config.json", "{}")

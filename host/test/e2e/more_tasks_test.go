@@ -49,7 +49,8 @@ func TestMoreAgentsCreateAndReviewATaskAtEachLevel(t *testing.T) {
 						continue
 					}
 					w.Await(asker[0]+" to ask", func() bool {
-						return slices.ContainsFunc(rig.JSON[[]view.Session](w.World, "status"), func(s view.Session) bool {
+						sessions := rig.JSON[[]view.Session](w.World, "status")
+						return slices.ContainsFunc(sessions, func(s view.Session) bool {
 							return string(s.Name) == asker[0] && s.State == sdk.StateBlocked
 						})
 					})

@@ -17,7 +17,8 @@ import (
 
 // The tests whose names begin with TestMore are those of `make e2e-more`.
 
-// more gives each of those agents the scripted model, and the settings of a user who has logged in and trusts the world.
+// more gives each of those agents the scripted model,
+// and the settings of a user who has logged in and trusts the world.
 var more = map[string]func(w *world){
 	"grok": func(w *world) {
 		w.Write(filepath.Join(w.Home, ".grok/config.toml"), fmt.Sprintf(
@@ -48,8 +49,10 @@ var more = map[string]func(w *world){
 	},
 	"pi": func(w *world) {
 		w.Write(filepath.Join(w.Home, ".pi/agent/models.json"), fmt.Sprintf(`{"providers": {"scripted": {
-			"baseUrl": "%s/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m1"}]}}}`, w.model.URL))
-		w.Write(filepath.Join(w.Home, ".pi/agent/settings.json"), `{"defaultProvider": "scripted", "defaultModel": "m1"}`)
+			"baseUrl": "%s/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m1"}]}}}`,
+			w.model.URL))
+		w.Write(filepath.Join(w.Home, ".pi/agent/settings.json"),
+			`{"defaultProvider": "scripted", "defaultModel": "m1"}`)
 		w.World = w.With("PI_OFFLINE=1")
 	},
 }

@@ -43,7 +43,8 @@ func UsageLimit(format Format, reset time.Time) Failure {
 		f.Headers = map[string]string{"retry-after": fmt.Sprintf("%.0f", max(1, time.Until(reset).Seconds()))}
 	case Gemini:
 		delay := object{
-			"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": fmt.Sprintf("%.0fs", time.Until(reset).Seconds()),
+			"@type":      "type.googleapis.com/google.rpc.RetryInfo",
+			"retryDelay": fmt.Sprintf("%.0fs", time.Until(reset).Seconds()),
 		}
 		f.Body = object{"error": object{
 			"code": f.Status, "status": "RESOURCE_EXHAUSTED", "message": "You exceeded your current quota.",

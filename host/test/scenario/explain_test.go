@@ -13,7 +13,8 @@ func TestExplainShowsWhichPatternDecidedAndFollowsTheConfig(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, w *rig.World) {
 		w.Configure(described())
 		w.OK("create", "one", "--agent", "plain")
-		w.Run("explain", "one", "--styles", "--save", "saved").Exits(0, "> | > <dim>Type a message</>", "State:     idle",
+		w.Run("explain", "one", "--styles", "--save", "saved").Exits(0, "> | > <dim>Type a message</>",
+			"State:     idle",
 			"By:        ^> (?:Type a message|(.*))$", "Input box: empty", "saved/idle-1.ansi")
 		w.Run("explain", "one", "--save", "saved").Exits(0, "saved/idle-2.ansi")
 		w.OK("peek", "one", "--save", "peeked")
@@ -27,7 +28,9 @@ func TestExplainShowsWhichPatternDecidedAndFollowsTheConfig(t *testing.T) {
 		w.Run("explain", "one").Exits(0, `holds the draft "Type a message"`)
 		w.Configure(strings.Replace(described(), "Type a message", "(?P<dim>.+)", 1))
 		w.Write("untidy", "\ufeff"+strings.ReplaceAll(saved, "\n", "\r\n"))
-		for _, args := range [][]string{{"one"}, {"saved/idle-1.ansi", "--agent", "PLAIN"}, {"untidy", "--agent", "plain"}} {
+		for _, args := range [][]string{
+			{"one"}, {"saved/idle-1.ansi", "--agent", "PLAIN"}, {"untidy", "--agent", "plain"},
+		} {
 			e := rig.JSON[view.Explanation](w, append([]string{"explain"}, args...)...)
 			if e.State != sdk.StateIdle || e.Draft != "" || !strings.Contains(e.Rule, "<dim>") {
 				t.Errorf("%s: got %+v", args, e)

@@ -18,7 +18,8 @@ func TestATrialOfTheUsersAgentAsksFirstAndErasesOnlyItsOwnConversation(t *testin
 		w.Configure("agents: {work: {plugin: example, env: {MAM_EXAMPLE_HOME: ~/work}}}")
 		w.OK("create", "mine", "--agent", "work")
 		w.Do("mine", "hello").Exits(0)
-		w.Configure(w.Read(w.Home+"/.config/mam/config.yaml") + "\nnotify_command: echo $MAM_NOTICE >>" + w.Dir + "/told")
+		w.Configure(w.Read(w.Home+"/.config/mam/config.yaml") +
+			"\nnotify_command: echo $MAM_NOTICE >>" + w.Dir + "/told")
 
 		w.Run("doctor", "--agent", "work").Exits(1, "--try")
 		w.Run("doctor", "--try", "--agent", "wrok", "--yes").Exits(1, "no agent named")
@@ -81,7 +82,8 @@ func TestEachAdapterNamesTheVersionThatIsPinnedAndThatTheManualGives(t *testing.
 		version := regexp.QuoteMeta(p.TestedVersion)
 		if !regexp.MustCompile(p.Name+`[\w/-]*(@|==)`+version+`[ '"]`).MatchString(pins) ||
 			!regexp.MustCompile(`\| \[`+p.Name+`\].* `+version+` \|`).MatchString(manual) {
-			t.Errorf("%s was tested with %q, which is not its pin or not in the manual's table", p.Name, p.TestedVersion)
+			t.Errorf("%s was tested with %q, which is not its pin or not in the manual's table",
+				p.Name, p.TestedVersion)
 		}
 	}
 }

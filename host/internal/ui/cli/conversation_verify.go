@@ -35,7 +35,8 @@ func (o conversationVerifyOptions) run(found purge.Conversation) error {
 	}
 	switch {
 	case !found.Adapter.Description.SeesRecords():
-		return fmt.Errorf("mam cannot check the conversations of %s, since no adapter of its own reads them", found.Agent)
+		return fmt.Errorf("mam cannot check the conversations of %s, since no adapter of its own reads them",
+			found.Agent)
 	case !found.Exists:
 		return fmt.Errorf("%s has no conversation %s that could be resumed", found.Agent, found.ID)
 	case found.Belongs == sdk.No:

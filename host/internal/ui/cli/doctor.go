@@ -61,7 +61,8 @@ func doctorCommand(f *factory) *cobra.Command {
 			"That uses a scratch\n" +
 			"home, registry and multiplexer server, takes under a minute, " +
 			"and prints a report that is safe to paste into a bug.\n" +
-			"With --agent too, it runs that agent of yours, with your login, and saves the screens that it cannot read.",
+			"With --agent too, it runs that agent of yours, with your login, " +
+			"and saves the screens that it cannot read.",
 		Example: "  mam doctor\n  mam doctor --try\n  mam doctor --try --agent agy --permissions auto",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {

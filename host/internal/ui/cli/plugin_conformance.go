@@ -27,7 +27,8 @@ func pluginTestCommand(f *factory) *cobra.Command {
 		Short: "Run the conformance suite on an adapter, in any language",
 		Long: "Run the conformance suite on an adapter, in the sandbox and against scratch homes. " +
 			"The agent itself is never run.\n" +
-			"Most checks need a fixture, which holds screens and says how a conversation is stored. Exits 1 if a check fails.",
+			"Most checks need a fixture, which holds screens and says how a conversation is stored. " +
+			"Exits 1 if a check fails.",
 		Example: "  mam plugin test bin/mam-plugin-acme --fixture testdata",
 		Args:    checked(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -35,7 +36,8 @@ func pluginTestCommand(f *factory) *cobra.Command {
 			return o.run(cmd.Context(), args[0])
 		},
 	}
-	cmd.Flags().StringVar(&o.fixture, "fixture", "", "read the screens, and the templates of the agent's files, from `DIR`")
+	cmd.Flags().StringVar(&o.fixture, "fixture", "",
+		"read the screens, and the templates of the agent's files, from `DIR`")
 	return cmd
 }
 

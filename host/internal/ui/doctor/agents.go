@@ -67,8 +67,9 @@ func (in Installation) agent(ctx context.Context, name string) Check {
 	case version == "":
 		check.Detail += fmt.Sprintf(", which tells no version; its adapter was tested with %s", tested)
 	case slices.Compare(numbers(version), numbers(tested)) > 0:
-		check.Detail += fmt.Sprintf(", version %s. Note: its adapter was tested with %s, and mam runs it all the same; "+
-			"`mam doctor --try --agent %s` shows if it works", version, tested, name)
+		check.Detail += fmt.Sprintf(", version %s. Note: its adapter was tested with %s, "+
+			"and mam runs it all the same; `mam doctor --try --agent %s` shows if it works",
+			version, tested, name)
 	default:
 		check.Detail += ", version " + version
 	}

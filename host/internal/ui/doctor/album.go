@@ -92,7 +92,9 @@ func (a *album) look(ctx context.Context) (view.Explanation, error) {
 // hasJob tells a dialog in a job from one at the start, which a person may be answering.
 func (a *album) hasJob(ctx context.Context) bool {
 	jobs, _ := ask[[]view.Job](ctx, a.scratch, "job", "list")
-	return slices.ContainsFunc(jobs, func(j view.Job) bool { return j.Status == job.Pending || j.Status == job.Running })
+	return slices.ContainsFunc(jobs, func(j view.Job) bool {
+		return j.Status == job.Pending || j.Status == job.Running
+	})
 }
 
 func (a *album) save(e view.Explanation) {
@@ -113,7 +115,8 @@ func (a *album) save(e view.Explanation) {
 func (a *album) check() Check {
 	switch {
 	case a.err != nil:
-		return Check{"screens", Warn, "a screen could not be saved: " + a.err.Error(), "run this in a folder that you can write"}
+		const fix = "run this in a folder that you can write"
+		return Check{"screens", Warn, "a screen could not be saved: " + a.err.Error(), fix}
 	case len(a.saved) == 0:
 		return Check{"screens", OK, "the adapter read every screen", ""}
 	}

@@ -73,7 +73,8 @@ func (s *scratch) herdrSocket() string {
 // The registry, the multiplexer server and the workspace stay its own.
 func (s *scratch) lend(paths config.Paths, caller []string) error {
 	own := func(entry string) bool {
-		return strings.HasPrefix(entry, "MAM_") || strings.HasPrefix(entry, "HERDR_") || strings.HasPrefix(entry, "TMUX")
+		return strings.HasPrefix(entry, "MAM_") || strings.HasPrefix(entry, "HERDR_") ||
+			strings.HasPrefix(entry, "TMUX")
 	}
 	s.environ = slices.Concat(
 		slices.DeleteFunc(slices.Clone(caller), func(entry string) bool { return own(entry) && !forAgent(entry) }),

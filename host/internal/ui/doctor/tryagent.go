@@ -67,7 +67,7 @@ func (in Installation) TryAgent(ctx context.Context, version string, req AgentTr
 		if passed {
 			checks = append(checks, Check{"purge", Warn, "its adapter cannot purge, so the conversation stays", ""})
 		} else if id := t.first.ConversationID; id != "" && id != view.PendingDiscovery {
-			checks = append(checks, Check{"conversation", Warn, fmt.Sprintf("%s may be left in the agent's home", id), ""})
+			checks = append(checks, Check{"conversation", Warn, string(id) + " may be left in the agent's home", ""})
 		}
 	}
 	return private.hide(append(checks, album.check(), s.cleared(ctx, "the scratch folder and its processes are gone")))

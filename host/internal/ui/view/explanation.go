@@ -31,7 +31,8 @@ type Explanation struct {
 func Explain(agent, rendered string, whole, alone sdk.Observation) Explanation {
 	return Explanation{
 		Agent: agent, State: whole.State, ScreenState: alone.State, Rule: alone.Why.Rule, Matched: alone.Why.Matched,
-		Detail: whole.Detail, BoxReadable: whole.Box.Readable, Draft: strings.TrimSpace(whole.Box.Text), Screen: rendered,
+		Detail: whole.Detail, BoxReadable: whole.Box.Readable, Draft: strings.TrimSpace(whole.Box.Text),
+		Screen: rendered,
 	}
 }
 
@@ -84,9 +85,8 @@ func (e Explanation) Write(w io.Writer, styles bool) {
 // matchedRows finds the lowest rows that hold some lines, in order. With no such rows, last is below first.
 func matchedRows(rows screen.Screen, matched string) (first, last int) {
 	lines := strings.FieldsFunc(matched, func(r rune) bool { return r == '\n' })
-	holds := func(row int, line string) bool {
-		return strings.Contains(strings.ReplaceAll(rows[row].Text, "\u00a0", " "), strings.ReplaceAll(line, "\u00a0", " "))
-	}
+	spaced := strings.NewReplacer("\u00a0", " ").Replace
+	holds := func(row int, line string) bool { return strings.Contains(spaced(rows[row].Text), spaced(line)) }
 	for first = len(rows) - 1; first >= 0 && len(lines) > 0; first-- {
 		found := 0
 		for last = first; last < len(rows) && holds(first, lines[0]); last++ {

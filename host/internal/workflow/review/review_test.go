@@ -139,7 +139,7 @@ func TestALoopThatPausesBeforeItsFirstJobIsToldOfAlthoughTheSupervisorIsKilled(t
 }
 
 func TestADiffThatAKillLeftHalfWrittenGoesWithTheLoopsFolder(t *testing.T) {
-	sim.Run(t, func(t *testing.T, w *sim.World) {
+	sim.Run(t, func(_ *testing.T, w *sim.World) {
 		c := newCrew(w, `
 			c:*) touch new;;
 			*) touch "$checkout/../.draft-0123456789abcdef"; echo '[VERDICT: PASS]';;`)
