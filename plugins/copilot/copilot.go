@@ -43,11 +43,29 @@ var Adapter = basic.Agent{
 	Rules: []basic.Rule{
 		{State: sdk.StateBlocked, Pattern: `^╭─+╮\n(?P<detail>(?:│.*\n)+?)│ [❯ ] 1\. .*(?:\n│.*)*\n╰─+╯\z`},
 		{State: sdk.StateBlocked, Pattern: `^│ (?P<detail>.*)(?:\n│ *│)*\n│ [❯ ] 1\. .*(?:\n│.*)*\n╰─+╯\z`},
-		{State: sdk.StateBlocked, Pattern: `^.*(?:^ |· )Shell ·.*(?:\n .*){0,2}\z`},
+		{
+			State: sdk.StateBlocked, Detail: "its shell mode is on: press Esc to leave it",
+			Pattern: `^.*(?:^ |· )Shell ·.*(?:\n .*){0,2}\z`,
+		},
+		{
+			State: sdk.StateBlocked, Detail: "vim's normal mode is on: press i to leave it",
+			Pattern: `^ -- NORMAL --.*(?:\n .*){0,2}\z`,
+		},
+		{
+			State: sdk.StateBlocked, Detail: "the sidebar is open: press Right to close it",
+			Pattern: `^.*│.*close sidebar.*(?:\n.*){0,2}\z`,
+		},
+		// A shell that the model has left running does not hold up the next message.
+		{State: sdk.StateIdle, Pattern: `^ [○◎●◉∙] Waiting for background shells.*(?:\n .*)*\z`},
 		{State: sdk.StateStarting, Pattern: `^(?:─+|╹▀+)\n [○◎●◉∙] (?:Loading|Resuming).*(?:\n .*)*\z`},
 		{State: sdk.StateWorking, Pattern: `^(?:─+|╹▀+)\n [○◎●◉∙] .*(?:\n .*)*\z`},
 		{State: sdk.StateNeedsLogin, Pattern: `^(?P<detail>Please use /login.*)` + box},
-		{State: sdk.StateAPIError, Pattern: `^ ✗ (?P<detail>.*(?:\n   .*)*)` + box},
+		{
+			// A command that fails has the same sign.
+			State: sdk.StateAPIError,
+			Pattern: `^ ✗ (?P<detail>(?:\d{3} |Failed to get|Execution failed|Authentication|` +
+				`Model|Sorry|You|Quota|Rate).*(?:\n   .*)*)` + box,
+		},
 	},
 	IsCommand: basic.Detached,
 

@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// box is the rule above the modes, the input box and the footer.
-	box = `─+\n(?:.*\n){0,4}(?:│ | )[>*].*(?:\n.*){0,12}\z`
+	// box is the modes, with a rule above them unless the view is the focused one, the input box and the footer.
+	box = `(?:─+\n(?:.*\n){0,4}|▄+\n)(?:│ | )[>*].*(?:\n.*){0,12}\z`
+	// typed is the input box's own rows.
+	typed = `(?:│ | )[>*](?: +(?:Type your message or|Press 'Esc' for NORMAL).*|(?P<draft>.*(?:\n(?:│|  ) \S.*)*))`
 	// dialog is the rest of one, which takes their place.
 	dialog = `(?:\n *│.*)*\n *╰─+╯\z`
 )
@@ -28,7 +30,7 @@ var Adapter = adapter{basic.Agent{
 	NewArgs: []string{"--session-id", "{id}"}, ResumeArgs: []string{"--resume", "{id}"},
 	AutoArgs:  []string{"--approval-mode=yolo"},
 	FullArgs:  []string{"--approval-mode=yolo", "--sandbox=false", "--skip-trust"},
-	ModeFlags: []string{"--approval-mode", "--yolo", "-y", "--sandbox", "-s"},
+	ModeFlags: []string{"--approval-mode", "--yolo", "-y"},
 	Options: []basic.Option{{
 		Name: includeMam, Default: "true",
 		Help: "add mam's folder to the workspace, without which gemini asks before each report",
@@ -39,14 +41,14 @@ var Adapter = adapter{basic.Agent{
 	},
 	Keys: sdk.Keys{
 		Interrupt: []sdk.Stroke{{Key: sdk.KeyEscape}},
-		Clear:     []sdk.Stroke{{Key: sdk.KeyCtrlU}},
+		// Ctrl+U would stop at the line break that it can make of an Enter.
+		Clear: []sdk.Stroke{{Key: sdk.KeyCtrlC}},
 		// It may drop an Enter that follows a paste closely.
 		Exit: []sdk.Stroke{{Key: sdk.KeyCtrlD, Pause: 100 * time.Millisecond}, {Key: sdk.KeyCtrlD}},
 	},
 
-	View: basic.View{Rows: 30},
-	Ready: `^─+\n(?:[^─\n].*\n){0,3}(?:─+\n)?(?:│ | )[>*](?: +Type your message or.*|(.*(?:\n(?:│|  ) \S.*)*))` +
-		`(?:\n.*){0,5}\z`,
+	View:  basic.View{Rows: 30},
+	Ready: `^─+\n(?:[^─\n].*\n){0,3}(?:─+\n)?` + typed + `(?:\n.*){0,5}\z|^▄+\n` + typed + `\n▀+\z`,
 	Rules: []basic.Rule{
 		{State: sdk.StateLimited, Pattern: `^│ (?P<detail>Usage limit reached.*(?:\n│ Access resets.*)?)` + dialog},
 		{
@@ -57,6 +59,14 @@ var Adapter = adapter{basic.Agent{
 		{State: sdk.StateBlocked, Pattern: `^│ \? (?P<detail>.*)(?:\n│.*)*\n│ +(?:● )?1\. .*` + dialog},
 		{State: sdk.StateBlocked, Pattern: `^ *│ +(?P<detail>\S.*\?.*(?:\n *│ - .*)*)(?:\n *│.*)*\n *│ +● .*` + dialog},
 		{State: sdk.StateBlocked, Pattern: `^ *│ +● .*` + dialog},
+		{
+			State: sdk.StateBlocked, Detail: "the list of background shells is open: press Ctrl+B to close it",
+			Pattern: `^│ Log: .*\n└─+┘\n(?:.*\n){0,2}` + box,
+		},
+		{
+			State: sdk.StateBlocked, Detail: "vim's normal mode is on: press i to leave it",
+			Pattern: `^ \[NORMAL\] .*\z`,
+		},
 		{State: sdk.StateLimited, Pattern: `^ [⠀-⣿] (?P<detail>Rate limit reached).*\n(?:.*\n){0,3}` + box},
 		{State: sdk.StateWorking, Pattern: `^ *[⠀-⣿] .*\n(?:.*\n){0,3}` + box},
 		{

@@ -43,13 +43,13 @@ func read(e entry) basic.Line {
 			InputTokens: e.Tokens.Input - e.Tokens.Cached, OutputTokens: e.Tokens.Output,
 			CacheReadTokens: e.Tokens.Cached,
 		}
-	case e.Type == "user" && json.Unmarshal(e.Content, &parts) == nil && len(parts) > 0 && typed(parts[0].Text):
+	case e.Type == "user" && json.Unmarshal(e.Content, &parts) == nil && len(parts) > 0 && usersOwn(parts[0].Text):
 		line.Prompt = parts[0].Text
 	}
 	return line
 }
 
-// typed tells the user's messages from the two that gemini writes in their name at the start.
-func typed(text string) bool {
+// usersOwn tells the user's messages from the two that gemini writes in their name at the start.
+func usersOwn(text string) bool {
 	return !strings.HasPrefix(text, "<session_context>") && !strings.HasPrefix(text, "- **Workspace Directories")
 }

@@ -9,8 +9,8 @@ import (
 const (
 	// card is the rest of a dialog, which takes the place of the input box.
 	card = `(?:\n *┃.*)*?\n *┃ +1 \([●○]\).*(?:\n *┃.*)*\n.*\z`
-	// box is the input box and the footer.
-	box = `\n *╭─.*╮(?:\n *│.*│)+\n *╰.*╯\n.*\z`
+	// box is the count of background commands, the input box and the footer.
+	box = `(?:\n.* still running.*)?\n *╭─.*╮(?:\n *│.*│)+\n *╰.*╯\n.*\z`
 )
 
 // Adapter serves grok.
@@ -21,7 +21,7 @@ var Adapter = basic.Agent{
 	NewArgs: []string{"--session-id", "{id}"}, ResumeArgs: []string{"--resume", "{id}"},
 	AskArgs:  []string{"--allow", "Bash({mam} report *)", "--allow", "Edit({mailboxes}/**)"},
 	AutoArgs: []string{"--always-approve"}, FullArgs: []string{"--always-approve", "--sandbox", "off", "--trust"},
-	ModeFlags: []string{"--always-approve", "--yolo", "--permission-mode", "--sandbox"},
+	ModeFlags: []string{"--always-approve", "--yolo", "--permission-mode"},
 	// The patterns are for the full screen, whatever mode the user's config prefers.
 	Adjust: func(_ sdk.Home, _ sdk.LaunchRequest, plan *sdk.LaunchPlan) error {
 		plan.Args = append(plan.Args, "--fullscreen")
@@ -49,6 +49,14 @@ var Adapter = basic.Agent{
 		{
 			State:   sdk.StateBlocked,
 			Pattern: `^ *(?P<detail>Do you trust the contents.*)(?:\n.*){1,6}\n *No, quit.*\n.*\z`,
+		},
+		{
+			State: sdk.StateBlocked, Detail: "a window is open: press Esc to close it",
+			Pattern: `^.*│.* Esc \w+ .*│\n *└─+┘(?:\n.*)*\z`,
+		},
+		{
+			State: sdk.StateBlocked, Detail: "Enter only breaks the line: turn that off with /multiline",
+			Pattern: `^ *╰.*─multiline.*\n.*\z`,
 		},
 		{State: sdk.StateNeedsLogin, Pattern: `^ *(?P<detail>Login with Grok) +l\n *Quit +q$`},
 		{State: sdk.StateLimited, Pattern: `^ *[⠀-⣿] (?P<detail>Rate limited).*` + box},

@@ -31,6 +31,10 @@ var Adapter = basic.Agent{
 			State:   sdk.StateBlocked,
 			Pattern: `^─+\n\n (?P<detail>.+)(?:\n(?:[^─\n].*)?)*\n .*cancel\n\n─+(?:\n.*){0,4}\z`,
 		},
+		{
+			State: sdk.StateBlocked, Detail: "a menu is open: press Esc to close it",
+			Pattern: `^(?:─+\n\n+[^─\n].*\n(?:(?:[^─\n].*)?\n)*| .*ctrl\+c to cancel\n)─+\n[/~].*(?:\n.*){1,4}\z`,
+		},
 		{State: sdk.StateWorking, Pattern: `^── [⠀-⣿] .*(?:\n(?:[^─\n].*)?)+\n─+(?:\n[^─\n].*)*\z`},
 		{State: sdk.StateNeedsLogin, Pattern: `^ Warning: (?P<detail>No models available).*(?:\n.*)*\sunknown\z`},
 		{

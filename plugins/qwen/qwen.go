@@ -31,7 +31,7 @@ var Adapter = basic.Agent{
 	NewArgs: []string{"--session-id", "{id}"}, ResumeArgs: []string{"--resume", "{id}"},
 	AskArgs:  []string{"--allowed-tools=Bash({mam} report *)", "--allowed-tools=Edit(/{mailboxes}/**)"},
 	AutoArgs: []string{"--approval-mode=yolo"}, FullArgs: []string{"--approval-mode=yolo", "--sandbox=false"},
-	ModeFlags: []string{"--approval-mode", "--yolo", "-y", "--sandbox", "-s"},
+	ModeFlags: []string{"--approval-mode", "--yolo", "-y"},
 	Adjust: func(_ sdk.Home, _ sdk.LaunchRequest, plan *sdk.LaunchPlan) error {
 		// Only its colour tells a suggestion in the input box from a draft.
 		plan.Env = map[string]string{"NO_COLOR": ""}
@@ -53,8 +53,12 @@ var Adapter = basic.Agent{
 	Rules: []basic.Rule{
 		{State: sdk.StateBlocked, Pattern: `^  \? (?P<detail>.*?)(?: +←)?(?:\n[^─\n].*)*` + menu},
 		{State: sdk.StateBlocked, Pattern: `^(?P<detail>.*\n.*)` + menu},
+		{
+			State: sdk.StateBlocked, Detail: "the keys go to the list of tasks: press Esc to leave it",
+			Pattern: `^─+(?:\n .*)*\n .*(?:(?P<inverse>\d+ [a-z]+)|Enter detail).*(?:\n .*)*\z`,
+		},
 		{State: sdk.StateNeedsLogin, Pattern: `^ *│ (?P<detail>Connect a Provider) .*(?:\n *[│└].*)+\z`},
-		{State: sdk.StateWorking, Pattern: `^.*esc\s+to\s+cancel\)(?:\n[^─\n].*){0,8}` + box},
+		{State: sdk.StateWorking, Pattern: `^  [^ ◆●>✓].*\n?.*esc\s+to\s+cancel\)(?:\n[^─\n].*){0,8}` + box},
 		{State: sdk.StateWorking, Pattern: `^ +Enter to steer.*(?:\n .*)*\z`},
 		{State: sdk.StateAPIError, Pattern: `^  ✕.? (?P<detail>(?:\[API Error|Quota exhausted).*(?:\n    .*)*)` + box},
 	},

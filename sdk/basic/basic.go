@@ -20,8 +20,8 @@ type Agent struct {
 	Name, Version string
 	// Command is the agent's program, a bare name.
 	Command string
-	// Ready is a [screen.Pattern] for the screen at which the agent waits for a message. Its first group that is not a
-	// style's holds what has been typed. With no such group, it must match only an empty input box.
+	// Ready is a [screen.Pattern] for the screen at which the agent waits for a message. Its group "draft", or else
+	// its first that is not a style's, holds what has been typed. With no such group, it must match only an empty box.
 	Ready string
 
 	// Rules are tried in order, before Ready. Unless one is for [sdk.StateWorking], any other screen counts as that.

@@ -26,6 +26,8 @@ import (
 type Rule struct {
 	State   sdk.State
 	Pattern string
+	// Detail, if set, is told instead, such as the key that leaves a view.
+	Detail string
 }
 
 // View is the bottom of the screen, without spaces at the ends of rows. Higher up the agent may be quoting anything.
@@ -103,7 +105,7 @@ func (a Agent) judge() (judge, error) {
 		return judge{}, fmt.Errorf("%s has no pattern for the screen at which it is ready", a.Name)
 	}
 	var rules []rule
-	for _, r := range append([]Rule{{sdk.StateIdle, a.Ready}}, a.Rules...) {
+	for _, r := range append([]Rule{{State: sdk.StateIdle, Pattern: a.Ready}}, a.Rules...) {
 		pattern, known := compiled.Load(r.Pattern)
 		if !known {
 			fresh, err := screen.Compile(r.Pattern)
@@ -124,7 +126,7 @@ func (j judge) observe(rows screen.Screen) sdk.Observation {
 	var seen sdk.Observation
 	box, ready := j.ready.compiled.Lowest(rows)
 	if ready {
-		seen.Box = sdk.Box{Readable: true, Text: draft(box.First())}
+		seen.Box = sdk.Box{Readable: true, Text: draft(cmp.Or(box.Group("draft"), box.First()))}
 	}
 	knowsWork, works := false, false
 	for _, r := range j.rules {
@@ -134,7 +136,7 @@ func (j judge) observe(rows screen.Screen) sdk.Observation {
 		}
 		if found && seen.State == "" {
 			seen.State, seen.Why = r.State, r.why(m)
-			seen.Detail = cmp.Or(prose(m.Group("detail")), strings.TrimFunc(m.Rows[0], isFrame))
+			seen.Detail = cmp.Or(r.Detail, prose(m.Group("detail")), strings.TrimFunc(m.Rows[0], isFrame))
 		}
 	}
 	switch seen.State {

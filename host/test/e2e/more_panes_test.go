@@ -167,3 +167,26 @@ func TestMoreAgentsWaitForTrustExceptUnderFull(t *testing.T) {
 		w.OK("create", "two", "--agent", agent, "--permissions", "full")
 	})
 }
+
+func TestMoreGeminiTakesJobsInItsFocusedViewAndInVimMode(t *testing.T) {
+	w := onTmux(t)
+	w.use("gemini")
+	w.Write(w.Home+"/.gemini/state.json", `{"focusUiEnabled": true}`)
+	settings := w.Home + "/.gemini/settings.json"
+	w.Write(settings, strings.Replace(w.Read(settings), `"general": {`, `"general": {"vimMode": true, `, 1))
+	w.OK("create", "one", "--agent", "gemini", "--permissions", "auto")
+	id := w.Submit("one", "@sleep 3s\n@say focused")
+	w.AwaitEvent(id, "started")
+	w.AwaitState("one", sdk.StateWorking)
+	w.Run("job", "wait", id).Exits(0, "focused")
+	w.Do("one", "@say again").Exits(0, "again")
+}
+
+func TestMoreCopilotTakesAJobWhileAShellOfTheLastOneRuns(t *testing.T) {
+	w := onTmux(t)
+	w.use("copilot")
+	w.OK("create", "one", "--agent", "copilot", "--permissions", "auto")
+	w.Do("one", `@call bash {"command":"sleep 601","description":"serve","mode":"async"}`).Exits(0)
+	w.AwaitScreen("one", "Waiting for background shells")
+	w.Do("one", "@say next", "--timeout", "40").Exits(0, "next")
+}

@@ -100,3 +100,18 @@ func TestAnAdaptersOptionsAreShownCheckedAndPassedOn(t *testing.T) {
 	w = withProgram(w, "gemini", "exit 1").In(w.Mkdir(w.Dir, "plain"))
 	w.Run("create", "--agent", "work").Exits(1, `include_mam is "perhaps"`)
 }
+
+func TestATrialSparesAServerThatItsAgentStartedAndThatOthersUse(t *testing.T) {
+	w := rig.OnTmux(t)
+	socket, released := filepath.Join(w.Mux.Dir, "users"), filepath.Join(w.Dir, "released")
+	tmux := w.Mux.Server.Program + " -f /dev/null -S " + socket
+	w = withProgram(w, "wrapper", tmux+" new -d -s agents sleep 600\nuntil test -e "+released+"; do sleep 0.1; done\n"+
+		`exec `+rig.Bin+`/mam-example-agent "$@"`)
+	w.Configure("agents: {work: {plugin: example, command: wrapper}}")
+	trial := w.Start("doctor", "--try", "--agent", "work", "--yes")
+	w.Await("the server", func() bool { return w.Spawn("sh", "-c", tmux+" has -t agents").Result().Code == 0 })
+	w.Spawn("sh", "-c", tmux+" new -d -s mine sleep 600").Result().Exits(0)
+	w.Write(released, "")
+	trial.Result().Exits(0, "ok    clean-up")
+	w.Spawn("sh", "-c", tmux+" has -t mine").Result().Exits(0)
+}

@@ -27,6 +27,8 @@ type scratch struct {
 	mamHome, agentHome, tmuxSocket string
 	// environ has nothing of the caller's but PATH, so no secret can reach the report. See lend for the exception.
 	environ []string
+	// lent is set once it has those.
+	lent bool
 	// person is whoever can be taken to a pane, if anyone.
 	person *Person
 }
@@ -76,6 +78,7 @@ func (s *scratch) lend(paths config.Paths, caller []string) error {
 		return strings.HasPrefix(entry, "MAM_") || strings.HasPrefix(entry, "HERDR_") ||
 			strings.HasPrefix(entry, "TMUX")
 	}
+	s.lent = true
 	s.environ = slices.Concat(
 		slices.DeleteFunc(slices.Clone(caller), func(entry string) bool { return own(entry) && !forAgent(entry) }),
 		slices.DeleteFunc(s.environ, func(entry string) bool {
@@ -128,6 +131,11 @@ func (s *scratch) clear(ctx context.Context) error {
 		// Each is the scratch's alone. A lent home is not, and so marks nothing.
 		left = slices.Concat(
 			table.Bearing("HOME="+s.home), table.Bearing("MAM_HOME="+s.mamHome), table.Bearing(s.herdrSocket()))
+		if s.lent {
+			// A real agent's processes are for its stop to end, which spares a server that others have come to use.
+			agents := table.Bearing(config.SessionVariable + "=" + trialSession)
+			left = slices.DeleteFunc(left, func(id proc.ID) bool { return slices.Contains(agents, id) })
+		}
 		proc.End(ctx, 0, left...)
 		return len(left) == 0
 	})
