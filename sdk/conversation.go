@@ -133,7 +133,7 @@ type Step struct {
 	Display string
 	// What says in a few words what this is, such as "transcript".
 	What string
-	// Evidence names the file in a folder that proves whose the folder is. The host removes it last.
+	// Evidence names the entry in a folder that proves whose the folder is. The host removes it last.
 	Evidence string
 }
 

@@ -62,6 +62,14 @@ const (
 	StateNeedsLogin State = "needs_login"
 )
 
+// States lists them all.
+func States() []State {
+	return []State{
+		StateStarting, StateIdle, StateWorking, StateBlocked, StateLimited, StateAPIError, StateNeedsLogin,
+		StateUnknown,
+	}
+}
+
 // Observation is an adapter's judgement of one pane.
 type Observation struct {
 	State State

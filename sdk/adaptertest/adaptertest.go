@@ -66,6 +66,9 @@ const (
 	unguessable = "the method Discover, which must answer only with proof (basic: Records.Read)"
 )
 
+// stored is the check that those after it rest on.
+const stored Name = "stored"
+
 var checks = []check{
 	{"description", checkDescription, nil, describing + ", or the optional method that it declares"},
 	{"missing-home", checkMissingHome, nil, looking + ". Launch, InUse and Purge must work with no home too"},
@@ -76,7 +79,7 @@ var checks = []check{
 	{"garbage-panes", checkGarbagePanes, nil, "the method Observe (basic: Ready, Rules), or " + unguessable},
 	{"malformed-ids", checkMalformedIDs, nil, "how Verify, Purge and Launch check an id (basic: Records.ID)"},
 	{"command-line", checkCommandLine, []need{anID}, "the method InUse, which can begin with holder.NewSearch"},
-	{"stored", checkStored, []need{conversations}, looking},
+	{stored, checkStored, []need{conversations}, looking},
 	{"no-guessing", checkNoGuessing, []need{conversations}, unguessable},
 	{"follows-pointer", checkFollowsPointer, []need{conversations, noID}, unguessable + ", or conversation/"},
 	{"letter-case", checkLetterCase, []need{conversations, uuidIDs}, "how Verify, Purge and InUse compare ids"},
@@ -119,6 +122,13 @@ func Check(ctx context.Context, binary string, fixture Fixture, only ...Name) []
 		})
 	}
 	_ = group.Wait() // Failures are in the results.
+	if i := slices.IndexFunc(results, func(r Result) bool { return r.Name == stored && r.Status == Failed }); i >= 0 {
+		for j := i + 1; j < len(results); j++ {
+			if results[j].Status == Failed {
+				results[j].Change = "first what the check stored names, and only then " + results[j].Change
+			}
+		}
+	}
 	return results
 }
 

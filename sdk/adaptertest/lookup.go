@@ -1,6 +1,8 @@
 package adaptertest
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -39,6 +41,18 @@ func checkStored(t *trial) {
 	id := t.id(target)
 	want := sdk.Verification{WellFormed: true, ID: id, Exists: true, Trace: true, Folder: t.folder, Belongs: sdk.Yes}
 	got := t.verify(id, t.folder)
+	switch {
+	case !got.Exists:
+		var planted []string
+		for _, file := range t.fixture.Conversation {
+			planted = append(planted, file.Path)
+		}
+		t.must(fmt.Errorf("the method Verify does not find the conversation in %s: it looks at another path, "+
+			"or reads no prompt there", strings.Join(planted, ", ")))
+	case got.Folder == "":
+		t.must(errors.New("the method Verify does not say which folder the conversation began in: " +
+			"record {{folder}} in the fixture, and read it (basic: Line.Folder, or from another file Records.Beside)"))
+	}
 	t.expect(got == want, "Verify says %+v, not %+v", got, want)
 	t.expect(t.verify(id, t.folderOf(stranger)).Belongs == sdk.No,
 		"Verify does not deny that %s belongs to another folder", id)

@@ -2,6 +2,7 @@ package adaptertest
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -18,8 +19,14 @@ func checkScreens(t *trial) {
 		state, _, _ := strings.Cut(stem, "-")
 		o, drafted := seen[0], strings.Contains(stem, "draft")
 		switch typed := strings.TrimSpace(o.Box.Text); {
+		case !slices.Contains(sdk.States(), sdk.State(state)):
+			t.expect(false, "screens/%s is misnamed: %s is no state, unlike %s", name, state, sdk.States())
 		case o.State != sdk.State(state):
-			t.expect(false, "screens/%s is taken as %s, by: %s", name, o.State, cmp.Or(o.Why.Rule, "(no reason given)"))
+			why := cmp.Or(o.Why.Rule, "(no reason given)")
+			if o.Why.Matched != "" {
+				why += fmt.Sprintf(", which matches %.200q", o.Why.Matched)
+			}
+			t.expect(false, "screens/%s is taken as %s, by: %s", name, o.State, why)
 		case o.State != sdk.StateIdle:
 		case !o.Box.Readable:
 			t.expect(false, "screens/%s is idle, but its input box is not read, so no job would be typed", name)

@@ -49,13 +49,17 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// passed runs the conformance suite, and returns the checks that were not skipped.
-func passed(t *testing.T, a basic.Agent, fixture adaptertest.Fixture) (names []adaptertest.Name) {
+func check(t *testing.T, a basic.Agent, fixture adaptertest.Fixture, only ...adaptertest.Name) []adaptertest.Result {
 	self, err := os.Executable()
 	must(t, err)
 	link := filepath.Join(t.TempDir(), client.Prefix+a.Name)
 	must(t, os.Symlink(self, link))
-	for _, result := range adaptertest.Check(t.Context(), link, fixture) {
+	return adaptertest.Check(t.Context(), link, fixture, only...)
+}
+
+// passed runs the conformance suite, and returns the checks that were not skipped.
+func passed(t *testing.T, a basic.Agent, fixture adaptertest.Fixture) (names []adaptertest.Name) {
+	for _, result := range check(t, a, fixture) {
 		if result.Status == adaptertest.Failed {
 			t.Errorf("%+v", result)
 		}
@@ -88,6 +92,28 @@ func TestAnAgentThatChoosesItsOwnIdsPassesTheSuite(t *testing.T) {
 		if !slices.Contains(got, want) {
 			t.Errorf("%s is not among %s", want, got)
 		}
+	}
+}
+
+func TestAWrongFixtureIsToldFromWhatFollowsFromIt(t *testing.T) {
+	const line = `{"dir":"{{folder}}","user":"{{prompt}}"}`
+	for says, file := range map[string]adaptertest.File{
+		"does not find the conversation in chat/w/{{id}}.log": {Root: "home", Path: "chat/w/{{id}}.log", Text: line},
+		"Records.Beside": {Root: "home", Path: "chats/w/{{id}}.log", Text: `{"user":"{{prompt}}"}`},
+		"below no root":  {Root: "chats", Path: "w/{{id}}.log", Text: line},
+	} {
+		fixture := adaptertest.Fixture{Conversation: []adaptertest.File{file}}
+		fixture.ID = "chat-2026{{n}}"
+		got := check(t, late, fixture, "stored", "purge-whole")
+		if !strings.Contains(got[0].Detail, says) ||
+			got[1].Status == adaptertest.Failed && !strings.Contains(got[1].Change, "the check stored") {
+			t.Errorf("want %q, got %+v", says, got)
+		}
+	}
+	screens := map[string]string{"busy-1.txt": "thinking", "blocked-1.txt": "acme> y/n"}
+	got := check(t, smallest, adaptertest.Fixture{Screens: screens}, "screens")[0].Detail
+	if !strings.Contains(got, "busy is no state") || !strings.Contains(got, `matches "acme> y/n"`) {
+		t.Error(got)
 	}
 }
 

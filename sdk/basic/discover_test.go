@@ -69,3 +69,20 @@ func TestAnAgentThatMamHasNotStartedMayHoldAnyConversationOfItsFolder(t *testing
 		}
 	}
 }
+
+func TestAFolderThatHoldsTranscriptsAtAnyDepthIsOneStep(t *testing.T) {
+	a, records := late, *late.Records
+	records.Transcripts, records.Parts = []string{"chats/{id}/agents/*/log"}, []string{"chats/{id}", "blobs/{id}"}
+	a.Records = &records
+	root := t.TempDir()
+	for _, path := range []string{"chats/chat-1/agents/a/log", "chats/chat-1/agents/b/log", "blobs/chat-1/x"} {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, path)), 0o700))
+		must(t, os.WriteFile(filepath.Join(root, path), []byte(`{"user":"hi"}`), 0o600))
+	}
+	home := sdk.Home{Roots: map[sdk.RootName]string{basic.Home: root}}
+	plan, err := a.Purge(t.Context(), home, sdk.ConversationRequest{ID: "chat-1"})
+	must(t, err)
+	if len(plan.Steps) != 2 || plan.Steps[1].Path != "chats/chat-1" || plan.Steps[1].Evidence != "agents" {
+		t.Errorf("the steps: %+v", plan.Steps)
+	}
+}

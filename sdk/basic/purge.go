@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mam.local/mam/sdk"
 )
@@ -77,9 +78,14 @@ func (s *shelf) steps(id sdk.ConversationID) []sdk.Step {
 		parts = append(parts, sdk.Step{Root: Home, Path: e.path, What: "files of the conversation"})
 	}
 	for _, t := range s.transcripts(id) {
+		holds := func(folder sdk.Step) bool { return strings.HasPrefix(t.path, folder.Path+"/") }
+		if slices.ContainsFunc(last, holds) {
+			continue
+		}
 		step := sdk.Step{Root: Home, Path: t.path, What: "transcript"}
-		if i := slices.IndexFunc(parts, func(p sdk.Step) bool { return p.Path == filepath.Dir(t.path) }); i >= 0 {
-			step.Path, step.Evidence, step.What = parts[i].Path, filepath.Base(t.path), "transcript and its folder"
+		if i := slices.IndexFunc(parts, holds); i >= 0 {
+			step.Path, step.What = parts[i].Path, "transcript and its folder"
+			step.Evidence, _, _ = strings.Cut(t.path[len(step.Path)+1:], "/")
 			parts = slices.Delete(parts, i, i+1)
 		}
 		last = append(last, step)

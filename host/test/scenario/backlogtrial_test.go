@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"mam.local/mam/host/internal/edge/mux"
@@ -63,4 +64,16 @@ func TestAnAgentThatMamPickedIsLeftOutAtADialogAndKeepsNoPane(t *testing.T) {
 	p.add("One")
 	p.Run("task", "run", "--no-gate", "--permissions", "auto").Exits(0, "codex is left out", "1 merged")
 	p.expectNoAgents()
+}
+
+func TestASignalDuringTheTrialIsNoFaultOfAnAgents(t *testing.T) {
+	p := newProject(rig.OnTmux(t), "")
+	p.Configure("agents: {claude: {plugin: example}, codex: {plugin: example, command: [sh, -c, cat]}}\n")
+	p.add("One")
+	run := p.Start("task", "run", "--no-gate", "--permissions", "auto")
+	p.Await("the trial", func() bool { return strings.Contains(p.OK("status").Stdout, "trial-codex") })
+	p.Must(run.Process.Signal(syscall.SIGTERM))
+	if said := run.Result().Stderr; strings.Contains(said, "left out") || strings.Contains(said, "still starting") {
+		t.Error(said)
+	}
 }

@@ -51,6 +51,10 @@ func TestACloneOfANewAdapterPassesItsTestsAndRunsAJob(t *testing.T) {
 	w.OK("stop", "probe")
 	w.Run("resume", "probe").Exits(1, "no ResumeArgs")
 
+	// With no network it may fail for want of a module, but it must not for want of a sum.
+	if out, _ := goIn(t, project, "doc", "mam.local/mam/sdk/basic"); strings.Contains(out, "go.sum") {
+		t.Error(out)
+	}
 	// Go does not link the test again if it finds it current at the path of -o.
 	out, _ := goIn(t, project, "test", "-vet=off", "-v", "-o", filepath.Join(rig.Root, ".cache/new-adapter.test"), ".")
 	for _, want := range []string{

@@ -49,10 +49,10 @@ func (e *NotReadyError) Error() string {
 	case e.Look.Err != nil:
 		return fmt.Sprintf("%s was started, but cannot be seen: %v\nEnd it with: mam stop %[1]s", s.Name, e.Look.Err)
 	}
-	version := cmp.Or(e.Look.AgentVersion, "(version unknown)")
-	return fmt.Sprintf("%s is not ready after %s: %s %s is %s. Its screen ends:\n%s\n"+
+	agent := strings.TrimSpace(s.Spec.Agent + " " + e.Look.AgentVersion)
+	return fmt.Sprintf("%s is not ready after %s: %s is %s. Its screen ends:\n%s\n"+
 		"The pane is kept, and `mam explain %[1]s` says how it is judged; look with: mam attach %[1]s",
-		s.Name, e.Waited, s.Spec.Agent, version, e.Look.State, screen)
+		s.Name, e.Waited, agent, e.Look.State, screen)
 }
 
 // Await returns when a started agent is ready for a job. It stops at a dialog,

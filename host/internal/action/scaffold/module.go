@@ -24,10 +24,11 @@ var sdkNeeds = []string{
 }
 
 // writeModules pins those to what mam itself was built with, so that the project builds with no `go mod tidy`.
+// It keeps all the sums, since `go doc` reads the go.mod of modules that are not built.
 func writeModules(folder, name string) error {
 	mod, modErr := mam.Source.ReadFile("go.mod")
 	sum, sumErr := mam.Source.ReadFile("go.sum")
-	var language, required, sums string
+	var language, required string
 	for line := range strings.Lines(string(mod)) {
 		switch words := strings.Fields(line); {
 		case len(words) < 2:
@@ -37,18 +38,12 @@ func writeModules(folder, name string) error {
 			required += fmt.Sprintf("\t%s %s // indirect\n", words[0], words[1])
 		}
 	}
-	for line := range strings.Lines(string(sum)) {
-		if module, _, _ := strings.Cut(line, " "); slices.Contains(sdkNeeds, module) {
-			sums += line
-		}
-	}
 	errs := []error{modErr, sumErr}
 	for path, content := range map[string]string{
 		"go.mod": fmt.Sprintf("module %s\n\n%s\nrequire %s v0.0.0\n\nreplace %[3]s => ./%s\n\nrequire (\n%s)\n",
 			Project(name), language, sdkModule, sdkFolder, required),
 		sdkFolder + "/go.mod": fmt.Sprintf("module %s\n\n%s\nrequire (\n%s)\n", sdkModule, language, required),
-		"go.sum":              sums,
-		sdkFolder + "/go.sum": sums,
+		"go.sum":              string(sum),
 	} {
 		errs = append(errs, os.WriteFile(filepath.Join(folder, path), []byte(content), 0o666))
 	}

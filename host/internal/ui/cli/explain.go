@@ -26,11 +26,6 @@ import (
 // maxCapture is many times the size of a large pane with all its styles.
 const maxCapture = 1 << 20
 
-var screenStates = []sdk.State{
-	sdk.StateStarting, sdk.StateIdle, sdk.StateWorking, sdk.StateBlocked, sdk.StateLimited, sdk.StateAPIError,
-	sdk.StateNeedsLogin, sdk.StateUnknown,
-}
-
 type explainOptions struct {
 	agent, save, as string
 	styles          bool
@@ -70,9 +65,9 @@ func explainCommand(f *factory) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.as = strings.ToLower(o.as)
 			state, _, _ := strings.Cut(o.as, "-")
-			switch named := slices.Contains(screenStates, sdk.State(state)) && !strings.Contains(o.as, "/"); {
+			switch named := slices.Contains(sdk.States(), sdk.State(state)) && !strings.Contains(o.as, "/"); {
 			case o.as != "" && (o.save == "" || !named):
-				return usageError(cmd, fmt.Errorf("--as goes with --save, and takes one of %s", screenStates))
+				return usageError(cmd, fmt.Errorf("--as goes with --save, and takes one of %s", sdk.States()))
 			case o.agent != "":
 				return captured(cmd, args)
 			case strings.ContainsAny(args[0], "/") || strings.HasSuffix(args[0], ".ansi"):

@@ -82,7 +82,7 @@ func printChange(out *printer, c install.Change) error {
 	case !c.Installed:
 		words = fmt.Sprintf("%s is now the shipped %s", c.Name, c.Version)
 	}
-	if c.Changed && c.Previous != "" {
+	if c.Changed && c.Previous != "" && c.Previous != c.Version {
 		words += fmt.Sprintf(" (it was %s)", c.Previous)
 	}
 	return out.print(c, line(words))

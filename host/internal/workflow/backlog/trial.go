@@ -58,6 +58,11 @@ func (p preflight) checkAgents(ctx context.Context, run *task.Run, commit git.Ha
 		all.Go(func() { failures[i] = tr.try(ctx, agent) })
 	}
 	all.Wait()
+	if cause := context.Cause(ctx); cause != nil {
+		// Only a pane that is kept is still worth a word.
+		kept := slices.DeleteFunc(failures, func(err error) bool { return !notReady(err) })
+		return errors.Join(append(kept, cause)...)
+	}
 	run.Plan.Makes = map[string]string{}
 	for i, agent := range agents {
 		switch {
