@@ -56,6 +56,16 @@ func TestATrialSavesTheScreenThatItCouldNotReadAndOnlyWarnsWithoutAPurge(t *test
 	w.Run("doctor", "--try", "--agent", "plain", "--yes").Exits(0, "ok    resume", "warn  purge")
 }
 
+func TestATrialThatStopsAtADialogAsksForATerminalAndOffersNoPane(t *testing.T) {
+	w := rig.OnTmux(t)
+	w.Configure("agents: {wary: {plugin: example, args: [--trust]}}")
+	got := w.Run("doctor", "--try", "--agent", "wary", "--yes")
+	got.Exits(1, "is asking", "in a terminal")
+	if strings.Contains(got.Stdout, "mam attach") {
+		t.Error(got.Stdout)
+	}
+}
+
 func TestAnAgentThatIsNewerThanTheTestedOneGetsANote(t *testing.T) {
 	w := rig.OnTmux(t)
 	w = withProgram(withProgram(w, "grok", "echo 'grok 1.0.1000 (abc)'"), "qwen", "echo 0.9.0")

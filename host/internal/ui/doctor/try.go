@@ -121,8 +121,13 @@ func (t *trial) run(ctx context.Context, steps []step) (checks []Check) {
 			return append(checks, Check{step.name, Fail, context.Cause(ctx).Error(), ""})
 		}
 		if err != nil {
-			checks = append(checks, Check{step.name, Fail, err.Error(), "if that names no remedy, " + reportIt})
-			return append(checks, t.log()...)
+			// No pane outlasts the trial.
+			why, _, _ := strings.Cut(err.Error(), " The pane is kept")
+			fix := "if that names no remedy, " + reportIt
+			if t.person == nil && strings.Contains(why, trialSession+" is asking") {
+				fix = "run this in a terminal, where you can answer"
+			}
+			return append(append(checks, Check{step.name, Fail, why, fix}), t.log()...)
 		}
 		checks = append(checks, Check{step.name, OK, fmt.Sprintf("%s (%s)", detail, view.Span(time.Since(start))), ""})
 	}
