@@ -42,7 +42,7 @@ test: tmux mosquitto git-tools chromium
 	scripts/test.sh
 
 # The real agent CLIs, against a scripted model on loopback. NEWEST=1 takes their newest versions in place of the pins.
-e2e: tmux
+e2e: tmux mosquitto
 	@NEWEST='$(NEWEST)' scripts/install-agents.sh '$(AGENTS)'
 	E2E_AGENTS='$(AGENTS)' go test -tags e2e -count=1 -timeout 30m -skip '^TestMore' ./host/test/e2e
 
@@ -56,11 +56,12 @@ e2e-more: tmux
 # Jobs and tasks while processes are killed and frozen at random. SEED= repeats a run, and JOBS= sets its size.
 chaos: tmux mosquitto
 	@scripts/need.sh ps procps
+	@test "$$(uname)" != Linux || { scripts/need.sh tc iproute2 && scripts/need.sh nsenter util-linux; }
 	SEED='$(SEED)' JOBS='$(JOBS)' go test -tags chaos -count=1 -failfast -v -timeout 60m ./host/test/chaos
 
 # Whole commands against their floor: see docs/performance.md. THOUSAND=1 adds the run with 1,000 sessions.
-bench: tmux
-	THOUSAND='$(THOUSAND)' go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 30m ./host/test/bench
+bench: tmux mosquitto
+	THOUSAND='$(THOUSAND)' go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 45m ./host/test/bench
 	go test -run '^$$' -bench Purge -benchtime 20x ./host/test/scenario
 
 lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/actionlint
@@ -86,6 +87,7 @@ tmux:
 mosquitto:
 	@scripts/need.sh mosquitto
 	@scripts/need.sh mosquitto_sub mosquitto-clients
+	@scripts/need.sh openssl
 
 git-tools:
 	@scripts/need.sh git-crypt

@@ -70,8 +70,12 @@ type Config struct {
 	// Proposal is what the workspace asks for, allowed or not.
 	Proposal Proposal
 
-	Broker  Broker
-	Workers map[string]Worker
+	Broker Broker
+	// WorkerKey is the one with which this machine's worker is enrolled, if it is.
+	WorkerKey Secret
+	// GitRemote carries a backlog's commits between machines. It is a remote's name, or an address.
+	GitRemote string
+	Workers   map[string]Worker
 
 	Agents map[string]Agent
 	// Session is the name of the session in whose pane this process runs, if any.

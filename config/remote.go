@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +27,7 @@ func (s Secret) String() string {
 }
 
 // SecretVariables are the variables that no pane or command may inherit.
-var SecretVariables = []string{"MQTT_PASSWORD", "MAM_REMOTE_KEY"}
+var SecretVariables = []string{"MQTT_PASSWORD", "MAM_REMOTE_KEY", "MAM_WORKER_KEY"}
 
 const shortestKey = 16
 
@@ -41,12 +42,18 @@ type Broker struct {
 	CACerts  string `json:"ca_certs,omitempty"`
 	CertFile string `json:"certfile,omitempty"`
 	KeyFile  string `json:"keyfile,omitempty"`
-	// Key is the HMAC key that origins and workers share.
+	// Key is the HMAC key that origins and workers share, unless a worker is enrolled with one of its own.
 	Key Secret `json:"key"`
 }
 
 // Address is host:port.
 func (b Broker) Address() string { return net.JoinHostPort(b.Host, strconv.Itoa(b.Port)) }
+
+// WithKey returns the settings with a worker's own key in place of the shared one, if it has one.
+func (b Broker) WithKey(own Secret) Broker {
+	b.Key = cmp.Or(own, b.Key)
+	return b
+}
 
 // Check says what is missing before a remote job can be sent or taken.
 func (b Broker) Check() error {
@@ -60,10 +67,10 @@ func (b Broker) Check() error {
 	note(strings.ContainsAny(b.Host, "/@ ") || strings.Count(b.Host, ":") == 1,
 		"MQTT_BROKER takes a host name or address alone: the rest goes in MQTT_PORT, MQTT_TLS, "+
 			"MQTT_USERNAME and MQTT_PASSWORD")
-	note(b.Key == "", "no signing key is set: set MAM_REMOTE_KEY to the same secret on every machine, "+
-		"such as the output of `openssl rand -hex 32`")
+	note(b.Key == "", "no signing key is set: give the worker one with `mam worker enrol NAME` on the origin, "+
+		"or set MAM_REMOTE_KEY to the same secret on every machine")
 	note(b.Key != "" && len(b.Key) < shortestKey,
-		fmt.Sprintf("MAM_REMOTE_KEY is too short: give it at least %d bytes", shortestKey))
+		fmt.Sprintf("the key is too short: give MAM_REMOTE_KEY or MAM_WORKER_KEY at least %d bytes", shortestKey))
 	note(b.Password != "" && b.Username == "", "MQTT_PASSWORD is set without MQTT_USERNAME: set both")
 	note(b.KeyFile != "" && b.CertFile == "", "MQTT_KEYFILE is set without MQTT_CERTFILE: set both")
 	note(!b.TLS && b.CACerts+b.CertFile != "", "certificates are set but TLS is off: set MQTT_TLS=1")
@@ -84,6 +91,8 @@ func (b *Broker) settle() {
 }
 
 func verbatim[T ~string](s string) (T, error) { return T(s), nil }
+
+func trimmed[T ~string](s string) (T, error) { return T(strings.TrimSpace(s)), nil }
 
 func parseHost(s string) (string, error) { return strings.Trim(strings.TrimSpace(s), "[]"), nil }
 

@@ -64,7 +64,8 @@ var settings = []setting{
 		duration(func(c *Config) *time.Duration { return &c.JobTimeout }),
 	},
 	{
-		"idle_timeout", "MAM_IDLE_TIMEOUT_S", "120", workspaceScope, "how long an agent may give no sign of life",
+		"idle_timeout", "MAM_IDLE_TIMEOUT_S", "120", workspaceScope,
+		"how long an agent or a worker may give no sign of life",
 		duration(func(c *Config) *time.Duration { return &c.IdleTimeout }),
 	},
 	{
@@ -139,7 +140,7 @@ var settings = []setting{
 	},
 	{
 		"permissions", "MAM_PERMISSIONS", "", userScope,
-		"`ask`, `auto` or `full`, for the agents of `mam task run` and `mam task plan` alone",
+		"`ask`, `auto` or `full`, for the agents of `mam task run`, `mam task plan` and `mam worker` alone",
 		into(oneOf[Permissions]("ask", "auto", "full"), func(c *Config) *Permissions { return &c.Permissions }),
 	},
 	{
@@ -156,7 +157,7 @@ var settings = []setting{
 		into(parsePort, func(c *Config) *int { return &c.FirstPort }),
 	},
 	{
-		"validate", "MAM_VALIDATE", "", proposalScope, "a shell command, the gate of `mam task run`",
+		"validate", "MAM_VALIDATE", "", proposalScope, "a shell command, the gate of `mam task run` and of `mam worker`",
 		into(verbatim[string], func(c *Config) *string { return &c.Validate }),
 	},
 	{
@@ -218,6 +219,16 @@ var settings = []setting{
 	{
 		"remote_key", "MAM_REMOTE_KEY", "", userScope, "the key that signs remote messages, of at least 16 bytes",
 		into(verbatim[Secret], func(c *Config) *Secret { return &c.Broker.Key }),
+	},
+	{
+		"worker_key", "MAM_WORKER_KEY", "", userScope,
+		"on a worker, the key from `mam worker enrol`, which it uses in place of that one",
+		into(trimmed[Secret], func(c *Config) *Secret { return &c.WorkerKey }),
+	},
+	{
+		"git_remote", "MAM_GIT_REMOTE", "", userScope,
+		"the name or address of the git remote that carries commits between a run and its workers",
+		into(trimmed[string], func(c *Config) *string { return &c.GitRemote }),
 	},
 }
 

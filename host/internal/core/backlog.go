@@ -54,6 +54,7 @@ func (c *Core) settleRun(ctx context.Context, o task.Orders) (s backlog.Setting,
 	if err != nil {
 		return s, err
 	}
+	s.Broker, s.GitRemote = cfg.Broker, cfg.GitRemote
 	s.Plan, err = c.RunPlan(ctx)
 	return s, err
 }
@@ -75,15 +76,19 @@ func (c *Core) SettleLanding(ctx context.Context, run task.Run) (_ task.Run, err
 
 // RunPlan returns how this caller's settings have checkouts prepared, and jobs done in them.
 func (c *Core) RunPlan(ctx context.Context) (task.Plan, error) {
-	cfg := c.Config
 	// The main checkout outlasts the linked one in which this command may run.
 	home, err := git.Open(ctx, c.Place.Home(), c.environ)
 	if err != nil {
 		return task.Plan{}, err
 	}
-	shelf, err := backlog.Shelf(cfg.Paths.State, c.Place.Workspace)
+	return c.planIn(home.Dir, c.Place.Workspace)
+}
+
+func (c *Core) planIn(home, workspace string) (task.Plan, error) {
+	cfg := c.Config
+	shelf, err := backlog.Shelf(cfg.Paths.State, workspace)
 	return task.Plan{
-		Home: home.Dir, Shelf: shelf, Terms: c.Terms(job.Terms{}), GateTimeout: cfg.ValidateTimeout,
+		Home: home, Shelf: shelf, Terms: c.Terms(job.Terms{}), GateTimeout: cfg.ValidateTimeout,
 		Setup: loop.Setup(launch.Setup(cfg, c.environ)), Teardown: cfg.WorktreeTeardown, Inputs: cfg.WorktreeInputs,
 		Protected: slices.Concat(cfg.Protected, []string{config.WorkspaceFile, ".worktreeinclude"}),
 		FirstPort: cfg.FirstPort,

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mam.local/mam/config"
+	"mam.local/mam/host/internal/rule/fleet"
+	"mam.local/mam/host/internal/rule/job"
 )
 
 // AgentNames lists the agents that mam knows: those of its plugins, and the user's own.
@@ -20,8 +22,13 @@ func (c *Core) AgentNames() []string {
 	return slices.Compact(names)
 }
 
-// CheckAgentName refuses a name that is none of [Core.AgentNames]. It starts no plugin. An empty name passes.
+// CheckAgentName refuses a name that is neither a worker's nor one of [Core.AgentNames]. It starts no plugin.
+// An empty name passes.
 func (c *Core) CheckAgentName(name string) error {
+	if worker, remote := job.WorkerIn(strings.ToLower(name)); remote {
+		_, err := fleet.ParseName(worker)
+		return err
+	}
 	if name == "" {
 		return nil
 	}

@@ -73,14 +73,6 @@ func (c *Core) Supervise(ctx context.Context) error {
 	}.Run(ctx)
 }
 
-// Worker returns a worker that serves this caller's workspace. Its session or its command is still to be set.
-func (c *Core) Worker(name string) *remote.Worker {
-	return &remote.Worker{
-		Registry: c.Registry, Jobs: c.Jobs, Dial: remote.DialMQTT, Log: c.Log, Mam: c.Mam,
-		Name: name, Broker: c.Config.Broker, Folder: c.Place.Folder, Request: c.Request, Supervise: c.Supervisor.Ensure,
-	}
-}
-
 // Runner returns what does one job of a worker's command.
 func (c *Core) Runner() remote.Runner {
 	await := func(ctx context.Context, id job.ID) error {

@@ -22,7 +22,8 @@ type project struct {
 // newProject takes the cases of a shell `case` on "task:step:round". By default a creator writes a file named after
 // its task or takes the markers out of "shared", and a reviewer passes.
 func newProject(w *rig.World, cases string) project {
-	script := w.Write(w.Dir+"/play.sh", `brief=$REPORT_BOX/brief.md task=${MAM_SESSION%%-*} dir=`+w.Dir+`
+	script := w.Write(w.Dir+"/play.sh", `brief=$REPORT_BOX/brief.md task=${MAM_SESSION#step-} dir=`+w.Dir+`
+task=${task%%-*}
 step=$task:$(sed -n 's/^Step: \([a-z]*\), round \([0-9]*\).*/\1:\2/p' "$brief")
 cp "$brief" "$dir/$step.md"
 echo "$step" >> $dir/steps

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"mam.local/mam/host/internal/edge/mqtt"
 	"mam.local/mam/host/internal/edge/mux"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/job"
@@ -128,17 +126,7 @@ func TestBadMessagesAreDroppedAndLoggedAlsoAfterARestart(t *testing.T) {
 	}
 	// resigned is a message as someone who has the key could send it.
 	resigned := func(original mqtttest.Message, age time.Duration, replacements ...string) []byte {
-		var fields struct {
-			Data struct {
-				Signature string `json:"hmac_sig"`
-				Stamp     int64
-			}
-		}
-		m.here.Must(json.Unmarshal(original.Payload, &fields))
-		replacements = append(replacements, fields.Data.Signature, mqtt.Unsigned, fmt.Sprint(fields.Data.Stamp),
-			fmt.Sprint(time.Now().Add(-age).UnixMicro()))
-		return mqtt.Sign(m.broker.Config.Key, original.Topic,
-			[]byte(strings.NewReplacer(replacements...).Replace(string(original.Payload))))
+		return signedAt(m.here, original, m.broker.Config.Key, time.Now().Add(-age), replacements...)
 	}
 
 	end(worker)

@@ -37,6 +37,16 @@ func (d *Dispatcher) Answer(ctx context.Context, question need.Record, answer st
 	return err
 }
 
+// AnswerAfar sends an answer to the need of a step's agent on a worker, unless that has closed.
+func (d *Dispatcher) AnswerAfar(ctx context.Context, r need.Record, answer string) error {
+	_, err := d.registry.ChangeJob(ctx, r.Job, func(tx *registry.Tx, c *job.Change) error {
+		_, err := tx.Need(ctx, r.ID)
+		c.AnswerAfar(answer, r.Answered(answer))
+		return err
+	})
+	return err
+}
+
 func (d *Dispatcher) reply(
 	ctx context.Context, j job.Job, answer []byte, check func(*registry.Tx) error,
 ) (job.Job, error) {

@@ -30,6 +30,8 @@ type Request struct {
 	// Broker is the key of a remote job's settings. ByWorker lets a job go to a worker's command.
 	Broker   string
 	ByWorker bool
+	// Lease is set for a step of a backlog, both on the job that goes to a worker and on the worker's own.
+	Lease job.Lease
 }
 
 // Submit registers a job at the end of its recipient's queue.

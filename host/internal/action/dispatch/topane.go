@@ -51,7 +51,8 @@ func (toPane) Address(ctx context.Context, v registry.View, req Request, j *job.
 		return fmt.Errorf("%s: `mam resume %s` reopens it", closed(s), s.Name)
 	}
 	j.Session, j.To, j.Agent, j.Folder = s.ID, s.Name, s.Spec.Agent, s.Spec.Folder
-	j.Unattended, j.OfTask = s.Spec.Permissions.Unattended(), s.OfBacklog() && req.Owner.Kind == job.OfLoop
+	j.Unattended = s.Spec.Permissions.Unattended()
+	j.OfTask = s.OfBacklog() && (req.Owner.Kind == job.OfLoop || req.Lease.Held())
 	return nil
 }
 

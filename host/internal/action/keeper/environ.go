@@ -45,6 +45,9 @@ func AgentEnviron(caller, markers []string, set map[string]string) []string {
 	return environ
 }
 
+// WithoutSecrets returns an environment without mam's own.
+func WithoutSecrets(environ []string) []string { return without(environ, config.SecretVariables) }
+
 func inPane(agent, pane []string, folder string) []string {
 	fromPane := terminal
 	if len(only(pane, []string{"HERDR_PANE_ID"})) > 0 {

@@ -18,7 +18,8 @@ func (v View) Outages(ctx context.Context) (map[account.Key]account.Outage, erro
 			'cause', ?, 'detail', jobs.body ->> '$.trouble.detail', 'stated', json('true'),
 			'since', jobs.body ->> '$.pause.since', 'until', jobs.body ->> '$.pause.until')
 		FROM jobs INDEXED BY jobs_active JOIN sessions ON sessions.id = jobs.session
-		WHERE active AND jobs.body ->> '$.pause.until' NOT NULL AND sessions.body ->> '$.spec.account' NOT NULL`
+		WHERE active AND jobs.session > 0 AND jobs.body ->> '$.pause.until' NOT NULL
+			AND sessions.body ->> '$.spec.account' NOT NULL`
 	outages := map[account.Key]account.Outage{}
 	return outages, v.each(ctx, func(rows *sql.Rows) error {
 		var key account.Key

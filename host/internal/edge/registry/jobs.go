@@ -101,8 +101,12 @@ func (tx *Tx) ChangeJob(ctx context.Context, id job.ID, rule func(*job.Change) e
 	}
 	c.Attend()
 	if c.Stage() != before.Stage() || c.Active() != before.Active() || c.Dialogue != before.Dialogue ||
-		c.Said != before.Said || c.Remote.Extended != before.Remote.Extended {
+		c.Said != before.Said || c.Remote.Extended != before.Remote.Extended ||
+		c.Remote.Answer != before.Remote.Answer {
 		tx.rings[Work] = true
+	}
+	if c.Remote.Afar != before.Remote.Afar {
+		tx.rings[News] = true
 	}
 	if err := tx.saveJob(ctx, c); err != nil || c.Parent == "" || c.WaitsForPerson() == before.WaitsForPerson() {
 		return c.Job, err

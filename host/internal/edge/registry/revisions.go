@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/session"
 )
 
 // Revision rises with each change to any job.
@@ -35,4 +36,14 @@ func (v View) MissingJobs(ctx context.Context, ids []job.ID) ([]job.ID, error) {
 		return nil, err
 	}
 	return column[job.ID](ctx, v, "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM jobs)", list)
+}
+
+// ChangedIn is [View.ChangedJobs] for one queue, and returns the jobs themselves.
+func (v View) ChangedIn(ctx context.Context, queue session.ID, after Revision) ([]job.Job, Revision, error) {
+	latest, err := v.Revision(ctx)
+	if err != nil || latest == after {
+		return nil, after, err
+	}
+	jobs, err := bodies[job.Job](ctx, v, "SELECT body FROM jobs WHERE revision > ? AND +session = ?", after, queue)
+	return jobs, latest, err
 }

@@ -18,6 +18,7 @@ const (
 	// Validation is the end of what the job's check printed, and Reply the last answer to its agent.
 	Validation Text = "validation"
 	Reply      Text = "reply"
+	outcome    Text = "outcome"
 )
 
 // Text returns one of a job's texts, or nothing if it has none.

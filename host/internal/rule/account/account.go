@@ -17,6 +17,9 @@ const (
 	Login Cause = "login"
 	// NoStart is an agent that does not reach its prompt.
 	NoStart Cause = "start"
+	// Unreachable is a worker that does not answer, and Unable one that answers and cannot do a step.
+	Unreachable Cause = "unreachable"
+	Unable      Cause = "unable"
 )
 
 // Outage is a spell in which an account cannot work. It lasts until a job shows that it can, and the zero one is none.
@@ -35,8 +38,13 @@ type Outage struct {
 // longestWait bounds the wait between two tries of an account.
 const longestWait = 15 * time.Minute
 
-// Holds reports whether the account is to be left alone.
-func (o Outage) Holds(now time.Time) bool { return now.Before(o.Until) }
+// Holds reports whether the account is to be left alone. A worker says itself when it is back.
+func (o Outage) Holds(now time.Time) bool { return now.Before(o.Until) || o.Cause == Unreachable }
+
+// OutOfReach returns the outage of a worker. Its Until is when a run gives up waiting, and asks for a person.
+func OutOfReach(why string, since time.Time) Outage {
+	return Outage{Cause: Unreachable, Detail: why, Since: since, Until: since.Add(longestWait)}
+}
 
 // Met returns the outage once a job that began at some time has run into news. The waits double from first.
 func (o Outage) Met(news Outage, begun time.Time, first time.Duration) Outage {
@@ -64,6 +72,14 @@ func (o Outage) Trying(now time.Time, first time.Duration) Outage {
 	return o
 }
 
+// Proven returns the outage once a job that began at some time has worked on the account.
+func (o Outage) Proven(begun time.Time) Outage {
+	if begun.Before(o.Since) || o.Stated && o.Holds(begun) {
+		return o
+	}
+	return Outage{}
+}
+
 // Hasten has the next try come at once, unless the agent has said that it would be in vain.
 func (o Outage) Hasten(now time.Time) Outage {
 	if !o.Stated && o.Holds(now) {
@@ -83,6 +99,10 @@ func (o Outage) Words() string {
 		return "has lost its login"
 	case o.Cause == NoStart:
 		return "does not start"
+	case o.Cause == Unreachable:
+		return "cannot be reached"
+	case o.Cause == Unable:
+		return "cannot take steps"
 	}
 	return "gets no answer from its API"
 }
@@ -94,7 +114,7 @@ func Clock(t time.Time) string { return t.Local().Format("15:04 on Monday 2 Janu
 type Standing struct {
 	Key    Key
 	Outage Outage
-	// Sessions counts those that runs have open on it, if the user allows only Most.
+	// Sessions counts those that runs have open on it, if the user allows only Most. A worker's are its slots.
 	Sessions, Most int
 }
 

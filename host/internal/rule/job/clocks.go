@@ -53,7 +53,7 @@ func (c *Change) Wake() {
 	c.postpone(skipped)
 	shift(skipped, &c.Delivery.LastKey, &c.Watch.Since, &c.Watch.BlindSince, &c.Watch.Tried)
 	shift(skipped, &c.Pause.Since, &c.Hold.Since)
-	shift(skipped, &c.Remote.Contact, &c.Remote.OutageSince)
+	shift(skipped, &c.Remote.Contact, &c.Remote.OutageSince, &c.Remote.TroubleSince)
 }
 
 func (c *Change) postpone(by time.Duration) {
@@ -75,6 +75,8 @@ func (c *Change) Tick(f Facts) (Ending, bool) {
 	switch {
 	case stage != Over && f.Disowned:
 		return ParentCancelled(c.Parent), true
+	case c.Remote.Lease.Held():
+		return Ending{}, false // see TickLease
 	case c.Route.Traits().Relayed && (stage == Queued || stage == Working):
 		return c.tickRemote(f)
 	}
@@ -182,5 +184,6 @@ func (j Job) Overdue(now proc.Instant) bool {
 	if j.Paused() || j.Held() {
 		deadline = j.Due()
 	}
-	return j.Status == Running && now.Wall.Sub(deadline)-now.Skipped(j.Clocks.Mark) > j.Terms.Grace
+	late := now.Wall.Sub(deadline) - now.Skipped(j.Clocks.Mark)
+	return j.Status == Running && !j.Remote.Lease.Held() && late > j.Terms.Grace
 }

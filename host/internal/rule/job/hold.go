@@ -20,7 +20,9 @@ type Hold struct {
 // WaitsForPerson reports whether the job cannot go on until someone answers a dialog or a question, or logs in, for
 // its own agent or for that of a child.
 func (j Job) WaitsForPerson() bool {
-	return j.Asking() || j.Blocked() || j.Open() && !j.Finish.Checking && (j.Hold.ForChild || j.Remote.Waiting)
+	// A step's worker says that at once, and an ordinary job's with each heartbeat.
+	afar := j.Remote.Afar.Need.ID != 0 || j.Remote.Waiting && !j.Remote.Lease.Held()
+	return j.Asking() || j.Blocked() || j.Open() && !j.Finish.Checking && (j.Hold.ForChild || afar)
 }
 
 // Watched reports whether what was last seen in the pane still matters: the job needs its agent, which is there.

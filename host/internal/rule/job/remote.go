@@ -32,6 +32,12 @@ type Remote struct {
 	// Over is set once the worker's job has ended. Owed is set while it has yet to learn that this one has.
 	Over bool `json:"over,omitempty"`
 	Owed bool `json:"owed,omitempty"`
+
+	// The rest is for a step of a backlog.
+	Lease        Lease     `json:"lease,omitzero"`
+	Afar         Afar      `json:"afar,omitzero"`
+	TroubleSince time.Time `json:"trouble_since,omitzero"`
+	Answer       FarAnswer `json:"answer,omitzero"`
 }
 
 // Progression is the state of the worker's job, which comes with each of its messages.
@@ -103,9 +109,14 @@ func (c *Change) Link(outage string) {
 	}
 }
 
-// Forgive stops owing the worker word of the ending, once its own clocks must have ended its job.
+// Forgive stops owing the worker word of the ending, once its own clocks must have ended its job. One that comes back
+// with a step names that in its offer, and is told then.
 func (c *Change) Forgive() {
-	if c.Remote.Owed && c.Now.Wall.Sub(c.Ended) > c.Terms.Queue+c.Allowance() {
+	owedFor := c.Terms.Queue + c.Allowance()
+	if c.Remote.Lease.Held() {
+		owedFor = c.Terms.Idle
+	}
+	if c.Remote.Owed && c.Now.Wall.Sub(c.Ended) > owedFor {
 		c.Remote.Owed = false
 	}
 }

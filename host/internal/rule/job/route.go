@@ -58,6 +58,11 @@ const (
 	CommandPrefix = "command:"
 )
 
+// WorkerIn returns the worker that a recipient's or an agent's name stands for, if it stands for one.
+func WorkerIn[Name ~string](name Name) (worker string, remote bool) {
+	return strings.CutPrefix(string(name), RemotePrefix)
+}
+
 // RouteTo returns the route that a recipient's name asks for.
 func RouteTo(name session.Name) Route {
 	switch {

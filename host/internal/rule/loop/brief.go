@@ -91,9 +91,11 @@ var instructions = map[Kind]string{
 }
 
 // instruction asks for a whole review where a task's verdict falls to an agent that has not written the review.
+// On a worker, each step has a conversation of its own.
 func (l Loop) instruction(s Step) string {
 	review, _ := l.lastOf(Review, Reconsider)
-	if s.Kind == AskVerdict && (s.Agent != review.Agent || s.Handover != "") {
+	_, remote := job.WorkerIn(s.Agent)
+	if s.Kind == AskVerdict && (s.Agent != review.Agent || s.Handover != "" || remote) {
 		return instructions[review.Kind]
 	}
 	return instructions[s.Kind]

@@ -76,6 +76,8 @@ type GateRun struct {
 	Output  string
 	// Flaky is set for a pass on a second try.
 	Flaky bool
+	// Worker is set if it ran on one.
+	Worker string
 	// Changed names the files that are no longer as they were frozen, and Written those that were
 	// written and are the same.
 	Changed, Written []string
@@ -94,14 +96,15 @@ func (l *Loop) Gated(run GateRun) {
 	l.Start.Gates = append(l.Start.Gates, [2]time.Time{run.From, run.To})
 	round := l.present()
 	if run.Failure != nil {
-		l.Reject(run.Failure.Error(), run.Output)
+		*round = Round{Failure: run.Failure.Error(), Output: run.Output, Worker: run.Worker}
+		l.nextRound()
 		return
 	}
 	// A generator writes the same files on every run. Anyone else may have shown the gate other contents for a while.
 	habit := l.Rewrites
 	l.Rewrites = fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(run.Written, "\x00"))))
 	if len(run.Changed) == 0 && (len(run.Written) == 0 || l.Rewrites == habit) {
-		round.Validated, round.Runs = true, 0
+		round.Validated, round.Runs, round.Worker = true, 0, run.Worker
 		round.Flaky, round.Printed = run.Flaky, text.End(run.Output, shownOfPass)
 		l.review()
 		return

@@ -146,6 +146,7 @@ type Setup struct {
 }
 
 // Copy is a reviewer's checkout. It lies below the reviewer's own folder, where its sandbox lets it write.
+// One on a worker has no Folder, and its Rel is a word for which the worker puts the path.
 type Copy struct {
 	Folder string `json:"folder"`
 	Rel    string `json:"rel"`
@@ -165,6 +166,8 @@ type Round struct {
 	// Failure is why the round ended with no review, or was void, with the end of what the gate printed.
 	Failure string `json:"failure,omitempty"`
 	Output  string `json:"output,omitempty"`
+	// Worker is set if the gate ran on one.
+	Worker string `json:"worker,omitempty"`
 }
 
 // Open reports whether the loop holds its creator's checkout.

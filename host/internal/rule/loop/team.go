@@ -33,7 +33,7 @@ func (t Team) CheckLocal() error {
 			return errors.New("a loop's members are agents in panes, and cannot be the person")
 		case traits.Relayed:
 			return fmt.Errorf("%s cannot be in a loop: the work is frozen and reviewed in checkouts on this machine, "+
-				"which a worker cannot see. Run the loop there", name)
+				"which a worker cannot see. Run the loop there, or make it a task for `mam task run`", name)
 		}
 	}
 	return nil

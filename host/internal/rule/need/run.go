@@ -27,8 +27,12 @@ func OfRun(workspace string, run task.Run) Set {
 	}
 	raised := map[account.Key]bool{}
 	for _, o := range run.Outages {
+		kind := Login
+		if o.Cause == account.Unreachable {
+			kind = Start
+		}
 		if !raised[o.Key] {
-			add(Login, string(o.Key), o.LoginNeed(), Retry)
+			add(kind, string(o.Key), o.Need(), Retry)
 		}
 		raised[o.Key] = true
 	}

@@ -2,6 +2,7 @@ package need
 
 import (
 	"fmt"
+	"strings"
 
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
@@ -11,7 +12,8 @@ import (
 	"mam.local/mam/sdk"
 )
 
-// OfJob is a job's question, the stall that a person has to clear away, or the job itself if it is the person's.
+// OfJob is a job's question, its need on a worker, the stall that a person has to clear away, or the job itself if it
+// is the person's.
 func OfJob(j job.Job) Set {
 	set := Set{Workspace: j.Workspace, Source: Source("job " + j.ID)}
 	r := Record{Need: Need{Subject: Subject{Session: j.To, Job: j.ID}}}
@@ -19,6 +21,17 @@ func OfJob(j job.Job) Set {
 	case j.Asking():
 		r.Kind, r.Detail, r.TakesText = Question, j.Dialogue.Question, true
 		r.Key, r.Remedy = fmt.Sprint(j.Dialogue.Replies, r.Detail), fmt.Sprintf("job reply %s %q", j.ID, blank)
+	case j.Open() && j.Remote.Afar.Need.ID != 0:
+		far := j.Remote.Afar.Need
+		r.Kind, r.Detail, r.TakesText, r.Answering = Dialog, far.Detail, far.TakesText, j.Remote.Answering()
+		if Kind(far.Kind) == Stalled {
+			r.Kind = Stalled
+		}
+		r.Choices = strings.FieldsFunc(far.Choices, func(c rune) bool { return c == '\n' })
+		r.Key = fmt.Sprint(far.ID)
+		if !r.Answerable() {
+			r.Remedy = "job logs " + string(j.ID)
+		}
 	// A run replaces an agent that is stuck, but leaves a person's draft alone.
 	case j.Stalled() != "" && (!j.OfTask || j.Watch.Episode == stall.Draft):
 		r.Kind, r.Detail, r.Key, r.Remedy = Stalled, j.Stalled(), string(j.Watch.Episode), "attach "+string(j.To)
@@ -30,6 +43,18 @@ func OfJob(j job.Job) Set {
 	}
 	set.add(r)
 	return set
+}
+
+// Afar returns a need of a step's agent as the step's origin is told it.
+func (r Record) Afar(worker string) job.FarNeed {
+	far := job.FarNeed{
+		ID: int(r.ID), Kind: string(r.Kind), Detail: r.Detail, Choices: strings.Join(r.Choices, "\n"),
+		TakesText: r.TakesText,
+	}
+	if !r.Answerable() {
+		far.Detail += fmt.Sprintf("\nThis takes no answer from afar. On the machine of %s, type: %s", worker, r.Aim())
+	}
+	return far
 }
 
 // OfLoop is the pause of a loop that is no task's.

@@ -124,6 +124,9 @@ func (t *Task) Follow(l loop.Loop, open job.Job, wait string) {
 	if l.Phase == loop.Confirming || l.Phase == loop.Freezing && l.Gate.Command == "" {
 		return
 	}
+	if open.Remote.Lease.Held() {
+		doing += " on " + string(open.To)
+	}
 	t.Detail = fmt.Sprintf("%s, round %d of %d", doing, l.Round(), l.MaxRounds)
 	if wait := cmp.Or(wait, waitOf(open)); wait != "" {
 		t.Detail += ": " + wait
@@ -132,19 +135,34 @@ func (t *Task) Follow(l loop.Loop, open job.Job, wait string) {
 
 // waitOf says what keeps an agent from its job, if anything does.
 func waitOf(j job.Job) string {
-	switch {
+	obstacle, _ := j.Remote.Obstacle()
+	switch afar := j.Remote.Afar; {
 	case !j.Open():
 		return ""
+	case obstacle != "":
+		return obstacle
+	case afar.Need.ID != 0:
+		return fmt.Sprintf("its agent asks: %s (mam answer)", text.Line(afar.Need.Detail, 160))
+	case afar.Wait != "":
+		return afar.Wait
 	case j.Asking():
 		return fmt.Sprintf("its agent asks: %s (mam job reply %s)", text.Line(j.Dialogue.Question, 160), j.ID)
 	case j.Paused():
-		return j.Agent + " " + limitOf(j).Words()
+		return LimitWait(j)
 	case j.Watch.Episode == stall.Blocked:
 		return fmt.Sprintf("its agent asks: %s (mam attach %s, or mam answer)", text.Line(j.Watch.Topic, 160), j.To)
 	case j.Watch.Told && j.Watch.Obstacle() != "":
 		return fmt.Sprintf("%s (mam attach %s)", j.Watch.Obstacle(), j.To)
 	}
 	return ""
+}
+
+// LimitWait words the usage limit at which a job is paused, if it is.
+func LimitWait(j job.Job) string {
+	if !j.Paused() {
+		return ""
+	}
+	return j.Agent + " " + limitOf(j).Words()
 }
 
 // Message returns that of the task's commit.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/rule/account"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 )
 
@@ -34,6 +35,9 @@ func (a Accounts) Explain(agents []string) string {
 	var reasons []string
 	for _, agent := range slices.Compact(slices.Sorted(slices.Values(agents))) {
 		words := "has all the sessions that max_sessions allows"
+		if IsWorker(agent) {
+			words = "has no free slot"
+		}
 		if !a.Up(agent) {
 			words = a.Of[agent].Outage.Words()
 		}
@@ -75,8 +79,43 @@ func (r Run) Preferred(t Task) (creator, reviewer string) {
 
 // SameMake reports whether an agent is of a make that has written some of a task's work.
 func (r Run) SameMake(t Task, agent string) bool {
-	same := func(other string) bool { return r.makeOf(other) == r.makeOf(agent) }
-	return same(t.Creator) || slices.ContainsFunc(t.Authors, same)
+	return slices.Contains(r.MakesIn(t), r.makeOf(agent))
+}
+
+// MakesIn returns those that have written some of a task's work, or are about to.
+func (r Run) MakesIn(t Task) []string {
+	makes := t.Makes
+	for _, agent := range append([]string{t.Creator}, t.Authors...) {
+		// A worker with several agents says afterwards which it was.
+		if made := r.makeOf(agent); !strings.Contains(made, MakeJoiner) {
+			makes = union(makes, made)
+		}
+	}
+	return makes
+}
+
+// MakeJoiner stands between the makes of a worker that has several.
+const MakeJoiner = "+"
+
+// IsWorker reports whether an agent's name stands for a worker, as remote:big does.
+func IsWorker(agent string) bool {
+	_, remote := job.WorkerIn(agent)
+	return remote
+}
+
+// WorkersAmong returns the names of the workers that some agents stand for, each once.
+func WorkersAmong(agents ...[]string) (workers []string) {
+	for _, agent := range slices.Concat(agents...) {
+		if worker, remote := job.WorkerIn(agent); remote {
+			workers = append(workers, worker)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(workers)))
+}
+
+// AnyLocal reports whether any of some agents runs on this machine.
+func AnyLocal(agents []string) bool {
+	return slices.ContainsFunc(agents, func(agent string) bool { return !IsWorker(agent) })
 }
 
 func (r Run) makeOf(agent string) string { return cmp.Or(r.Plan.Makes[agent], agent) }

@@ -16,6 +16,8 @@ type Effort struct {
 	Tokens    int64         `json:"tokens,omitempty"`
 	Creators  []string      `json:"creators,omitempty"`
 	Reviewers []string      `json:"reviewers,omitempty"`
+	// Gates are the workers that have run the gate.
+	Gates []string `json:"gates,omitempty"`
 }
 
 // Tally is how far the present attempt has come.
@@ -24,6 +26,8 @@ type Tally struct {
 	Took   time.Duration `json:"took,omitempty"`
 	// Judges are the agents that have given a verdict.
 	Judges []string `json:"judges,omitempty"`
+	// Gates are the workers that have run the gate.
+	Gates []string `json:"gates,omitempty"`
 }
 
 // Reckon brings the tally of a task that has a seat up to date with its loop and the clock.
@@ -32,6 +36,9 @@ func (t *Task) Reckon(l loop.Loop, now time.Time) {
 	t.Seat.Reckoned = now
 	if t.Seat.Away {
 		t.Seat.Reckoned = time.Time{}
+	}
+	for _, round := range l.Rounds {
+		t.Tally.Gates = union(t.Tally.Gates, round.Worker)
 	}
 	for _, s := range l.Steps {
 		t.Disputed = t.Disputed || s.Disputed
@@ -58,6 +65,7 @@ func (t Task) Effort(now time.Time) Effort {
 		Attempts: e.Attempts + 1, Rounds: e.Rounds + t.Tally.Rounds, Took: e.Took + t.took(now),
 		Tokens:   e.Tokens + t.Tokens.Used,
 		Creators: union(e.Creators, t.Authors...), Reviewers: union(e.Reviewers, t.Tally.Judges...),
+		Gates: union(e.Gates, t.Tally.Gates...),
 	}
 }
 

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -46,9 +47,17 @@ type Marked struct {
 	Mark Mark `json:"mark,omitzero"`
 }
 
+// PlaceOf names where a step's job is done: a checkout, or a slot of a worker.
+func PlaceOf(j job.Job) string {
+	if lease := j.Remote.Lease; lease.Held() {
+		return fmt.Sprintf("%s #%d", j.To, lease.Slot)
+	}
+	return filepath.Base(j.Folder)
+}
+
 // Mark returns that of the mishap of a job.
 func (m Mishap) Mark(j job.Job) Mark {
-	mark := Mark{Kind: MarkOutage, Checkout: filepath.Base(j.Folder), Agent: j.Agent}
+	mark := Mark{Kind: MarkOutage, Checkout: PlaceOf(j), Agent: j.Agent}
 	switch m.Outage.Cause {
 	case "":
 		mark.Kind = MarkCrash

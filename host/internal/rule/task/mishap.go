@@ -16,13 +16,13 @@ import (
 // Mishap is a reason to take a step from its agent. None is the work's fault, so none spends a round.
 type Mishap struct {
 	// What says what has happened, after the agent's name.
-	What string
+	What string `json:"what"`
 	// Outage is set if the account is at fault, so that a fresh agent on it would fare no better.
-	Outage account.Outage
+	Outage account.Outage `json:"outage,omitzero"`
 	// Counts is set if the mishap is one of the few that a step may have. Outages are bounded by their waits.
-	Counts bool
+	Counts bool `json:"counts,omitempty"`
 	// Passing is set if the agent should soon go on by itself. It then keeps the step, unless another is free.
-	Passing bool
+	Passing bool `json:"passing,omitempty"`
 }
 
 // SatOut reports whether an agent keeps a step although another is free. A short limit that the work itself brings on

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/rule/account"
+	"mam.local/mam/host/internal/rule/job"
 )
 
 // Outlook is what keeps a run's agents from work.
@@ -25,15 +26,23 @@ type Outage struct {
 	Agent string      `json:"agent"`
 	Key   account.Key `json:"key"`
 	account.Outage
+	// Overdue is set for a worker that has been out of reach for so long that a person should look.
+	Overdue bool `json:"overdue,omitempty"`
 }
 
 // String is a sentence without its full stop.
 func (o Outage) String() string { return o.Agent + " " + o.Words() }
 
-// LoginNeed words what a person has to do about the outage, if anything.
-func (o Outage) LoginNeed() string {
-	if o.Cause != account.Login {
+// Need words what a person has to do about the outage, if anything.
+func (o Outage) Need() string {
+	worker, remote := job.WorkerIn(o.Agent)
+	switch {
+	case o.Overdue:
+		return fmt.Sprintf("%s (%s): `mam doctor --worker %s` checks the way to it", o, o.Detail, worker)
+	case o.Cause != account.Login:
 		return ""
+	case remote:
+		return fmt.Sprintf("%s (%s): start that agent in a terminal on the worker's machine, and log in", o, o.Detail)
 	}
 	return fmt.Sprintf("%s (%s): start it in a terminal, and log in", o, o.Detail)
 }
@@ -47,7 +56,7 @@ func (o Outlook) Equal(other Outlook) bool {
 func (o Outlook) News(earlier Outlook) (news []string) {
 	for _, out := range o.Outages {
 		known := slices.ContainsFunc(earlier.Outages, func(e Outage) bool { return e.String() == out.String() })
-		if !known && out.LoginNeed() == "" { // that is told as a need
+		if !known && out.Need() == "" { // that is told as a need
 			news = append(news, strings.TrimSuffix(out.String()+": "+out.Detail, ": "))
 		}
 	}
@@ -71,7 +80,8 @@ func (r Run) Unstaffed(t Task, a Accounts) bool {
 func (r Run) Survey(b *Board, a Accounts) (o Outlook) {
 	for _, agent := range slices.Sorted(maps.Keys(a.Of)) {
 		if s := a.Of[agent]; s.Outage.Cause != "" && (!s.Outage.Stated || !a.Up(agent)) {
-			o.Outages = append(o.Outages, Outage{agent, s.Key, s.Outage})
+			overdue := s.Outage.Cause == account.Unreachable && !a.Now.Before(s.Outage.Until)
+			o.Outages = append(o.Outages, Outage{agent, s.Key, s.Outage, overdue})
 		}
 	}
 	if r.Spent() && len(b.With(Ready)) > 0 {
@@ -88,7 +98,7 @@ func (r Run) Survey(b *Board, a Accounts) (o Outlook) {
 		for _, agent := range r.Candidates(t, t.Needs()) {
 			// A login is tried again too, but nobody should wait up for that.
 			out := a.Of[agent].Outage
-			if out.Cause != account.Login && (o.Resumes.IsZero() || out.Until.Before(o.Resumes)) {
+			if out.Cause != account.Login && a.Now.Before(out.Until) && (o.Resumes.IsZero() || out.Until.Before(o.Resumes)) {
 				o.Resumes = out.Until
 			}
 		}

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -101,7 +102,7 @@ func (r Run) Closing(now time.Time) bool {
 func (r Run) Needs() []string {
 	needs := []string{r.QueueNeed, r.StartNeed, r.TokenNeed}
 	for _, o := range r.Outages {
-		needs = append(needs, o.LoginNeed())
+		needs = append(needs, o.Need())
 	}
 	return slices.DeleteFunc(needs, func(need string) bool { return need == "" })
 }
@@ -121,4 +122,17 @@ type Plan struct {
 	Inputs      []string      `json:"inputs,omitempty"`
 	Protected   []string      `json:"protected,omitempty"`
 	FirstPort   int           `json:"first_port"`
+	// Broker is the key of its settings, in a run with workers. GitRemote carries their commits.
+	Broker    string `json:"broker,omitempty"`
+	GitRemote string `json:"git_remote,omitempty"`
+	// Workers are the names of those that the run has asked for so far.
+	Workers []string `json:"workers,omitempty"`
+}
+
+// Checks identifies a gate with all that prepares a checkout for it. A pass holds only for the same.
+func (r Run) Checks() string {
+	s := r.Plan.Setup
+	sorted := func(globs []string) []string { return slices.Sorted(slices.Values(globs)) }
+	all := fmt.Appendf(nil, "%q%q%q%q%q", r.Orders.Gate, s.Command, sorted(s.Copy), s.Include, sorted(r.Plan.Inputs))
+	return fmt.Sprintf("%x", sha256.Sum256(all))
 }

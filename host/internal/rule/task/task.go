@@ -134,6 +134,8 @@ type Attempt struct {
 	// Authors are all the agents that have been its creator. SameMake is set if one of their makes passed the work.
 	Authors  []string `json:"authors,omitempty"`
 	SameMake bool     `json:"same_make,omitempty"`
+	// Makes are those of the workers' agents among them.
+	Makes []string `json:"makes,omitempty"`
 	// Awaits is the role for which no agent was free, until the task is taken up again.
 	Awaits session.Role `json:"awaits,omitempty"`
 	// Tokens is what it has used, and Capped is set while it is paused for that.
@@ -197,6 +199,16 @@ type Seat struct {
 	Reckoned time.Time `json:"reckoned,omitzero"`
 	// Counted has the tokens of each session that are in the task's count.
 	Counted map[session.Name]int64 `json:"counted,omitempty"`
+
+	// Worker is the agent's name of the last one that was given a step, and Slot the task's place there.
+	Worker string `json:"worker,omitempty"`
+	Slot   int    `json:"slot,omitempty"`
+	// Lease is the ref that the task needs on the git remote now, if any. It is recorded before it is pushed.
+	Lease string `json:"lease,omitempty"`
+	// Gate is the last job that has had the gate run on a worker.
+	Gate job.ID `json:"gate,omitempty"`
+	// Received is the last job of a worker's whose outcome has been taken in.
+	Received job.ID `json:"received,omitempty"`
 }
 
 // Taken reports whether there is a seat.

@@ -3,6 +3,7 @@ package task
 import (
 	"fmt"
 
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 )
 
@@ -28,6 +29,13 @@ func (t *Task) Count(name session.Name, used int64) int64 {
 	t.Seat.Counted[name] += more
 	t.Tokens.Used += more
 	return more
+}
+
+// Receive takes in what a worker's job has used, and the make of its agent if that has written. It closes the lease.
+func (t *Task) Receive(id job.ID, used int64, wrote string) {
+	t.Seat.Received, t.Seat.Lease = id, ""
+	t.Tokens.Used += used
+	t.Makes = union(t.Makes, wrote)
 }
 
 // Cap pauses a task that has used up its tokens. Its release allows it as many again.

@@ -19,6 +19,7 @@ import (
 
 type doctorOptions struct {
 	try     bool
+	workers []string
 	trial   doctor.AgentTrial
 	consent consentFlag
 
@@ -42,6 +43,13 @@ func doctorCommand(f *factory) *cobra.Command {
 				return c.Registry, err
 			},
 		}
+		for _, typed := range o.workers {
+			name, err := parseWorker(typed)
+			if err != nil {
+				return err
+			}
+			o.installation.Workers = append(o.installation.Workers, name)
+		}
 		if !o.try {
 			_, unknown := c.AgentOptions(ctx)
 			o.installation.Config.Warnings = slices.Concat(c.Config.Warnings, unknown)
@@ -57,14 +65,16 @@ func doctorCommand(f *factory) *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the settings, the multiplexer, git, the registry, the agents, their adapters and the sandbox",
 		Long: "Check the settings, the multiplexer, git, the registry, the agents, their adapters and the sandbox.\n" +
+			"Where they are set, it also checks the broker, the git remote and the workers.\n" +
 			"With --try, run the example agent through a job, a stop, a resume and a purge instead. " +
 			"That uses a scratch\n" +
 			"home, registry and multiplexer server, takes under a minute, " +
 			"and prints a report that is safe to paste into a bug.\n" +
 			"With --agent too, it runs that agent of yours, with your login, " +
 			"and saves the screens that it cannot read.",
-		Example: "  mam doctor\n  mam doctor --try\n  mam doctor --try --agent agy --permissions auto",
-		Args:    noArgs,
+		Example: "  mam doctor\n  mam doctor --worker big\n  mam doctor --try\n" +
+			"  mam doctor --try --agent agy --permissions auto",
+		Args: noArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			named := cmd.Flags().Changed("agent")
 			switch {
@@ -80,6 +90,9 @@ func doctorCommand(f *factory) *cobra.Command {
 	flags.BoolVar(&o.try, "try", false, "run a session's whole life in a scratch folder, and report on it")
 	flags.StringVar(&o.trial.Agent, "agent", "", "try your own agent `NAME`, which spends a few tokens")
 	flags.Var((*permissionsFlag)(&o.trial.Permissions), "permissions", "the level at which to try it")
+	flags.StringSliceVar(&o.workers, "worker", nil,
+		"check the way to the worker `NAME`, or on its own machine the way from it")
+	cmd.MarkFlagsMutuallyExclusive("try", "worker")
 	o.consent.add(cmd, f.streams)
 	return cmd
 }

@@ -24,12 +24,19 @@ type loopRow struct {
 func loopRows(ctx context.Context, r *registry.Registry, l loop.Loop) []loopRow {
 	var rows []loopRow
 	for i, round := range l.Rounds {
+		passedAfar := round.Validated && round.Worker != ""
 		for _, s := range l.Steps {
+			if s.Round == i+1 && s.Kind.Judges() && passedAfar {
+				rows = append(rows, loopRow{round: i + 1, who: round.Worker, what: "check", status: "passed"})
+				passedAfar = false
+			}
 			if s.Round == i+1 && (s.Job != "" || l.Status == loop.Running) {
 				rows = append(rows, stepRow(ctx, r, s))
 			}
 		}
 		switch present := i+1 == l.Round() && l.Status == loop.Running; {
+		case round.Failure != "" && round.Worker != "" && !round.Validated:
+			rows = append(rows, loopRow{round: i + 1, who: round.Worker, what: "check", status: round.Failure})
 		case round.Failure != "":
 			rows = append(rows, loopRow{round: i + 1, who: "mam", what: "check", status: round.Failure})
 		case present && l.Phase == loop.Gating:

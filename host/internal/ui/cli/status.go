@@ -59,7 +59,8 @@ func (o statusOptions) run(ctx context.Context) error {
 		o.out.warn("%v", err)
 	}
 	jobs, err := o.registry.Jobs(ctx, o.scope.or(o.workspace), 0)
-	if err != nil {
+	workers, workersErr := o.registry.Workers(ctx)
+	if err := errors.Join(err, workersErr); err != nil {
 		return err
 	}
 	if recovery.Needed(ctx, o.registry) {
@@ -72,7 +73,7 @@ func (o statusOptions) run(ctx context.Context) error {
 	if hidden := listed - len(standings); hidden > 0 {
 		defer o.out.say("Sessions of a finished `mam run` or task are left out (%d): --finished shows them.", hidden)
 	}
-	sessions := append(view.All(standings, view.OfStanding), view.OfWorkers(jobs)...)
+	sessions := append(view.All(standings, view.OfStanding), view.OfWorkers(jobs, workers)...)
 	if len(sessions) == 0 {
 		return errors.Join(o.explainNoSessions(ctx), o.out.print(sessions, nil))
 	}

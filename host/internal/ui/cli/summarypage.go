@@ -112,12 +112,17 @@ func (p summaryPage) failed(s view.Summary) (lines []string) {
 // merged writes a table whose heading is the section's. On a narrow screen it drops columns, from the right.
 func (p summaryPage) merged(s view.Summary) (lines []string) {
 	const leastTitle, widestAgents = 26, 24
-	const agentsColumn = 3
-	rows := [][]string{{oneLine(s.MergedInto()), "SIZE", "ROUNDS", "AGENTS", "TIME", "TOKENS"}}
+	const gateColumn = 4
+	names := func(s string) string { return ansi.Truncate(oneLine(s), widestAgents, "…") }
+	rows := [][]string{{oneLine(s.MergedInto()), "SIZE", "ROUNDS", "AGENTS", "GATE", "TIME", "TOKENS"}}
 	for _, t := range s.Merged {
-		agents := ansi.Truncate(oneLine(t.Agents()), widestAgents, "…")
 		title := fmt.Sprintf("  %-3s %s", t.TaskID, oneLine(t.Title))
-		rows = append(rows, []string{title, t.Lines(), strconv.Itoa(t.Rounds), agents, t.Took(), t.Used()})
+		rows = append(rows, []string{
+			title, t.Lines(), strconv.Itoa(t.Rounds), names(t.Agents()), names(t.Gates()), t.Took(), t.Used(),
+		})
+	}
+	if !s.AnyGatedAfar() {
+		rows = view.All(rows, func(row []string) []string { return slices.Delete(row, gateColumn, gateColumn+1) })
 	}
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
@@ -136,7 +141,7 @@ func (p summaryPage) merged(s view.Summary) (lines []string) {
 		for c := 1; c < columns; c++ {
 			cell := cmp.Or(row[c], "-")
 			gap := strings.Repeat(" ", widths[c]-ansi.StringWidth(cell))
-			if c == agentsColumn {
+			if rows[0][c] == "AGENTS" || rows[0][c] == "GATE" {
 				line += "  " + cell + gap
 			} else {
 				line += "  " + gap + cell

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"mam.local/mam/host/internal/core"
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/fleet"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/workflow/backlog"
@@ -30,8 +32,8 @@ type taskRunOptions struct {
 	follower runFollower
 }
 
-// mostParallel keeps a slip of the finger from starting hundreds of agents.
-const mostParallel = 64
+// mostParallel is for a run on workers alone. With agents of this machine, the limit is a worker's.
+const mostParallel = 1000
 
 func taskRunCommand(f *factory) *cobra.Command {
 	o := taskRunOptions{out: f.out}
@@ -48,8 +50,8 @@ func taskRunCommand(f *factory) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.orders.Agents, "agent", nil,
-		"the `NAME` of an agent to do the tasks; may be repeated: the next takes over while one is at its limit "+
-			"(default: those that are installed)")
+		"the `NAME` of an agent to do the tasks, or remote:NAME for a worker; may be repeated: "+
+			"the next takes over while one is full or at its limit (default: those that are installed)")
 	flags.StringSliceVar(&o.orders.Reviewers, "reviewer", nil,
 		"the `NAME` of an agent to review them, likewise (default: one of another make, or else the same)")
 	flags.IntVar(&o.orders.Parallel, "parallel", 0, "work on `N` tasks at once (default 1)")
@@ -82,23 +84,31 @@ func taskRunCommand(f *factory) *cobra.Command {
 
 func (o *taskRunOptions) checkFlags(flags *pflag.FlagSet) (err error) {
 	o.orders.Gate = strings.TrimSpace(o.orders.Gate)
+	foldAgents(o.orders.Agents)
+	foldAgents(o.orders.Reviewers)
+	most := mostParallel
+	if a, r := o.orders.Agents, o.orders.Reviewers; len(a) == 0 || len(r) == 0 || task.AnyLocal(slices.Concat(a, r)) {
+		most = fleet.MostSlots
+	}
 	switch {
-	case flags.Changed("parallel") && (o.orders.Parallel < 1 || o.orders.Parallel > mostParallel):
-		return fmt.Errorf("--parallel is from 1 to %d", mostParallel)
+	case flags.Changed("parallel") && (o.orders.Parallel < 1 || o.orders.Parallel > most):
+		return fmt.Errorf("--parallel is from 1 to %d, or to %d if --agent and --reviewer name only workers",
+			fleet.MostSlots, mostParallel)
 	case flags.Changed("max-loop") && o.orders.MaxRounds < 1:
 		return errors.New("--max-loop is at least 1")
 	case flags.Changed("validate") && o.orders.Gate == "":
 		return errors.New("--validate is empty: give a command, or else --no-gate")
 	}
-	for _, agents := range [][]string{o.orders.Agents, o.orders.Reviewers} {
-		for i, agent := range agents {
-			agents[i] = strings.ToLower(strings.TrimSpace(agent))
-		}
-	}
 	if o.until != "" {
 		o.orders.Until, err = task.ParseUntil(o.until, time.Now())
 	}
 	return err
+}
+
+func foldAgents(agents []string) {
+	for i, agent := range agents {
+		agents[i] = strings.ToLower(strings.TrimSpace(agent))
+	}
 }
 
 func (o taskRunOptions) run(ctx context.Context, files []string) error {

@@ -46,6 +46,8 @@ type Installation struct {
 	Mam     string
 	Plugins *adapter.Pool
 	Environ []string
+	// Workers, if set, are the only ones to check, and have to work.
+	Workers []string
 	// OpenRegistry is called by a check, since a registry that does not open is a finding.
 	OpenRegistry func(context.Context) (*registry.Registry, error)
 }
@@ -70,7 +72,7 @@ func (in Installation) Examine(ctx context.Context) []Check {
 	for _, name := range slices.Sorted(maps.Keys(in.Config.Agents)) {
 		checks = append(checks, agents[name])
 	}
-	return slices.Concat(checks, in.hooks(ctx, plugins), in.members(ctx))
+	return slices.Concat(checks, in.hooks(ctx, plugins), in.members(ctx), in.otherMachines(ctx))
 }
 
 func (in Installation) multiplexer(ctx context.Context) Check {

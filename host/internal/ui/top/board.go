@@ -11,6 +11,7 @@ import (
 
 	"mam.local/mam/host/internal/action/launch"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/fleet"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/need"
@@ -68,6 +69,7 @@ type records struct {
 	// ofTasks are the loops of tasks that own any of the jobs.
 	ofTasks map[loop.ID]loop.Loop
 	backlog backlogState
+	workers map[string]fleet.Worker
 }
 
 // read reads the records. Of the tasks it reads only those that have changed since it last had the board.
@@ -78,8 +80,9 @@ func (b Board) read(ctx context.Context, board *task.Board) (records, error) {
 	ofTasks, ofTasksErr := b.Registry.TaskLoopsOf(ctx, jobs)
 	backlog, backlogErr := b.readBacklog(ctx, board)
 	needs, needsErr := view.NeedsOf(ctx, b.Registry, b.Workspace, func(string) string { return b.Command })
-	err := errors.Join(needsErr, sessionsErr, jobsErr, loopsErr, ofTasksErr, backlogErr)
-	return records{needs, recovery.Needed(ctx, b.Registry), sessions, jobs, loops, ofTasks, backlog}, err
+	workers, workersErr := b.Registry.Workers(ctx)
+	err := errors.Join(needsErr, sessionsErr, jobsErr, loopsErr, ofTasksErr, backlogErr, workersErr)
+	return records{needs, recovery.Needed(ctx, b.Registry), sessions, jobs, loops, ofTasks, backlog, workers}, err
 }
 
 // frame is all that is shown at one time.
@@ -118,7 +121,7 @@ func (b Board) frame(r records, last []launch.Standing) frame {
 	return frame{
 		needs:    r.needs,
 		broken:   r.broken,
-		sessions: slices.Concat(view.All(standings, view.OfStanding), view.OfWorkers(r.jobs)),
+		sessions: slices.Concat(view.All(standings, view.OfStanding), view.OfWorkers(r.jobs, r.workers)),
 		jobs:     r.jobs,
 		loops:    r.loops,
 		ofTasks:  r.ofTasks,

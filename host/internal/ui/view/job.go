@@ -74,6 +74,9 @@ func OfJob(j job.Job) Job {
 	if j.Watched() && j.Watch.Episode == stall.Blocked {
 		v.Dialog = cmp.Or(j.Watch.Topic, "a dialog is open")
 	}
+	if far := j.Remote.Afar.Need; j.Open() && far.ID != 0 {
+		v.Dialog = far.Detail
+	}
 	if j.ID != "" && j.HasMailbox() {
 		v.Mailbox = j.Mailbox()
 	}

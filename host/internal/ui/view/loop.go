@@ -52,6 +52,8 @@ type Round struct {
 	Failure string `json:"failure,omitempty"`
 	// Validation is the end of what a failed validation printed.
 	Validation string `json:"validation,omitempty"`
+	// GatedOn is set if the validation ran on a worker.
+	GatedOn string `json:"gated_on,omitempty"`
 }
 
 // Step is one job of a loop.
@@ -78,7 +80,9 @@ func OfLoop(l loop.Loop) Loop {
 		UpdatedAt: l.Changed,
 		Ignored:   l.Ignored,
 		TaskID:    TaskOf(l),
-		Rounds:    All(l.Rounds, func(r loop.Round) Round { return Round{r.Head, r.Tree, r.Failure, r.Output} }),
+		Rounds: All(l.Rounds, func(r loop.Round) Round {
+			return Round{r.Head, r.Tree, r.Failure, r.Output, r.Worker}
+		}),
 		Steps: All(l.Steps, func(s loop.Step) Step {
 			step := Step{
 				Kind: s.Kind, Session: s.To, Round: s.Round, JobID: s.Job, Done: s.Done, Verdict: s.Reading.Verdict,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +30,7 @@ type Night struct {
 	Lanes []Lane
 }
 
-// Lane is a checkout, or the run as a whole.
+// Lane is a checkout, a worker's slot, or the run as a whole.
 type Lane struct {
 	// Checkout is empty for the run.
 	Checkout string
@@ -95,11 +94,13 @@ func NightOf(
 	if err != nil {
 		return Night{}, err
 	}
-	jobs = slices.DeleteFunc(jobs, func(j job.Job) bool { return !j.OfTask || j.Created.After(run.To) })
+	jobs = slices.DeleteFunc(jobs, func(j job.Job) bool {
+		return !j.OfTask || j.Owner.IsZero() || j.Created.After(run.To)
+	})
 	loops, err := r.TaskLoopsOf(ctx, jobs)
 	night := Night{Period: run}
 	for _, j := range jobs {
-		night.add(filepath.Base(j.Folder), spellOf(j, loops[loop.Of(j.Owner)], time.Now()))
+		night.add(task.PlaceOf(j), spellOf(j, loops[loop.Of(j.Owner)], time.Now()))
 	}
 	for _, m := range marks {
 		night.place(m)
@@ -122,6 +123,8 @@ func spellOf(j job.Job, l loop.Loop, now time.Time) Spell {
 	s.Label = s.Task.String() + " " + j.Agent
 	s.What, s.Against = kind+" by "+j.Agent, step.Reading.Verdict == loop.NotPass
 	switch {
+	case j.Remote.Lease.Errand == job.Gate:
+		s.Doing, s.Label, s.What, s.Against = Gating, s.Task.String(), "the gate on "+j.Agent, j.Status == job.Error
 	case s.Against:
 		s.What += ", which did not pass it"
 	case !j.Open() && j.Status != job.Completed:
@@ -176,11 +179,15 @@ func (n *Night) lane(checkout string) *Lane {
 
 // Use returns the word that begins the checkout's name.
 func (l Lane) Use() Doing {
+	if task.IsWorker(l.Checkout) {
+		return ""
+	}
 	use, _, _ := strings.Cut(l.Checkout, "-")
 	return Doing(use)
 }
 
-// compare puts the run first, then the merge queue, and then each seat's checkouts in the order that work takes.
+// compare puts the run first, then the merge queue and the workers' slots, and then each seat's checkouts in the order
+// that work takes.
 func (l Lane) compare(other Lane) int {
 	seat := func(l Lane) int {
 		number, _ := strconv.Atoi(strings.TrimPrefix(l.Checkout, string(l.Use())+"-")) // not all belong to a seat

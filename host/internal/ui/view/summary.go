@@ -67,6 +67,8 @@ type SummaryTask struct {
 	Cost
 	Attempts int `json:"attempts"`
 	Rounds   int `json:"rounds"`
+	// GatedOn are the workers that have run its gate.
+	GatedOn []string `json:"gated_on,omitempty"`
 	// Reworking is set while changes that a person has asked for are not merged.
 	Reworking bool `json:"reworking,omitempty"`
 	// Gone is set if git finds its work neither on the integration branch nor on the base.
@@ -190,7 +192,7 @@ func summaryTask(board *task.Board, t task.Task, now time.Time) SummaryTask {
 	e := t.Effort(now)
 	v := SummaryTask{
 		Task: OfTask(board, t), Cost: CostOf(e), Attempts: e.Attempts, Rounds: e.Rounds, Reworking: t.Reworking(),
-		Gone: t.Gone() && t.Status == task.Merged,
+		Gone: t.Gone() && t.Status == task.Merged, GatedOn: e.Gates,
 	}
 	v.Creators, v.Reviewers = e.Creators, append([]string{}, e.Reviewers...)
 	if t.Status.Lost() { // what the board adds to the reason is among the next commands
@@ -248,6 +250,14 @@ func (t SummaryTask) Lines() string {
 // Agents names who wrote the work, and after a slash who reviewed it.
 func (t SummaryTask) Agents() string {
 	return strings.TrimSuffix(strings.Join(t.Creators, "+")+"/"+strings.Join(t.Reviewers, "+"), "/")
+}
+
+// Gates says where its gate has run before a review.
+func (t SummaryTask) Gates() string { return cmp.Or(strings.Join(t.GatedOn, "+"), "origin") }
+
+// AnyGatedAfar reports whether a worker has run the gate of anything that has merged, so that it is worth saying where.
+func (s Summary) AnyGatedAfar() bool {
+	return slices.ContainsFunc(s.Merged, func(t SummaryTask) bool { return len(t.GatedOn) > 0 })
 }
 
 // Standing says how a task stands, where its heading does not say it all.

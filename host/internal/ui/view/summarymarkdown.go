@@ -97,6 +97,10 @@ func (m markdown) table(s Summary) []string {
 		return nil
 	}
 	rows := []string{"| Task | Title | Size | Rounds | Written/reviewed by | Time | Tokens |", "|-|-|-:|-:|-|-:|-:|"}
+	afar := s.AnyGatedAfar()
+	if afar {
+		rows = []string{rows[0] + " Gate |", rows[1] + "-|"}
+	}
 	for _, t := range s.Merged {
 		title := m.text(t.Title, 200)
 		if standing := s.Standing(t); standing != "" {
@@ -104,6 +108,9 @@ func (m markdown) table(s Summary) []string {
 		}
 		rows = append(rows, fmt.Sprintf("| %s | %s | %s | %d | %s | %s | %s |", t.TaskID, title, t.Lines(), t.Rounds,
 			m.text(t.Agents(), 200), cmp.Or(t.Took(), "-"), cmp.Or(t.Used(), "-")))
+		if afar {
+			rows[len(rows)-1] += " " + m.text(t.Gates(), 200) + " |"
+		}
 	}
 	return rows
 }

@@ -57,7 +57,8 @@ func backlogEntry(e job.OwnedEvent) Entry {
 // movesOn reports whether an event only says that a task has passed from one step of its work to the next.
 func movesOn(e job.OwnedEvent) bool {
 	status, _, _ := strings.Cut(e.Detail, ":")
-	return e.Owner.Kind == job.OfTask && (task.Status(status).UnderWay() || e.Detail == task.GatePassed)
+	passedGate := e.Detail == task.GatePassed || strings.HasPrefix(e.Detail, task.GatePassed+" on ")
+	return e.Owner.Kind == job.OfTask && (task.Status(status).UnderWay() || passedGate)
 }
 
 // TaskOfSession returns the task that a session was started for, or zero.

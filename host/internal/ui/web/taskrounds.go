@@ -83,12 +83,16 @@ func (s *Server) turnsOf(ctx context.Context, pen markup.Pen, l loop.Loop, n int
 			made = append(made, one)
 		}
 	}
+	round := l.Rounds[n-1]
 	check := func(heading, outcome, tone, about, output string) turn {
 		p := passage{ID: fmt.Sprintf("%s-%s-%d", l.ID, heading, n), Heading: heading, Gist: text.Line(about, 1000)}
 		p.Body = printed(strings.TrimSpace(about + "\n\n" + output))
-		return turn{passage: p, Round: n, Outcome: outcome, Tone: tone}
+		one := turn{passage: p, Round: n, Outcome: outcome, Tone: tone}
+		if heading == "gate" {
+			one.Agent = round.Worker
+		}
+		return one
 	}
-	round := l.Rounds[n-1]
 	switch {
 	case round.Flaky:
 		made = append(made, check("gate", "flaky", "warn", l.Gate.Command, round.Printed))
@@ -117,6 +121,9 @@ func (s *Server) turnOf(ctx context.Context, pen markup.Pen, l loop.Loop, step l
 	if err != nil && !errors.Is(err, registry.ErrNotFound) {
 		return one, err
 	}
+	if afar, _, _ := s.Registry.Outcome(ctx, j.ID); afar.Agent != "" { // without it, the worker's name will do
+		one.Agent = afar.Agent + " on " + step.Agent
+	}
 	source := cmp.Or(string(report), j.Detail)
 	switch {
 	case step.Failure != "":
@@ -129,7 +136,10 @@ func (s *Server) turnOf(ctx context.Context, pen markup.Pen, l loop.Loop, step l
 	case len(step.Reading.Rebuts) > 0:
 		one.Outcome, one.Tone = "disputes", "warn"
 	case !step.Done && j.Open():
-		one.Outcome, one.Tone, one.Session = "under way", "busy", j.To
+		one.Outcome, one.Tone = "under way", "busy"
+		if j.HasMailbox() { // a worker's screens stay there
+			one.Session = j.To
+		}
 	case !step.Done && l.Open():
 		one.Outcome = "to come"
 	case !step.Done:

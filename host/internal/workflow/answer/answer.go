@@ -41,6 +41,8 @@ func (in Inbox) Answer(ctx context.Context, id need.ID, typed string) (need.Reco
 		return r, "", err
 	}
 	switch {
+	case r.Kind == need.Dialog && r.Job != "":
+		err = in.Jobs.AnswerAfar(ctx, r, answer)
 	case r.Kind == need.Dialog:
 		err = in.answerDialog(ctx, r, answer)
 	case r.Kind == need.Question:

@@ -7,11 +7,16 @@ import (
 
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/account"
+	"mam.local/mam/host/internal/rule/fleet"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/task"
 )
 
 // account returns an agent's key and cap, which do not change during a run.
 func (s *shop) account(ctx context.Context, agent string) account.Standing {
+	if worker, remote := job.WorkerIn(agent); remote {
+		return account.Standing{Key: fleet.Account(worker)}
+	}
 	s.mu.Lock()
 	known, ok := s.accounts[agent]
 	s.mu.Unlock()
@@ -31,13 +36,26 @@ func (s *shop) account(ctx context.Context, agent string) account.Standing {
 func (s *shop) readAccounts(ctx context.Context, others ...string) (task.Accounts, error) {
 	a := task.Accounts{Now: time.Now().UTC(), Of: map[string]account.Standing{}}
 	outages, err := s.Registry.Outages(ctx)
+	var workers map[string]fleet.Worker
+	if err == nil && s.plan.Broker != "" {
+		workers, err = s.Registry.Workers(ctx)
+	}
+	taken := s.slots.counts()
 	for _, agent := range slices.Concat(s.orders.Agents, s.orders.Reviewers, others) {
 		if _, read := a.Of[agent]; read || agent == "" || err != nil {
 			continue
 		}
 		standing := s.account(ctx, agent)
 		standing.Outage = outages[standing.Key]
-		if standing.Most > 0 {
+		switch name, remote := job.WorkerIn(agent); {
+		case remote && s.plan.Broker == "":
+			standing.Outage = account.OutOfReach("this run began with no workers: stop it, and run again", time.Time{})
+		case remote:
+			worker := workers[name]
+			worker.Name = name
+			standing = worker.Standing(standing.Outage, s.began, a.Now)
+			standing.Sessions = taken[agent]
+		case standing.Most > 0:
 			standing.Sessions, err = s.Registry.SessionsOn(ctx, standing.Key)
 		}
 		a.Of[agent] = standing

@@ -30,19 +30,16 @@ func (s *seat) staff(ctx context.Context, role session.Role) (session.Name, erro
 	}
 	// The name is recorded first, so that no crash leaves an agent that nobody stops.
 	err := s.update(ctx, func(tx *registry.Tx, t *task.Task) (err error) {
-		name, err = freeName(ctx, tx, *t, role)
+		name, err = freeName(ctx, tx, t.Workspace, fmt.Sprintf("%s-%s", t.ID, role))
 		*t.Seat.Of(role) = name
 		return err
 	})
 	if err != nil {
 		return "", err
 	}
-	_, err = s.startAgent(ctx, c, launch.Request{
-		Name: name, Agent: agent, Roles: []session.Role{session.ForBacklog}, MostOnAccount: s.account(ctx, agent).Most,
-	})
-	switch waiting, notReady := errors.AsType[*launch.NotReadyError](err); {
-	// A job waits at a dialog, and tells the person of it.
-	case err == nil, notReady && waiting.NeedsPerson():
+	err = s.startForStep(ctx, c, name, agent)
+	switch {
+	case err == nil:
 		return name, nil
 	case errors.Is(err, launch.ErrAccountFull):
 		return "", errRecast
@@ -50,6 +47,17 @@ func (s *seat) staff(ctx context.Context, role session.Role) (session.Name, erro
 		return "", err
 	}
 	return "", s.passOver(ctx, role, agent, err)
+}
+
+// startForStep is content with an agent that stops at a dialog: its job waits there, and tells the person of it.
+func (s *shop) startForStep(ctx context.Context, c checkout, name session.Name, agent string) error {
+	_, err := s.startAgent(ctx, c, launch.Request{
+		Name: name, Agent: agent, Roles: []session.Role{session.ForBacklog}, MostOnAccount: s.account(ctx, agent).Most,
+	})
+	if waiting, notReady := errors.AsType[*launch.NotReadyError](err); notReady && waiting.NeedsPerson() {
+		return nil
+	}
+	return err
 }
 
 // sendOff stops some of the seat's sessions, and counts what they have used.
@@ -64,11 +72,10 @@ func runs(s session.Session) bool {
 	return s.Status == session.Running && s.Run.Agent.Life() != proc.Gone
 }
 
-// freeName returns t1-creator, or t1-creator-2 and so on if there has been one.
-func freeName(ctx context.Context, tx *registry.Tx, t task.Task, role session.Role) (session.Name, error) {
-	stem := fmt.Sprintf("%s-%s", t.ID, role)
+// freeName returns a stem such as t1-creator, or t1-creator-2 and so on if there has been one.
+func freeName(ctx context.Context, tx *registry.Tx, workspace, stem string) (session.Name, error) {
 	for name, n := session.Name(stem), 2; ; name, n = session.Name(fmt.Sprint(stem, "-", n)), n+1 {
-		_, err := tx.SessionNamed(ctx, t.Workspace, name)
+		_, err := tx.SessionNamed(ctx, workspace, name)
 		if errors.Is(err, registry.ErrNotFound) {
 			return name, nil
 		}

@@ -1,5 +1,5 @@
 // Package backlog carries out package task's rules: it keeps a workspace's tasks, takes each through its rounds in
-// checkouts and sessions that it lends, and merges what passes.
+// checkouts and sessions that it lends or on workers, and merges what passes. On a worker, it does the steps.
 //
 // A run is a process of its own, since agents, the gate and signing need the caller's whole environment, which is never
 // stored. All else is in the registry and under refs, so a new process takes up a run wherever the last was killed.

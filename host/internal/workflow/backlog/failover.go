@@ -35,7 +35,13 @@ func (s *seat) cast(ctx context.Context, l loop.Loop, step loop.Step) (ready boo
 		return false, err
 	}
 	candidates := s.asRun().Candidates(s.task, role)
+	s.slots.discount(a, s.task.ID)
 	agent, free := s.asRun().Cast(s.task, role, a, step.Shunned)
+	if !task.IsWorker(agent) {
+		s.slots.leave(s.task.ID)
+	} else if !s.slots.take(s.task.ID, agent, a.Of[agent].Most) {
+		return false, errRecast
+	}
 	switch {
 	case free:
 		return true, s.engage(ctx, role, agent, a)
@@ -87,8 +93,7 @@ func (s *seat) engage(ctx context.Context, role session.Role, agent string, a ta
 
 // watch takes in the job of step i, and reports whether it has taken the step from its agent.
 func (s *seat) watch(ctx context.Context, l *loop.Loop, i int, j job.Job) (relieved bool, err error) {
-	had, _ := s.Registry.Session(ctx, j.Session) // one that was removed was stopped first
-	lost := j.Delivery.Hindrance == job.Lost || had.Status == session.Exited
+	lost := s.lost(ctx, j)
 	// A stop cancels a job that has been typed, which pauses the loop. One that is still queued ends like this.
 	if j.Label == job.TargetNotFound && !lost {
 		return true, s.set(ctx, func(t *task.Task) { t.CalledOff(j.Detail) })
@@ -97,6 +102,17 @@ func (s *seat) watch(ctx context.Context, l *loop.Loop, i int, j job.Job) (relie
 	if err := s.credit(ctx, l.Steps[i], j, struck); err != nil || !struck {
 		return false, err
 	}
+	return s.relieve(ctx, l, i, j, m)
+}
+
+// lost reports whether a job's agent has gone, though nobody has stopped it.
+func (s *shop) lost(ctx context.Context, j job.Job) bool {
+	had, _ := s.Registry.Session(ctx, j.Session) // one that was removed was stopped first
+	return j.Delivery.Hindrance == job.Lost || had.Status == session.Exited
+}
+
+// relieve takes step i from its agent after a mishap, unless that should pass and no other agent is free.
+func (s *seat) relieve(ctx context.Context, l *loop.Loop, i int, j job.Job, m task.Mishap) (relieved bool, err error) {
 	relieved = !m.SatOut(l.Steps[i])
 	if relieved && m.Passing {
 		relieved, err = s.otherIsFree(ctx, l.Steps[i].Role(), j.Agent)
@@ -114,6 +130,9 @@ func (s *seat) watch(ctx context.Context, l *loop.Loop, i int, j job.Job) (relie
 			if err := tx.ChangeOutage(ctx, key, s.meeting(m.Outage, j.Created)); err != nil {
 				return err
 			}
+		}
+		if err := lapse(ctx, tx, t, j); err != nil {
+			return err
 		}
 		t.Relieve(l, i, m, time.Now().UTC())
 		news := fmt.Sprintf("the step %q is taken from its agent: %s %s", l.Steps[i].Kind, j.Agent, m.What)
@@ -134,12 +153,10 @@ func (s *seat) credit(ctx context.Context, step loop.Step, j job.Job, struck boo
 		if step.Role() == session.Creator {
 			t.Wrote(j.Agent)
 		}
-		return tx.ChangeOutage(ctx, key, func(o account.Outage) account.Outage {
-			if struck || j.Created.Before(o.Since) || o.Stated && o.Holds(j.Created) {
-				return o
-			}
-			return account.Outage{}
-		})
+		if struck {
+			return nil
+		}
+		return tx.ChangeOutage(ctx, key, func(o account.Outage) account.Outage { return o.Proven(j.Created) })
 	})
 	if err == nil {
 		s.credited = j.ID

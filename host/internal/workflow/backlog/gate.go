@@ -25,6 +25,8 @@ type verdict struct {
 	output  string
 	// flaky is set for a pass on the second try.
 	flaky bool
+	// worker is set if it is one's.
+	worker string
 }
 
 func (v verdict) passed() bool { return v.failure == nil }
@@ -56,24 +58,34 @@ func (s *shop) gateAfresh(
 	ctx context.Context, c checkout, base git.Hash, work git.Snapshot, id task.ID,
 ) (verdict, error) {
 	began := time.Now().UTC()
-	v, err := s.try(ctx, c, base, work.Commit, id)
-	if err == nil && !v.passed() {
-		v, err = s.try(ctx, c, base, work.Commit, id)
-		v.flaky = v.passed()
+	v, err := s.tryTwice(ctx, c, base, work.Commit, id)
+	if err == nil {
+		s.markGate(ctx, c, id, v, began)
+		s.remember(work.Tree, v)
 	}
-	if err != nil {
-		return v, err
-	}
-	s.markGate(ctx, c, id, v, began)
+	return v, err
+}
+
+// keptOfPass is as much of its output as a reviewer is shown.
+const keptOfPass = 2000
+
+func (s *shop) remember(tree git.Hash, v verdict) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if v.passed() {
-		const kept = 2000
-		s.green[work.Tree] = verdict{output: strings.Clone(text.End(v.output, kept)), flaky: v.flaky}
+		s.green[tree] = verdict{output: strings.Clone(text.End(v.output, keptOfPass)), flaky: v.flaky}
 	} else {
-		delete(s.green, work.Tree)
+		delete(s.green, tree)
 	}
-	return v, nil
+}
+
+func (s *shop) tryTwice(ctx context.Context, c checkout, base, commit git.Hash, id task.ID) (verdict, error) {
+	v, err := s.try(ctx, c, base, commit, id)
+	if err == nil && !v.passed() {
+		v, err = s.try(ctx, c, base, commit, id)
+		v.flaky = v.passed()
+	}
+	return v, err
 }
 
 func (s *shop) try(ctx context.Context, c checkout, base, commit git.Hash, id task.ID) (verdict, error) {

@@ -15,6 +15,7 @@ import (
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/fleet"
 	"mam.local/mam/host/internal/rule/task"
 )
 
@@ -45,6 +46,9 @@ func (p preflight) run(ctx context.Context, run *task.Run) error {
 	gate.Wait()
 	run.Tip = tipOf(tip)
 	if err := errors.Join(gateErr, agentsErr); err != nil {
+		return err
+	}
+	if err := p.checkWorkers(ctx, run); err != nil {
 		return err
 	}
 	return p.changeLine(ctx, func(_ *registry.Tx, line *task.Line) error {
@@ -121,9 +125,13 @@ const spareDisk = 256 << 20
 
 func (p preflight) checkDisk(ctx context.Context, commit git.Hash) error {
 	wanted := []string{queuesCheckout}
-	for seat := range min(p.orders.Parallel, p.board.Len()) {
-		for _, name := range [checkoutsPerSeat]string{creatorsCheckout, reviewersCheckout, gatesCheckout} {
-			wanted = append(wanted, atSeat(name, seat+1))
+	for seat := range min(p.orders.Parallel, p.board.Len(), fleet.MostSlots) {
+		wanted = append(wanted, atSeat(gatesCheckout, seat+1))
+		if task.AnyLocal(p.orders.Agents) {
+			wanted = append(wanted, atSeat(creatorsCheckout, seat+1))
+		}
+		if task.AnyLocal(p.orders.Reviewers) {
+			wanted = append(wanted, atSeat(reviewersCheckout, seat+1))
 		}
 	}
 	wanted = slices.DeleteFunc(wanted, func(name string) bool {

@@ -87,13 +87,13 @@ const tries = 3
 
 // serve takes a task through its rounds until they end, or until wanted ends, and then gives its seat back. It returns
 // what should keep other tasks from starting for a while.
-func (s *shop) serve(ctx, wanted context.Context, t task.Task, wake <-chan struct{}) error {
-	at, err := s.sit(ctx, t)
+func (s *shop) serve(ctx, wanted context.Context, t task.Task, h hand) error {
+	at, err := s.sit(ctx, t, h)
 	if err != nil {
 		return err
 	}
 	defer at.release()
-	trouble := at.rounds(wanted, wake)
+	trouble := at.rounds(wanted, h.wake)
 	if wanted.Err() != nil || errors.Is(trouble, errTakenAway) {
 		trouble = nil
 	}
@@ -140,6 +140,7 @@ func (s *seat) rounds(ctx context.Context, wake <-chan struct{}) error {
 
 // step makes the task's next move, if there is one.
 func (s *seat) step(ctx context.Context) (moved bool, err error) {
+	s.nap.Store(nil)
 	l, err := s.Registry.Loop(ctx, s.task.Loop)
 	if err != nil {
 		return false, err
@@ -158,6 +159,11 @@ func (s *seat) step(ctx context.Context) (moved bool, err error) {
 		due, err := s.tend(ctx, &l, i)
 		if err != nil || !due {
 			return l.Steps[i].Done, err
+		}
+	}
+	if l.Phase == loop.Gating {
+		if waits, err := s.leaseGate(ctx, l); waits || err != nil {
+			return false, err
 		}
 	}
 	if err := s.show(ctx, l, job.Job{}, ""); err != nil {
@@ -187,6 +193,9 @@ func (s *seat) tend(ctx context.Context, l *loop.Loop, i int) (due bool, err err
 	j, err := s.Registry.Job(ctx, step.Job)
 	if err != nil {
 		return false, err
+	}
+	if j.Remote.Lease.Held() {
+		return s.tendLease(ctx, l, i, j)
 	}
 	if relieved, err := s.watch(ctx, l, i, j); relieved || err != nil || !j.Open() {
 		return !relieved, err
@@ -220,10 +229,12 @@ func (s *seat) pass(ctx context.Context, l loop.Loop) error {
 	made, _ := l.LastWork()
 	judged, _ := l.VerdictOf(reviewer, l.Round())
 	notes := task.Notes{Summary: s.report(ctx, made), Review: s.report(ctx, judged)}
+	afar, _, _ := s.Registry.Outcome(ctx, judged.Job) // without it, the worker's make will do
 	return s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
 		t.Pass(work, files)
 		t.Creator, t.Reviewer = cmp.Or(made.Agent, t.Creator), cmp.Or(judged.Agent, t.Reviewer)
-		t.SameMake = t.SameMake && t.Commit != "" || s.asRun().SameMake(*t, t.Reviewer)
+		t.SameMake = t.SameMake && t.Commit != "" || s.asRun().SameMake(*t, t.Reviewer) ||
+			slices.Contains(s.asRun().MakesIn(*t), afar.Make)
 		if notes.Review == "" { // its job has been pruned since it first passed
 			return nil
 		}

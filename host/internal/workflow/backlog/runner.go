@@ -6,10 +6,12 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/task"
 )
 
@@ -24,7 +26,12 @@ type runner struct {
 	running   sync.WaitGroup
 
 	hands map[task.ID]hand
-	left  chan departure
+	// revision is that of the jobs, as the hands were last woken.
+	revision registry.Revision
+	// untidy has the git remote swept, after the tasks have changed.
+	untidy chan struct{}
+
+	left chan departure
 	// halt keeps tasks from starting, and stall the queue from turning.
 	halt, stall backoff
 
@@ -41,6 +48,13 @@ type runner struct {
 type hand struct {
 	wake chan struct{}
 	stop context.CancelFunc
+	nap  *atomic.Pointer[nap]
+}
+
+// nap spares a hand the wake-ups that are not about its job, until some time. A run on workers may have a thousand.
+type nap struct {
+	job   job.ID
+	until time.Time
 }
 
 type departure struct {
@@ -60,7 +74,13 @@ func (b Backlog) Carry(ctx context.Context) error {
 	r := &runner{
 		shop: s, queue: queue{shop: s}, run: run, nudged: true,
 		hands: map[task.ID]hand{}, left: make(chan departure), turned: make(chan turn),
+		untidy: make(chan struct{}, 1),
 	}
+	r.revision, err = b.Registry.Revision(ctx)
+	if err := cmp.Or(err, b.Registry.Refresh(ctx, b.Workspace, &r.board)); err != nil {
+		return err
+	}
+	s.slots.restore(r.board.Seated())
 	return r.work(ctx)
 }
 
@@ -73,6 +93,7 @@ func (r *runner) work(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer r.running.Wait()
 	defer cancel()
+	r.running.Go(func() { r.keepTidy(ctx, r.untidy) })
 	beat := time.NewTicker(time.Second)
 	defer beat.Stop()
 	for {
@@ -102,8 +123,12 @@ func (r *runner) work(ctx context.Context) error {
 
 // decide starts all that is due, and reports whether the run is over.
 func (r *runner) decide(ctx context.Context) (over bool, err error) {
+	before := r.board.Revision
 	if err := r.Registry.Refresh(ctx, r.Workspace, &r.board); err != nil {
 		return false, err
+	}
+	if r.board.Revision != before {
+		ring(r.untidy)
 	}
 	backlog, err := r.Registry.Backlog(ctx, r.Workspace)
 	if err != nil {
@@ -120,16 +145,31 @@ func (r *runner) decide(ctx context.Context) (over bool, err error) {
 		r.nudged = true
 	}
 	r.run = backlog.Run
-	r.standings, err = r.readAccounts(ctx, r.board.AskedFor()...)
-	if err != nil {
+	asked := r.board.AskedFor()
+	r.standings, err = r.readAccounts(ctx, asked...)
+	if err := cmp.Or(err, r.askFor(ctx, task.WorkersAmong(asked))); err != nil {
 		return false, err
 	}
 	r.turnQueue(ctx)
 	if err := r.start(ctx); err != nil {
 		return false, err
 	}
-	r.mind(ctx)
+	if err := r.mind(ctx); err != nil {
+		return false, err
+	}
 	return r.report(ctx)
+}
+
+// askFor has the supervisor also listen to the workers that tasks have named since the run began.
+func (r *runner) askFor(ctx context.Context, workers []string) error {
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.run.Plan.Workers, workers))))
+	if r.plan.Broker == "" || len(all) == len(r.run.Plan.Workers) {
+		return nil
+	}
+	return r.changeRun(ctx, func(_ *registry.Tx, run *task.Run) error {
+		run.Plan.Workers = all
+		return nil
+	})
 }
 
 // start gives seats to the tasks whose turn it is. None starts from a tip that may be red, or behind the base.
@@ -166,7 +206,12 @@ func (r *runner) start(ctx context.Context) error {
 }
 
 // mind keeps a goroutine on each task that has a seat, and stops the rounds of those that a person has taken away.
-func (r *runner) mind(ctx context.Context) {
+func (r *runner) mind(ctx context.Context) error {
+	changed, revision, err := r.Registry.ChangedJobs(ctx, r.revision)
+	if err != nil {
+		return err
+	}
+	r.revision = revision
 	for _, t := range r.board.Seated() {
 		h, minded := r.hands[t.ID]
 		if !minded && !t.Status.InRounds() && r.halt.waiting() {
@@ -179,19 +224,19 @@ func (r *runner) mind(ctx context.Context) {
 		if !t.Status.InRounds() {
 			h.stop()
 		}
-		select {
-		case h.wake <- struct{}{}:
-		default:
+		if n := h.nap.Load(); n == nil || time.Now().After(n.until) || slices.Contains(changed, n.job) {
+			ring(h.wake)
 		}
 	}
+	return nil
 }
 
 func (r *runner) hire(ctx context.Context, t task.Task) hand {
 	wanted, stop := context.WithCancel(ctx)
-	h := hand{wake: make(chan struct{}, 1), stop: stop}
+	h := hand{wake: make(chan struct{}, 1), stop: stop, nap: new(atomic.Pointer[nap])}
 	r.running.Go(func() {
 		defer stop()
-		trouble := r.serve(ctx, wanted, t, h.wake)
+		trouble := r.serve(ctx, wanted, t, h)
 		if trouble != nil {
 			rest(ctx, time.Second) // a seat that cannot even be claimed is tried again at this pace
 		}
@@ -228,6 +273,9 @@ func (r *runner) report(ctx context.Context) (over bool, err error) {
 	}
 	if ends {
 		r.tearDown(ctx)
+		if err := r.sweep(ctx, ending); err != nil {
+			r.note(ctx, "%v", err)
+		}
 	}
 	revision := r.board.Revision
 	err = r.changeRun(ctx, func(tx *registry.Tx, run *task.Run) error {
@@ -257,6 +305,13 @@ func send[T any](ctx context.Context, to chan<- T, value T) {
 	select {
 	case to <- value:
 	case <-ctx.Done():
+	}
+}
+
+func ring(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }
 

@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/fleet"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
 	"mam.local/mam/host/internal/rule/session"
@@ -25,8 +26,13 @@ import (
 type seat struct {
 	*shop
 	// task is as it was last read or changed.
-	task              task.Task
-	work, review, lab checkout
+	task task.Task
+	// work and review are claimed only if an agent of this machine may need them.
+	work, review checkout
+	// nap is set while there is nothing to do but wait for a worker.
+	nap *atomic.Pointer[nap]
+	// unfetched is since when a worker's work cannot be fetched.
+	unfetched time.Time
 	// credited is the last job whose first report has been taken in, and counted is when tokens were last counted.
 	credited job.ID
 	counted  time.Time
@@ -45,27 +51,36 @@ const (
 )
 
 // sit claims the checkouts of a task's seat.
-func (s *shop) sit(ctx context.Context, t task.Task) (*seat, error) {
-	at := &seat{shop: s, task: t}
-	for name, c := range map[string]*checkout{
-		creatorsCheckout: &at.work, reviewersCheckout: &at.review, gatesCheckout: &at.lab,
-	} {
-		claimed, err := s.claim(ctx, atSeat(name, t.Seat.Number))
-		if err != nil {
-			at.release()
-			return nil, err
-		}
-		*c = claimed
+func (s *shop) sit(ctx context.Context, t task.Task, h hand) (at *seat, err error) {
+	at = &seat{shop: s, task: t, nap: h.nap}
+	here := func(role session.Role) bool {
+		return *t.Seat.Of(role) != "" || task.AnyLocal(s.asRun().Candidates(t, role))
 	}
-	return at, nil
+	if t.Seat.Filled || here(session.Creator) {
+		at.work, err = s.claim(ctx, atSeat(creatorsCheckout, t.Seat.Number))
+	}
+	if err == nil && here(session.Reviewer) {
+		at.review, err = s.claim(ctx, atSeat(reviewersCheckout, t.Seat.Number))
+	}
+	if err != nil {
+		at.release()
+	}
+	return at, err
 }
 
 func (s *seat) release() {
-	for _, c := range []checkout{s.work, s.review, s.lab} {
+	s.slots.leave(s.task.ID)
+	for _, c := range []checkout{s.work, s.review} {
 		if c.Reusable != nil {
 			c.Release()
 		}
 	}
+}
+
+// inLab lends the checkout in which the seat's gate runs. The many seats of a run on workers share so many as one
+// machine may have, or an outage would bring all their gates here at once.
+func (s *seat) inLab(ctx context.Context, work func(checkout) error) error {
+	return s.with(ctx, atSeat(gatesCheckout, (s.task.Seat.Number-1)%fleet.MostSlots+1), work)
 }
 
 // errTakenAway ends a task's rounds when a person has held or cancelled it.
@@ -98,25 +113,11 @@ func (s *seat) fill(ctx context.Context, l *loop.Loop) error {
 	if s.holdsWork() {
 		return nil
 	}
-	base := git.Hash(l.Base)
-	files := git.Hash(s.task.Work.Commit)
-	if files == "" {
-		given, err := s.firstFiles(ctx, base)
-		if err != nil {
-			return err
-		}
-		files, l.Conflicts = given.Tree, given.Conflicts
+	files, err := s.filesSoFar(ctx, s.work, l)
+	if err == nil {
+		err = s.work.lend(ctx, git.Hash(l.Base), files)
 	}
-	if err := s.work.Reset(ctx, base, files); err != nil {
-		return err
-	}
-	err := s.work.Prepare(ctx, s.work.recipe)
-	_, failed := errors.AsType[*git.SetupError](err)
-	switch {
-	case failed && files == base:
-		return outage{error: err}
-	// The work may be what breaks the set-up, and mending that is the creator's step.
-	case err != nil && !failed:
+	if err != nil {
 		return err
 	}
 	return s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
@@ -128,12 +129,20 @@ func (s *seat) fill(ctx context.Context, l *loop.Loop) error {
 	})
 }
 
-// firstFiles returns what the creator is given at the beginning of an attempt.
-func (s *seat) firstFiles(ctx context.Context, base git.Hash) (git.Merged, error) {
-	if s.task.From.Commit != "" {
-		return carry(ctx, s.repo, s.work, s.task.From, base)
+// filesSoFar returns the task's work, or else what the creator is given at the beginning of an attempt, whose
+// conflicts it notes in the loop.
+func (s *seat) filesSoFar(ctx context.Context, c checkout, l *loop.Loop) (files git.Hash, err error) {
+	var given git.Merged
+	switch base := git.Hash(l.Base); {
+	case s.task.Work.Commit != "":
+		return git.Hash(s.task.Work.Commit), nil
+	case s.task.From.Commit != "":
+		given, err = carry(ctx, s.repo, c, s.task.From, base)
+	default:
+		given, err = startingPoint(ctx, c, s.task, base)
 	}
-	return startingPoint(ctx, s.work, s.task, base)
+	l.Conflicts = given.Conflicts
+	return given.Tree, err
 }
 
 // startingPoint returns the files against which a task's own doing shows, on a commit. For the task that takes in the
@@ -146,54 +155,55 @@ func startingPoint(ctx context.Context, c checkout, t task.Task, on git.Hash) (g
 }
 
 func (s *seat) holdsWork() bool {
+	if !s.task.Seat.Filled {
+		return false
+	}
 	_, err := os.Lstat(s.work.Path)
-	return s.task.Seat.Filled && !errors.Is(err, fs.ErrNotExist)
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Ready fills the step's checkout, and has an agent running in it.
-func (s *seat) Ready(ctx context.Context, l *loop.Loop, i int) (session.Name, error) {
-	step := &l.Steps[i]
+// Ready fills the step's checkout and has an agent running in it, or else leases the step to a worker.
+func (s *seat) Ready(ctx context.Context, l *loop.Loop, i int) (req dispatch.Request, err error) {
+	step, base := &l.Steps[i], git.Hash(l.Base)
 	step.Agent = *s.task.Playing(step.Role())
-	if !step.Kind.Judges() {
-		if err := s.fill(ctx, l); err != nil {
-			return "", err
-		}
-		return s.staff(ctx, session.Creator)
+	if step.Kind.Judges() && s.task.Takes != "" {
+		err = s.inLab(ctx, func(c checkout) error {
+			given, err := startingPoint(ctx, c, s.task, base)
+			step.From = string(given.Tree)
+			return err
+		})
 	}
-	base, head := git.Hash(l.Base), git.Hash(l.Rounds[step.Round-1].Head)
-	err := s.review.Show(ctx, base, head)
+	switch {
+	case err != nil:
+	case task.IsWorker(step.Agent):
+		return s.leaseStep(ctx, l, step)
+	case step.Kind.Judges():
+		step.Copy, err = s.review.present(ctx, base, git.Hash(l.Rounds[step.Round-1].Head))
+	default:
+		err = s.fill(ctx, l)
+	}
 	if err == nil {
-		err = s.review.Prepare(ctx, s.review.recipe)
+		req.To, err = s.staff(ctx, step.Role())
 	}
-	// A reviewer can do without the set-up, but what that has changed would be taken for its own doing.
-	if _, failed := errors.AsType[*git.SetupError](err); failed {
-		err = s.review.Show(ctx, base, head)
-	}
-	if err == nil && s.task.Takes != "" {
-		var given git.Merged
-		given, err = startingPoint(ctx, s.lab, s.task, base)
-		step.From = string(given.Tree)
-	}
-	if err != nil {
-		return "", err
-	}
-	shelves, shelf := filepath.Split(s.plan.Shelf)
-	step.Copy = loop.Copy{Folder: filepath.Clean(shelves), Rel: path.Join(shelf, filepath.Base(s.review.Path))}
-	return s.staff(ctx, session.Reviewer)
+	return req, err
 }
 
-// Changed asks the reviewer's checkout, which still shows the step's work.
-func (s *seat) Changed(ctx context.Context, _ loop.Loop, _ loop.Step) ([]string, error) {
-	return s.review.Changed(ctx)
+// Changed asks the reviewer's checkout, which still shows the step's work, or else its worker.
+func (s *seat) Changed(ctx context.Context, _ loop.Loop, step loop.Step) ([]string, error) {
+	if !task.IsWorker(step.Agent) {
+		return s.review.Changed(ctx)
+	}
+	outcome, _, err := s.Registry.Outcome(ctx, step.Job)
+	return outcome.Changed, err
 }
 
 // Freeze commits the creator's files, whatever it has done with git. From then on, that commit is the work.
 func (s *seat) Freeze(ctx context.Context, l *loop.Loop) error {
-	if err := s.fill(ctx, l); err != nil {
-		return err
+	freeze := s.freezeHere
+	if made, _ := l.LastWork(); !s.holdsWork() && (task.IsWorker(made.Agent) || s.work.Reusable == nil) {
+		freeze = s.freezeReceived
 	}
-	message := fmt.Sprintf("%s\n\nRound %d of %s.", l.Title, l.Round(), l.Task)
-	frozen, err := s.work.Freeze(ctx, l.Ref(), message, git.Hash(l.Base))
+	frozen, ignored, err := freeze(ctx, l, fmt.Sprintf("%s\n\nRound %d of %s.", l.Title, l.Round(), l.Task))
 	if unfit, ok := errors.AsType[*git.UnfitError](err); ok {
 		l.Reject("the work cannot be committed", unfit.Error())
 		return nil
@@ -205,11 +215,7 @@ func (s *seat) Freeze(ctx context.Context, l *loop.Loop) error {
 	if err := s.set(ctx, func(t *task.Task) { t.Work = work }); err != nil {
 		return err
 	}
-	var marked []string
-	ignored, err := s.work.Ignored(ctx)
-	if err == nil && len(l.Conflicts) > 0 {
-		marked, err = s.repo.Marked(ctx, frozen.Tree, l.Conflicts)
-	}
+	marked, err := s.repo.Marked(ctx, frozen.Tree, l.Conflicts)
 	switch {
 	case err != nil:
 	case len(marked) > 0:
@@ -220,31 +226,49 @@ func (s *seat) Freeze(ctx context.Context, l *loop.Loop) error {
 	return err
 }
 
+func (s *seat) freezeHere(ctx context.Context, l *loop.Loop, message string) (git.Snapshot, []string, error) {
+	if err := s.fill(ctx, l); err != nil {
+		return git.Snapshot{}, nil, err
+	}
+	frozen, err := s.work.Freeze(ctx, l.Ref(), message, git.Hash(l.Base))
+	if err != nil {
+		return frozen, nil, err
+	}
+	ignored, err := s.work.Ignored(ctx)
+	return frozen, ignored, err
+}
+
 // Gate runs in a checkout that no agent writes in, so a pass also holds for a merge that gives the same tree.
 func (s *seat) Gate(ctx context.Context, l *loop.Loop) error {
-	round, base := l.Rounds[l.Round()-1], git.Hash(l.Base)
-	v, err := s.gate(ctx, s.lab, base, git.Snapshot{
-		Commit: git.Hash(round.Head), Tree: git.Hash(round.Tree),
-	}, s.task.ID)
-	if err == nil && !v.passed() {
-		err = s.checkBase(ctx, base)
+	round := l.Rounds[l.Round()-1]
+	v, judged, err := s.verdictOfWorker(ctx, round)
+	if err == nil && !judged {
+		s.slots.leave(s.task.ID)
+		err = s.inLab(ctx, func(c checkout) (err error) {
+			v, err = s.gateHere(ctx, c, git.Hash(l.Base), round)
+			return err
+		})
 	}
 	if err == nil && v.flaky {
 		err = s.set(ctx, func(t *task.Task) { t.Flaky = true })
 	}
 	if err == nil {
-		l.Gated(loop.GateRun{Failure: v.failure, Output: v.output, Flaky: v.flaky})
+		l.Gated(loop.GateRun{Failure: v.failure, Output: v.output, Flaky: v.flaky, Worker: v.worker})
 	}
 	return err
 }
 
-// checkBase returns a need if the gate is red without the task's work.
-func (s *seat) checkBase(ctx context.Context, base git.Hash) error {
+// gateHere returns a need if the gate is red without the task's work too.
+func (s *seat) gateHere(ctx context.Context, c checkout, base git.Hash, round loop.Round) (verdict, error) {
+	v, err := s.gate(ctx, c, base, git.Snapshot{Commit: git.Hash(round.Head), Tree: git.Hash(round.Tree)}, s.task.ID)
+	if err != nil || v.passed() {
+		return v, err
+	}
 	tree, err := s.repo.TreeOf(ctx, base)
 	if err != nil {
-		return err
+		return v, err
 	}
-	return s.confirmGreen(ctx, s.lab, git.Snapshot{Commit: base, Tree: tree})
+	return v, s.confirmGreen(ctx, c, git.Snapshot{Commit: base, Tree: tree})
 }
 
 // Confirm has nothing to compare: what the creator writes after a freeze is no part of the work.

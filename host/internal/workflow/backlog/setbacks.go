@@ -49,10 +49,13 @@ func (s *seat) leaveRedBase(ctx context.Context) error {
 	tip, work := git.Hash(backlog.Run.Tip.Commit), s.task.Work
 	var merged git.Merged
 	if err == nil && tip != git.Hash(work.Base) {
-		merged, err = carry(ctx, s.repo, s.lab, work, tip)
-		if err == nil {
-			work, err = pin(ctx, s.lab, s.task, tip, merged.Tree)
-		}
+		err = s.inLab(ctx, func(c checkout) (err error) {
+			merged, err = carry(ctx, s.repo, c, work, tip)
+			if err == nil {
+				work, err = pin(ctx, c, s.task, tip, merged.Tree)
+			}
+			return err
+		})
 	}
 	if err != nil {
 		return s.suffer(ctx, err)

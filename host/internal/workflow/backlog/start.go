@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"mam.local/mam/config"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/rule/session"
@@ -36,6 +37,9 @@ type Setting struct {
 	Branch string
 	// Picked are the agents that mam has chosen, and so drops if they cannot work.
 	Picked []string
+	// Broker and GitRemote are the caller's ways to workers, if it has any.
+	Broker    config.Broker
+	GitRemote string
 }
 
 // Began says what [Backlog.Start] did.
@@ -126,8 +130,17 @@ func (b Backlog) startNew(ctx context.Context, req Request, last task.Run, load 
 		_, _, err := b.Stop(ctx, true)
 		return "", cmp.Or(err, errOvertaken)
 	}
-	// A merge that was cut short belongs to the last run's branch.
-	b.open(last).finishMerge(ctx)
+	if err := b.planWorkers(ctx, &setting, board.AskedFor()); err != nil {
+		return "", err
+	}
+	// A merge that was cut short belongs to the last run's branch, and what it has pushed to that one's remote.
+	earlier := b.open(last)
+	earlier.finishMerge(ctx)
+	if last.Stage != task.Ended && last.Plan.GitRemote != setting.Plan.GitRemote {
+		if err := earlier.sweep(ctx, abandoning); err != nil {
+			req.Say("mam: warning: %v", err)
+		}
+	}
 	return Started, b.launch(ctx, req, last, setting, board)
 }
 
@@ -140,13 +153,16 @@ func (b Backlog) launch(ctx context.Context, req Request, last task.Run, setting
 	run := task.Run{
 		Orders: setting.Orders, Plan: setting.Plan, Stage: task.Checking, Owner: self, Began: time.Now().UTC(),
 	}
-	err = b.changeBacklog(ctx, func(_ *registry.Tx, now *task.Backlog) error {
+	err = b.changeBacklog(ctx, func(tx *registry.Tx, now *task.Backlog) (err error) {
 		if now.Run.Owner != last.Owner || now.Run.Stage != last.Stage {
 			return errOvertaken
 		}
+		if len(run.Plan.Workers) > 0 {
+			run.Plan.Broker, err = tx.SaveBroker(ctx, setting.Broker)
+		}
 		last = now.LastBegun()
 		now.Run, now.Before = run, last
-		return nil
+		return err
 	})
 	if err != nil {
 		return err

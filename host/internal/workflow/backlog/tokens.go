@@ -42,17 +42,12 @@ func (s *seat) count(ctx context.Context, names ...session.Name) error {
 		if name == "" {
 			continue
 		}
-		used := s.usedBy(ctx, name)
+		used := s.usedBy(ctx, name).Total()
 		if used <= s.task.Seat.Counted[name] {
 			continue
 		}
 		t, err := s.change(ctx, s.task.ID, func(tx *registry.Tx, t *task.Task) error {
-			backlog, err := tx.Backlog(ctx, s.Workspace)
-			if err != nil {
-				return err
-			}
-			backlog.Run.Tokens.Used += t.Count(name, used)
-			return tx.SaveBacklog(ctx, s.Workspace, backlog)
+			return s.spend(ctx, tx, t.Count(name, used))
 		})
 		if err != nil {
 			return err
@@ -62,8 +57,18 @@ func (s *seat) count(ctx context.Context, names ...session.Name) error {
 	return nil
 }
 
+// spend adds some tokens to the run's.
+func (s *shop) spend(ctx context.Context, tx *registry.Tx, used int64) error {
+	backlog, err := tx.Backlog(ctx, s.Workspace)
+	if err != nil || used == 0 {
+		return err
+	}
+	backlog.Run.Tokens.Used += used
+	return tx.SaveBacklog(ctx, s.Workspace, backlog)
+}
+
 // usedBy returns zero for a session that has no record to count from.
-func (s *seat) usedBy(ctx context.Context, name session.Name) int64 {
+func (s *shop) usedBy(ctx context.Context, name session.Name) session.Tokens {
 	had, err := s.Registry.SessionNamed(ctx, s.Workspace, name)
 	if err == nil && runs(had) {
 		had, err = s.Sessions.Panes.Pin(ctx, had)
@@ -76,5 +81,5 @@ func (s *seat) usedBy(ctx context.Context, name session.Name) int64 {
 	if err != nil && !errors.Is(err, sdk.ErrUnsupported) && !errors.Is(err, registry.ErrNotFound) {
 		s.Log.Warn("count tokens", "session", name, "error", err)
 	}
-	return had.Tokens().Total()
+	return had.Tokens()
 }

@@ -33,6 +33,18 @@ func (p preflight) checkAgents(ctx context.Context, run *task.Run, commit git.Ha
 	if err := p.dismissTried(ctx); err != nil {
 		return err
 	}
+	agents := slices.Concat(run.Orders.Agents, run.Orders.Reviewers)
+	askedBy := map[string]task.ID{}
+	for t := range p.board.All() {
+		if t.Agent != "" && t.Status.Pending() && !slices.Contains(agents, t.Agent) {
+			agents, askedBy[t.Agent] = append(agents, t.Agent), t.ID
+		}
+	}
+	agents = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(agents))), task.IsWorker)
+	run.Plan.Makes = map[string]string{}
+	if len(agents) == 0 {
+		return nil
+	}
 	tr := trial{preflight: p}
 	defer tr.release()
 	for _, name := range p.freeCheckouts() {
@@ -43,14 +55,6 @@ func (p preflight) checkAgents(ctx context.Context, run *task.Run, commit git.Ha
 	if _, err := tr.last()(); err != nil {
 		return err
 	}
-	agents := slices.Concat(run.Orders.Agents, run.Orders.Reviewers)
-	askedBy := map[string]task.ID{}
-	for t := range p.board.All() {
-		if t.Agent != "" && t.Status.Pending() && !slices.Contains(agents, t.Agent) {
-			agents, askedBy[t.Agent] = append(agents, t.Agent), t.ID
-		}
-	}
-	agents = slices.Compact(slices.Sorted(slices.Values(agents)))
 	p.req.Say("Trying the agents: %s", strings.Join(agents, ", "))
 	failures := make([]error, len(agents))
 	var all sync.WaitGroup
@@ -63,7 +67,6 @@ func (p preflight) checkAgents(ctx context.Context, run *task.Run, commit git.Ha
 		kept := slices.DeleteFunc(failures, func(err error) bool { return !notReady(err) })
 		return errors.Join(append(kept, cause)...)
 	}
-	run.Plan.Makes = map[string]string{}
 	for i, agent := range agents {
 		switch {
 		case failures[i] == nil:
@@ -96,7 +99,9 @@ func (p preflight) dismissTried(ctx context.Context) error {
 	sessions, err := p.Registry.Sessions(ctx, p.Workspace)
 	var left []session.Name
 	for _, s := range sessions {
-		if slices.Contains(s.Spec.Roles, onTrial) && filepath.Dir(s.Spec.Folder) == p.plan.Shelf && !s.Finished() {
+		shelf, name := filepath.Split(s.Spec.Folder)
+		ours := filepath.Clean(shelf) == p.plan.Shelf && workerOfCheckout(name) == p.worker
+		if slices.Contains(s.Spec.Roles, onTrial) && ours && !s.Finished() {
 			left = append(left, s.Name)
 		}
 	}
@@ -112,9 +117,9 @@ func (p preflight) freeCheckouts() (names []string) {
 			continue
 		}
 		if seat <= p.orders.Parallel {
-			names = append(names, atSeat(creatorsCheckout, seat))
+			names = append(names, p.at(creatorsCheckout, seat))
 		}
-		names = append(names, atSeat(reviewersCheckout, seat))
+		names = append(names, p.at(reviewersCheckout, seat))
 	}
 	return names
 }

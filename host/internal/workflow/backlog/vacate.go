@@ -14,7 +14,7 @@ import (
 	"mam.local/mam/host/internal/rule/task"
 )
 
-// vacate gives a seat back: it stops the sessions, and keeps under a ref what the creator had written.
+// vacate gives a seat back: it stops the sessions, ends the lease, and keeps under a ref what the creator had written.
 func (s *seat) vacate(ctx context.Context) error {
 	t, err := s.Registry.Task(ctx, s.Workspace, s.task.ID)
 	if err != nil {
@@ -28,12 +28,10 @@ func (s *seat) vacate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	work, err := s.keep(ctx, l)
-	var rescued string
-	if unfit, ok := errors.AsType[*git.UnfitError](err); ok {
-		rescued, err = s.work.Rescue(ctx)
-		rescued = fmt.Sprintf("its last files are in %s, since no commit can hold them: %v", rescued, unfit)
+	if err := s.recall(ctx, l); err != nil {
+		return err
 	}
+	work, rescued, err := s.keepOrRescue(ctx, l)
 	if err != nil {
 		return err
 	}
@@ -54,6 +52,20 @@ func (s *seat) vacate(ctx context.Context) error {
 	return err
 }
 
+// keepOrRescue is keep, but moves the files that no commit can hold out of the checkout, and says where to.
+func (s *seat) keepOrRescue(ctx context.Context, l loop.Loop) (work task.Work, rescued string, err error) {
+	work, err = s.keep(ctx, l)
+	if unfit, ok := errors.AsType[*git.UnfitError](err); ok {
+		rescued, err = s.work.Rescue(ctx)
+		rescued = fmt.Sprintf("its last files are in %s, since no commit can hold them: %v", rescued, unfit)
+	}
+	return work, rescued, err
+}
+
+func unfinishedRef(l loop.Loop) string { return fmt.Sprintf("refs/mam/%s/unfinished", l.ID) }
+
+func unfinishedMessage(l loop.Loop) string { return l.Title + "\n\nUnfinished work of " + l.Task + "." }
+
 // keep returns the creator's files as a commit, if they are other than the task's last work.
 func (s *seat) keep(ctx context.Context, l loop.Loop) (task.Work, error) {
 	// What is written after a freeze is no part of the work, and no reviewer has seen it.
@@ -64,8 +76,8 @@ func (s *seat) keep(ctx context.Context, l loop.Loop) (task.Work, error) {
 	if err != nil {
 		return task.Work{}, err
 	}
-	ref := fmt.Sprintf("refs/mam/%s/unfinished", l.ID)
-	kept, err := s.work.Freeze(ctx, ref, l.Title+"\n\nUnfinished work of "+l.Task+".", git.Hash(l.Base))
+	ref := unfinishedRef(l)
+	kept, err := s.work.Freeze(ctx, ref, unfinishedMessage(l), git.Hash(l.Base))
 	if err != nil || kept.Tree == last && s.task.Work.Ref != ref {
 		return task.Work{}, err
 	}

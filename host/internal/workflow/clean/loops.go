@@ -10,6 +10,7 @@ import (
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/rule/loop"
+	"mam.local/mam/host/internal/workflow/backlog"
 )
 
 // loopItems are those of one loop. Its row waits for its parts, which the next clean could not find without it.
@@ -69,8 +70,11 @@ func (s *survey) refsByOwner(ctx context.Context) (map[string][]git.Ref, error) 
 func (s *survey) noteStrays(refs map[string][]git.Ref) {
 	for _, owner := range slices.Sorted(maps.Keys(refs)) {
 		why := "no loop of this workspace made them, as after the repository was moved: `git update-ref -d` removes one"
-		if owner == "shared" {
+		switch owner {
+		case "shared":
 			why = "an integration branch's record of what is landed"
+		case backlog.WorkersRefs:
+			why = "what a worker's slot was last given or has last written: `git update-ref -d` removes one"
 		}
 		for _, ref := range refs[owner] {
 			s.note(Ref, ref.Name, 0, why)

@@ -18,6 +18,9 @@ func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, asked deliv
 		Origin: mirror.Origin, Worker: w.identity, ExtendedSec: mirror.Extended.Seconds(), Replies: mirror.Replies,
 	}
 	events, err := w.eventsOf(ctx, mirror, asked.Seq, &about)
+	if mirror.Step.Lease.Held() && mirror.Refusal == "" {
+		events = eventsOfStep(mirror, events, asked.Seq)
+	}
 	if err != nil {
 		return err
 	}
@@ -27,6 +30,9 @@ func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, asked deliv
 	for _, e := range events {
 		m := message{Seq: e.Seq, JobID: mirror.ID, Kind: e.Kind, Timestamp: e.Timestamp, Detail: e.Detail, Data: about}
 		m.Data.Data = e.Data
+		if mirror.Step.Done && mirror.Refusal == "" && e.Kind.Ends() {
+			m.Data.Outcome = &mirror.Step.Outcome
+		}
 		if asked.Kind == cancelOrder {
 			m.Data.Result = "" // the origin has ended the job, and would not keep it
 		}
@@ -43,10 +49,10 @@ func (w *Worker) answer(ctx context.Context, mirror registry.Mirror, asked deliv
 }
 
 func (w *Worker) publish(ctx context.Context, mirror registry.Mirror, m message) error {
-	if err := w.link.send(ctx, eventsTopic(mirror.ID), m); err != nil {
+	if err := w.link.send(ctx, w.topicOf(mirror), m); err != nil {
 		return err
 	}
-	w.markSent(mirror.Job, m.Seq)
+	w.markSent(mirror, m.Seq)
 	return nil
 }
 
@@ -76,17 +82,24 @@ func (w *Worker) publishLarge(ctx context.Context, mirror registry.Mirror, m mes
 			return err
 		}
 	}
-	err := w.link.send(ctx, eventsTopic(mirror.ID), m)
+	err := w.link.send(ctx, w.topicOf(mirror), m)
 	// If that failed, the result's size may be what broke the link, so it goes again only when the origin asks.
-	w.markSent(mirror.Job, m.Seq)
+	w.markSent(mirror, m.Seq)
 	maps.DeleteFunc(w.told, func(_ job.ID, t telling) bool { return time.Since(t.left) > crossing(mqtt.MaxPayload) })
 	w.told[mirror.Job] = telling{w.link.stamp, time.Now()}
 	return err
 }
 
-func (w *Worker) markSent(id job.ID, seq int) {
-	if f := w.followed[id]; f != nil {
+func (w *Worker) topicOf(m registry.Mirror) string {
+	return topicOf(m.ID, m.Step.Lease, w.Name, m.Origin)
+}
+
+func (w *Worker) markSent(m registry.Mirror, seq int) {
+	if f := w.followed[m.Job]; f != nil {
 		f.sent, f.at = max(f.sent, seq), time.Now()
+	}
+	if h := w.hands[keyOf(m)]; h != nil {
+		h.sent = max(h.sent, seq)
 	}
 }
 

@@ -39,7 +39,8 @@ func DialMQTT(ctx context.Context, b config.Broker, h mqtt.Handlers) (Conn, erro
 // link is a connection that signs what it sends, and hands the genuine among what it receives to one goroutine.
 type link struct {
 	Conn
-	key config.Secret
+	// key returns that of a topic. It is called from any goroutine.
+	key func(topic string) config.Secret
 	log hclog.Logger
 	// Whoever receives a delivery passes it to taken.
 	received chan delivery
@@ -59,8 +60,19 @@ type delivery struct {
 	at    time.Time
 }
 
-func connect(ctx context.Context, dial Dial, b config.Broker, log hclog.Logger) (l *link, err error) {
-	l = &link{key: b.Key, log: log, received: make(chan delivery, queuedCount), changes: make(chan error, 16)}
+// connect signs all with the broker's key.
+func connect(ctx context.Context, dial Dial, b config.Broker, log hclog.Logger) (*link, error) {
+	return connectWith(ctx, dial, b, log, always(b.Key))
+}
+
+func always(key config.Secret) func(string) config.Secret {
+	return func(string) config.Secret { return key }
+}
+
+func connectWith(
+	ctx context.Context, dial Dial, b config.Broker, log hclog.Logger, key func(string) config.Secret,
+) (l *link, err error) {
+	l = &link{key: key, log: log, received: make(chan delivery, queuedCount), changes: make(chan error, 16)}
 	l.Conn, err = dial(ctx, b, mqtt.Handlers{
 		Message: l.admit,
 		Link: func(up bool, cause error) {
@@ -80,7 +92,7 @@ func connect(ctx context.Context, dial Dial, b config.Broker, log hclog.Logger) 
 
 // admit checks a payload before it is queued, so that forgeries neither fill memory nor crowd others out.
 func (l *link) admit(topic string, payload []byte) {
-	m, err := open(l.key, topic, payload)
+	m, err := open(l.key(topic), topic, payload)
 	if err != nil {
 		l.refuse(topic, err)
 		return
@@ -126,5 +138,5 @@ func (l *link) send(ctx context.Context, topic string, m message) error {
 	if err != nil {
 		return err
 	}
-	return l.Publish(ctx, topic, mqtt.Sign(l.key, topic, payload))
+	return l.Publish(ctx, topic, mqtt.Sign(l.key(topic), topic, payload))
 }

@@ -25,12 +25,12 @@ func signed(t *testing.T, key config.Secret, age time.Duration, d data) []byte {
 }
 
 func TestOnlyGenuineMessagesAreQueuedAndOnlySoManyBytes(t *testing.T) {
-	l := &link{key: "right", log: hclog.NewNullLogger(), received: make(chan delivery, queuedCount)}
+	l := &link{key: always("right"), log: hclog.NewNullLogger(), received: make(chan delivery, queuedCount)}
 	forged := signed(t, "wrong", 0, data{Prompt: "forged"})
 	for range queuedCount {
 		l.admit("orders", forged)
 	}
-	genuine := signed(t, l.key, 0, data{Prompt: strings.Repeat("x", 1000)})
+	genuine := signed(t, "right", 0, data{Prompt: strings.Repeat("x", 1000)})
 	l.admit("orders", genuine)
 	if len(l.received) != 1 {
 		t.Fatalf("%d messages are queued, of which one is genuine", len(l.received))
@@ -51,7 +51,7 @@ func TestOnlyGenuineMessagesAreQueuedAndOnlySoManyBytes(t *testing.T) {
 func TestAFloodOfForgeriesIsLoggedOnlyInPart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log strings.Builder
-		l := &link{key: "right", log: hclog.New(&hclog.LoggerOptions{Output: &log})}
+		l := &link{key: always("right"), log: hclog.New(&hclog.LoggerOptions{Output: &log})}
 		for range 1000 {
 			l.admit("orders", []byte("junk"))
 		}

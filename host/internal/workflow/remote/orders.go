@@ -1,11 +1,13 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
@@ -23,8 +25,11 @@ func (w *Worker) obey(ctx context.Context, got delivery) error {
 		return fmt.Errorf("malformed: %.40q is not an order", m.Kind)
 	case m.Data.Worker != w.identity && (m.Data.Worker != "" || m.Kind != syncOrder):
 		return errors.New("it is for another worker of this name")
+	case m.Data.Lease.Held() && !fitsTopic(m.Data.Origin):
+		return errNoOrigin
 	}
 	mirror := registry.Mirror{Origin: m.Data.Origin, ID: m.JobID, Worker: w.Name}
+	mirror.Step.Lease = m.Data.Lease
 	repeated := false
 	err = w.Registry.Update(ctx, func(tx *registry.Tx) error {
 		known, err := tx.Mirror(ctx, mirror.Origin, mirror.ID)
@@ -39,13 +44,21 @@ func (w *Worker) obey(ctx context.Context, got delivery) error {
 			return nil
 		case m.Kind == cancelOrder:
 			// The dispatch may still be on its way.
-			mirror.Refusal = "it was cancelled before it arrived"
+			mirror.Refusal, mirror.Step.Done = "it was cancelled before it arrived", m.Data.Lease.Held()
+		case m.Data.Lease.Held():
+			mirror.Step = w.acceptStep(m)
 		default:
 			if err := w.accept(ctx, tx, m, &mirror); err != nil {
 				return err
 			}
 		}
 		mirror.Stamp = m.Data.Stamp
+		if step := &mirror.Step; step.Lease.Held() {
+			step.Recalled = step.Recalled || m.Kind == cancelOrder
+			if m.Data.Answer.Number > step.Answer.Number {
+				step.Answer = m.Data.Answer
+			}
+		}
 		if err := apply(ctx, tx, m, &mirror); err != nil {
 			return err
 		}
@@ -56,6 +69,9 @@ func (w *Worker) obey(ctx context.Context, got delivery) error {
 	}
 	if repeated {
 		w.Log.Warn("repeated: this dispatch was received before, and is not run again", "job", m.JobID)
+	}
+	if mirror.Step.Lease.Held() {
+		return w.catchUpOnStep(ctx, mirror, got)
 	}
 	if m.Kind == cancelOrder && mirror.Job != "" {
 		if _, err := w.Jobs.Cancel(ctx, mirror.Job, "ended at its origin: "+m.Detail); err != nil &&
@@ -68,19 +84,11 @@ func (w *Worker) obey(ctx context.Context, got delivery) error {
 
 // accept registers the local job, or records why it is refused.
 func (w *Worker) accept(ctx context.Context, tx *registry.Tx, m message, mirror *registry.Mirror) error {
-	to, t := w.Session, m.Data.Terms
+	to := w.Session
 	if len(w.Command) > 0 {
 		to = session.Name(job.CommandPrefix + w.Name)
 	}
-	if t == nil {
-		t = &limits{}
-	}
-	req := w.Request(to, []byte(m.Data.Prompt), job.Terms{
-		Budget: seconds(max(t.TimeoutSec, 0)), Idle: seconds(max(t.IdleTimeoutSec, 0)),
-		Queue: seconds(max(t.QueueTimeoutSec, 0)),
-	})
-	req.Terms.ExtendMax = t.ExtendMax
-	req.Terms.ExtendCap = seconds(t.ExtendCapSec)
+	req := w.request(to, m)
 	req.Folder = w.Folder
 	req.ByWorker = true
 	if err := errors.Join(job.CheckPrompt(req.Prompt), w.Jobs.Admissible(ctx, tx, req)); err != nil {
@@ -91,6 +99,17 @@ func (w *Worker) accept(ctx context.Context, tx *registry.Tx, m message, mirror 
 	j, err := w.Jobs.Register(ctx, tx, req)
 	mirror.Job = j.ID
 	return err
+}
+
+// request returns this machine's for a dispatch, within the origin's limits.
+func (w *Worker) request(to session.Name, m message) dispatch.Request {
+	t := cmp.Or(m.Data.Terms, &limits{})
+	req := w.Request(to, []byte(m.Data.Prompt), job.Terms{
+		Budget: seconds(max(t.TimeoutSec, 0)), Idle: seconds(max(t.IdleTimeoutSec, 0)),
+		Queue: seconds(max(t.QueueTimeoutSec, 0)),
+	})
+	req.Terms.ExtendMax, req.Terms.ExtendCap = t.ExtendMax, seconds(t.ExtendCapSec)
+	return req
 }
 
 // apply brings a job's extensions, replies and notes up to the order's totals. One that comes too late is passed over.

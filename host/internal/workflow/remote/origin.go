@@ -30,7 +30,7 @@ type Reviser interface {
 	Revise(ctx context.Context, j job.Job, rule func(*job.Change)) (job.Job, error)
 }
 
-// Due lists the brokers whose settings are stored, which they are for as long as a job needs them.
+// Due lists the brokers whose settings are stored, which they are for as long as a job or a run needs them.
 func (o Origin) Due(ctx context.Context) ([]workflow.Key, error) {
 	brokers, err := o.Registry.Brokers(ctx)
 	keys := make([]workflow.Key, len(brokers))
@@ -42,7 +42,9 @@ func (o Origin) Due(ctx context.Context) ([]workflow.Key, error) {
 
 // Tick sends orders and takes in events for the jobs that use a broker, for as long as there are any.
 func (o Origin) Tick(ctx context.Context, key workflow.Key, wake <-chan struct{}) error {
-	s := &sender{Origin: o, broker: string(key), asked: map[job.ID]*asking{}}
+	s := &sender{
+		Origin: o, broker: string(key), asked: map[job.ID]*asking{}, posts: map[string]*post{}, stale: map[stale]bool{},
+	}
 	return s.serve(ctx, wake)
 }
 
@@ -51,8 +53,15 @@ type sender struct {
 	Origin
 	broker, identity string
 	link             *link
+	keys             keyring
 	outage           string
 	asked            map[job.ID]*asking
+	leases           leases
+	// posts has one for each worker that a run or a lease needs.
+	posts map[string]*post
+	stale map[stale]bool
+	// awake is since when this process has run without a break, as of stirred. linkedAt is the link's last change.
+	awake, stirred, linkedAt time.Time
 }
 
 // asking is what was last sent about a job. A new supervisor simply asks again.
@@ -63,6 +72,8 @@ type asking struct {
 	repeats int
 	// latest is the highest seq that the worker has told of.
 	latest int
+	// renewed is when the worker last showed that it has a step. It is not stored, so a heartbeat costs no commit.
+	renewed time.Time
 }
 
 // order is what a job's next message would say, apart from its texts.
@@ -73,6 +84,8 @@ type order struct {
 	// note is the number of the one that it carries, if any.
 	note    int
 	replies int
+	// answer is the number of the one to a need that it carries, if any.
+	answer int
 }
 
 const originTick = 250 * time.Millisecond
@@ -86,6 +99,7 @@ func (o *sender) serve(ctx context.Context, wake <-chan struct{}) error {
 	if err != nil {
 		return err
 	}
+	o.keys.shared, o.keys.workers = settings.Key, map[string]string{}
 	defer func() {
 		if o.link != nil {
 			o.link.Close()
@@ -93,11 +107,11 @@ func (o *sender) serve(ctx context.Context, wake <-chan struct{}) error {
 	}()
 	tick := time.NewTicker(originTick)
 	defer tick.Stop()
-	for {
+	for woken := true; ; {
 		var received <-chan delivery
 		var changes <-chan error
 		if o.link == nil {
-			l, err := connect(ctx, o.Dial, settings, o.Log)
+			l, err := connectWith(ctx, o.Dial, settings, o.Log, o.keys.of)
 			o.linked(err)
 			if err == nil {
 				o.link = l
@@ -110,9 +124,11 @@ func (o *sender) serve(ctx context.Context, wake <-chan struct{}) error {
 			return nil
 		}
 		if len(received) == 0 {
-			if err := o.pass(ctx); err != nil && ctx.Err() == nil {
+			err := o.pass(ctx, woken)
+			if err != nil && ctx.Err() == nil && !errors.Is(err, mqtt.ErrUnavailable) {
 				o.Log.Error("see to the remote jobs", "error", err)
 			}
+			woken = false
 		}
 		select {
 		case <-ctx.Done():
@@ -121,9 +137,11 @@ func (o *sender) serve(ctx context.Context, wake <-chan struct{}) error {
 			if !open {
 				return nil
 			}
+			woken = true
 		case <-tick.C:
 		case cause := <-changes:
 			o.linked(cause)
+			woken = true
 		case got := <-received:
 			o.hear(ctx, got)
 		}
@@ -132,7 +150,11 @@ func (o *sender) serve(ctx context.Context, wake <-chan struct{}) error {
 
 func (o *sender) hear(ctx context.Context, got delivery) {
 	o.link.taken(got)
-	if err := o.take(ctx, got); err != nil {
+	take := o.take
+	if got.Kind == offer {
+		take = o.takeOffer
+	}
+	if err := take(ctx, got); err != nil {
 		o.Log.Warn("dropped a message", "topic", got.topic, "reason", err)
 	}
 }
@@ -145,22 +167,42 @@ func (o *sender) linked(failure error) {
 	for _, a := range o.asked {
 		*a = asking{}
 	}
+	for _, p := range o.posts {
+		p.called = time.Time{}
+	}
+	o.linkedAt = time.Now()
 }
 
-// pass sends each job's order, if one is due.
-func (o *sender) pass(ctx context.Context) error {
+// pass sends all orders that are due. woken is set at least once a second, and when the registry has new work.
+func (o *sender) pass(ctx context.Context, woken bool) error {
+	o.stir()
+	if woken {
+		if err := o.keys.read(ctx, o.Registry); err != nil {
+			return err
+		}
+	}
 	jobs, err := o.Registry.RemoteJobs(ctx, o.broker)
 	if err != nil {
 		return err
 	}
+	if err := errors.Join(o.passJobs(ctx, jobs), o.passLeases(ctx, woken)); err != nil {
+		return err
+	}
+	if len(jobs)+len(o.leases.open)+len(o.posts) == 0 {
+		return o.Registry.ForgetBroker(ctx, o.broker)
+	}
+	return nil
+}
+
+// passJobs sees to those that are no steps.
+func (o *sender) passJobs(ctx context.Context, jobs []job.Job) error {
 	for id := range o.asked {
-		if !slices.ContainsFunc(jobs, func(j job.Job) bool { return j.ID == id }) {
+		_, leased := o.leases.open[id]
+		if !leased && !slices.ContainsFunc(jobs, func(j job.Job) bool { return j.ID == id }) {
 			o.link.Unsubscribe(eventsTopic(id))
+			o.keys.assign(eventsTopic(id), "")
 			delete(o.asked, id)
 		}
-	}
-	if len(jobs) == 0 {
-		return o.Registry.ForgetBroker(ctx, o.broker)
 	}
 	// A job is held back until its worker has recorded those before it, so that they run in order.
 	ahead := map[session.Name]bool{}
@@ -169,13 +211,13 @@ func (o *sender) pass(ctx context.Context) error {
 			c.Link(o.outage)
 			c.Forgive()
 		})
-		if err == nil && o.outage == "" && j.Active() && !j.Remote.Over {
-			err = o.ask(ctx, j, ahead[j.To])
+		if err == nil && o.canAsk(j) {
+			err = o.follow(ctx, j)
+			if err == nil {
+				err = o.ask(ctx, j, ahead[j.To])
+			}
 		}
 		if err != nil {
-			if errors.Is(err, mqtt.ErrUnavailable) {
-				return nil
-			}
 			return err
 		}
 		ahead[j.To] = ahead[j.To] || j.Open() && j.Remote.Heard == 0
@@ -183,18 +225,31 @@ func (o *sender) pass(ctx context.Context) error {
 	return nil
 }
 
+func (o *sender) canAsk(j job.Job) bool {
+	return o.outage == "" && j.Active() && !j.Remote.Over && !o.keys.lacks(workerOf(j.To))
+}
+
+// follow listens for the events of a job that is no step.
+func (o *sender) follow(ctx context.Context, j job.Job) error {
+	if o.asked[j.ID] != nil {
+		return nil
+	}
+	o.keys.assign(eventsTopic(j.ID), workerOf(j.To))
+	err := o.link.Subscribe(ctx, eventsTopic(j.ID))
+	if err == nil {
+		o.asked[j.ID] = &asking{}
+	}
+	return err
+}
+
 func (o *sender) ask(ctx context.Context, j job.Job, heldBack bool) error {
 	a, r := o.asked[j.ID], j.Remote
-	if a == nil {
-		if err := o.link.Subscribe(ctx, eventsTopic(j.ID)); err != nil {
-			return err
-		}
-		a = &asking{}
-		o.asked[j.ID] = a
-	}
 	next := order{kind: syncOrder, worker: r.Worker, extended: r.Extended, replies: j.Dialogue.Replies}
 	if r.Heard > 0 && r.Noted < j.Said.Count {
 		next.note = r.Noted + 1
+	}
+	if r.Answering() {
+		next.answer = r.Answer.Number
 	}
 	switch {
 	case !j.Open():
@@ -205,7 +260,8 @@ func (o *sender) ask(ctx context.Context, j job.Job, heldBack bool) error {
 		a.order.kind, a.at = syncOrder, time.Now()
 	}
 	unanswered := next.kind != syncOrder || r.Heard == 0 || r.Applied != r.Extended || r.Replied != next.replies ||
-		next.note > 0 || a.latest > r.Heard || time.Since(r.Contact) > beatEvery(j.Terms.Idle)*3/2
+		next.note > 0 || next.answer > 0 || a.latest > r.Heard ||
+		min(time.Since(r.Contact), time.Since(a.renewed)) > beatEvery(j.Terms.Idle)*3/2
 	if next != a.order || !unanswered {
 		a.repeats = 0
 	}
@@ -218,8 +274,11 @@ func (o *sender) ask(ctx context.Context, j job.Job, heldBack bool) error {
 	if err != nil {
 		return err
 	}
-	a.order, a.repeats = next, min(a.repeats+1, 4)
 	size := m.bulk()
+	if next.kind == dispatchOrder && a.order.kind != dispatchOrder {
+		a.renewed = time.Now().Add(crossing(size))
+	}
+	a.order, a.repeats = next, min(a.repeats+1, 4)
 	err = o.send(ctx, ordersTopic(workerOf(j.To)), m, size)
 	a.at = time.Now().Add(mqtt.Transit(size))
 	return err
@@ -227,6 +286,7 @@ func (o *sender) ask(ctx context.Context, j job.Job, heldBack bool) error {
 
 // send goes on hearing the workers while a large message leaves, or they would seem silent.
 func (o *sender) send(ctx context.Context, topic string, m message, size int) error {
+	defer o.stir()
 	if size < large {
 		return o.link.send(ctx, topic, m)
 	}
@@ -245,8 +305,11 @@ func (o *sender) send(ctx context.Context, topic string, m message, size int) er
 func (o *sender) compose(ctx context.Context, j job.Job, next order) (message, error) {
 	m := message{JobID: j.ID, Kind: next.kind, Seq: j.Remote.Heard, Detail: j.Detail, Data: data{
 		Origin: o.identity, Worker: next.worker, HeardStamp: j.Remote.Stamp,
-		ExtendedSec: next.extended.Seconds(), Replies: next.replies,
+		ExtendedSec: next.extended.Seconds(), Replies: next.replies, Lease: j.Remote.Lease,
 	}}
+	if next.answer > 0 {
+		m.Data.Answer = j.Remote.Answer
+	}
 	var body []byte
 	var err error
 	switch t := j.Terms; {
@@ -275,14 +338,16 @@ func (o *sender) take(ctx context.Context, got delivery) error {
 	m := got.message
 	a := o.asked[m.JobID]
 	switch {
-	case got.topic != eventsTopic(m.JobID) || m.Data.Origin != o.identity || m.Data.Worker == "":
-		return errors.New("it is about another job")
+	case m.Data.Origin != o.identity || m.Data.Worker == "":
+		return errAnotherJob
 	case a == nil:
 		return nil // the job has just ended
 	}
 	_, err := o.Registry.ChangeJob(ctx, m.JobID, func(tx *registry.Tx, c *job.Change) error {
 		r := c.Remote
 		switch {
+		case got.topic != topicOf(c.ID, r.Lease, workerOf(c.To), o.identity):
+			return errAnotherJob
 		case r.Worker != "" && r.Worker != m.Data.Worker:
 			return errors.New("it is from a second worker of that name")
 		case m.Data.Stamp <= r.Stamp:
@@ -298,6 +363,11 @@ func (o *sender) take(ctx context.Context, got delivery) error {
 			if err == nil && c.Open() {
 				err = tx.SaveText(ctx, c.ID, registry.Result, []byte(m.Data.Result))
 			}
+			// A person who calls a step off keeps its work. What comes after a lease has run out is fenced off.
+			if err == nil && r.Lease.Held() && m.Data.Outcome != nil && (c.Open() || c.By == job.ByCancel) {
+				outcome := m.Data.Outcome.Tidied()
+				c.Tokens, err = outcome.Tokens, tx.SaveOutcome(ctx, c.ID, outcome)
+			}
 			if err != nil {
 				return err
 			}
@@ -311,7 +381,12 @@ func (o *sender) take(ctx context.Context, got delivery) error {
 			Applied:   seconds(m.Data.ExtendedSec).Round(time.Millisecond), Replied: m.Data.Replies,
 			Crossing: crossing(m.Data.ResultBytes), Waiting: m.Data.Waiting,
 		})
+		if c.Remote.Heard > 0 {
+			a.renewed = got.at
+		}
 		return nil
 	})
 	return err
 }
+
+var errAnotherJob = errors.New("it is about another job")

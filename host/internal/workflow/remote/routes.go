@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"strings"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -13,6 +12,7 @@ import (
 	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/fleet"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/session"
 )
@@ -38,14 +38,18 @@ type ToWorker struct {
 // Address accepts any worker, since none need be running yet.
 func (ToWorker) Address(_ context.Context, _ registry.View, req dispatch.Request, j *job.Job) error {
 	j.Agent, j.Remote.Broker = "remote", req.Broker
+	if req.Lease.Held() {
+		j.Agent, j.Remote.Lease, j.Session, j.OfTask = string(req.To), req.Lease, registry.LeaseQueue, true
+	}
 	return nil
 }
 
 // Submit registers a job, provided that the broker is up.
 func (r ToWorker) Submit(ctx context.Context, req dispatch.Request) (job.Job, error) {
-	name, err := ParseName(workerOf(req.To))
-	err = errors.Join(err, r.Broker.Check())
-	if err != nil {
+	name, nameErr := fleet.ParseName(workerOf(req.To))
+	keys, keysErr := r.Registry.Keys(ctx)
+	_, err := keys.Reach(r.Broker, name)
+	if err := errors.Join(nameErr, keysErr, err); err != nil {
 		return job.Job{}, err
 	}
 	req.To = session.Name(job.RemotePrefix + name)
@@ -69,7 +73,10 @@ func (r ToWorker) Submit(ctx context.Context, req dispatch.Request) (job.Job, er
 	return j, err
 }
 
-func workerOf(to session.Name) string { return strings.TrimPrefix(string(to), job.RemotePrefix) }
+func workerOf(to session.Name) string {
+	worker, _ := job.WorkerIn(to)
+	return worker
+}
 
 // ToCommand is the [dispatch.Route] to a worker's own command. Its jobs wait in a queue until a [Runner] takes them.
 type ToCommand struct {

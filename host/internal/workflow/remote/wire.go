@@ -1,7 +1,7 @@
 // Package remote carries jobs between machines over MQTT: the origin, which the
 // supervisor runs, and the worker. It relies on the broker to keep nothing. Each
 // side has its registry, and the origin asks again until it has heard everything.
-// docs/reference/remote.md describes the messages.
+// A step of a backlog is such a job with a lease. docs/reference/remote.md describes the messages.
 package remote
 
 import (
@@ -9,30 +9,39 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 	"time"
 
 	"mam.local/mam/config"
 	"mam.local/mam/host/internal/edge/mqtt"
 	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/fleet"
 	"mam.local/mam/host/internal/rule/job"
 )
 
 // freshFor is how far a message's stamp may be from the receiver's clock.
 const freshFor = 5 * time.Minute
 
-// ParseName checks a worker's name, which becomes part of a topic.
-func ParseName(s string) (string, error) {
-	if !regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`).MatchString(s) {
-		return "", fmt.Errorf("%q cannot name a worker: use up to 64 ASCII letters, digits, dots, "+
-			"dashes and underscores", s)
-	}
-	return strings.ToLower(s), nil
-}
+const workersTopics = "mam/workers/"
 
 func eventsTopic(id job.ID) string       { return "python/mqtt/jobs/" + string(id) + "/events" }
-func ordersTopic(worker string) string   { return "mam/workers/" + worker + "/orders" }
-func presenceTopic(worker string) string { return "mam/workers/" + worker + "/presence" }
+func ordersTopic(worker string) string   { return workersTopics + worker + "/orders" }
+func presenceTopic(worker string) string { return workersTopics + worker + "/presence" }
+
+// stepsTopic carries all that one worker tells one origin of its offer and its steps.
+func stepsTopic(worker, origin string) string { return workersTopics + worker + "/to/" + origin }
+
+// topicOf returns the one that carries a job's events.
+func topicOf(id job.ID, lease job.Lease, worker, origin string) string {
+	if lease.Held() {
+		return stepsTopic(worker, origin)
+	}
+	return eventsTopic(id)
+}
+
+// fitsTopic reports whether an origin's identity can be part of one.
+func fitsTopic(origin string) bool {
+	return regexp.MustCompile(`^[0-9A-Za-z]{1,64}$`).MatchString(origin)
+}
 
 // kind is what a message says, besides the kinds of a job's events.
 type kind = job.Kind
@@ -45,6 +54,9 @@ const (
 	heartbeat     kind = "heartbeat"
 	hello         kind = "hello"
 	here          kind = "here"
+	// callOrder asks a worker for its offer, which then comes with each of its beats.
+	callOrder kind = "call"
+	offer     kind = "offer"
 )
 
 // message has the shape of a job's event. In an order or a heartbeat, Seq is the last event that the sender knows of.
@@ -100,6 +112,23 @@ type data struct {
 	ResultBytes int `json:"result_bytes,omitempty"`
 
 	Presence *presence `json:"presence,omitempty"`
+
+	// Lease is in each order about a step, and Answer while the worker has yet to deal with that.
+	Lease  job.Lease     `json:"lease,omitzero"`
+	Answer job.FarAnswer `json:"answer,omitzero"`
+	// Outcome comes with a step's ending.
+	Outcome *fleet.Outcome `json:"outcome,omitempty"`
+	// Offer comes with Steps, which are all that the worker has open for the origin. Leaving marks its last.
+	Offer   fleet.Offer         `json:"offer,omitzero"`
+	Steps   map[job.ID]openStep `json:"steps,omitempty"`
+	Leaving bool                `json:"leaving,omitempty"`
+}
+
+// openStep renews a lease.
+type openStep struct {
+	// Seq is the step's last event.
+	Seq int `json:"seq"`
+	job.Afar
 }
 
 // limits are all of a job's terms that cross machines. None of them can make a worker run anything.

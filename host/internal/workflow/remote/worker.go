@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -39,6 +40,8 @@ type Worker struct {
 	Command        []string
 	CommandEnviron []string
 	Folder         string
+	// Steps does those of backlogs. With none, the worker takes only text.
+	Steps Steps
 	// Supervise keeps a supervisor running, and Say tells the person what happens.
 	Supervise func(context.Context) error
 	Say       func(format string, args ...any)
@@ -51,6 +54,10 @@ type Worker struct {
 	started map[job.ID]time.Time
 	// told is how each job's large result was last sent.
 	told map[job.ID]telling
+	// hands has one for each step that is not done, and listeners one for each origin that wants its offer.
+	hands     map[stepKey]*hand
+	working   sync.WaitGroup
+	listeners map[string]*listener
 }
 
 // WorkerJobs is what a worker needs of [dispatch.Dispatcher].
@@ -91,9 +98,19 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer w.link.Close()
+	if w.Steps != nil {
+		if err := w.Steps.Open(ctx); err != nil {
+			return err
+		}
+		defer w.Steps.Close(context.WithoutCancel(ctx))
+	}
 	if err := errors.Join(w.link.Subscribe(ctx, presenceTopic(w.Name)), w.show(ctx, hello, "")); err != nil {
 		return err
 	}
+	defer w.leave(ctx)
+	ctx, stop := context.WithCancel(ctx)
+	defer w.working.Wait()
+	defer stop()
 	admitted := time.After(probation)
 	tick := time.NewTicker(originTick)
 	defer tick.Stop()
@@ -142,6 +159,7 @@ func (w *Worker) claimName(ctx context.Context) error {
 	w.followed = map[job.ID]*followed{}
 	w.started = map[job.ID]time.Time{}
 	w.told = map[job.ID]telling{}
+	w.hands, w.listeners = map[stepKey]*hand{}, map[string]*listener{}
 	w.identity, err = w.Registry.Identity(ctx)
 	if err != nil {
 		return err
@@ -173,8 +191,13 @@ func (w *Worker) begin(ctx context.Context) error {
 	if err := w.link.Subscribe(ctx, ordersTopic(w.Name)); err != nil && !errors.Is(err, mqtt.ErrUnavailable) {
 		return err
 	}
-	w.Say("Serving jobs for %s%s.", job.RemotePrefix, w.Name)
-	return nil
+	if w.Steps == nil {
+		w.Say("Serving jobs for %s%s.", job.RemotePrefix, w.Name)
+		return nil
+	}
+	offer, err := w.Steps.Offer(ctx)
+	w.Say("Serving steps and jobs for %s%s: %s.", job.RemotePrefix, w.Name, offer)
+	return err
 }
 
 func (w *Worker) take(ctx context.Context, got delivery) error {
@@ -182,7 +205,11 @@ func (w *Worker) take(ctx context.Context, got delivery) error {
 	if got.topic == presenceTopic(w.Name) {
 		return w.meet(ctx, got.message)
 	}
-	if err := w.obey(ctx, got); err != nil {
+	act := w.obey
+	if got.Kind == callOrder {
+		act = w.heed
+	}
+	if err := act(ctx, got); err != nil {
 		return fmt.Errorf("dropped a message on %s: %w", got.topic, err)
 	}
 	return nil
@@ -193,7 +220,7 @@ func (w *Worker) follow(ctx context.Context) error {
 	if w.self.Since == 0 {
 		return nil
 	}
-	failure := w.startCommand(ctx)
+	failure := errors.Join(w.startCommand(ctx), w.followSteps(ctx))
 	for id, f := range w.followed {
 		j, err := w.Registry.Job(ctx, id)
 		if err == nil && (j.Logged > f.sent || time.Since(f.at) >= beatEvery(j.Terms.Idle)) {

@@ -9,20 +9,21 @@ import (
 	"slices"
 	"strings"
 
+	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/mailbox"
 	"mam.local/mam/host/internal/ground/nofollow"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/loop"
-	"mam.local/mam/host/internal/rule/session"
 )
 
-func (d inPlace) Ready(ctx context.Context, l *loop.Loop, i int) (session.Name, error) {
+func (d inPlace) Ready(ctx context.Context, l *loop.Loop, i int) (dispatch.Request, error) {
+	req := dispatch.Request{To: l.Steps[i].To}
 	if !l.Steps[i].Kind.Judges() {
-		return l.Steps[i].To, nil
+		return req, nil
 	}
-	return l.Steps[i].To, d.checkOut(ctx, l, i)
+	return req, d.checkOut(ctx, l, i)
 }
 
 func (d inPlace) Changed(ctx context.Context, l loop.Loop, s loop.Step) ([]string, error) {
@@ -63,13 +64,24 @@ func (d Driver) checkOut(ctx context.Context, l *loop.Loop, i int) error {
 // leaveDiff puts the whole diff beside a reviewer's checkout, and returns what its brief needs of it.
 func (d Driver) leaveDiff(ctx context.Context, l loop.Loop, s loop.Step) (string, error) {
 	var first beginning
-	err := inFolder(s.Copy.Folder, path.Dir(s.Copy.DiffFile()), func(dir *nofollow.Dir) error {
-		return dir.Stream(path.Base(s.Copy.DiffFile()), func(w io.Writer) error {
-			return d.repo(l).Diff(ctx, git.Hash(cmp.Or(s.From, l.Base)), git.Hash(l.Rounds[s.Round-1].Head),
-				io.MultiWriter(w, &first))
-		})
-	})
+	write := func(w io.Writer) error {
+		return d.repo(l).Diff(ctx, git.Hash(cmp.Or(s.From, l.Base)), git.Hash(l.Rounds[s.Round-1].Head),
+			io.MultiWriter(w, &first))
+	}
+	var err error
+	if s.Copy.Folder == "" { // its worker writes the file
+		err = write(io.Discard)
+	} else {
+		err = LeaveDiff(s.Copy, write)
+	}
 	return string(first), err
+}
+
+// LeaveDiff writes the file beside a reviewer's checkout.
+func LeaveDiff(c loop.Copy, write func(io.Writer) error) error {
+	return inFolder(c.Folder, path.Dir(c.DiffFile()), func(dir *nofollow.Dir) error {
+		return dir.Stream(path.Base(c.DiffFile()), write)
+	})
 }
 
 // beginning keeps just more than a brief quotes of a diff.

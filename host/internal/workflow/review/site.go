@@ -3,8 +3,8 @@ package review
 import (
 	"context"
 
+	"mam.local/mam/host/internal/action/dispatch"
 	"mam.local/mam/host/internal/rule/loop"
-	"mam.local/mam/host/internal/rule/session"
 )
 
 // Site is where a loop's work is done, frozen, validated and shown. Each method that takes a phase's name tells the
@@ -13,8 +13,8 @@ type Site interface {
 	Freeze(ctx context.Context, l *loop.Loop) error
 	Gate(ctx context.Context, l *loop.Loop) error
 	Confirm(ctx context.Context, l *loop.Loop) error
-	// Ready returns the session that takes step i. For a reviewer it also fills the step's Copy with the work.
-	Ready(ctx context.Context, l *loop.Loop, i int) (session.Name, error)
+	// Ready returns as much of step i's request as says who takes it. For a reviewer it also fills the step's Copy.
+	Ready(ctx context.Context, l *loop.Loop, i int) (dispatch.Request, error)
 	// Changed returns the tracked files that a reviewer has changed in its checkout.
 	Changed(ctx context.Context, l loop.Loop, s loop.Step) ([]string, error)
 }

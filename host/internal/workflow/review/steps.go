@@ -148,7 +148,7 @@ func (d Driver) register(ctx context.Context, site Site, l *loop.Loop) error {
 }
 
 func (d Driver) prepare(ctx context.Context, site Site, l *loop.Loop, i int) (dispatch.Request, error) {
-	to, err := site.Ready(ctx, l, i)
+	req, err := site.Ready(ctx, l, i)
 	if err != nil {
 		return dispatch.Request{}, err
 	}
@@ -157,11 +157,10 @@ func (d Driver) prepare(ctx context.Context, site Site, l *loop.Loop, i int) (di
 	if err != nil {
 		return dispatch.Request{}, err
 	}
-	prompt := bytes.ToValidUTF8(bytes.ReplaceAll(l.Prompt(s, material), []byte{0}, nil), nil)
-	return dispatch.Request{
-		Workspace: l.Workspace, To: to, Prompt: prompt, Title: l.TitleOf(s), Terms: l.Terms, Parent: l.Parent,
-		Owner: l.ID.Owner(),
-	}, nil
+	req.Prompt = bytes.ToValidUTF8(bytes.ReplaceAll(l.Prompt(s, material), []byte{0}, nil), nil)
+	req.Workspace, req.Title, req.Terms = l.Workspace, l.TitleOf(s), l.Terms
+	req.Parent, req.Owner = l.Parent, l.ID.Owner()
+	return req, nil
 }
 
 func (d Driver) gather(ctx context.Context, l loop.Loop, s loop.Step) (m loop.Material, err error) {

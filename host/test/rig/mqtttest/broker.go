@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,9 +29,11 @@ type Broker struct {
 	// Config reaches it, and holds a signing key.
 	Config config.Broker
 
-	t      testing.TB
-	dir    string
-	extra  string
+	t   testing.TB
+	dir string
+	// conf returns its mosquitto.conf, and enter is the command through which it is run, if any.
+	conf   func(port int) string
+	enter  []string
 	mu     sync.Mutex
 	server *process
 }
@@ -38,15 +41,59 @@ type Broker struct {
 // New starts a broker, with any further lines for its mosquitto.conf.
 func New(t testing.TB, settings ...string) *Broker {
 	t.Helper()
-	b := &Broker{t: t, dir: t.TempDir(), extra: strings.Join(settings, "\n")}
+	return NewAt(t, "127.0.0.1", nil, settings...)
+}
+
+// NewAt starts one at an address in a network namespace, which a command enters.
+func NewAt(t testing.TB, host string, enter []string, settings ...string) *Broker {
+	t.Helper()
+	b := &Broker{t: t, dir: t.TempDir(), enter: enter}
 	b.Config = config.Broker{
-		Host: "127.0.0.1", TLS: true, Username: "tester", Password: config.Secret("password-" + rand.Text()),
+		Host: host, TLS: true, Username: "tester", Password: config.Secret("password-" + rand.Text()),
 		Key:     config.Secret("key-" + rand.Text()),
 		CACerts: b.path("ca.pem"), CertFile: b.path("client.pem"), KeyFile: b.path("client.key"),
 	}
 	b.writeCertificates()
 	b.write("passwords", []byte(b.Config.Username+":"+string(b.Config.Password)+"\n"))
 	b.run("mosquitto_passwd", "", "-U", b.path("passwords"))
+	me, err := user.Current()
+	b.must(err)
+	b.conf = func(port int) string {
+		return fmt.Sprintf(conf, me.Username, port, host, b.dir, strings.Join(settings, "\n"))
+	}
+	b.startOnAFreePort()
+	return b
+}
+
+// Without "user", a Mosquitto that root starts drops to an account that cannot read the test's folder.
+const conf = `user %s
+listener %d %s
+cafile %[4]s/ca.pem
+certfile %[4]s/server.pem
+keyfile %[4]s/server.key
+require_certificate true
+allow_anonymous false
+password_file %[4]s/passwords
+set_tcp_nodelay true
+log_dest stderr
+log_type error
+log_type warning
+log_type notice
+log_type information
+log_type subscribe
+%[5]s
+`
+
+// StartWith starts a broker from a mosquitto.conf of the test's own, and returns its port.
+func StartWith(t testing.TB, conf func(port int) string) int {
+	t.Helper()
+	b := &Broker{t: t, dir: t.TempDir(), conf: conf}
+	b.startOnAFreePort()
+	return b.Config.Port
+}
+
+func (b *Broker) startOnAFreePort() {
+	b.t.Helper()
 	var err error
 	for range 10 {
 		// Below the ephemeral ports, so that no outgoing connection takes it while the broker is stopped.
@@ -57,7 +104,6 @@ func New(t testing.TB, settings ...string) *Broker {
 		}
 	}
 	b.must(err)
-	return b
 }
 
 // Environ returns the variables with which mam reaches the broker.
@@ -78,28 +124,7 @@ func (b *Broker) Start() {
 }
 
 func (b *Broker) start() error {
-	me, err := user.Current()
-	if err != nil {
-		return err
-	}
-	// Without "user", a Mosquitto that root starts drops to an account that cannot read the test's folder.
-	b.write("mosquitto.conf", fmt.Appendf(nil, `user %s
-listener %d %s
-cafile %[4]s/ca.pem
-certfile %[4]s/server.pem
-keyfile %[4]s/server.key
-require_certificate true
-allow_anonymous false
-password_file %[4]s/passwords
-set_tcp_nodelay true
-log_dest stderr
-log_type error
-log_type warning
-log_type notice
-log_type information
-log_type subscribe
-%[5]s
-`, me.Username, b.Config.Port, b.Config.Host, b.dir, b.extra))
+	b.write("mosquitto.conf", []byte(b.conf(b.Config.Port)))
 	server := b.spawn("mosquitto", "-c", b.path("mosquitto.conf"))
 	running := func() bool { return strings.Contains(server.output(), " running\n") }
 	proc.Poll(b.t.Context(), patience, func() bool { return running() || server.ended() })
@@ -164,7 +189,8 @@ func (b *Broker) spawn(name string, args ...string) *process {
 	log, err := os.CreateTemp(b.dir, name+"-*.log")
 	b.must(err)
 	defer log.Close()
-	p := &process{Cmd: exec.Command(b.program(name), args...), log: log.Name(), done: make(chan struct{})}
+	argv := slices.Concat(b.enter, []string{b.program(name)}, args)
+	p := &process{Cmd: exec.Command(argv[0], argv[1:]...), log: log.Name(), done: make(chan struct{})}
 	p.Env, p.Stdout, p.Stderr = []string{"HOME=" + b.dir}, log, log
 	b.must(p.Start())
 	go func() { _ = p.Wait(); close(p.done) }()

@@ -1,0 +1,296 @@
+package backlog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/ground/text"
+	"mam.local/mam/host/internal/rule/fleet"
+	"mam.local/mam/host/internal/rule/job"
+	needs "mam.local/mam/host/internal/rule/need"
+	"mam.local/mam/host/internal/rule/task"
+)
+
+// Workshop does the steps that a worker is sent. Its agents, their permissions, its gate and its set-up are all its
+// owner's, as they were at its start: a lease brings commits and a prompt, and no command.
+type Workshop struct {
+	*shop
+	req Request
+	// answer gives one to a need of this machine's.
+	answer func(context.Context, needs.ID, string) error
+}
+
+// Workshop returns a worker's. Of the request it uses Say and Usher. The orders' Parallel is the number of slots.
+func (b Backlog) Workshop(
+	worker string, run task.Run, req Request, answer func(context.Context, needs.ID, string) error,
+) *Workshop {
+	w := &Workshop{b.open(run), req, answer}
+	w.worker = worker
+	return w
+}
+
+// Open tries the agents as a run would, while a person may be there to answer them.
+func (w *Workshop) Open(ctx context.Context) error {
+	gate := "No gate is allowed here, so the origin runs its own: --validate names one."
+	if w.orders.Gate != "" {
+		gate = "The only gate that runs here is: " + w.orders.Gate
+	}
+	w.req.Say("Steps are done in checkouts of %s, and their work is pushed to %s, below refs/mam/.\n%s",
+		w.plan.Home, w.courier.depot(), gate)
+	// Their leases are running, and their agents have the checkouts.
+	if open, err := w.Registry.OpenSteps(ctx, w.worker); err != nil || len(open) > 0 {
+		return err
+	}
+	commit, err := w.repo.Resolve(ctx, "HEAD")
+	if err != nil {
+		commit, err = w.repo.Blank(ctx, "A trial of the agents")
+	}
+	if err != nil {
+		return err
+	}
+	run := w.asRun()
+	return preflight{shop: w.shop, req: w.req, board: new(task.Board)}.checkAgents(ctx, &run, commit)
+}
+
+// Close undoes the set-ups, unless agents are still at work.
+func (w *Workshop) Close(ctx context.Context) {
+	switch open, err := w.Registry.OpenSteps(ctx, w.worker); {
+	case len(open) > 0:
+		w.req.Say("Agents go on with what is open (%s). To hand that in, start the worker again while the leases last.",
+			text.Count(len(open), "step"))
+	case err == nil:
+		w.tearDown(ctx)
+	}
+}
+
+// Offer returns what the worker can do now.
+func (w *Workshop) Offer(ctx context.Context) (fleet.Offer, error) {
+	offer := fleet.Offer{Slots: w.orders.Parallel, Permissions: w.orders.Permissions, Gate: w.orders.Gate}
+	if offer.Gate != "" {
+		offer.Checks = w.asRun().Checks()
+	}
+	a, err := w.readAccounts(ctx)
+	for _, agent := range w.orders.Agents {
+		one := fleet.Agent{Name: agent, Make: w.makeOf(agent)}
+		if !a.Up(agent) {
+			one.Outage = a.Of[agent].Outage
+		}
+		offer.Agents = append(offer.Agents, one)
+	}
+	return offer, err
+}
+
+// errand is one step in a workshop.
+type errand struct {
+	*Workshop
+	// m is as it was last read or changed.
+	m registry.Mirror
+}
+
+// Do takes a step on from where it stands, until it is done or ctx ends. wanted ends when its origin recalls it.
+func (w *Workshop) Do(ctx, wanted context.Context, m registry.Mirror) (err error) {
+	e := &errand{Workshop: w}
+	e.m, err = w.Registry.Mirror(ctx, m.Origin, m.ID)
+	if err != nil || e.m.Step.Done {
+		return err
+	}
+	if !e.m.Step.Settled {
+		if err := e.settle(ctx, wanted); err != nil {
+			return err
+		}
+	}
+	unsent := e.handIn(ctx, wanted)
+	if ctx.Err() != nil {
+		return nil
+	}
+	return e.set(ctx, func(s *fleet.Step) {
+		if unsent != nil {
+			s.Outcome.Commit, s.Outcome.Mishap = "", fleet.Unable(unsent.Error(), time.Now().UTC())
+		}
+		s.Finish()
+	})
+}
+
+func (e *errand) change(ctx context.Context, act func(*registry.Tx, *registry.Mirror) error) error {
+	m, err := e.Registry.ChangeMirror(ctx, e.m, act)
+	if err == nil {
+		e.m = m
+	}
+	return err
+}
+
+func (e *errand) set(ctx context.Context, act func(*fleet.Step)) error {
+	return e.change(ctx, func(_ *registry.Tx, m *registry.Mirror) error {
+		act(&m.Step)
+		return nil
+	})
+}
+
+// givenBack is a mishap as an error.
+type givenBack struct{ task.Mishap }
+
+func (g givenBack) Error() string { return g.What }
+
+// settle does the step, and records how it has come out. A worker that is being ended leaves its agent at work.
+func (e *errand) settle(ctx, wanted context.Context) error {
+	var trouble error
+	if !e.m.Step.Recalled && e.m.Step.Outcome.Mishap.What == "" {
+		trouble = e.perform(wanted)
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if wanted.Err() == nil {
+		if err := e.suffer(ctx, trouble); err != nil {
+			return err
+		}
+	}
+	if err := e.suffer(ctx, e.windUp(ctx)); err != nil {
+		return err
+	}
+	return e.set(ctx, func(s *fleet.Step) { s.Settled, s.Afar.Need, s.Afar.Wait = true, job.FarNeed{}, "" })
+}
+
+// suffer records a trouble as the step's mishap, unless it has had one.
+func (e *errand) suffer(ctx context.Context, trouble error) error {
+	if trouble == nil || ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	given, worded := errors.AsType[givenBack](trouble)
+	if !worded {
+		// Unless any step would meet it, it may be this work's doing, and must not come back for ever.
+		_, general := errors.AsType[outage](trouble)
+		given.Mishap = fleet.Unable(trouble.Error(), time.Now().UTC())
+		given.Counts = !general
+	}
+	return e.set(ctx, func(s *fleet.Step) { s.Outcome.Mishap = cmp.Or(s.Outcome.Mishap, given.Mishap) })
+}
+
+func (e *errand) perform(ctx context.Context) error {
+	lease := e.m.Step.Lease
+	if e.m.Job != "" {
+		return e.await(ctx)
+	}
+	if lease.Errand == job.Gate && (e.orders.Gate == "" || lease.Checks != e.asRun().Checks()) {
+		return outage{error: errors.New("its owner has not allowed this gate with this set-up")}
+	}
+	if err := e.fetch(ctx); err != nil {
+		return outage{error: err}
+	}
+	switch lease.Errand {
+	case job.Probe:
+		echo, err := e.repo.Wrap(ctx, git.Hash(lease.Commit), "A trial of the git remote", git.Hash(lease.Commit))
+		return cmp.Or(err, e.set(ctx, func(s *fleet.Step) { s.Outcome.Commit = string(echo.Commit) }))
+	case job.Gate:
+		return e.with(ctx, e.checkout(), func(c checkout) error { return e.judge(ctx, c) })
+	default:
+		if err := e.with(ctx, e.checkout(), func(c checkout) error { return e.begin(ctx, c) }); err != nil {
+			return err
+		}
+		return e.await(ctx)
+	}
+}
+
+func (e *errand) checkout() string {
+	names := map[job.Errand]string{job.Create: creatorsCheckout, job.Review: reviewersCheckout, job.Gate: gatesCheckout}
+	return e.at(names[e.m.Step.Lease.Errand], e.m.Step.Slot)
+}
+
+// WorkersRefs owns those in a worker's clone, below refs/mam/. Each slot has one for what it was last given, which
+// keeps the next fetch small, and one for what it has last written.
+const WorkersRefs = "workers"
+
+func (e *errand) ref(what string) string {
+	return fmt.Sprintf("refs/mam/%s/%s/%s-%d", WorkersRefs, strings.ReplaceAll(e.worker, ".", "_"), what, e.m.Step.Slot)
+}
+
+func (e *errand) fetch(ctx context.Context) error {
+	lease := e.m.Step.Lease
+	get := func(ctx context.Context, d git.Depot) error {
+		return d.Get(ctx, lease.Ref, git.Hash(lease.Commit), false)
+	}
+	var err error
+	if lease.Errand == job.Probe { // it brings the whole history, and a person is waiting for any failure
+		err = get(ctx, e.courier.depot())
+	} else {
+		err = e.persist(ctx, get)
+	}
+	if errors.Is(err, git.ErrWithdrawn) {
+		return fmt.Errorf("%w: is git_remote the same repository on both machines?", err)
+	}
+	return cmp.Or(err, e.repo.Keep(ctx, e.ref("given"), git.Hash(lease.Commit)))
+}
+
+// handIn swaps the lease's ref for the step's commit. Once the origin has removed that ref, this can leave nothing.
+func (e *errand) handIn(ctx, wanted context.Context) error {
+	lease, commit := e.m.Step.Lease, e.m.Step.Outcome.Commit
+	if commit == "" {
+		return nil
+	}
+	swap := func(ctx context.Context, d git.Depot) error {
+		return d.Swap(ctx, lease.Ref, git.Hash(lease.Commit), git.Hash(commit))
+	}
+	err := e.persist(wanted, swap)
+	if err != nil && wanted.Err() != nil { // a person who has called it off wants its files, if they are to be had
+		return e.courier.trip(ctx, swap)
+	}
+	return err
+}
+
+// longestAbsence is how long a step waits for the git remote, which may be on an origin that sleeps.
+const longestAbsence = 7 * 24 * time.Hour
+
+// persist repeats a trip until the remote answers, and has the origin told meanwhile. That decides how long to wait.
+func (e *errand) persist(ctx context.Context, errand func(context.Context, git.Depot) error) error {
+	for pause := time.Second; ; pause = min(2*pause, max(e.m.Step.Terms.Idle/4, time.Second)) {
+		failure := e.courier.trip(ctx, errand)
+		over := failure == nil || errors.Is(failure, git.ErrWithdrawn) || time.Since(e.m.Step.Taken) > longestAbsence
+		trouble := ""
+		if !over {
+			trouble = text.Line(failure.Error(), 400)
+		}
+		if ctx.Err() != nil {
+			return cmp.Or(failure, context.Cause(ctx))
+		}
+		if trouble != e.m.Step.Afar.Trouble {
+			if err := e.set(ctx, func(s *fleet.Step) { s.Afar.Trouble = trouble }); err != nil {
+				return err
+			}
+		}
+		if over {
+			return failure
+		}
+		rest(ctx, pause)
+	}
+}
+
+// judge runs the gate. A red one counts only if the base is green here, since this machine may lack what it needs.
+func (e *errand) judge(ctx context.Context, c checkout) error {
+	lease := e.m.Step.Lease
+	base, head := git.Hash(lease.Base), git.Hash(lease.Head)
+	id, _ := task.ParseID(lease.Task) // the gate can do without one
+	tree, err := e.repo.TreeOf(ctx, head)
+	if err != nil {
+		return err
+	}
+	v, err := e.tryTwice(ctx, c, base, head, id)
+	if err != nil {
+		return err
+	}
+	given := fleet.Verdict{Tree: string(tree), Checks: e.asRun().Checks(), Output: v.output, Flaky: v.flaky}
+	if v.passed() {
+		given.Output = text.End(v.output, keptOfPass)
+	} else {
+		given.Failure = v.failure.Error()
+		if without, err := e.tryTwice(ctx, c, base, base, 0); err != nil || !without.passed() {
+			return cmp.Or(err, fmt.Errorf("the gate fails there without the work too: %s", without))
+		}
+	}
+	return e.set(ctx, func(s *fleet.Step) { s.Outcome.Verdict = given })
+}

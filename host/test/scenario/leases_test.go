@@ -1,0 +1,158 @@
+package scenario
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/job"
+	"mam.local/mam/host/internal/rule/task"
+	"mam.local/mam/host/internal/ui/view"
+	"mam.local/mam/host/test/rig"
+)
+
+// slowOnBig has the first task's creator wait there, until the test lets it go.
+const slowOnBig = `t1:implement:1) echo $WHERE > t1; test $WHERE = origin || hold go;;`
+
+// awaitReport waits until an agent on the worker has finished a step.
+func (p pair) awaitReport() {
+	p.T.Helper()
+	p.Await("a report on the worker", func() bool {
+		return slices.ContainsFunc(rig.JSON[[]view.Job](p.big, "job", "list", "-A"), func(j view.Job) bool {
+			return j.Status == job.Completed && strings.HasPrefix(j.Title, "Step:")
+		})
+	})
+}
+
+func TestALeaseRunsOutOnASilentWorkerWhoseLateResultIsFencedOff(t *testing.T) {
+	p := newPair(t, slowOnBig+`t2:implement:1) echo $WHERE > t2;;`).withShortLeases()
+	worker := p.serve()
+	p.add("One")
+	p.add("Two", "--hold")
+	p.add("Keeps the run open", "--agent", "example", "--after", "t1", "--acceptance", "@sh until test -e "+p.Dir+
+		"/over; do sleep 0.05; done")
+	p.run("--agent remote:big,example --parallel 2 --detach").Exits(0)
+	p.awaitStep("t1:implement:1")
+	p.Must(worker.Process.Signal(syscall.SIGSTOP))
+	p.let("go")
+	p.awaitStatus(1, task.Merged)
+	p.Run("task", "list").Exits(0, "remote:big cannot be reached")
+
+	p.Must(worker.Process.Signal(syscall.SIGCONT))
+	p.Await("the worker to be back", func() bool { return len(p.theRun().Outages) == 0 })
+	p.OK("task", "release", "t2")
+	p.awaitStatus(2, task.Merged)
+	p.let("over")
+	p.Run("task", "wait").Exits(0, "3 merged")
+	p.expect("git show mam/next:t1 mam/next:t2; git log --format=%s mam/next | grep -c One", "origin\nbig\n1")
+	p.expectSteps(1, "remote:big:implement example:implement example:review")
+	p.told("t1:implement:1", "remote:big has lost its lease")
+	p.expectTidy()
+}
+
+func TestAStepOutlivesItsWorkersProcess(t *testing.T) {
+	p := newPair(t, slowOnBig)
+	worker := p.serve()
+	p.add("One")
+	p.run("--agent remote:big --detach").Exits(0)
+	p.awaitStep("t1:implement:1")
+	p.Must(worker.Process.Signal(syscall.SIGTERM))
+	worker.Result().Exits(0, "start the worker again")
+	p.Await("the origin to know", func() bool { return strings.Contains(p.OK("worker", "list").Stdout, "was stopped") })
+	p.let("go")
+	p.awaitReport()
+	p.serve()
+	p.Run("task", "wait").Exits(0, "1 merged")
+	p.expectSteps(1, "remote:big:implement remote:big:review")
+	p.expectTidy()
+}
+
+func TestAResultWaitsForAnOriginThatSleepsWithTheGitRemote(t *testing.T) {
+	p := newPair(t, slowOnBig).withShortLeases()
+	p.World = p.With("MAM_JOB_TIMEOUT_S=20")
+	p.serve()
+	p.add("One")
+	p.run("--agent remote:big,example --detach").Exits(0)
+	p.awaitStep("t1:implement:1")
+	asleep := p.Processes()
+	signal := func(s syscall.Signal) {
+		for _, id := range asleep {
+			id.Signal(s)
+		}
+	}
+	signal(syscall.SIGSTOP)
+	p.Must(os.Rename(p.depot, p.depot+".away"))
+	heard := p.broker.Sub("mam/workers/big/to/+")
+	p.let("go")
+	heard.Await(`"trouble":"git push fails`)
+	// Four beats are a lease.
+	beats := len(heard.Messages())
+	p.Await("the lease's time to pass", func() bool { return len(heard.Messages()) > beats+5 })
+	p.Must(os.Rename(p.depot+".away", p.depot))
+	heard.Await(`"outcome":`)
+	signal(syscall.SIGCONT)
+	p.Run("task", "wait").Exits(0, "1 merged")
+	p.expect("git show mam/next:t1; grep -c implement "+p.Dir+"/steps", "big\n1")
+	p.expectTidy()
+}
+
+func TestAKilledOriginFindsTheResultAndLeavesNoRef(t *testing.T) {
+	p := newPair(t, slowOnBig)
+	p.serve()
+	p.add("One")
+	p.run("--agent remote:big --detach").Exits(0)
+	p.awaitStep("t1:implement:1")
+	p.KillAll()
+	p.let("go")
+	p.awaitReport()
+	p.OK("recover")
+	p.Run("task", "wait").Exits(0, "1 merged")
+	p.expect("grep -c implement "+p.Dir+"/steps", "1")
+	p.expectTidy()
+	p.Await("the supervisor to leave", func() bool { return p.Supervisor().Life() == proc.Gone })
+}
+
+func TestLocalWorkGoesOnWhileTheBrokerIsDown(t *testing.T) {
+	p := newPair(t, slowOnBig).withShortLeases()
+	p.serve()
+	p.add("One")
+	p.run("--agent remote:big,example --detach").Exits(0)
+	p.awaitStep("t1:implement:1")
+	p.broker.Stop()
+	p.Run("task", "wait").Exits(0, "1 merged")
+	p.add("Two")
+	p.run("--agent remote:big").Exits(3, "the MQTT broker is unavailable")
+	p.run("--agent remote:big,example").Exits(0, "remote:big gets steps once it can", "2 merged")
+	p.expect("git show mam/next:t1", "origin")
+
+	// The worker still has the first step, and gives its slot up when it learns of that.
+	p.broker.Start()
+	p.Await("the worker to be back", func() bool { return p.Run("doctor", "--worker", "big").Code == 0 })
+	p.add("Three")
+	p.run("--agent remote:big").Exits(0, "3 merged")
+	p.expectTidy()
+}
+
+func TestLocalWorkGoesOnWhileTheGitRemoteIsDown(t *testing.T) {
+	p := newPair(t, slowOnBig).withShortLeases()
+	p.serve()
+	p.add("One")
+	p.add("Two")
+	p.run("--agent remote:big,example --detach").Exits(0)
+	p.awaitStep("t1:implement:1")
+	p.Must(os.Rename(p.depot, p.depot+".away"))
+	p.let("go")
+	p.Run("task", "wait").Exits(0, "2 merged")
+	p.Run("log").Exits(0, "remote:big is held up (git push fails", "refs may be left")
+	p.add("Three")
+	p.run("--agent remote:big,example").Exits(0, "remote:big gets steps once it can", "3 merged")
+
+	p.Must(os.Rename(p.depot+".away", p.depot))
+	p.add("Four")
+	p.run("--agent remote:big").Exits(0, "4 merged")
+	p.expect("git show mam/next:t1", "origin")
+	p.expectTidy()
+}
