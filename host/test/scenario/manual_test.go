@@ -61,7 +61,11 @@ mam() {
 			command mam task edit $id --goal "@say [VERDICT: PASS]"
 		done
 		command mam "$@"; return;;
-	"worker "*) command mam "$@" >/dev/null 2>&1 & return;;
+	"worker enrol") export MAM_WORKER_KEY=$(command mam "$@"); return;;
+	"worker "*)
+		test "$3" = big || unset MAM_WORKER_KEY
+		command mam "$@" >"$HOME/$3" 2>&1 &
+		until grep -qs Serving "$HOME/$3"; do kill -0 $!; sleep 0.05; done; return;;
 	esac
 	command mam "$@" || [ $? = 7 ]
 }
@@ -95,6 +99,7 @@ func TestEveryCommandInAShellBlockOfTheDocsAndSkillsRuns(t *testing.T) {
 
 // readersWorld has what a page takes for granted, with the example agent under each real agent's name.
 func readersWorld(w *rig.World, page, script string) *rig.World {
+	const plan = "- [ ] One\n  @sh touch one\n  @say [VERDICT: PASS]\n"
 	w.Configure("agents: {claude: {plugin: example}, codex: {plugin: example}}")
 	tools := w.Mkdir(w.Dir, "tools")
 	w.Must(os.Symlink("/usr/bin/true", tools+"/go"))
@@ -103,11 +108,13 @@ func readersWorld(w *rig.World, page, script string) *rig.World {
 		"--allow-empty -m begin").Result().Exits(0)
 	switch {
 	case strings.Contains(script, "MQTT_BROKER"):
-		return w.With(mqtttest.New(w.T).Environ()...)
+		w.Write("plan.md", plan)
+		w.Spawn("git", "init", "-q", "--bare", w.Dir+"/depot.git").Result().Exits(0)
+		return w.With(mqtttest.New(w.T).Environ()...).With("MAM_GIT_REMOTE=" + w.Dir + "/depot.git")
 	case strings.Contains(script, "task import plan.md"):
 		w.Write("plan.md", regexp.MustCompile("(?s)```markdown\n(.*?)```").FindStringSubmatch(page)[1])
 	case strings.Contains(script, "plan.md"):
-		w.Write("plan.md", "- [ ] One\n  @sh touch one\n  @say [VERDICT: PASS]\n")
+		w.Write("plan.md", plan)
 	case strings.Contains(script, "mam import"):
 		w.Write(".mam/agent-sessions.yaml", "tmux_sessions: []\n")
 	case strings.Contains(script, "-claude-01") && !strings.Contains(script, "mam create"):

@@ -29,6 +29,8 @@ const (
 	calledFor = 3 * callEvery
 	// missedBeats make a worker count as out of reach. Its leases last a beat longer, at least.
 	missedBeats = 3
+	// longestNeed is in bytes, and well above any that an adapter may give.
+	longestNeed = 256 << 10
 )
 
 // wanted returns the workers that runs and leases need, each with how long it may be silent.
@@ -178,7 +180,10 @@ func (o *sender) renew(ctx context.Context, worker string, got delivery, id job.
 	}
 	a.renewed, a.latest = got.at, max(a.latest, step.Seq)
 	step.Trouble, step.Wait = text.Line(step.Trouble, 400), text.Line(step.Wait, 400)
-	step.Need.Detail = text.Beginning(step.Need.Detail, job.MaxDetail)
+	if len(step.Need.Detail)+len(step.Need.Choices) > longestNeed {
+		// It is not cut short, since nobody should allow what they have not seen whole.
+		step.Need = job.FarNeed{ID: step.Need.ID, Detail: "it asks something too long to show: see the worker's machine"}
+	}
 	if step.Afar == j.Remote.Afar {
 		return nil
 	}
