@@ -14,8 +14,8 @@ import (
 func main() {
 	sandbox.Main()
 	doctor.Probe()
-	if len(os.Args) > 1 && os.Args[1] == proc.SupervisorCommand {
-		debug.SetGCPercent(60) // it stays all night, and its heap is small enough to collect often
+	if len(os.Args) > 1 && (os.Args[1] == proc.SupervisorCommand || os.Args[1] == proc.BacklogCommand) {
+		debug.SetGCPercent(60) // each stays all night, and its heap is small enough to collect often
 	}
 	os.Exit(int(cli.Main(os.Args[1:])))
 }

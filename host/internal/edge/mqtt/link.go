@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/url"
 	"os"
@@ -56,7 +57,7 @@ func connect(ctx, life context.Context, b config.Broker, receive paho.MessageHan
 		SetProtocolVersion(4).SetClientID("mam" + rand.Text()[:20]).SetCleanSession(true).SetAutoReconnect(false).
 		SetUsername(b.Username).SetPassword(string(b.Password)).
 		SetKeepAlive(keepAlive).SetPingTimeout(keepAlive).
-		SetDefaultPublishHandler(receive).
+		SetDefaultPublishHandler(receive).SetLogger(slog.New(slog.DiscardHandler)).
 		SetConnectionLostHandler(func(_ paho.Client, err error) {
 			l.drop(fmt.Errorf("the connection was lost: %w", err))
 		}))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"mam.local/mam/host/internal/edge/git"
@@ -88,7 +89,7 @@ const tries = 3
 // serve takes a task through its rounds until they end, or until wanted ends, and then gives its seat back. It returns
 // what should keep other tasks from starting for a while.
 func (s *shop) serve(ctx, wanted context.Context, t task.Task, h hand) error {
-	at, err := s.sit(ctx, t, h)
+	at, err := aside(func() (*seat, error) { return s.sit(ctx, t, h) })
 	if err != nil {
 		return err
 	}
@@ -112,7 +113,7 @@ func (s *shop) serve(ctx, wanted context.Context, t task.Task, h hand) error {
 
 func (s *seat) rounds(ctx context.Context, wake <-chan struct{}) error {
 	for failures := 0; s.task.Status.InRounds(); {
-		moved, err := s.step(ctx)
+		moved, err := aside(func() (bool, error) { return s.step(ctx) })
 		_, isNeed := errors.AsType[need](err)
 		pause := wake
 		var rested <-chan time.Time
@@ -136,6 +137,14 @@ func (s *seat) rounds(ctx context.Context, wake <-chan struct{}) error {
 		}
 	}
 	return nil
+}
+
+// aside does something on a goroutine of its own. That needs a deep stack, which a task that waits would keep.
+func aside[T any](work func() (T, error)) (result T, err error) {
+	var working sync.WaitGroup
+	working.Go(func() { result, err = work() })
+	working.Wait()
+	return result, err
 }
 
 // step makes the task's next move, if there is one.

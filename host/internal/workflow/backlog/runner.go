@@ -212,7 +212,10 @@ func (r *runner) mind(ctx context.Context) error {
 		return err
 	}
 	r.revision = revision
-	for _, t := range r.board.Seated() {
+	for t := range r.board.All() {
+		if !t.Seat.Taken() {
+			continue
+		}
 		h, minded := r.hands[t.ID]
 		if !minded && !t.Status.InRounds() && r.halt.waiting() {
 			continue // it could not give its seat back

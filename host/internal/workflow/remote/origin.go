@@ -107,7 +107,7 @@ func (o *sender) serve(ctx context.Context, wake <-chan struct{}) error {
 	}()
 	tick := time.NewTicker(originTick)
 	defer tick.Stop()
-	for woken := true; ; {
+	for woken, beaten := true, false; ; {
 		var received <-chan delivery
 		var changes <-chan error
 		if o.link == nil {
@@ -123,13 +123,14 @@ func (o *sender) serve(ctx context.Context, wake <-chan struct{}) error {
 		if ctx.Err() != nil {
 			return nil
 		}
-		if len(received) == 0 {
+		if len(received) == 0 && !beaten {
 			err := o.pass(ctx, woken)
 			if err != nil && ctx.Err() == nil && !errors.Is(err, mqtt.ErrUnavailable) {
 				o.Log.Error("see to the remote jobs", "error", err)
 			}
 			woken = false
 		}
+		beaten = false
 		select {
 		case <-ctx.Done():
 			return nil
@@ -144,6 +145,7 @@ func (o *sender) serve(ctx context.Context, wake <-chan struct{}) error {
 			woken = true
 		case got := <-received:
 			o.hear(ctx, got)
+			beaten = got.Kind == offer // whatever that calls for can wait for the tick
 		}
 	}
 }
