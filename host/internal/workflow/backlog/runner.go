@@ -11,6 +11,7 @@ import (
 
 	"mam.local/mam/host/internal/edge/git"
 	"mam.local/mam/host/internal/edge/registry"
+	"mam.local/mam/host/internal/rule/fleet"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/task"
 )
@@ -179,7 +180,7 @@ func (r *runner) start(ctx context.Context) error {
 		return nil
 	}
 	room := task.Room{
-		Parallel: r.orders.Parallel, ReturnsOnly: r.run.Closing(time.Now()), QueuePaused: r.stall.reason() != "",
+		Parallel: r.parallel(), ReturnsOnly: r.run.Closing(time.Now()), QueuePaused: r.stall.reason() != "",
 	}
 	if r.standings.AnyOut() {
 		room.Unstaffed = func(t task.Task) bool { return r.run.Unstaffed(t, r.standings) }
@@ -203,6 +204,17 @@ func (r *runner) start(ctx context.Context) error {
 		return nil
 	})
 	return cmp.Or(err, r.Registry.Refresh(ctx, r.Workspace, &r.board))
+}
+
+// parallel has a run on many workers begin its tasks as the earlier ones are handed out, and not all at once.
+func (r *runner) parallel() int {
+	handedOut := 0
+	for _, h := range r.hands {
+		if h.nap.Load() != nil {
+			handedOut++
+		}
+	}
+	return min(r.orders.Parallel, handedOut+fleet.MostSlots)
 }
 
 // mind keeps a goroutine on each task that has a seat, and stops the rounds of those that a person has taken away.
