@@ -119,24 +119,33 @@ func BenchmarkAnOriginWithAThousandOpenSteps(b *testing.B) {
 	}
 	beats := broker.Sub("mam/workers/+/to/+")
 	commits := countCommits(p, span)
-	var percent, resident float64
+	var percent, resident, shared float64
 	for _, one := range origin {
 		own, err := one.Percent(0)
 		p.Must(err)
 		memory, err := one.MemoryInfo()
 		p.Must(err)
 		percent, resident = percent+own, resident+float64(memory.RSS)/1e6
+		shared += proportionalMB(p, one.Pid)
 	}
 	if open.Load() != workers*slots {
 		b.Fatalf("only %d steps have stayed open", open.Load())
 	}
 	b.ReportMetric(handedOut.Seconds(), "start-s")
 	b.ReportMetric(percent, "cpu-percent")
-	b.ReportMetric(resident, "rss-MB")
+	b.ReportMetric(shared, "MB")
+	b.ReportMetric(resident, "sum-of-rss-MB")
 	b.ReportMetric(float64(len(origin)), "processes")
 	b.ReportMetric(float64(len(beats.Messages())), "heartbeats")
 	b.ReportMetric(float64(commits), "commits")
 	b.ReportMetric(0, "ns/op")
+}
+
+// proportionalMB is a process's memory, with only its share of the pages that others have too. Only Linux tells that.
+func proportionalMB(p *project, pid int32) (mb float64) {
+	_, rest, _ := strings.Cut(p.Read(fmt.Sprintf("/proc/%d/smaps_rollup", pid)), "\nPss:")
+	_, _ = fmt.Sscan(rest, &mb) // elsewhere it stays zero
+	return mb * 1024 / 1e6
 }
 
 // startWorkers enrols and starts simulated ones, and returns their names.

@@ -6,12 +6,16 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"mam.local/mam/host/internal/ground/proc"
+	"mam.local/mam/host/internal/rule/account"
+	"mam.local/mam/host/internal/rule/fleet"
 	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/task"
 	"mam.local/mam/host/internal/ui/view"
 	"mam.local/mam/host/test/rig"
+	"mam.local/mam/host/test/rig/fleettest"
 )
 
 // slowOnBig has the first task's creator wait there, until the test lets it go.
@@ -155,4 +159,73 @@ func TestLocalWorkGoesOnWhileTheGitRemoteIsDown(t *testing.T) {
 	p.run("--agent remote:big").Exits(0, "4 merged")
 	p.expect("git show mam/next:t1", "origin")
 	p.expectTidy()
+}
+
+func TestAWorkerWithAnOpenStepStartsAgainOnlyAsItWas(t *testing.T) {
+	p := newPair(t, slowOnBig)
+	gitScript(p.big, "git init -q")
+	worker := p.serve()
+	p.add("One")
+	p.run("--agent remote:big --detach").Exits(0)
+	p.awaitStep("t1:implement:1")
+	end(worker)
+	p.big.CommandLimit = rig.Patience
+	p.big.Run("worker", "--name", "big").Exits(1, "open steps", "--agent")
+	p.big.In(p.big.Home).Run("worker", "--name", "big", "--agent", "example").Exits(1, "open steps", p.big.Folder)
+
+	// Once that folder is gone, the step is given back.
+	p.Must(os.Rename(p.big.Folder, p.big.Folder+".moved"))
+	p.big = p.big.In(p.big.Home)
+	p.serve().AwaitStderr("given back")
+	p.let("go")
+	p.Run("task", "wait").Exits(0, "1 merged")
+	p.expectTidy()
+}
+
+func TestBeatsCostNoCommitAndACancelledJobsFilesAreKept(t *testing.T) {
+	p := newPair(t, slowOnBig).withShortLeases()
+	p.serve()
+	p.add("One")
+	p.run("--agent remote:big --detach").Exits(0)
+	p.awaitStep("t1:implement:1")
+	step := string(rig.JSON[view.TaskDossier](p.World, "task", "show", "t1").Steps[0].JobID)
+	p.AwaitEvent(step, "started")
+	beats := p.broker.Sub("mam/workers/big/to/+")
+	p.Await("three beats in a row to write nothing", func() bool {
+		before, heard := p.Read(p.State+"/registry.db-wal"), len(beats.Messages())
+		p.Await("three beats", func() bool { return len(beats.Messages()) >= heard+3 })
+		return before != "" && p.Read(p.State+"/registry.db-wal") == before
+	})
+
+	p.OK("job", "cancel", step)
+	p.awaitStatus(1, task.Paused)
+	p.Await("the worker's files", func() bool { return p.task(1).Ref != "" })
+	p.expect("git show "+p.task(1).Ref+":t1", "big")
+}
+
+func TestAGateThatCannotBeSentRunsOnTheOriginAlsoWhileItsWorkerIsAtALimit(t *testing.T) {
+	p := newPair(t, `t1:implement:1) touch t1; hold go;;`)
+	limit := account.Outage{Cause: account.Limit, Stated: true, Until: time.Now().Add(time.Hour)}
+	fleettest.Start(t, p.broker.Config, "big", fleet.Offer{
+		Slots: 1, Agents: []fleet.Agent{{Name: "spent", Make: "spent", Outage: limit}},
+		Checks: task.Run{Orders: task.Orders{Gate: p.gate()}}.Checks(),
+	}, nil)
+	p.add("One")
+	p.run("--agent remote:big,example --detach").Exits(0)
+	p.Must(os.Rename(p.depot, p.depot+".away"))
+	p.let("go")
+	p.awaitStatus(1, task.Merged)
+}
+
+func TestARunThatCanSendNothingAsksForAPersonInTheEnd(t *testing.T) {
+	p := newPair(t, slowOnBig)
+	p.World = p.With("MAM_RETRY_AFTER_S=0.01")
+	p.serve("--slots", "2")
+	p.add("One")
+	p.add("Two", "--hold")
+	p.run("--agent remote:big --parallel 2 --detach").Exits(0)
+	p.awaitStep("t1:implement:1")
+	p.Must(os.Rename(p.depot, p.depot+".away"))
+	p.OK("task", "release", "t2")
+	p.Await("a need", func() bool { return strings.Contains(p.OK("answer").Stdout, "remote:big cannot take steps") })
 }

@@ -107,3 +107,6 @@ func (c *Reusable) links(ctx context.Context, l ledger) ([]entry, error) {
 	}
 	return c.git().gitlinks(ctx, l.Files)
 }
+
+// Refuge is the folder below which [Reusable.Rescue] puts files.
+func (c *Reusable) Refuge() string { return c.beside("kept") }

@@ -263,8 +263,8 @@ func (c *Reusable) Rescue(ctx context.Context) (string, error) {
 
 // newRefuge makes a folder for what is moved out.
 func (c *Reusable) newRefuge() (string, error) {
-	if err := os.MkdirAll(c.beside("kept"), 0o700); err != nil {
+	if err := os.MkdirAll(c.Refuge(), 0o700); err != nil {
 		return "", err
 	}
-	return os.MkdirTemp(c.beside("kept"), "")
+	return os.MkdirTemp(c.Refuge(), "")
 }

@@ -41,6 +41,12 @@ const longestWait = 15 * time.Minute
 // Holds reports whether the account is to be left alone. A worker says itself when it is back.
 func (o Outage) Holds(now time.Time) bool { return now.Before(o.Until) || o.Cause == Unreachable }
 
+// Overdue reports whether a worker has been of no use for so long that a person should look.
+func (o Outage) Overdue(now time.Time) bool {
+	const mostTries = 6 // by default, their waits add up to longestWait
+	return o.Cause == Unreachable && !now.Before(o.Until) || o.Cause == Unable && o.Tries >= mostTries
+}
+
 // OutOfReach returns the outage of a worker. Its Until is when a run gives up waiting, and asks for a person.
 func OutOfReach(why string, since time.Time) Outage {
 	return Outage{Cause: Unreachable, Detail: why, Since: since, Until: since.Add(longestWait)}

@@ -26,7 +26,8 @@ func ParseName(s string) (string, error) {
 	return strings.ToLower(s), nil
 }
 
-// MostSlots keeps a slip of the finger from starting hundreds of agents on one machine.
+// MostSlots is how much one machine does at once: a worker's steps, or a run's own agents, gates and pushes. It keeps a
+// slip of the finger from starting hundreds.
 const MostSlots = 64
 
 // Offer is what a worker announces. One that takes only text jobs has no slots.
@@ -168,7 +169,7 @@ func (w Worker) Standing(met account.Outage, asked, now time.Time) account.Stand
 const (
 	TextOnly = "it takes only text jobs: start it with --agent"
 	NoAnswer = "it does not answer: is `mam worker` running there, with the right key and a mam that takes steps?"
-	Revoked  = "its key is revoked"
+	Revoked  = "its key is revoked, or it has none"
 	Stopped  = "its `mam worker` was stopped"
 	Unasked  = "no run asks for it now"
 )

@@ -20,6 +20,8 @@ type Step struct {
 	Terms  job.Terms `json:"terms,omitzero"`
 	// Beat is how often the origin wants to hear of it.
 	Beat time.Duration `json:"beat"`
+	// Clone is the workspace whose checkouts and sessions it has.
+	Clone string `json:"clone,omitempty"`
 	// Slot counts from one, and is zero while the step waits for one.
 	Slot    int          `json:"slot,omitempty"`
 	Session session.Name `json:"session,omitempty"`
@@ -103,13 +105,15 @@ func Diagnose(j job.Job, o Outcome, sent bool, now time.Time) (task.Mishap, bool
 	what, since := j.Remote.Obstacle()
 	switch {
 	case j.Open():
-		m := Stuck(what, now)
+		m := Stuck(what, worked, now)
 		if j.Remote.Outage != "" { // it is out of reach, and should have steps again as soon as the broker is back
-			m.Outage = account.Outage{}
+			m.Outage, m.Counts = account.Outage{}, false
 		}
 		return m, what != "" && now.Sub(since) >= j.Terms.Idle
 	case o.Mishap.What != "":
 		m := o.Mishap
+		// A reset that has passed by this machine's clock would pace nothing.
+		m.Outage.Stated, m.Outage.Since = m.Outage.Stated && m.Outage.Holds(now), now
 		// With neither, nothing would bound how often it comes back.
 		m.Passing, m.Counts = false, m.Counts || m.Outage.Cause == ""
 		return m, true
@@ -128,8 +132,9 @@ func Diagnose(j job.Job, o Outcome, sent bool, now time.Time) (task.Mishap, bool
 }
 
 // Stuck returns the mishap of a step that is held up by something which may pass, such as a git remote that is down.
-func Stuck(why string, now time.Time) task.Mishap {
+// It counts once an agent has worked, since it may be that very work which the remote will not take.
+func Stuck(why string, worked bool, now time.Time) task.Mishap {
 	m := Unable(why, now)
-	m.What, m.Passing = "is held up ("+m.Outage.Detail+")", true
+	m.What, m.Passing, m.Counts = "is held up ("+m.Outage.Detail+")", true, worked
 	return m
 }

@@ -96,8 +96,9 @@ func (l *Loop) Gated(run GateRun) {
 	l.Start.Gates = append(l.Start.Gates, [2]time.Time{run.From, run.To})
 	round := l.present()
 	if run.Failure != nil {
-		*round = Round{Failure: run.Failure.Error(), Output: run.Output, Worker: run.Worker}
-		l.nextRound()
+		rejected := l.Round() - 1
+		l.Reject(run.Failure.Error(), run.Output)
+		l.Rounds[rejected].Worker = run.Worker
 		return
 	}
 	// A generator writes the same files on every run. Anyone else may have shown the gate other contents for a while.

@@ -28,7 +28,7 @@ func OfRun(workspace string, run task.Run) Set {
 	raised := map[account.Key]bool{}
 	for _, o := range run.Outages {
 		kind := Login
-		if o.Cause == account.Unreachable {
+		if o.Asks {
 			kind = Start
 		}
 		if !raised[o.Key] {

@@ -26,8 +26,8 @@ type Outage struct {
 	Agent string      `json:"agent"`
 	Key   account.Key `json:"key"`
 	account.Outage
-	// Overdue is set for a worker that has been out of reach for so long that a person should look.
-	Overdue bool `json:"overdue,omitempty"`
+	// Asks is set once it is [account.Outage.Overdue].
+	Asks bool `json:"asks,omitempty"`
 }
 
 // String is a sentence without its full stop.
@@ -37,7 +37,7 @@ func (o Outage) String() string { return o.Agent + " " + o.Words() }
 func (o Outage) Need() string {
 	worker, remote := job.WorkerIn(o.Agent)
 	switch {
-	case o.Overdue:
+	case o.Asks:
 		return fmt.Sprintf("%s (%s): `mam doctor --worker %s` checks the way to it", o, o.Detail, worker)
 	case o.Cause != account.Login:
 		return ""
@@ -80,8 +80,7 @@ func (r Run) Unstaffed(t Task, a Accounts) bool {
 func (r Run) Survey(b *Board, a Accounts) (o Outlook) {
 	for _, agent := range slices.Sorted(maps.Keys(a.Of)) {
 		if s := a.Of[agent]; s.Outage.Cause != "" && (!s.Outage.Stated || !a.Up(agent)) {
-			overdue := s.Outage.Cause == account.Unreachable && !a.Now.Before(s.Outage.Until)
-			o.Outages = append(o.Outages, Outage{agent, s.Key, s.Outage, overdue})
+			o.Outages = append(o.Outages, Outage{agent, s.Key, s.Outage, s.Outage.Overdue(a.Now)})
 		}
 	}
 	if r.Spent() && len(b.With(Ready)) > 0 {
@@ -98,7 +97,7 @@ func (r Run) Survey(b *Board, a Accounts) (o Outlook) {
 		for _, agent := range r.Candidates(t, t.Needs()) {
 			// A login is tried again too, but nobody should wait up for that.
 			out := a.Of[agent].Outage
-			if out.Cause != account.Login && a.Now.Before(out.Until) && (o.Resumes.IsZero() || out.Until.Before(o.Resumes)) {
+			if out.Cause != account.Login && !out.Overdue(a.Now) && (o.Resumes.IsZero() || out.Until.Before(o.Resumes)) {
 				o.Resumes = out.Until
 			}
 		}

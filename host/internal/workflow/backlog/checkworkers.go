@@ -125,7 +125,7 @@ func (p preflight) probeWorker(ctx context.Context, agent, tip string) error {
 	if err != nil {
 		return err
 	}
-	req, err := p.post(ctx, agent, lease)
+	req, err := p.push(ctx, agent, lease)
 	if err != nil {
 		return err
 	}

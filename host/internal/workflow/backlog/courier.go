@@ -25,10 +25,6 @@ type courier struct {
 	// failure is that of the last trip that did, at failed.
 	failure error
 	failed  time.Time
-
-	sweeps sync.Mutex
-	// cleared is when all refs were last removed, as a run was about to end.
-	cleared time.Time
 }
 
 func newCourier(repo git.Repo, plan task.Plan) *courier {
@@ -39,7 +35,7 @@ func newCourier(repo git.Repo, plan task.Plan) *courier {
 	}
 }
 
-func (c *courier) trip(ctx context.Context, errand func(context.Context, git.Depot) error) error {
+func (c *courier) trip(ctx context.Context, visit func(context.Context, git.Depot) error) error {
 	asked := time.Now()
 	select {
 	case c.turns <- struct{}{}:
@@ -56,7 +52,7 @@ func (c *courier) trip(ctx context.Context, errand func(context.Context, git.Dep
 	}
 	bounded, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it took over %s", patience))
 	defer cancel()
-	err := errand(bounded, c.depot())
+	err := visit(bounded, c.depot())
 	if err == nil || ctx.Err() != nil || errors.Is(err, git.ErrWithdrawn) {
 		return err
 	}
@@ -92,14 +88,11 @@ func (s *shop) sweep(ctx context.Context, when sweeping) error {
 	if s.plan.GitRemote == "" {
 		return nil
 	}
-	// One at a time, and none soon after the last, which would bring the anchor back.
-	s.courier.sweeps.Lock()
-	defer s.courier.sweeps.Unlock()
-	if when == duringRun && time.Since(s.courier.cleared) < time.Minute {
-		return nil
-	}
-	if when == ending {
-		defer func() { s.courier.cleared = time.Now() }()
+	if when != duringRun { // someone is waiting for the run to end or to begin
+		const patience = 30 * time.Second
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, patience, fmt.Errorf("it took over %s", patience))
+		defer cancel()
 	}
 	prefix, err := s.leaseRefs(ctx)
 	if err != nil {
@@ -140,10 +133,22 @@ func (s *shop) sweepBelow(ctx context.Context, d git.Depot, prefix string, when 
 	return errors.Join(err, d.Remove(ctx, spent...))
 }
 
-// keepTidy sweeps after each ring, but not often.
-func (s *shop) keepTidy(ctx context.Context, untidy chan struct{}) {
+// keepTidy sweeps after each ring, but not often, until stop is called.
+func (s *shop) keepTidy(ctx context.Context, untidy chan struct{}) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var sweeper sync.WaitGroup
+	if s.plan.GitRemote != "" {
+		sweeper.Go(func() { s.sweepAsRung(ctx, untidy) })
+	}
+	return func() {
+		cancel()
+		sweeper.Wait()
+	}
+}
+
+func (s *shop) sweepAsRung(ctx context.Context, untidy chan struct{}) {
 	const apart = 10 * time.Second
-	for s.plan.GitRemote != "" {
+	for {
 		rest(ctx, apart)
 		select {
 		case <-ctx.Done():

@@ -60,7 +60,10 @@ func (s *seat) offerGate(ctx context.Context, l loop.Loop) (j job.Job, err error
 	if err != nil {
 		return j, err
 	}
-	req, err := s.postForTask(ctx, lease)
+	req, err := s.pushForTask(ctx, lease)
+	if errors.Is(err, errRecast) {
+		return j, nil
+	}
 	if err != nil {
 		return j, err
 	}
@@ -102,7 +105,7 @@ func (s *seat) verdictOfWorker(ctx context.Context, round loop.Round) (v verdict
 		return v, false, err
 	}
 	outcome, _, err := s.Registry.Outcome(ctx, j.ID)
-	if err != nil {
+	if err := cmp.Or(err, s.set(ctx, func(t *task.Task) { t.Receive(j.ID, 0, "") })); err != nil {
 		return v, false, err
 	}
 	given := outcome.Verdict

@@ -30,7 +30,8 @@ type runner struct {
 	// revision is that of the jobs, as the hands were last woken.
 	revision registry.Revision
 	// untidy has the git remote swept, after the tasks have changed.
-	untidy chan struct{}
+	untidy       chan struct{}
+	stopSweeping func()
 
 	left chan departure
 	// halt keeps tasks from starting, and stall the queue from turning.
@@ -94,7 +95,8 @@ func (r *runner) work(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer r.running.Wait()
 	defer cancel()
-	r.running.Go(func() { r.keepTidy(ctx, r.untidy) })
+	r.stopSweeping = r.keepTidy(ctx, r.untidy)
+	defer func() { r.stopSweeping() }()
 	beat := time.NewTicker(time.Second)
 	defer beat.Stop()
 	for {
@@ -288,9 +290,11 @@ func (r *runner) report(ctx context.Context) (over bool, err error) {
 	}
 	if ends {
 		r.tearDown(ctx)
+		r.stopSweeping()
 		if err := r.sweep(ctx, ending); err != nil {
 			r.note(ctx, "%v", err)
 		}
+		r.stopSweeping = r.keepTidy(ctx, r.untidy) // the run may yet go on
 	}
 	revision := r.board.Revision
 	err = r.changeRun(ctx, func(tx *registry.Tx, run *task.Run) error {

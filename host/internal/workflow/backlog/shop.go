@@ -40,9 +40,8 @@ type shop struct {
 }
 
 func (b Backlog) open(run task.Run) *shop {
-	if run.Plan.GitRemote != "" { // the gate runs an agent's code, which is not to speak for this machine
-		b.Environ = keeper.WithoutSecrets(b.Environ)
-	}
+	// The gate runs an agent's code, which is not to speak for this machine.
+	b.Environ = keeper.WithoutSecrets(b.Environ)
 	repo := git.Repo{Dir: run.Plan.Home, Environ: b.Environ}
 	return &shop{
 		Backlog: b, orders: run.Orders, plan: run.Plan, began: run.Began, repo: repo,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -37,15 +38,24 @@ func (b Backlog) Workshop(
 
 // Open tries the agents as a run would, while a person may be there to answer them.
 func (w *Workshop) Open(ctx context.Context) error {
+	open, err := w.Registry.OpenSteps(ctx, w.worker)
+	if err != nil {
+		return err
+	}
+	for _, m := range open {
+		if _, err := os.Stat(m.Step.Clone); err == nil && m.Step.Clone != w.Workspace {
+			return fmt.Errorf("%s has open steps, whose work is in checkouts of %s: start it there, until they are over",
+				w.worker, m.Step.Clone)
+		}
+	}
 	gate := "No gate is allowed here, so the origin runs its own: --validate names one."
 	if w.orders.Gate != "" {
 		gate = "The only gate that runs here is: " + w.orders.Gate
 	}
 	w.req.Say("Steps are done in checkouts of %s, and their work is pushed to %s, below refs/mam/.\n%s",
 		w.plan.Home, w.courier.depot(), gate)
-	// Their leases are running, and their agents have the checkouts.
-	if open, err := w.Registry.OpenSteps(ctx, w.worker); err != nil || len(open) > 0 {
-		return err
+	if len(open) > 0 { // their leases are running, and their agents have the checkouts
+		return nil
 	}
 	commit, err := w.repo.Resolve(ctx, "HEAD")
 	if err != nil {
@@ -86,8 +96,8 @@ func (w *Workshop) Offer(ctx context.Context) (fleet.Offer, error) {
 	return offer, err
 }
 
-// errand is one step in a workshop.
-type errand struct {
+// engagement is one step in a workshop.
+type engagement struct {
 	*Workshop
 	// m is as it was last read or changed.
 	m registry.Mirror
@@ -95,10 +105,13 @@ type errand struct {
 
 // Do takes a step on from where it stands, until it is done or ctx ends. wanted ends when its origin recalls it.
 func (w *Workshop) Do(ctx, wanted context.Context, m registry.Mirror) (err error) {
-	e := &errand{Workshop: w}
+	e := &engagement{Workshop: w}
 	e.m, err = w.Registry.Mirror(ctx, m.Origin, m.ID)
 	if err != nil || e.m.Step.Done {
 		return err
+	}
+	if clone := e.m.Step.Clone; clone != "" && clone != w.Workspace {
+		return e.abandon(ctx)
 	}
 	if !e.m.Step.Settled {
 		if err := e.settle(ctx, wanted); err != nil {
@@ -117,15 +130,34 @@ func (w *Workshop) Do(ctx, wanted context.Context, m registry.Mirror) (err error
 	})
 }
 
-func (e *errand) change(ctx context.Context, act func(*registry.Tx, *registry.Mirror) error) error {
-	m, err := e.Registry.ChangeMirror(ctx, e.m, act)
+// abandon gives back a step whose clone has gone.
+func (e *engagement) abandon(ctx context.Context) error {
+	former := e.Backlog
+	former.Workspace = e.m.Step.Clone
+	if err := former.dismiss(ctx, e.m.Step.Session); err != nil {
+		return err
+	}
+	if _, err := e.Jobs.Cancel(ctx, e.m.Job, "its clone has gone"); err != nil && !errors.Is(err, registry.ErrNotFound) {
+		return err
+	}
+	return e.set(ctx, func(s *fleet.Step) {
+		s.Outcome = fleet.Outcome{Mishap: task.Mishap{What: "has lost the clone that had its work"}}
+		s.Finish()
+	})
+}
+
+func (e *engagement) change(ctx context.Context, act func(*registry.Tx, *registry.Mirror) error) error {
+	m, err := e.Registry.ChangeMirror(ctx, e.m, func(tx *registry.Tx, m *registry.Mirror) error {
+		m.Step.Clone = cmp.Or(m.Step.Clone, e.Workspace)
+		return act(tx, m)
+	})
 	if err == nil {
 		e.m = m
 	}
 	return err
 }
 
-func (e *errand) set(ctx context.Context, act func(*fleet.Step)) error {
+func (e *engagement) set(ctx context.Context, act func(*fleet.Step)) error {
 	return e.change(ctx, func(_ *registry.Tx, m *registry.Mirror) error {
 		act(&m.Step)
 		return nil
@@ -138,7 +170,7 @@ type givenBack struct{ task.Mishap }
 func (g givenBack) Error() string { return g.What }
 
 // settle does the step, and records how it has come out. A worker that is being ended leaves its agent at work.
-func (e *errand) settle(ctx, wanted context.Context) error {
+func (e *engagement) settle(ctx, wanted context.Context) error {
 	var trouble error
 	if !e.m.Step.Recalled && e.m.Step.Outcome.Mishap.What == "" {
 		trouble = e.perform(wanted)
@@ -158,7 +190,7 @@ func (e *errand) settle(ctx, wanted context.Context) error {
 }
 
 // suffer records a trouble as the step's mishap, unless it has had one.
-func (e *errand) suffer(ctx context.Context, trouble error) error {
+func (e *engagement) suffer(ctx context.Context, trouble error) error {
 	if trouble == nil || ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -172,7 +204,7 @@ func (e *errand) suffer(ctx context.Context, trouble error) error {
 	return e.set(ctx, func(s *fleet.Step) { s.Outcome.Mishap = cmp.Or(s.Outcome.Mishap, given.Mishap) })
 }
 
-func (e *errand) perform(ctx context.Context) error {
+func (e *engagement) perform(ctx context.Context) error {
 	lease := e.m.Step.Lease
 	if e.m.Job != "" {
 		return e.await(ctx)
@@ -197,7 +229,7 @@ func (e *errand) perform(ctx context.Context) error {
 	}
 }
 
-func (e *errand) checkout() string {
+func (e *engagement) checkout() string {
 	names := map[job.Errand]string{job.Create: creatorsCheckout, job.Review: reviewersCheckout, job.Gate: gatesCheckout}
 	return e.at(names[e.m.Step.Lease.Errand], e.m.Step.Slot)
 }
@@ -206,11 +238,11 @@ func (e *errand) checkout() string {
 // keeps the next fetch small, and one for what it has last written.
 const WorkersRefs = "workers"
 
-func (e *errand) ref(what string) string {
+func (e *engagement) ref(what string) string {
 	return fmt.Sprintf("refs/mam/%s/%s/%s-%d", WorkersRefs, strings.ReplaceAll(e.worker, ".", "_"), what, e.m.Step.Slot)
 }
 
-func (e *errand) fetch(ctx context.Context) error {
+func (e *engagement) fetch(ctx context.Context) error {
 	lease := e.m.Step.Lease
 	get := func(ctx context.Context, d git.Depot) error {
 		return d.Get(ctx, lease.Ref, git.Hash(lease.Commit), false)
@@ -228,7 +260,7 @@ func (e *errand) fetch(ctx context.Context) error {
 }
 
 // handIn swaps the lease's ref for the step's commit. Once the origin has removed that ref, this can leave nothing.
-func (e *errand) handIn(ctx, wanted context.Context) error {
+func (e *engagement) handIn(ctx, wanted context.Context) error {
 	lease, commit := e.m.Step.Lease, e.m.Step.Outcome.Commit
 	if commit == "" {
 		return nil
@@ -247,9 +279,9 @@ func (e *errand) handIn(ctx, wanted context.Context) error {
 const longestAbsence = 7 * 24 * time.Hour
 
 // persist repeats a trip until the remote answers, and has the origin told meanwhile. That decides how long to wait.
-func (e *errand) persist(ctx context.Context, errand func(context.Context, git.Depot) error) error {
+func (e *engagement) persist(ctx context.Context, visit func(context.Context, git.Depot) error) error {
 	for pause := time.Second; ; pause = min(2*pause, max(e.m.Step.Terms.Idle/4, time.Second)) {
-		failure := e.courier.trip(ctx, errand)
+		failure := e.courier.trip(ctx, visit)
 		over := failure == nil || errors.Is(failure, git.ErrWithdrawn) || time.Since(e.m.Step.Taken) > longestAbsence
 		trouble := ""
 		if !over {
@@ -271,7 +303,7 @@ func (e *errand) persist(ctx context.Context, errand func(context.Context, git.D
 }
 
 // judge runs the gate. A red one counts only if the base is green here, since this machine may lack what it needs.
-func (e *errand) judge(ctx context.Context, c checkout) error {
+func (e *engagement) judge(ctx context.Context, c checkout) error {
 	lease := e.m.Step.Lease
 	base, head := git.Hash(lease.Base), git.Hash(lease.Head)
 	id, _ := task.ParseID(lease.Task) // the gate can do without one

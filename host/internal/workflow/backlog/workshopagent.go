@@ -25,7 +25,7 @@ import (
 )
 
 // begin fills a slot's checkout, starts a fresh agent in it, and gives that the step's job.
-func (e *errand) begin(ctx context.Context, c checkout) error {
+func (e *engagement) begin(ctx context.Context, c checkout) error {
 	step := e.m.Step
 	offer, err := e.Offer(ctx)
 	// One that an earlier process has started never got the job.
@@ -66,7 +66,7 @@ func (e *errand) begin(ctx context.Context, c checkout) error {
 }
 
 // prepare fills the checkout, and returns the step's prompt with this machine's paths in it.
-func (e *errand) prepare(ctx context.Context, c checkout) (prompt string, role session.Role, err error) {
+func (e *engagement) prepare(ctx context.Context, c checkout) (prompt string, role session.Role, err error) {
 	lease, prompt := e.m.Step.Lease, e.m.Step.Prompt
 	base, head := git.Hash(lease.Base), git.Hash(lease.Head)
 	if lease.Errand == job.Create {
@@ -82,7 +82,7 @@ func (e *errand) prepare(ctx context.Context, c checkout) (prompt string, role s
 }
 
 // await returns when the step's job has ended, or has to be taken from its agent.
-func (e *errand) await(ctx context.Context) error {
+func (e *engagement) await(ctx context.Context) error {
 	news, err := e.Registry.Listen(registry.News)
 	if err != nil {
 		return err
@@ -106,7 +106,7 @@ func (e *errand) await(ctx context.Context) error {
 	}
 }
 
-func (e *errand) look(ctx context.Context) (over bool, err error) {
+func (e *engagement) look(ctx context.Context) (over bool, err error) {
 	m, err := e.Registry.Mirror(ctx, e.m.Origin, e.m.ID)
 	j, jobErr := e.Registry.Job(ctx, e.m.Job)
 	if err := cmp.Or(err, jobErr); err != nil {
@@ -127,7 +127,7 @@ func (e *errand) look(ctx context.Context) (over bool, err error) {
 
 // relayNeed keeps the origin told of what the agent waits for, and gives it the origin's answer. An answer counts only
 // for the very need that was told.
-func (e *errand) relayNeed(ctx context.Context, j job.Job) error {
+func (e *engagement) relayNeed(ctx context.Context, j job.Job) error {
 	step := e.m.Step
 	afar := job.Afar{Wait: task.LimitWait(j), Answered: step.Answer.Number}
 	if step.Answer.Number > step.Afar.Answered && step.Answer.Need == step.Afar.Need.ID {
@@ -149,7 +149,7 @@ func (e *errand) relayNeed(ctx context.Context, j job.Job) error {
 
 // afterOutage records that of one of the worker's agents, and returns the mishap as the origin should see it: the
 // worker is out only if all its agents are.
-func (e *errand) afterOutage(ctx context.Context, agent string, m task.Mishap, begun time.Time) error {
+func (e *engagement) afterOutage(ctx context.Context, agent string, m task.Mishap, begun time.Time) error {
 	m.What = fmt.Sprintf("gives the step back, as its %s %s", agent, m.What)
 	if m.Outage.Cause == "" {
 		return givenBack{m}
@@ -164,7 +164,7 @@ func (e *errand) afterOutage(ctx context.Context, agent string, m task.Mishap, b
 }
 
 // windUp stops the step's agent, if it has had one, and takes what that has left in its checkout.
-func (e *errand) windUp(ctx context.Context) error {
+func (e *engagement) windUp(ctx context.Context) error {
 	name := e.m.Step.Session
 	if err := e.dismiss(ctx, name); err != nil || e.m.Job == "" {
 		return err
@@ -173,42 +173,57 @@ func (e *errand) windUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outcome := e.m.Step.Outcome
-	outcome.Tokens = e.usedBy(ctx, name)
-	err = e.with(ctx, e.checkout(), func(c checkout) (err error) {
+	used := e.usedBy(ctx, name)
+	if err := e.set(ctx, func(s *fleet.Step) { s.Outcome.Tokens = used }); err != nil {
+		return err
+	}
+	return e.with(ctx, e.checkout(), func(c checkout) error {
 		defer mailbox.Remove(j) //nolint:errcheck // `mam job prune` names one that stays
 		if e.m.Step.Lease.Errand == job.Create {
-			return e.freeze(ctx, c, &outcome)
+			return e.freeze(ctx, c)
 		}
-		outcome.Changed, err = c.Changed(ctx)
-		return err
+		changed, err := c.Changed(ctx)
+		return cmp.Or(err, e.set(ctx, func(s *fleet.Step) { s.Outcome.Changed = changed }))
 	})
-	return cmp.Or(e.set(ctx, func(s *fleet.Step) { s.Outcome = outcome }), err)
 }
 
-// freeze commits a creator's files. Those that cannot travel are moved aside, since the next step would clear them.
-func (e *errand) freeze(ctx context.Context, c checkout, outcome *fleet.Outcome) error {
-	lease := e.m.Step.Lease
+// freeze commits a creator's files.
+func (e *engagement) freeze(ctx context.Context, c checkout) error {
+	lease, outcome := e.m.Step.Lease, e.m.Step.Outcome
+	if outcome.Unfit != "" {
+		return e.rescue(ctx, c)
+	}
 	frozen, err := c.Freeze(ctx, e.ref("work"), "Work for "+lease.Task, git.Hash(lease.Base))
 	if err == nil {
 		err = e.checkSubmodules(ctx, git.Hash(lease.Head), frozen.Commit)
 	}
 	if unfit, ok := errors.AsType[*git.UnfitError](err); ok {
-		refuge, err := c.Rescue(ctx)
-		outcome.Unfit = fmt.Sprintf("%v\nSo none of that step's files have left the worker %s, where they are in %s. "+
-			"Your folder has the work from before it.", unfit, e.worker, refuge)
-		return err
+		// It is recorded first: once files have been moved, a freeze would take them for deleted.
+		const kept = "%v\nSo none of that step's files have left the worker %s, where they are in %s. " +
+			"Your folder has the work from before it."
+		words := fmt.Sprintf(kept, unfit, e.worker, c.Refuge())
+		if err := e.set(ctx, func(s *fleet.Step) { s.Outcome.Unfit = words }); err != nil {
+			return err
+		}
+		return e.rescue(ctx, c)
 	}
 	if err != nil {
 		return err
 	}
-	outcome.Commit = string(frozen.Commit)
-	outcome.Ignored, err = c.Ignored(ctx)
+	ignored, err := c.Ignored(ctx)
+	return cmp.Or(err, e.set(ctx, func(s *fleet.Step) {
+		s.Outcome.Commit, s.Outcome.Ignored = string(frozen.Commit), ignored
+	}))
+}
+
+// rescue moves files that cannot travel aside, since the slot's next step would clear them.
+func (e *engagement) rescue(ctx context.Context, c checkout) error {
+	_, err := c.Rescue(ctx)
 	return err
 }
 
 // checkSubmodules refuses work that names a commit which only this machine may have.
-func (e *errand) checkSubmodules(ctx context.Context, given, work git.Hash) error {
+func (e *engagement) checkSubmodules(ctx context.Context, given, work git.Hash) error {
 	files, err := e.repo.Compare(ctx, given, work)
 	for _, f := range files {
 		if f.New.Mode == git.Submodule && f.Old.Blob != f.New.Blob {

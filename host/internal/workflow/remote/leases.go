@@ -58,7 +58,7 @@ func (o *sender) passLeases(ctx context.Context, woken bool) error {
 	}
 	routine := now.Sub(o.leases.ticked) >= time.Second
 	if routine || woken {
-		err = errors.Join(o.passPosts(ctx, now), o.recall(ctx))
+		err = errors.Join(o.passPosts(ctx, now), o.endStale(ctx))
 	}
 	if routine {
 		o.leases.ticked, due = now, slices.Collect(maps.Keys(o.leases.open))

@@ -106,6 +106,10 @@ func (o *sender) call(ctx context.Context, p *post, idle time.Duration) error {
 		return nil
 	}
 	p.called = time.Now()
+	// Another run may have ended, which had other settings for this broker and so a post of its own.
+	if stored, err := o.Registry.Worker(ctx, worker); err == nil && stored.Silence == fleet.Unasked {
+		p.known = stored
+	}
 	call := message{Kind: callOrder, Data: data{Origin: o.identity, Terms: &limits{IdleTimeoutSec: idle.Seconds()}}}
 	return o.send(ctx, ordersTopic(worker), call, 0)
 }
@@ -198,8 +202,8 @@ type stale struct {
 	id               job.ID
 }
 
-// recall has the workers end their stale steps.
-func (o *sender) recall(ctx context.Context) error {
+// endStale has the workers end their stale steps.
+func (o *sender) endStale(ctx context.Context) error {
 	defer clear(o.stale)
 	for s := range maps.Clone(o.stale) {
 		// It may be a run's that has other settings for this broker.

@@ -40,6 +40,18 @@ type hand struct {
 	busy   atomic.Bool
 }
 
+// openSteps readies what does them. Without that, it refuses to strand the agents that an earlier run has started.
+func (w *Worker) openSteps(ctx context.Context) error {
+	if w.Steps != nil {
+		return w.Steps.Open(ctx)
+	}
+	open, err := w.Registry.OpenSteps(ctx, w.Name)
+	if len(open) > 0 {
+		return fmt.Errorf("%s has open steps: start it with --agent, as before, until they are over", w.Name)
+	}
+	return err
+}
+
 // acceptStep returns a dispatch as the worker keeps it. One that is refused is done at once.
 func (w *Worker) acceptStep(m message) fleet.Step {
 	req, now := w.request("", m), time.Now().UTC()
@@ -111,7 +123,7 @@ func (w *Worker) followSteps(ctx context.Context) error {
 		return err
 	}
 	for i := range open {
-		open[i], err = w.seat(ctx, open[i], open, offer.Slots)
+		open[i], err = w.giveSlot(ctx, open[i], open, offer.Slots)
 		if err != nil {
 			return err
 		}
@@ -120,17 +132,10 @@ func (w *Worker) followSteps(ctx context.Context) error {
 	return errors.Join(w.tellSteps(ctx, open), w.beat(ctx, offer, open))
 }
 
-// seat gives a step the lowest slot that is free, or else says that it waits.
-func (w *Worker) seat(ctx context.Context, m registry.Mirror, open []registry.Mirror, slots int) (
+// giveSlot gives a step the lowest slot that is free, or else says that it waits.
+func (w *Worker) giveSlot(ctx context.Context, m registry.Mirror, open []registry.Mirror, slots int) (
 	registry.Mirror, error,
 ) {
-	if w.Steps == nil { // an earlier run of the worker has taken it
-		return w.Registry.ChangeMirror(ctx, m, func(_ *registry.Tx, m *registry.Mirror) error {
-			m.Step.Outcome = fleet.Outcome{Mishap: fleet.Unable(fleet.TextOnly, time.Now().UTC())}
-			m.Step.Finish()
-			return nil
-		})
-	}
 	if m.Step.Slot > 0 || !needsSlot(m.Step) {
 		return m, nil
 	}
@@ -160,7 +165,7 @@ func (w *Worker) work(ctx context.Context, m registry.Mirror) {
 		h = &hand{sent: max(j.Logged-1, 0)}
 		w.hands[keyOf(m)] = h
 	}
-	if !m.Step.Done && !h.busy.Load() && (m.Step.Slot > 0 || !needsSlot(m.Step)) {
+	if !h.busy.Load() && (m.Step.Slot > 0 || !needsSlot(m.Step)) {
 		if h.recall == nil && m.Step.Lease.Errand != job.Probe {
 			w.Say("%s: taken", title(m))
 		}

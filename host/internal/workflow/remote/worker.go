@@ -98,10 +98,10 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer w.link.Close()
+	if err := w.openSteps(ctx); err != nil {
+		return err
+	}
 	if w.Steps != nil {
-		if err := w.Steps.Open(ctx); err != nil {
-			return err
-		}
 		defer w.Steps.Close(context.WithoutCancel(ctx))
 	}
 	if err := errors.Join(w.link.Subscribe(ctx, presenceTopic(w.Name)), w.show(ctx, hello, "")); err != nil {

@@ -1,0 +1,47 @@
+package git_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"mam.local/mam/host/internal/edge/git"
+)
+
+func TestASwapMayBeRepeatedAndNeverBringsARemovedRefBack(t *testing.T) {
+	p, ctx := newProject(t), t.Context()
+	p.in(p.root, "git init -q --bare depot.git")
+	const ref = "refs/mam/leases/origin/one"
+	depot, given := p.Depot(ctx, p.root+"/depot.git"), must(p.Resolve(ctx, "HEAD"))(t)
+	work, other := must(p.Wrap(ctx, given, "work", given))(t), must(p.Wrap(ctx, given, "other", given))(t)
+	if err := errors.Join(
+		depot.Put(ctx, ref, given), depot.Swap(ctx, ref, given, work.Commit), depot.Swap(ctx, ref, given, work.Commit),
+	); err != nil {
+		t.Fatal(err)
+	}
+	if err := depot.Swap(ctx, ref, given, other.Commit); !errors.Is(err, git.ErrWithdrawn) {
+		t.Errorf("a second result gives %v", err)
+	}
+	if err := depot.Remove(ctx, ref); err != nil {
+		t.Fatal(err)
+	}
+	for _, late := range []error{depot.Swap(ctx, ref, given, work.Commit), depot.Get(ctx, ref, work.Commit, true)} {
+		if !errors.Is(late, git.ErrWithdrawn) {
+			t.Errorf("after the removal: %v", late)
+		}
+	}
+	if depot.Put(ctx, "refs/heads/main", given) == nil || len(must(depot.List(ctx, "refs/*"))(t)) > 0 {
+		t.Errorf("the remote has %v", must(depot.List(ctx, "refs/*"))(t))
+	}
+}
+
+func TestADepotThatIsDownIsNotTakenForAWithdrawalAndShowsNoPassword(t *testing.T) {
+	p, ctx := newProject(t), t.Context()
+	// No program speaks this protocol, so nothing is reached.
+	depot, head := p.Depot(ctx, "nowhere://me:hunter2@depot.invalid/x"), must(p.Resolve(ctx, "HEAD"))(t)
+	for _, err := range []error{depot.Swap(ctx, "refs/mam/x", head, head), depot.Get(ctx, "refs/mam/x", head, true)} {
+		if err == nil || errors.Is(err, git.ErrWithdrawn) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
