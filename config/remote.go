@@ -92,6 +92,7 @@ func (b *Broker) settle() {
 
 func verbatim[T ~string](s string) (T, error) { return T(s), nil }
 
+//nolint:unparam // it is one of the parsers
 func trimmed[T ~string](s string) (T, error) { return T(strings.TrimSpace(s)), nil }
 
 func parseHost(s string) (string, error) { return strings.Trim(strings.TrimSpace(s), "[]"), nil }

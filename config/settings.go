@@ -157,7 +157,8 @@ var settings = []setting{
 		into(parsePort, func(c *Config) *int { return &c.FirstPort }),
 	},
 	{
-		"validate", "MAM_VALIDATE", "", proposalScope, "a shell command, the gate of `mam task run` and of `mam worker`",
+		"validate", "MAM_VALIDATE", "", proposalScope,
+		"a shell command, the gate of `mam task run` and of `mam worker`",
 		into(verbatim[string], func(c *Config) *string { return &c.Validate }),
 	},
 	{

@@ -20,7 +20,14 @@ func (c *Core) Cleaner() clean.Cleaner {
 
 // Prunable lists this workspace's jobs that ended before a time, and that no open job or workflow needs.
 func (c *Core) Prunable(ctx context.Context, before time.Time) ([]job.Job, error) {
+	steps, err := c.Registry.OpenStepsIn(ctx, c.Place.Workspace)
+	if err != nil {
+		return nil, err
+	}
 	var needed []job.ID
+	for _, m := range steps {
+		needed = append(needed, m.Job)
+	}
 	for _, w := range c.workflows {
 		if holder, ok := w.(workflow.Holder); ok {
 			held, err := holder.Needed(ctx, c.Place.Workspace)

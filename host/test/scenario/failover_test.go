@@ -30,9 +30,9 @@ func (p project) runWith(flags string) rig.Result {
 }
 
 // addInTwo adds a task with a second directive, before which the agent asks its account again.
-func (p project) addInTwo(title string, flags ...string) {
+func (p project) addInTwo(title string) {
 	p.T.Helper()
-	p.add(title, append(flags, "--acceptance", "@sleep 1ms")...)
+	p.add(title, "--acceptance", "@sleep 1ms")
 }
 
 // steps lists who had each step of a task.

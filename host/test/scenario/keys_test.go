@@ -80,6 +80,9 @@ func TestAnEnrolledWorkerAloneSpeaksForItsNameUntilItIsRevoked(t *testing.T) {
 	p.expect("git show mam/next:t1", "origin")
 	p.Do("remote:big", "hello").Exits(1, "revoked")
 	p.Run("worker", "list").Exits(0, "revoked", "own")
+	p.add("Three")
+	p.run("--agent remote:big").Exits(1, "revoked")
+	p.run("--agent remote:big,example").Exits(0, "warning", "the key of big is revoked", "2 merged")
 	p.Run("worker", "revoke", "stranger").Exits(1, "is not enrolled")
 	for _, m := range overheard.Messages() {
 		if bytes.Contains(m.Payload, []byte(own)) {
@@ -132,7 +135,7 @@ func TestTheManualsBrokerCarriesABacklogAndKeepsEachWorkerToItsOwnTopics(t *test
 
 	p.big.Run("doctor", "--worker", "big").Exits(0, "over TLS", "lets this machine be", "takes a push")
 	p.big.Run("doctor", "--worker", "other").Exits(1, "access list")
-	p.big.With("MQTT_PASSWORD=wrong").Run("doctor", "--worker", "big").Exits(1, "not Authorized")
+	p.big.With("MQTT_PASSWORD=wrong").Run("doctor", "--worker", "big").Exits(1, "refuses this login")
 	p.big.With("MAM_GIT_REMOTE="+w.Dir+"/none").Run("doctor").Exits(0, "warn  git remote")
 	p.serve("--validate", p.gate())
 	p.Run("doctor").Exits(0, "it offers 1 slot for example", "takes a push")
@@ -141,7 +144,8 @@ func TestTheManualsBrokerCarriesABacklogAndKeepsEachWorkerToItsOwnTopics(t *test
 	p.Do("remote:big", "echo text").Exits(0, "text")
 
 	// With the right key and another worker's login, nothing gets through in either direction.
-	p.big.With("MAM_WORKER_KEY="+enrol(p.World, "other")).Start("worker", "--name", "other").AwaitStderr("Serving")
+	impostor := p.big.With("MAM_WORKER_KEY="+enrol(p.World, "other")).Start("worker", "--name", "other")
+	impostor.AwaitStderr("check its access list")
 	p.Run("doctor", "--worker", "other").Exits(1, "it does not answer")
 	login(p.World, "big").Run("doctor", "--worker", "big").Exits(1, "it does not answer")
 }

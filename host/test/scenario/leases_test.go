@@ -54,6 +54,9 @@ func TestALeaseRunsOutOnASilentWorkerWhoseLateResultIsFencedOff(t *testing.T) {
 	p.expect("git show mam/next:t1 mam/next:t2; git log --format=%s mam/next | grep -c One", "origin\nbig\n1")
 	p.expectSteps(1, "remote:big:implement example:implement example:review")
 	p.told("t1:implement:1", "remote:big has lost its lease")
+	if by := p.task(1).Creators; !slices.Equal(by, []string{"example"}) {
+		t.Errorf("the work is put down to %v", by)
+	}
 	p.expectTidy()
 }
 

@@ -145,7 +145,7 @@ func TestAWorkerRunsOnlyWhatItsOwnerAllowsAndItsOwnFaultsSpendNoRound(t *testing
 	p.serve("--validate", p.gate())
 	p.let("broken-big")
 	p.add("Three")
-	p.run("--agent remote:big --max-loop 1").Exits(0, "3 merged")
+	p.run("--agent remote:big --max-loop 1").Exits(0, "3 merged", "remote:big has not run a gate")
 	p.Run("log", "--task", "t3").Exits(0, "the gate runs here, since remote:big", "fails there without the work too")
 	p.expectTidy()
 }
@@ -217,8 +217,8 @@ func TestAStepGoesFromMachineToMachineWithItsFilesAtALimitOrAHold(t *testing.T) 
 	p.run("--agent a,remote:big,b").Exits(0, "remote:big is at its usage limit until", "1 merged")
 	p.expect("git show mam/next:t1", "big\norigin\nbig\norigin")
 	p.expectSteps(1, "a:implement remote:big:implement b:implement b:review")
-	p.Run("doctor", "--worker", "big").Exits(0, "example (is at its usage limit until")
-	worker.AwaitStderr("given back")
+	p.Run("doctor", "--worker", "big").Exits(0, "example (which is at its usage limit until")
+	worker.AwaitStderr("this worker gives the step back")
 	p.expectTidy()
 }
 
@@ -239,7 +239,10 @@ func TestARunSaysWhatItLacksForAWorker(t *testing.T) {
 	p.big.Run("worker", "--name", "big", "--agent", "nonesuch").Exits(1, "nonesuch")
 	lacking("MAM_IDLE_TIMEOUT_S=2").run("--agent remote:big").Exits(1, "is `mam worker` running there")
 
-	worker := p.big.Start("worker", "--name", "big")
+	worker := p.big.With("MAM_GIT_REMOTE=orign").Start("worker", "--name", "big", "--agent", "example")
+	worker.AwaitStderr("warning: no step can be done until the git remote answers")
+	end(worker)
+	worker = p.big.Start("worker", "--name", "big")
 	worker.AwaitStderr("Serving")
 	p.run("--agent remote:big").Exits(1, "takes only text jobs")
 	end(worker)
@@ -252,4 +255,28 @@ func TestARunSaysWhatItLacksForAWorker(t *testing.T) {
 	p.Must(os.WriteFile(p.Folder+"/.gitattributes", []byte("*.psd filter=lfs diff=lfs\n"), 0o600))
 	p.sh("git add . && git commit -qm large")
 	p.run("--agent remote:big").Exits(1, "Git LFS")
+}
+
+func TestCleanClearsUpAfterAWorkerOnceItsStepsAreOver(t *testing.T) {
+	p := newPair(t, `t1:implement:1) echo one > t1;; t2:implement:1) hold cleaned; echo two > t2;;`)
+	worker := p.serve("--validate", p.gate())
+	p.add("One")
+	p.add("Two")
+	p.run("--agent remote:big --detach").Exits(0)
+	p.awaitStep("t2:implement:1")
+	clone := rig.JSON[[]view.Session](p.big, "status", "-A")[0].Workspace
+	clean := func() rig.Result {
+		return p.big.Run("--workspace", clone, "clean", "--all", "--conversations", "--yes")
+	}
+	clean().Exits(0, "the worker big has open steps")
+	p.let("cleaned")
+	p.Run("task", "wait").Exits(0, "2 merged")
+	p.expectTidy()
+	end(worker)
+
+	done := clean().Exits(0)
+	if left := p.big.OK("--workspace", clone, "clean", "--dry-run").Stdout; strings.Contains(left, "checkouts") ||
+		strings.Contains(left, "sessions") {
+		t.Errorf("it leaves:\n%s\nafter:\n%s", left, done.Stdout)
+	}
 }

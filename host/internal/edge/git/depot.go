@@ -52,6 +52,9 @@ func (d Depot) run(ctx context.Context, g runner, args ...string) (string, error
 	if ctx.Err() != nil {
 		said = context.Cause(ctx).Error()
 	}
+	if strings.Contains(said, "shallow update not allowed") {
+		said = "it lacks the history that this shallow clone lacks too: run `git fetch --unshallow` here"
+	}
 	said = strings.ReplaceAll(cmp.Or(said, err.Error()), d.address, d.String())
 	return "", fmt.Errorf("git %s fails with the remote %s: %s", args[0], d, said)
 }
@@ -99,8 +102,11 @@ func (d Depot) withdrawn(ref string) error { return fmt.Errorf("%s %w %s", ref, 
 
 // Get fetches the commit that a ref should hold. With wary it refuses objects that git finds malformed.
 func (d Depot) Get(ctx context.Context, ref string, commit Hash, wary bool) error {
-	_, failure := d.run(ctx, d.git().set(fmt.Sprint("fetch.fsckObjects=", wary)), "fetch", "--quiet", "--no-tags",
-		"--no-write-fetch-head", "--no-prune", "--recurse-submodules=no", "--", d.address, ref)
+	failure := d.repo.fetching(ctx, func() error {
+		_, err := d.run(ctx, d.git().set(fmt.Sprint("fetch.fsckObjects=", wary)), "fetch", "--quiet", "--no-tags",
+			"--no-write-fetch-head", "--no-prune", "--recurse-submodules=no", "--", d.address, ref)
+		return err
+	})
 	if failure != nil {
 		if there, err := d.List(ctx, ref); err != nil || len(there) > 0 {
 			return failure
@@ -160,13 +166,24 @@ func (r Repo) Blank(ctx context.Context, message string) (Hash, error) {
 	return r.git().commit(ctx, tree, message, unsigned)
 }
 
-// Init returns the repository in a folder of mam's own, and makes it first if need be.
+// Init returns the repository in a folder of mam's own, and first makes it, with a blank commit, if need be.
 func Init(ctx context.Context, dir string, environ []string) (Repo, error) {
 	r := Repo{Dir: dir, Environ: environ}
-	if err := os.MkdirAll(dir, 0o700); err != nil || isCheckout(dir) {
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil && !isCheckout(dir) {
+		err = r.git().run(ctx, "init", "--quiet")
+	}
+	if err == nil {
+		_, err = r.git().resolve(ctx, "HEAD")
+	}
+	if !refused(err) || !isCheckout(dir) {
 		return r, err
 	}
-	return r, r.git().run(ctx, "init", "--quiet")
+	first, err := r.Blank(ctx, "A repository of mam's own")
+	if err != nil {
+		return r, err
+	}
+	return r, r.git().run(ctx, "update-ref", "HEAD", string(first))
 }
 
 // InRepository reports whether a place is in a checkout.

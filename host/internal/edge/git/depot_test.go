@@ -4,8 +4,11 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/ground/nofollow"
+	"mam.local/mam/host/internal/ground/proc"
 )
 
 func TestASwapMayBeRepeatedAndNeverBringsARemovedRefBack(t *testing.T) {
@@ -43,5 +46,27 @@ func TestADepotThatIsDownIsNotTakenForAWithdrawalAndShowsNoPassword(t *testing.T
 		if err == nil || errors.Is(err, git.ErrWithdrawn) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v", err)
 		}
+	}
+}
+
+func TestAFetchOutlastsTheMakingOfACheckout(t *testing.T) {
+	p, ctx := newProject(t), t.Context()
+	const ref = "refs/mam/leases/origin/one"
+	p.in(p.Dir, "git clone -q . ../other; cd ../other; git commit -q --allow-empty -m more; git update-ref "+ref+" @")
+	depot := p.Depot(ctx, p.root+"/other")
+	commit := must(depot.List(ctx, ref))(t)[0].Target
+	common := must(nofollow.Open(p.Dir + "/.git"))(t)
+	defer common.Close()
+	fetched := make(chan error, 1)
+	common.Exclusively(func() {
+		// This is how `git worktree add` has it for a moment.
+		p.in(p.Dir, `git worktree add -q --detach ../half; git rev-parse HEAD | tr 1-9a-f 0 > .git/worktrees/half/HEAD`)
+		go func() { fetched <- depot.Get(ctx, ref, commit, true) }()
+		proc.Poll(ctx, time.Minute, func() bool { return must(p.Has(ctx, commit))(t) })
+		p.in(p.Dir, "git fetch -q ../other "+ref+" 2>&1 | grep -q worktrees/half")
+		p.in(p.Dir, "git rev-parse HEAD > .git/worktrees/half/HEAD")
+	})
+	if err := <-fetched; err != nil {
+		t.Error(err)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"mam.local/mam/host/internal/ground/nofollow"
+
 	"mam.local/mam/host/internal/ground/text"
 )
 
@@ -85,8 +87,10 @@ func (r Repo) Fetch(ctx context.Context, remote Remote, branch string) (Hash, er
 		if there, err := r.Has(ctx, Hash(tip)); there || err != nil {
 			return Hash(tip), err
 		}
-		return Hash(tip), remote.unreachable(g.run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
-			"--recurse-submodules=no", "--", remote.URL, heads+branch))
+		return Hash(tip), remote.unreachable(r.fetching(ctx, func() error {
+			return g.run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no",
+				"--", remote.URL, heads+branch)
+		}))
 	}
 	return "", nil
 }
@@ -129,4 +133,23 @@ func (remote Remote) unreachable(err error) error {
 	}
 	return fmt.Errorf("git cannot read the remote %s: %w\nIf it lacks a password, `gh auth setup-git` lends it gh's",
 		remote.Name, err)
+}
+
+// fetching repeats a fetch that has come upon a worktree which is half made, once mam has finished making that.
+func (r Repo) fetching(ctx context.Context, fetch func() error) error {
+	failure := fetch()
+	if failure == nil || !strings.Contains(failure.Error(), "worktrees/") {
+		return failure
+	}
+	path, err := r.git().line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	if err != nil {
+		return failure
+	}
+	common, err := nofollow.Open(path)
+	if err != nil {
+		return failure
+	}
+	defer common.Close()
+	common.Exclusively(func() { failure = fetch() })
+	return failure
 }

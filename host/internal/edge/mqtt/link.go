@@ -72,9 +72,11 @@ func connect(ctx, life context.Context, b config.Broker, receive paho.MessageHan
 	return l, nil
 }
 
-// withHint names the likely setting when a broker hangs up without a reason.
+// withHint names the likely setting when a broker turns us away.
 func withHint(err error, b config.Broker) error {
 	switch {
+	case errors.Is(err, packets.ErrorRefusedNotAuthorised), errors.Is(err, packets.ErrorRefusedBadUsernameOrPassword):
+		return fmt.Errorf("%w (it refuses this login: check MQTT_USERNAME and MQTT_PASSWORD)", err)
 	case !errors.Is(err, packets.ErrorNetworkError):
 		return err
 	case !b.TLS:

@@ -34,7 +34,7 @@ func Verify(key config.Secret, topic string, payload []byte) error {
 		return errors.New("it is not JSON with a signature of 64 characters in data.hmac_sig")
 	case !hmac.Equal(payload[at:at+len(Unsigned)], signature(key, topic, payload, at)):
 		return errors.New("its signature is wrong: it was forged or changed, " +
-			"or MAM_REMOTE_KEY or the enrolled key differs between the machines")
+			"or the machines' keys differ: check MAM_WORKER_KEY, or else MAM_REMOTE_KEY")
 	}
 	return nil
 }

@@ -88,6 +88,12 @@ func (v View) OpenSteps(ctx context.Context, worker string) ([]Mirror, error) {
 		ORDER BY julianday(body ->> '$.step.taken')`, worker)
 }
 
+// OpenStepsIn lists the mirrors of all workers whose steps are not done, and have their work in a clone.
+func (v View) OpenStepsIn(ctx context.Context, workspace string) ([]Mirror, error) {
+	return bodies[Mirror](ctx, v, `SELECT body FROM mirrors INDEXED BY mirrors_with_open_steps
+		WHERE body -> 'step' NOT NULL AND body -> '$.step.done' IS NULL AND body ->> '$.step.clone' = ?`, workspace)
+}
+
 // ChangeMirror reads, changes and stores a mirror.
 func (r *Registry) ChangeMirror(ctx context.Context, m Mirror, change func(*Tx, *Mirror) error) (Mirror, error) {
 	err := r.Update(ctx, func(tx *Tx) (err error) {

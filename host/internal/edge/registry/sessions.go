@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"mam.local/mam/host/internal/rule/job"
 	"mam.local/mam/host/internal/rule/need"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/sdk"
@@ -53,8 +54,11 @@ func (v View) SessionNames(ctx context.Context, workspace string) ([]session.Nam
 // SessionNamed finds a session in a workspace.
 func (v View) SessionNamed(ctx context.Context, workspace string, name session.Name) (session.Session, error) {
 	found, err := v.sessions(ctx, "WHERE workspace = ? AND name = ?", workspace, name)
-	return only(found, err, fmt.Sprintf("session %q", name),
-		fmt.Sprintf("`mam status` lists those of %s, and `mam status -A` all", workspace))
+	hint := fmt.Sprintf("`mam status` lists those of %s, and `mam status -A` all", workspace)
+	if _, remote := job.WorkerIn(name); remote {
+		hint = "a worker's sessions and panes are on its own machine"
+	}
+	return only(found, err, fmt.Sprintf("session %q", name), hint)
 }
 
 // Session finds a session by its key.

@@ -32,12 +32,25 @@ func (k Keys) Revoked(worker string) bool {
 	return enrolled && own == ""
 }
 
+// CheckUnrevoked is Revoked as an error.
+func (k Keys) CheckUnrevoked(worker string) error {
+	if !k.Revoked(worker) {
+		return nil
+	}
+	return fmt.Errorf("the key of %s is revoked: do without it, or give it a new one with `mam worker enrol %[1]s`",
+		worker)
+}
+
 // Reach returns the settings with which an origin speaks to one worker, or says what they lack.
 func (k Keys) Reach(b config.Broker, worker string) (config.Broker, error) {
-	if k.Revoked(worker) {
-		return b, fmt.Errorf("the key of %s is revoked: `mam worker enrol %[1]s` gives it a new one", worker)
+	if err := k.CheckUnrevoked(worker); err != nil {
+		return b, err
 	}
 	b.Key = k.For(worker, b.Key)
+	if b.Key == "" && len(k) > 0 {
+		return b, fmt.Errorf("%s is not enrolled, and MAM_REMOTE_KEY is not set: `mam worker list` has those that are",
+			worker)
+	}
 	return b, b.Check()
 }
 

@@ -92,7 +92,7 @@ func (o Offer) String() string {
 	var agents []string
 	for _, a := range o.Agents {
 		if a.Outage.Cause != "" {
-			a.Name += " (" + a.Outage.Words() + ")"
+			a.Name += " (which " + a.Outage.Words() + ")"
 		}
 		agents = append(agents, a.Name)
 	}

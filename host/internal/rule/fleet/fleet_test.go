@@ -53,7 +53,9 @@ func TestEveryWayToLoseAStepHasABound(t *testing.T) {
 		"finished work that the remote will not take": {job: refused, counts: true},
 		"a worker that has died at it":                {job: lapsed, counts: true},
 		"a worker that has never had it":              {job: unheard},
-		"no reason that would pass":                   {job: ended, mishap: task.Mishap{What: "will not"}, counts: true},
+		"no reason that would pass": {
+			job: ended, mishap: task.Mishap{What: "will not"}, counts: true,
+		},
 		"a limit that is over by the origin's clock": {
 			job: ended, mishap: task.Mishap{What: "is limited", Outage: limit(-time.Minute)},
 		},

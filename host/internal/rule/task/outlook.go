@@ -97,7 +97,8 @@ func (r Run) Survey(b *Board, a Accounts) (o Outlook) {
 		for _, agent := range r.Candidates(t, t.Needs()) {
 			// A login is tried again too, but nobody should wait up for that.
 			out := a.Of[agent].Outage
-			if out.Cause != account.Login && !out.Overdue(a.Now) && (o.Resumes.IsZero() || out.Until.Before(o.Resumes)) {
+			sooner := o.Resumes.IsZero() || out.Until.Before(o.Resumes)
+			if out.Cause != account.Login && !out.Overdue(a.Now) && sooner {
 				o.Resumes = out.Until
 			}
 		}

@@ -55,7 +55,7 @@ func showJob(w io.Writer, j job.Job, d view.Dossier) {
 	}
 	field("Job", string(j.ID))
 	field("Task", j.Title)
-	field("Session", fmt.Sprintf("%s (%s) in %s", j.To, j.Agent, j.Folder))
+	field("Session", strings.TrimSuffix(fmt.Sprintf("%s (%s) in %s", j.To, j.Agent, j.Folder), " in "))
 	field("Status", view.Standing(j))
 	field("Detail", j.Detail)
 	field("Waiting", waitingFor(d.Job))

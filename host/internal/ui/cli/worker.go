@@ -99,7 +99,7 @@ func (o *workerOptions) checkFlags(flags *pflag.FlagSet) error {
 	case o.name == "":
 		return errors.New("name the worker with --name")
 	case forSteps && len(o.orders.Agents) == 0:
-		return errors.New("--slots, --permissions and --validate are for a backlog's steps: name their agent with --agent")
+		return errors.New("--slots, --permissions and --validate are for steps: name their agent with --agent")
 	case flags.Changed("slots") && (o.orders.Parallel < 1 || o.orders.Parallel > fleet.MostSlots):
 		return fmt.Errorf("--slots is from 1 to %d", fleet.MostSlots)
 	case flags.Changed("validate") && o.orders.Gate == "":

@@ -93,7 +93,8 @@ func workerRevokeCommand(f *factory) *cobra.Command {
 
 func (o *workerKeyOptions) revoke(ctx context.Context, name string) error {
 	_, enrolled := o.keys[name]
-	news := "Nothing from %s counts any more. It may still have its logins at the broker and the git remote."
+	news := "Nothing from %s counts any more. It is not told, so its agents finish what they have, " +
+		"and it may still have its logins at the broker and the git remote."
 	var err error
 	switch {
 	case o.forget:

@@ -58,7 +58,7 @@ func (in Installation) broker(ctx context.Context) Check {
 	}
 	client, err := mqtt.Dial(ctx, b, mqtt.Handlers{})
 	if err != nil {
-		return Check{name, Fail, err.Error(), "start it, or " + fix}
+		return Check{name, Fail, err.Error(), "see that it runs, or " + fix}
 	}
 	client.Close()
 	address, _ := netip.ParseAddr(b.Host) // a name is no loopback address

@@ -35,8 +35,11 @@ func (b Backlog) planWorkers(ctx context.Context, s *Setting, askedFor []string)
 	keys, err := b.Registry.Keys(ctx)
 	for _, worker := range workers {
 		_, nameErr := fleet.ParseName(worker)
-		_, reachErr := keys.Reach(s.Broker, worker)
-		err = cmp.Or(err, nameErr, reachErr)
+		err = cmp.Or(err, nameErr)
+		if !keys.Revoked(worker) { // its trial says that, and the run may do without it
+			_, reachErr := keys.Reach(s.Broker, worker)
+			err = cmp.Or(err, reachErr)
+		}
 	}
 	if s.GitRemote == "" {
 		err = errors.Join(err, ErrNoGitRemote)
@@ -104,14 +107,8 @@ func (p preflight) probeWorkers(ctx context.Context, agents []string, tip string
 
 // pushAnchor gives the remote the whole history, which may take long, once that has shown to be there.
 func (p preflight) pushAnchor(ctx context.Context, tip string) error {
-	const patience = 20 * time.Second
 	prefix, err := p.leaseRefs(ctx)
-	if err != nil {
-		return err
-	}
-	brief, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
-	defer cancel()
-	if _, err := p.courier.depot().List(brief, prefix+anchorRef); err != nil {
+	if err := cmp.Or(err, p.courier.knock(ctx)); err != nil {
 		return err
 	}
 	return p.courier.depot().Put(ctx, prefix+anchorRef, git.Hash(tip))
@@ -121,8 +118,10 @@ func (p preflight) pushAnchor(ctx context.Context, tip string) error {
 const probeSilence = 10 * time.Second
 
 func (p preflight) probeWorker(ctx context.Context, agent, tip string) error {
+	name, _ := job.WorkerIn(agent)
+	keys, keysErr := p.Registry.Keys(ctx)
 	lease, err := p.newLease(ctx, job.Probe, tip, tip)
-	if err != nil {
+	if err := cmp.Or(err, keysErr, keys.CheckUnrevoked(name)); err != nil {
 		return err
 	}
 	req, err := p.push(ctx, agent, lease)

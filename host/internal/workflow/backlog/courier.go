@@ -64,6 +64,15 @@ func (c *courier) trip(ctx context.Context, visit func(context.Context, git.Depo
 	return err
 }
 
+// knock fails unless the remote answers while a person would wait.
+func (c *courier) knock(ctx context.Context) error {
+	const patience = 20 * time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
+	defer cancel()
+	_, err := c.depot().List(ctx, job.LeaseRefs+anchorRef)
+	return err
+}
+
 // leaseRefs returns where this backlog's refs lie on the git remote, apart from those of any other.
 func (s *shop) leaseRefs(ctx context.Context) (string, error) {
 	identity, err := s.Registry.Identity(ctx)
@@ -98,8 +107,8 @@ func (s *shop) sweep(ctx context.Context, when sweeping) error {
 	if err != nil {
 		return err
 	}
-	err = s.courier.trip(ctx, func(ctx context.Context, d git.Depot) error { return s.sweepBelow(ctx, d, prefix, when) })
-	if err != nil {
+	visit := func(ctx context.Context, d git.Depot) error { return s.sweepBelow(ctx, d, prefix, when) }
+	if err := s.courier.trip(ctx, visit); err != nil {
 		return fmt.Errorf("refs may be left below %s, which the next run with workers removes: %w", prefix, err)
 	}
 	return nil

@@ -150,7 +150,7 @@ func (s *seat) credit(ctx context.Context, step loop.Step, j job.Job, struck boo
 	}
 	key := s.account(ctx, j.Agent).Key
 	err := s.update(ctx, func(tx *registry.Tx, t *task.Task) error {
-		if step.Role() == session.Creator {
+		if step.Role() == session.Creator && !task.IsWorker(j.Agent) { // a worker's files may never come
 			t.Wrote(j.Agent)
 		}
 		if struck {

@@ -112,6 +112,9 @@ func (s *seat) verdictOfWorker(ctx context.Context, round loop.Round) (v verdict
 	if given.Tree != round.Tree || given.Checks != s.asRun().Checks() {
 		why := cmp.Or(outcome.Mishap.What, "has given no verdict on this work ("+j.Detail+")")
 		s.mark(ctx, s.task.ID, task.Mark{}, fmt.Sprintf("the gate runs here, since %s %s", j.To, why))
+		if _, said := s.ungated.LoadOrStore(j.To, true); !said {
+			s.note(ctx, "%s has not run a gate, so that runs here: it %s", j.To, why)
+		}
 		return v, false, nil
 	}
 	v = verdict{output: given.Output, flaky: given.Flaky, worker: j.Agent}

@@ -105,14 +105,17 @@ func (s *seat) receive(ctx context.Context, l loop.Loop, j job.Job, outcome flee
 	}
 	t, err := s.change(ctx, s.task.ID, func(tx *registry.Tx, t *task.Task) error {
 		used := outcome.Tokens.Total()
-		t.Work = cmp.Or(work, t.Work)
+		if work.Commit != "" {
+			t.Work = work
+			t.Wrote(j.Agent)
+		}
 		t.Receive(j.ID, used, wrote)
 		return s.spend(ctx, tx, used)
 	})
 	if err == nil {
 		// A person may have taken the task away, which the next change of it will find.
 		s.task.Work, s.task.Seat, s.task.Tokens, s.task.Makes = t.Work, t.Seat, t.Tokens, t.Makes
-		s.unfetched = time.Time{}
+		s.task.Authors, s.unfetched = t.Authors, time.Time{}
 	}
 	return err
 }

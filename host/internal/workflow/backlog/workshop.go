@@ -44,8 +44,8 @@ func (w *Workshop) Open(ctx context.Context) error {
 	}
 	for _, m := range open {
 		if _, err := os.Stat(m.Step.Clone); err == nil && m.Step.Clone != w.Workspace {
-			return fmt.Errorf("%s has open steps, whose work is in checkouts of %s: start it there, until they are over",
-				w.worker, m.Step.Clone)
+			return fmt.Errorf("%s has open steps, whose work is in checkouts of %s: "+
+				"start it there, until they are over", w.worker, m.Step.Clone)
 		}
 	}
 	gate := "No gate is allowed here, so the origin runs its own: --validate names one."
@@ -56,6 +56,9 @@ func (w *Workshop) Open(ctx context.Context) error {
 		w.plan.Home, w.courier.depot(), gate)
 	if len(open) > 0 { // their leases are running, and their agents have the checkouts
 		return nil
+	}
+	if err := w.courier.knock(ctx); err != nil { // it may be on an origin that sleeps
+		w.req.Say("mam: warning: no step can be done until the git remote answers: %v", err)
 	}
 	commit, err := w.repo.Resolve(ctx, "HEAD")
 	if err != nil {
@@ -137,7 +140,8 @@ func (e *engagement) abandon(ctx context.Context) error {
 	if err := former.dismiss(ctx, e.m.Step.Session); err != nil {
 		return err
 	}
-	if _, err := e.Jobs.Cancel(ctx, e.m.Job, "its clone has gone"); err != nil && !errors.Is(err, registry.ErrNotFound) {
+	_, err := e.Jobs.Cancel(ctx, e.m.Job, "its clone has gone")
+	if err != nil && !errors.Is(err, registry.ErrNotFound) {
 		return err
 	}
 	return e.set(ctx, func(s *fleet.Step) {

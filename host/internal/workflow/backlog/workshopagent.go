@@ -24,6 +24,9 @@ import (
 	"mam.local/mam/host/internal/workflow/review"
 )
 
+// StepSessions is the first word in the name of a step's session, where that of a task's own has the task's id.
+const StepSessions = "step"
+
 // begin fills a slot's checkout, starts a fresh agent in it, and gives that the step's job.
 func (e *engagement) begin(ctx context.Context, c checkout) error {
 	step := e.m.Step
@@ -40,8 +43,9 @@ func (e *engagement) begin(ctx context.Context, c checkout) error {
 	if err != nil {
 		return err
 	}
+	name := fmt.Sprintf("%s-%s-%s", StepSessions, step.Lease.Task, role)
 	err = e.change(ctx, func(tx *registry.Tx, m *registry.Mirror) (err error) {
-		m.Step.Session, err = freeName(ctx, tx, e.Workspace, fmt.Sprintf("step-%s-%s", step.Lease.Task, role))
+		m.Step.Session, err = freeName(ctx, tx, e.Workspace, name)
 		m.Step.Outcome.Agent, m.Step.Outcome.Make = agent.Name, agent.Make
 		return err
 	})
@@ -227,7 +231,8 @@ func (e *engagement) checkSubmodules(ctx context.Context, given, work git.Hash) 
 	files, err := e.repo.Compare(ctx, given, work)
 	for _, f := range files {
 		if f.New.Mode == git.Submodule && f.Old.Blob != f.New.Blob {
-			return &git.UnfitError{Reason: "the submodule " + f.New.Path + " has changed, and its commits cannot travel"}
+			const why = "the submodule %s has changed, and its commits cannot travel"
+			return &git.UnfitError{Reason: fmt.Sprintf(why, f.New.Path)}
 		}
 	}
 	return err

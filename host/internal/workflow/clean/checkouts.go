@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mam.local/mam/host/internal/edge/git"
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
 	"mam.local/mam/host/internal/rule/loop"
@@ -37,6 +38,8 @@ func (s *survey) inspect(ctx context.Context, name string) error {
 	// Even a short claim would get in the run's way.
 	case s.runIsOpen():
 		return errors.New(whyRunning)
+	case len(s.steps) > 0:
+		return stepsAreOpen(s.steps)
 	}
 	c, err := s.repo.Claim(ctx, s.shelf, name)
 	if err != nil {
@@ -44,6 +47,10 @@ func (s *survey) inspect(ctx context.Context, name string) error {
 	}
 	defer c.Leave()
 	return s.checkSpent(ctx, c, s.request)
+}
+
+func stepsAreOpen(steps []registry.Mirror) error {
+	return fmt.Errorf("the worker %s has open steps", steps[0].Worker)
 }
 
 func claimError(err error) error {
@@ -79,13 +86,17 @@ func (c Cleaner) checkSpent(ctx context.Context, checkout *git.Reusable, req Req
 	return err
 }
 
-// checkIdle fails if a run, a task, a session or any process may be at work in a checkout.
+// checkIdle fails if a run, a step, a task, a session or any process may be at work in a checkout.
 func (c Cleaner) checkIdle(ctx context.Context, path string) error {
 	board, stored, err := c.Backlog.Read(ctx)
 	sessions, sessionsErr := c.Registry.UnfinishedSessions(ctx, c.Place.Workspace)
+	steps, stepsErr := c.Registry.OpenStepsIn(ctx, c.Place.Workspace)
 	processes, scanErr := proc.Scan()
-	if err := cmp.Or(err, sessionsErr, scanErr); err != nil {
+	if err := cmp.Or(err, sessionsErr, stepsErr, scanErr); err != nil {
 		return err
+	}
+	if len(steps) > 0 {
+		return stepsAreOpen(steps)
 	}
 	inside := func(folder string) bool { return strings.HasPrefix(folder+"/", path+"/") }
 	if stored.Run.Open(stored.Run.Owner.Life()) {

@@ -79,6 +79,7 @@ type survey struct {
 	allLoops  []loop.Loop
 	allJobs   []job.Job
 	allAgents []session.Session
+	steps     []registry.Mirror
 	// leaving are the tasks that this plan removes.
 	leaving  map[task.ID]bool
 	listings map[purge.Query][]purge.Listed
@@ -107,7 +108,7 @@ func (s *survey) read(ctx context.Context) (err error) {
 	r, workspace := s.Registry, s.Place.Workspace
 	s.repo, s.noRepo = git.Open(ctx, s.Place.Home(), s.Backlog.Environ)
 	_ = s.Backlog.Survey(ctx) // old marks only keep more, and git's trouble is met again below
-	var errs [7]error
+	var errs [8]error
 	s.shelf, errs[0] = backlog.Shelf(r.Dir(), workspace)
 	s.sizes, errs[1] = r.Sizes(ctx, workspace)
 	// Each is read before its owner, so that nothing new seems to have lost that.
@@ -116,6 +117,7 @@ func (s *survey) read(ctx context.Context) (err error) {
 	s.allLoops, errs[4] = r.AllLoops(ctx, workspace)
 	s.last, errs[5] = r.LastTask(ctx, workspace)
 	s.board, s.stored, errs[6] = s.Backlog.Read(ctx)
+	s.steps, errs[7] = r.OpenStepsIn(ctx, workspace)
 	return cmp.Or(errs[:]...)
 }
 

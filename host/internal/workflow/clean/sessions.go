@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mam.local/mam/host/internal/action/purge"
+	"mam.local/mam/host/internal/edge/registry"
 	"mam.local/mam/host/internal/rule/session"
 	"mam.local/mam/host/internal/workflow/backlog"
 )
@@ -29,8 +30,13 @@ func (s *survey) surveySessions(ctx context.Context) error {
 			continue
 		}
 		concerned, why := !s.named.some(), ""
-		if agent.OfBacklog() {
-			id, _, _ := strings.Cut(string(agent.Name), "-")
+		switch id, _, _ := strings.Cut(string(agent.Name), "-"); {
+		case !agent.OfBacklog():
+		case id == backlog.StepSessions:
+			why = when(slices.ContainsFunc(s.steps, func(m registry.Mirror) bool {
+				return m.Step.Session == agent.Name
+			}), whyOpen)
+		default:
 			concerned, why = s.ofTask(id)
 		}
 		if concerned {

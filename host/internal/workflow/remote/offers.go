@@ -108,8 +108,9 @@ func Echo(ctx context.Context, dial Dial, b config.Broker, worker string) error 
 	return err
 }
 
+const roundTripPatience = 5 * time.Second
+
 func roundTrip(ctx context.Context, dial Dial, b config.Broker, listen, topic string, m message) (delivery, error) {
-	const patience = 5 * time.Second
 	l, err := connect(ctx, dial, b, hclog.NewNullLogger())
 	if err != nil {
 		return delivery{}, err
@@ -121,7 +122,7 @@ func roundTrip(ctx context.Context, dial Dial, b config.Broker, listen, topic st
 	select {
 	case got := <-l.received:
 		return got, nil
-	case <-time.After(patience):
+	case <-time.After(roundTripPatience):
 		return delivery{}, ErrSilent
 	case <-ctx.Done():
 		return delivery{}, context.Cause(ctx)

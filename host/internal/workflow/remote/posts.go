@@ -186,7 +186,7 @@ func (o *sender) renew(ctx context.Context, worker string, got delivery, id job.
 	step.Trouble, step.Wait = text.Line(step.Trouble, 400), text.Line(step.Wait, 400)
 	if len(step.Need.Detail)+len(step.Need.Choices) > longestNeed {
 		// It is not cut short, since nobody should allow what they have not seen whole.
-		step.Need = job.FarNeed{ID: step.Need.ID, Detail: "it asks something too long to show: see the worker's machine"}
+		step.Need = job.FarNeed{ID: step.Need.ID, Detail: "its question is too long to show: see its machine"}
 	}
 	if step.Afar == j.Remote.Afar {
 		return nil

@@ -49,7 +49,10 @@ func (w *Worker) show(ctx context.Context, k kind, to string) error {
 func (w *Worker) meet(ctx context.Context, m message) error {
 	other := m.Data.Presence
 	switch {
-	case other == nil || other.Instance == w.self.Instance || m.Kind == here && other.To != w.self.Instance:
+	case other != nil && other.Instance == w.self.Instance:
+		w.unechoed = nil
+		return nil
+	case other == nil || m.Kind == here && other.To != w.self.Instance:
 		return nil
 	case m.Kind == here && other.outranks(w.self):
 		return &takenError{w.Name, *other}

@@ -224,7 +224,7 @@ func (w *Worker) sayEnd(m registry.Mirror) {
 	case m.Step.Recalled:
 		w.Say("%s: called off by its origin", title(m))
 	case o.Mishap.What != "":
-		w.Say("%s: given back, since it %s", title(m), o.Mishap.What)
+		w.Say("%s: this worker %s", title(m), o.Mishap.What)
 	default:
 		w.Say("%s: %s", title(m), cmp.Or(o.Verdict.Failure, o.Unfit, "done"))
 	}

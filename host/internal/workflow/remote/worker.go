@@ -49,6 +49,8 @@ type Worker struct {
 	link     *link
 	identity string
 	self     presence
+	// unechoed fires unless the broker has passed the worker's own greeting back.
+	unechoed <-chan time.Time
 	followed map[job.ID]*followed
 	// started is when a runner was last started for the command's next job.
 	started map[job.ID]time.Time
@@ -112,6 +114,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	defer w.working.Wait()
 	defer stop()
 	admitted := time.After(probation)
+	w.unechoed = time.After(roundTripPatience)
 	tick := time.NewTicker(originTick)
 	defer tick.Stop()
 	for {
@@ -123,6 +126,9 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 			if err := w.begin(ctx); err != nil {
 				return err
 			}
+		case <-w.unechoed:
+			w.Say("The broker has not passed on this worker's greeting, so no origin may hear it: " +
+				"check its access list, and that MQTT_USERNAME is this worker's.")
 		case cause := <-w.link.changes:
 			if cause != nil {
 				w.Say("The broker is out, and jobs go on: %v", cause)
