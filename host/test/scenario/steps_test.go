@@ -145,8 +145,8 @@ func TestAWorkerRunsOnlyWhatItsOwnerAllowsAndItsOwnFaultsSpendNoRound(t *testing
 	p.serve("--validate", p.gate())
 	p.let("broken-big")
 	p.add("Three")
-	p.run("--agent remote:big --max-loop 1").Exits(0, "3 merged", "remote:big has not run a gate")
-	p.Run("log", "--task", "t3").Exits(0, "the gate runs here, since remote:big", "fails there without the work too")
+	p.run("--agent remote:big --max-loop 1").Exits(0, "3 merged", "the gate runs here, since remote:big")
+	p.Run("log", "--task", "t3").Exits(0, "fails there without the work too")
 	p.expectTidy()
 }
 

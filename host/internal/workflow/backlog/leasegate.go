@@ -99,7 +99,8 @@ func (s *seat) placeForGate(ctx context.Context) (found bool, err error) {
 }
 
 // verdictOfWorker returns the one on a round, if a worker has given one for that very tree, gate and set-up.
-func (s *seat) verdictOfWorker(ctx context.Context, round loop.Round) (v verdict, judged bool, err error) {
+func (s *seat) verdictOfWorker(ctx context.Context, l loop.Loop) (v verdict, judged bool, err error) {
+	round := l.Rounds[l.Round()-1]
 	j, err := s.gateJob(ctx, round)
 	if err != nil || j.ID == "" {
 		return v, false, err
@@ -111,11 +112,9 @@ func (s *seat) verdictOfWorker(ctx context.Context, round loop.Round) (v verdict
 	given := outcome.Verdict
 	if given.Tree != round.Tree || given.Checks != s.asRun().Checks() {
 		why := cmp.Or(outcome.Mishap.What, "has given no verdict on this work ("+j.Detail+")")
-		s.mark(ctx, s.task.ID, task.Mark{}, fmt.Sprintf("the gate runs here, since %s %s", j.To, why))
-		if _, said := s.ungated.LoadOrStore(j.To, true); !said {
-			s.note(ctx, "%s has not run a gate, so that runs here: it %s", j.To, why)
-		}
-		return v, false, nil
+		news := fmt.Sprintf("the gate runs here, since %s %s", j.To, why)
+		s.mark(ctx, s.task.ID, task.Mark{}, news)
+		return v, false, s.show(ctx, l, job.Job{}, text.Line(news, 200))
 	}
 	v = verdict{output: given.Output, flaky: given.Flaky, worker: j.Agent}
 	news := task.GatePassed

@@ -241,7 +241,7 @@ func (s *seat) freezeHere(ctx context.Context, l *loop.Loop, message string) (gi
 // Gate runs in a checkout that no agent writes in, so a pass also holds for a merge that gives the same tree.
 func (s *seat) Gate(ctx context.Context, l *loop.Loop) error {
 	round := l.Rounds[l.Round()-1]
-	v, judged, err := s.verdictOfWorker(ctx, round)
+	v, judged, err := s.verdictOfWorker(ctx, *l)
 	if err == nil && !judged {
 		s.slots.leave(s.task.ID)
 		err = s.inLab(ctx, func(c checkout) (err error) {

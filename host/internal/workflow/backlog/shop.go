@@ -31,8 +31,6 @@ type shop struct {
 	// courier and slots serve the steps that cross machines.
 	courier *courier
 	slots   slots
-	// ungated has the workers of which the run has said that they gave a gate back.
-	ungated sync.Map
 
 	mu sync.Mutex
 	// green holds the trees that have passed this gate with this set-up.
