@@ -61,7 +61,7 @@ chaos: tmux mosquitto
 
 # Whole commands against their floor: see docs/performance.md. THOUSAND=1 adds the run with 1,000 sessions.
 bench: tmux mosquitto
-	THOUSAND='$(THOUSAND)' go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 45m ./host/test/bench
+	THOUSAND='$(THOUSAND)' go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 60m ./host/test/bench
 	go test -run '^$$' -bench Purge -benchtime 20x ./host/test/scenario
 
 lint: $(TOOLS)/bin/golangci-lint $(TOOLS)/bin/actionlint

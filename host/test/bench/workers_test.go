@@ -43,8 +43,16 @@ func runOn(workers []string, parallel int, more ...string) []string {
 	}, more...)
 }
 
+// BenchmarkThreeWorkersAgainstOne has all four machines share this one's cores, so more slots cost speed-up.
 func BenchmarkThreeWorkersAgainstOne(b *testing.B) {
-	const tasks, slots, each = 36, 2, 10 * time.Second
+	for _, slots := range []int{1, 2} {
+		b.Run(fmt.Sprint("slots=", slots), func(b *testing.B) { threeAgainstOne(b, slots) })
+	}
+}
+
+func threeAgainstOne(b *testing.B, slots int) {
+	const each = 10 * time.Second
+	tasks := 18 * slots
 	on := func(workers ...string) time.Duration {
 		p, shared := newOrigin(b, mqtttest.New(b))
 		for _, name := range workers {
