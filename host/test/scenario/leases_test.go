@@ -179,7 +179,7 @@ func TestAWorkerWithAnOpenStepStartsAgainOnlyAsItWas(t *testing.T) {
 	// Once that folder is gone, the step is given back.
 	p.Must(os.Rename(p.big.Folder, p.big.Folder+".moved"))
 	p.big = p.big.In(p.big.Home)
-	p.serve().AwaitStderr("given back")
+	p.serve().AwaitStderr("this worker has lost the clone")
 	p.let("go")
 	p.Run("task", "wait").Exits(0, "1 merged")
 	p.expectTidy()
