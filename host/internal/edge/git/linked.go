@@ -28,11 +28,26 @@ func (r Repo) linked(ctx context.Context, path string) (linked, error) {
 	if _, err := Version(ctx, r.Environ); err != nil {
 		return linked{}, err
 	}
-	common, err := r.git().line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	common, err := r.commonDir(ctx)
 	if err != nil {
 		return linked{}, err
 	}
 	return r.linkedIn(common, path)
+}
+
+func (r Repo) commonDir(ctx context.Context) (string, error) {
+	return r.git().line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+}
+
+// betweenWorktrees runs a command while mam makes no other worktree, since git fails on one that is half made.
+func betweenWorktrees(common string, run func() error) error {
+	dir, err := nofollow.Open(common)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	dir.Exclusively(func() { err = run() })
+	return err
 }
 
 func (r Repo) linkedIn(common, path string) (linked, error) {
@@ -84,14 +99,8 @@ func (l linked) register(ctx context.Context, commit Hash) error {
 	}
 	g := l.source.git()
 	g.options = []string{"-c", "core.sparseCheckout=false"}
-	common, err := nofollow.Open(filepath.Dir(l.decoy()))
-	if err != nil {
-		return err
-	}
-	defer common.Close()
-	// git fails if it comes upon another worktree that is half made.
-	common.Exclusively(func() {
-		err = g.run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", l.decoy(), string(commit))
+	err := betweenWorktrees(filepath.Dir(l.decoy()), func() error {
+		return g.run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", l.decoy(), string(commit))
 	})
 	if err != nil {
 		return err

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"mam.local/mam/host/internal/ground/nofollow"
-
 	"mam.local/mam/host/internal/ground/text"
 )
 
@@ -141,15 +139,9 @@ func (r Repo) fetching(ctx context.Context, fetch func() error) error {
 	if failure == nil || !strings.Contains(failure.Error(), "worktrees/") {
 		return failure
 	}
-	path, err := r.git().line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	common, err := r.commonDir(ctx)
 	if err != nil {
 		return failure
 	}
-	common, err := nofollow.Open(path)
-	if err != nil {
-		return failure
-	}
-	defer common.Close()
-	common.Exclusively(func() { failure = fetch() })
-	return failure
+	return betweenWorktrees(common, fetch)
 }

@@ -18,8 +18,6 @@ type Step struct {
 	// Prompt is kept until the agent has its job.
 	Prompt string    `json:"prompt,omitempty"`
 	Terms  job.Terms `json:"terms,omitzero"`
-	// Beat is how often the origin wants to hear of it.
-	Beat time.Duration `json:"beat"`
 	// Clone is the workspace whose checkouts and sessions it has.
 	Clone string `json:"clone,omitempty"`
 	// Slot counts from one, and is zero while the step waits for one.

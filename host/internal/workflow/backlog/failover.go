@@ -178,9 +178,13 @@ func (s *seat) passOver(ctx context.Context, role session.Role, agent string, ca
 	if err != nil || !relief {
 		return outage{cause, agent}
 	}
-	now := time.Now().UTC()
-	news := account.Outage{Cause: account.NoStart, Detail: text.Line(cause.Error(), 300), Since: now}
-	return cmp.Or(s.changeOutage(ctx, agent, s.meeting(news, now)), errRecast)
+	news := failedStart(cause)
+	return cmp.Or(s.changeOutage(ctx, agent, s.meeting(news, news.Since)), errRecast)
+}
+
+// failedStart returns the outage of an agent that has just failed to start.
+func failedStart(cause error) account.Outage {
+	return account.Outage{Cause: account.NoStart, Detail: text.Line(cause.Error(), 300), Since: time.Now().UTC()}
 }
 
 // errRecast has a step's agent chosen again, since the accounts have changed meanwhile.

@@ -53,9 +53,8 @@ func (e *engagement) begin(ctx context.Context, c checkout) error {
 		return err
 	}
 	if err := e.startForStep(ctx, c, e.m.Step.Session, agent.Name); err != nil && ctx.Err() == nil {
-		now := time.Now().UTC()
-		news := account.Outage{Cause: account.NoStart, Detail: text.Line(err.Error(), 300), Since: now}
-		return e.afterOutage(ctx, agent.Name, task.Mishap{What: news.Words(), Outage: news}, now)
+		news := failedStart(err)
+		return e.afterOutage(ctx, agent.Name, task.Mishap{What: news.Words(), Outage: news}, news.Since)
 	}
 	if err := cmp.Or(context.Cause(ctx), mailbox.Prepare(c.Path)); err != nil {
 		return err

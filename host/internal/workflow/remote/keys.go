@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"crypto/rand"
-	"strings"
 	"sync"
 
 	"mam.local/mam/config"
@@ -29,9 +28,9 @@ type keyring struct {
 func (k *keyring) of(topic string) config.Secret {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	worker := k.workers[topic]
-	if rest, ok := strings.CutPrefix(topic, workersTopics); ok {
-		worker, _, _ = strings.Cut(rest, "/")
+	worker, own := workerOfTopic(topic)
+	if !own {
+		worker = k.workers[topic]
 	}
 	if worker == "" {
 		return ""

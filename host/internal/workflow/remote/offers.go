@@ -56,7 +56,7 @@ func (w *Worker) beat(ctx context.Context, offered fleet.Offer, open []registry.
 			steps[m.Origin] = map[job.ID]openStep{}
 		}
 		if w.listeners[m.Origin] == nil {
-			w.listeners[m.Origin] = &listener{every: m.Step.Beat}
+			w.listeners[m.Origin] = &listener{every: beatEvery(m.Step.Terms.Idle)}
 		}
 		steps[m.Origin][m.ID] = openStep{w.hands[keyOf(m)].sent, m.Step.Afar}
 	}

@@ -3,8 +3,6 @@ package remote
 import (
 	"context"
 	"errors"
-	"maps"
-	"strings"
 	"time"
 
 	"mam.local/mam/host/internal/edge/registry"
@@ -145,7 +143,7 @@ func (o *sender) save(ctx context.Context, news map[*post]fleet.Worker) error {
 
 // takeOffer takes in a worker's beat, which renews all its leases. It writes only what has changed.
 func (o *sender) takeOffer(ctx context.Context, got delivery) error {
-	worker, _, _ := strings.Cut(strings.TrimPrefix(got.topic, workersTopics), "/")
+	worker, _ := workerOfTopic(got.topic)
 	p, d := o.posts[worker], got.Data
 	switch {
 	case got.topic != stepsTopic(worker, o.identity):
@@ -205,7 +203,7 @@ type stale struct {
 // endStale has the workers end their stale steps.
 func (o *sender) endStale(ctx context.Context) error {
 	defer clear(o.stale)
-	for s := range maps.Clone(o.stale) {
+	for s := range o.stale {
 		// It may be a run's that has other settings for this broker.
 		j, err := o.Registry.Job(ctx, s.id)
 		if errors.Is(err, registry.ErrNotFound) || err == nil && !j.Active() {

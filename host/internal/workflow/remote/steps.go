@@ -55,9 +55,7 @@ func (w *Worker) openSteps(ctx context.Context) error {
 // acceptStep returns a dispatch as the worker keeps it. One that is refused is done at once.
 func (w *Worker) acceptStep(m message) fleet.Step {
 	req, now := w.request("", m), time.Now().UTC()
-	step := fleet.Step{
-		Lease: m.Data.Lease, Taken: now, Prompt: m.Data.Prompt, Terms: req.Terms, Beat: beatEvery(req.Terms.Idle),
-	}
+	step := fleet.Step{Lease: m.Data.Lease, Taken: now, Prompt: m.Data.Prompt, Terms: req.Terms}
 	refusal := cmp.Or(step.Lease.Check(), job.CheckPrompt(req.Prompt))
 	if w.Steps == nil {
 		refusal = errors.New(fleet.TextOnly)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"mam.local/mam/config"
@@ -29,6 +30,13 @@ func presenceTopic(worker string) string { return workersTopics + worker + "/pre
 
 // stepsTopic carries all that one worker tells one origin of its offer and its steps.
 func stepsTopic(worker, origin string) string { return workersTopics + worker + "/to/" + origin }
+
+// workerOfTopic returns the worker that a topic belongs to, if it is one of a worker's.
+func workerOfTopic(topic string) (worker string, own bool) {
+	rest, own := strings.CutPrefix(topic, workersTopics)
+	worker, _, _ = strings.Cut(rest, "/")
+	return worker, own
+}
 
 // topicOf returns the one that carries a job's events.
 func topicOf(id job.ID, lease job.Lease, worker, origin string) string {
