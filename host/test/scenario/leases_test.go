@@ -40,6 +40,12 @@ func TestALeaseRunsOutOnASilentWorkerWhoseLateResultIsFencedOff(t *testing.T) {
 		"/over; do sleep 0.05; done")
 	p.run("--agent remote:big,example --parallel 2 --detach").Exits(0)
 	p.awaitStep("t1:implement:1")
+	// A worker that is lost before the origin has heard its agent begin counts as unable, until it has done a step.
+	p.Await("the origin to hear of that", func() bool {
+		return slices.ContainsFunc(rig.JSON[[]view.Job](p.World, "job", "list"), func(j view.Job) bool {
+			return j.Status == job.Running && j.Agent == "remote:big" && !j.StartedAt.IsZero()
+		})
+	})
 	p.Must(worker.Process.Signal(syscall.SIGSTOP))
 	p.let("go")
 	p.awaitStatus(1, task.Merged)
