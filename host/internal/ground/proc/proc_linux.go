@@ -34,10 +34,14 @@ var space = sync.OnceValue(func() string {
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
+func open(pid int, name string) (int, error) {
+	return unix.Open(procPath(pid, name), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+}
+
 // read returns one of a process's files.
 // A status reads these by the hundred, and os.ReadFile would double the system calls.
 func read(pid int, name string) ([]byte, error) {
-	fd, err := unix.Open(procPath(pid, name), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	fd, err := open(pid, name)
 	if err != nil {
 		return nil, err
 	}
@@ -52,42 +56,60 @@ func read(pid int, name string) ([]byte, error) {
 	}
 }
 
-func find(pid int) (Info, error) {
-	stat, err := read(pid, "stat")
+// stat is the fields of a process's stat file, from the third on.
+type stat []string
+
+func readStat(pid int) (stat, error) {
+	data, err := read(pid, "stat")
 	if errors.Is(err, unix.ESRCH) {
 		err = fs.ErrNotExist
 	}
 	if err != nil {
-		return Info{}, err
+		return nil, err
 	}
-	// The command's name may hold spaces and brackets, so count from its end. Field 3 comes next.
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	// The command's name may hold spaces and brackets, so count from its end.
+	fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
 	if len(fields) < 20 {
-		return Info{}, fmt.Errorf("%s is cut short", procPath(pid, "stat"))
+		return nil, fmt.Errorf("%s is cut short", procPath(pid, "stat"))
 	}
-	field := func(number int) int64 {
-		value, _ := strconv.ParseInt(fields[number-3], 10, 64)
-		return value
+	return fields, nil
+}
+
+func (s stat) state() string { return s[0] }
+
+// field takes the number that proc(5) gives a field, and returns zero for one that this kernel lacks.
+func (s stat) field(number int) int64 {
+	if number-3 >= len(s) {
+		return 0
+	}
+	value, _ := strconv.ParseInt(s[number-3], 10, 64)
+	return value
+}
+
+func find(pid int) (Info, error) {
+	s, err := readStat(pid)
+	if err != nil {
+		return Info{}, err
 	}
 	var uptime unix.Timespec
 	if err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime); err != nil {
 		return Info{}, err
 	}
 	info := Info{
-		ID:         ID{PID: pid, Start: field(22), Boot: boot(), Space: space()},
-		Parent:     int(field(4)),
+		ID:         ID{PID: pid, Start: s.field(22), Boot: boot(), Space: space()},
+		Parent:     int(s.field(4)),
 		Life:       Alive,
-		Started:    time.Now().Add(time.Duration(field(22))*tick - time.Duration(uptime.Nano())),
-		Foreground: field(5) == field(8),
-		Group:      int(field(5)),
-		device:     uint64(field(7)),
+		Started:    time.Now().Add(time.Duration(s.field(22))*tick - time.Duration(uptime.Nano())),
+		Foreground: s.field(5) == s.field(8),
+		Group:      int(s.field(5)),
+		device:     uint64(s.field(7)),
 	}
-	switch fields[0] {
+	switch s.state() {
 	case "T":
 		info.Life = Stopped
 	case "Z", "X":
 		// A process whose first thread has ended shows as a zombie while the others run on.
-		if field(20) <= 1 {
+		if s.field(20) <= 1 {
 			info.Life = Gone
 		}
 	}
@@ -118,20 +140,6 @@ func list(dir string) ([]string, error) {
 	f := os.NewFile(uintptr(fd), dir) // unlike os.Open, it spares the poller
 	defer f.Close()
 	return f.Readdirnames(-1)
-}
-
-// Argv returns the command line, or nothing if it cannot be read.
-func (id ID) Argv() []string { return readStrings(id.PID, "cmdline") }
-
-// Environ returns the environment that the process started with, or nothing if it cannot be read.
-func (id ID) Environ() []string { return readStrings(id.PID, "environ") }
-
-func readStrings(pid int, name string) []string {
-	data, _ := read(pid, name)
-	if len(data) == 0 {
-		return nil
-	}
-	return strings.Split(strings.TrimRight(string(data), "\x00"), "\x00")
 }
 
 // Terminal returns the path of the controlling pseudo-terminal, or nothing.
