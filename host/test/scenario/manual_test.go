@@ -63,9 +63,10 @@ mam() {
 		command mam "$@"; return;;
 	"worker enrol") export MAM_WORKER_KEY=$(command mam "$@"); return;;
 	"worker "*)
-		test "$3" = big || unset MAM_WORKER_KEY
-		command mam "$@" >"$HOME/$3" 2>&1 &
-		until grep -qs Serving "$HOME/$3"; do kill -0 $!; sleep 0.05; done; return;;
+		if test -n "$worker"; then kill $worker; wait $worker; rm "$HOME/served"; fi
+		(exec mam "$@") >"$HOME/served" 2>&1 &
+		worker=$!
+		until grep -qs Serving "$HOME/served"; do kill -0 $worker; sleep 0.05; done; return;;
 	esac
 	command mam "$@" || [ $? = 7 ]
 }
@@ -83,8 +84,8 @@ func TestEveryCommandInAShellBlockOfTheDocsAndSkillsRuns(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			w := readersWorld(rig.OnTmux(t), page, script)
-			// The world has its own broker, and the example agent takes no real agent's arguments.
-			script = regexp.MustCompile(`(?m)^export MQTT.*$| -- .*$`).ReplaceAllString(script, "")
+			// The world has its own broker and git remote, and the example agent takes no real agent's arguments.
+			script = regexp.MustCompile(`(?m)^export (MQTT|MAM_GIT_REMOTE).*$| -- .*$`).ReplaceAllString(script, "")
 			// An adapter must have the name that it gives itself.
 			script = strings.ReplaceAll(script, "acme", "example")
 			if strings.Contains(script, "0a1b2c3d ") {
@@ -110,7 +111,8 @@ func readersWorld(w *rig.World, page, script string) *rig.World {
 	case strings.Contains(script, "MQTT_BROKER"):
 		w.Write("plan.md", plan)
 		w.Spawn("git", "init", "-q", "--bare", w.Dir+"/depot.git").Result().Exits(0)
-		return w.With(mqtttest.New(w.T).Environ()...).With("MAM_GIT_REMOTE=" + w.Dir + "/depot.git")
+		// A reader has only the keys that the page has them make.
+		return w.With(mqtttest.New(w.T).Environ()...).With("MAM_REMOTE_KEY=", "MAM_GIT_REMOTE="+w.Dir+"/depot.git")
 	case strings.Contains(script, "task import plan.md"):
 		w.Write("plan.md", regexp.MustCompile("(?s)```markdown\n(.*?)```").FindStringSubmatch(page)[1])
 	case strings.Contains(script, "plan.md"):
