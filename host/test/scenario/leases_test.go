@@ -66,7 +66,7 @@ func TestALeaseRunsOutOnASilentWorkerWhoseLateResultIsFencedOff(t *testing.T) {
 	p.expectTidy()
 }
 
-func TestAStepOutlivesItsWorkersProcess(t *testing.T) {
+func TestAStepOutlivesItsWorkersProcessAndAPruneThere(t *testing.T) {
 	p := newPair(t, slowOnBig)
 	worker := p.serve()
 	p.add("One")
@@ -76,6 +76,8 @@ func TestAStepOutlivesItsWorkersProcess(t *testing.T) {
 	worker.Result().Exits(0, "start the worker again")
 	p.Await("the origin to know", func() bool { return strings.Contains(p.OK("worker", "list").Stdout, "was stopped") })
 	p.let("go")
+	p.awaitReport()
+	p.big.In(p.big.State+"/clones/big").OK("job", "prune", "--all", "--yes")
 	p.awaitReport()
 	p.serve()
 	p.Run("task", "wait").Exits(0, "1 merged")
