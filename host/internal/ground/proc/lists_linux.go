@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"context"
 	"strings"
 	"time"
 
@@ -31,16 +30,26 @@ const execWait = 2 * time.Second
 func (l stringList) of(pid int) []string {
 	data, err := l.read(pid)
 	if len(data) == 0 && err == nil {
-		Poll(context.Background(), execWait, func() bool {
-			settled := !l.coming(pid)
-			data, err = l.read(pid)
-			return settled || len(data) > 0 || err != nil
-		})
+		data = l.await(pid)
 	}
 	if len(data) == 0 {
 		return nil
 	}
 	return strings.Split(strings.TrimRight(string(data), "\x00"), "\x00")
+}
+
+// await returns a list that read as empty, once the exec is over. It sleeps on the kernel's clock, as the exec runs on
+// it: Go's may be a simulated one, on which [Poll] would use up its patience at once.
+func (l stringList) await(pid int) []byte {
+	pause := unix.NsecToTimespec(int64(time.Millisecond))
+	for began := Now().Awake; ; {
+		settled := !l.coming(pid)
+		data, err := l.read(pid)
+		if settled || len(data) > 0 || err != nil || Now().Awake-began >= execWait {
+			return data
+		}
+		_ = unix.Nanosleep(&pause, nil) // a signal only brings the next look forward
+	}
 }
 
 // read takes the list in one call, since an exec between two would cut it short.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestAProcessIsReadWholeWhileItBecomesAnotherProgram(t *testing.T) {
@@ -11,14 +13,21 @@ func TestAProcessIsReadWholeWhileItBecomesAnotherProgram(t *testing.T) {
 	long := strings.Repeat("x", 9000)
 	_, id := start(t, "/bin/sh", `export LONG=`+long+` AGAIN='exec /bin/sh -c "$AGAIN" "$LONG"'
 		exec /bin/sh -c "echo; $AGAIN" "$LONG"`)
-	for i := range 3000 {
-		if got := id.Environ(); !slices.Contains(got, "LONG="+long) || !slices.Contains(got, "MARK=a b") {
-			t.Fatalf("read %d of the environment gave %.20q", i, got)
+	// An exec takes the kernel's time. On a simulated clock the wait for it would be over at once, and count as long.
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		for i := range 3000 {
+			if got := id.Environ(); !slices.Contains(got, "LONG="+long) || !slices.Contains(got, "MARK=a b") {
+				t.Fatalf("read %d of the environment gave %.20q", i, got)
+			}
+			if got := id.Argv(); len(got) != 4 || got[3] != long {
+				t.Fatalf("read %d of the command line gave %.20q", i, got)
+			}
 		}
-		if got := id.Argv(); len(got) != 4 || got[3] != long {
-			t.Fatalf("read %d of the command line gave %.20q", i, got)
+		if took := time.Since(began); took != 0 {
+			t.Errorf("the simulated clock has moved on by %s", took)
 		}
-	}
+	})
 }
 
 func TestAListThatIsEmptyForGoodIsNotWaitedFor(t *testing.T) {
