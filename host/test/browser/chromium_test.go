@@ -56,12 +56,11 @@ func (b *tab) another(path string) *tab { return b.site.newTab(b.ctx, path) }
 func (s *site) newTab(browser context.Context, path string) *tab {
 	s.T.Helper()
 	b := &tab{site: s}
-	ctx, shut := chromedp.NewContext(browser, chromedp.WithListener(b.faults.hear))
+	ctx, shut := chromedp.NewContext(browser, chromedp.WithListener(b.faults.hear), chromedp.WithListener(b.trail.hear))
 	b.ctx = ctx
 	s.T.Cleanup(func() {
 		if s.T.Failed() {
-			text, _ := try[string](b, "document.body.innerText")
-			s.T.Logf("the page says:\n%.3000s", strings.Join(strings.Fields(text), " "))
+			b.describe()
 		}
 		for _, fault := range b.faults.list() {
 			s.T.Error("in the browser: " + fault)

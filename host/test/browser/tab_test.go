@@ -21,6 +21,7 @@ type tab struct {
 	site   *site
 	ctx    context.Context
 	faults faults
+	trail  trail
 }
 
 // The widths of a desk's screen and of a phone's.
