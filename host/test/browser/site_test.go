@@ -25,7 +25,7 @@ type site struct {
 // a file named after its task, and a reviewer passes. `hold NAME` waits for [site.let].
 func newSite(t *testing.T, cases string) *site {
 	w := rig.OnTmux(t)
-	w.CommandLimit = 10 * time.Minute
+	w.CommandLimit, w.AwaitLimit = 10*time.Minute, patience
 	play := w.Write(w.Dir+"/play.sh", `brief=$REPORT_BOX/brief.md task=${MAM_SESSION%%-*} dir=`+w.Dir+`
 step=$task:$(sed -n 's/^Step: \([a-z]*\), round \([0-9]*\).*/\1:\2/p' "$brief")
 cp "$brief" "$dir/$step.md"

@@ -97,51 +97,6 @@ func (b *tab) seesNo(selector string) {
 	b.await("![...document.querySelectorAll(%s)].some(e => e.checkVisibility())", selector)
 }
 
-// click clicks the first such element, once it is at rest, in sight and uncovered.
-func (b *tab) click(selector string) { b.site.T.Helper(); b.clickTimes(selector, 1) }
-
-func (b *tab) clickTimes(selector string, times int) {
-	b.site.T.Helper()
-	b.site.Await("a hit on "+selector, func() bool {
-		at := b.aim(selector)
-		// News may move the page before the click arrives. The page then gets none of it, and it is made again.
-		eval[bool](b, `(() => {
-			const e = document.querySelector(%s), guard = new AbortController();
-			window.aimed = {guard, missed: false};
-			for (const type of ["mousedown", "click"]) addEventListener(type, (event) => {
-				aimed.missed ||= !e?.contains(event.target) || e.closest("[aria-busy]") != null;
-				if (aimed.missed) event.preventDefault(), event.stopImmediatePropagation();
-				else if (type == "click") guard.abort();
-			}, {capture: true, signal: guard.signal});
-			return true;
-		})()`, selector)
-		for i := range times {
-			b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(i+1)))
-		}
-		missed, _ := try[bool](b, "aimed.guard.abort(), aimed.missed") // a hit may have led to another page
-		return !missed
-	})
-}
-
-func (b *tab) aim(selector string) (at []float64) {
-	b.site.T.Helper()
-	b.site.Await("a click on "+selector, func() bool {
-		at, _ = try[[]float64](b, `(async () => {
-			const e = document.querySelector(%s), frame = () => new Promise(requestAnimationFrame);
-			const middle = () => ((r) => [r.x + r.width / 2, r.y + r.height / 2])(e.getClientRects()[0]);
-			e.scrollIntoView({block: "center"});
-			await frame();
-			const at = middle();
-			await frame();
-			const usable = !e.closest("[aria-busy], :disabled");
-			const ready = document.readyState == "complete" && usable && ""+at == ""+middle();
-			return ready && e.contains(document.elementFromPoint(...at)) ? at : [];
-		})()`, selector)
-		return len(at) == 2
-	})
-	return at
-}
-
 // write clicks a field, and adds some text in one go.
 func (b *tab) write(selector, text string) {
 	b.site.T.Helper()

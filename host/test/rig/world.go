@@ -21,7 +21,7 @@ import (
 	"mam.local/mam/host/test/rig/muxtest"
 )
 
-// Patience bounds every wait, generously enough for a loaded machine.
+// Patience bounds a wait, generously enough for a loaded machine.
 const Patience = 45 * time.Second
 
 // stateFolder is where mam keeps its state, below a home.
@@ -37,6 +37,8 @@ type World struct {
 	Mam string
 	// CommandLimit is how long a command may run before it is killed. One such as a worker lasts through many waits.
 	CommandLimit time.Duration
+	// AwaitLimit is how long [World.Await] waits.
+	AwaitLimit time.Duration
 	// Environ is a command's whole environment. A later entry overrides an earlier one.
 	Environ []string
 
@@ -49,7 +51,7 @@ func New(t testing.TB, kind mux.Kind) *World {
 	scratch := muxtest.New(t, kind)
 	w := &World{
 		T: t, Mux: scratch, Dir: filepath.Join(scratch.Dir, "w"), Mam: filepath.Join(Bin, "mam"),
-		CommandLimit: 4 * Patience, remembered: new(sync.Once),
+		CommandLimit: 4 * Patience, AwaitLimit: Patience, remembered: new(sync.Once),
 	}
 	w.Home, w.Temp = w.Mkdir(w.Dir, "home"), w.Mkdir(w.Dir, "tmp")
 	w.Folder, w.State = w.Mkdir(w.Dir, `it's a "작업" $dir`), filepath.Join(w.Home, stateFolder)
@@ -159,8 +161,8 @@ func (w *World) Await(what string, done func() bool) {
 		time.Sleep(min(2*time.Since(asked), 100*time.Millisecond))
 		return false
 	}
-	if !proc.Poll(w.T.Context(), Patience, sparingly) {
-		w.T.Fatalf("waited %s for %s", Patience, what)
+	if !proc.Poll(w.T.Context(), w.AwaitLimit, sparingly) {
+		w.T.Fatalf("waited %s for %s", w.AwaitLimit, what)
 	}
 }
 
