@@ -13,15 +13,15 @@ func (b *tab) clickTimes(selector string, times int) {
 	b.site.T.Helper()
 	b.site.Await("a hit on "+selector, func() bool {
 		at := b.aim(selector)
-		// News may move the page before the click arrives, and the page then gets none of it. A click may also be lost
-		// on its way. So it is made again until the page has seen it hit.
+		// News may move the page before the click arrives, and the page then gets none of it. If the element has been
+		// disabled, not even the guard hears of it. So it is made again unless the guard has seen it hit.
 		eval[bool](b, `(() => {
 			const e = document.querySelector(%s), guard = new AbortController();
 			window.aimed = {guard, missed: false, hit: false};
 			for (const type of ["mousedown", "click"]) addEventListener(type, (event) => {
 				aimed.missed ||= !e?.contains(event.target) || e.closest("[aria-busy]") != null;
 				if (aimed.missed) event.preventDefault(), event.stopImmediatePropagation();
-				else if (type == "click") guard.abort(), aimed.hit = true;
+				else if (type == "click") guard.abort(), aimed.hit = event.detail == 1;
 			}, {capture: true, signal: guard.signal});
 			return true;
 		})()`, selector)
@@ -29,7 +29,7 @@ func (b *tab) clickTimes(selector string, times int) {
 			b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(i+1)))
 		}
 		hit, err := try[bool](b, "aimed.guard.abort(), aimed.hit")
-		return hit || err != nil // a hit may have led to another page
+		return hit || err != nil // a hit may have led to another page, which has no guard
 	})
 }
 

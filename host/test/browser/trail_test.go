@@ -50,12 +50,13 @@ func (t *trail) last(n int) string {
 	return strings.Join(lines, "\n")
 }
 
-// describe logs where a tab stands. The page comes last, since a long log is cut short.
+// describe logs where a tab stands. The requests come first, since they need no answer from the browser.
 func (b *tab) describe() {
-	says := func(selector string) string {
-		text, _ := try[string](b, "[...document.querySelectorAll(%s)].map(e => e.innerText).join(' | ')", selector)
-		return strings.Join(strings.Fields(text), " ")
+	b.site.T.Logf("the last requests:\n%s", b.trail.last(6))
+	words, err := try[string](b, `["#toasts", "[aria-busy]", "body"].map(selector => selector + ": " +
+		[...document.querySelectorAll(selector)].map(e => e.innerText).join(" | ").replace(/\s+/g, " ")).join("\n")`)
+	if err != nil {
+		words = "nothing: " + err.Error()
 	}
-	b.site.T.Logf("the last requests:\n%s\nthe toast: %s\nwhat is busy: %.200s\nthe page says:\n%.3000s",
-		b.trail.last(6), says("#toasts"), says("[aria-busy]"), says("body"))
+	b.site.T.Logf("the page says:\n%.3000s", words)
 }

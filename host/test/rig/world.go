@@ -161,7 +161,8 @@ func (w *World) Await(what string, done func() bool) {
 		time.Sleep(min(2*time.Since(asked), 100*time.Millisecond))
 		return false
 	}
-	if !proc.Poll(w.T.Context(), w.AwaitLimit, sparingly) {
+	// The last answer was given before a pause, which a stalled machine may have drawn out.
+	if !proc.Poll(w.T.Context(), w.AwaitLimit, sparingly) && !done() {
 		w.T.Fatalf("waited %s for %s", w.AwaitLimit, what)
 	}
 }

@@ -13,7 +13,7 @@ func TestAProcessIsReadWholeWhileItBecomesAnotherProgram(t *testing.T) {
 	long := strings.Repeat("x", 9000)
 	_, id := start(t, "/bin/sh", `export LONG=`+long+` AGAIN='exec /bin/sh -c "$AGAIN" "$LONG"'
 		exec /bin/sh -c "echo; $AGAIN" "$LONG"`)
-	// An exec takes the kernel's time. On a simulated clock the wait for it would be over at once, and count as long.
+	// A wait on the simulated clock would end before the exec does, and lengthen whatever the caller is timing.
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
 		for i := range 3000 {
