@@ -4,10 +4,10 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"mam.local/mam/host/internal/edge/git"
-	"mam.local/mam/host/internal/ground/nofollow"
 	"mam.local/mam/host/internal/ground/proc"
 )
 
@@ -55,18 +55,31 @@ func TestAFetchOutlastsTheMakingOfACheckout(t *testing.T) {
 	p.in(p.Dir, "git clone -q . ../other; cd ../other; git commit -q --allow-empty -m more; git update-ref "+ref+" @")
 	depot := p.Depot(ctx, p.root+"/other")
 	commit := must(depot.List(ctx, ref))(t)[0].Target
-	common := must(nofollow.Open(p.Dir + "/.git"))(t)
-	defer common.Close()
-	fetched := make(chan error, 1)
-	common.Exclusively(func() {
-		// This is how `git worktree add` has it for a moment.
+	synctest.Test(t, func(t *testing.T) {
+		unlock, fetched := must(proc.Lock(t.Context(), p.Dir+"/.git", 0))(t), make(chan error, 1)
+		// This is how `git worktree add` has it for a moment, which is a long one on a busy machine.
 		p.in(p.Dir, `git worktree add -q --detach ../half; git rev-parse HEAD | tr 1-9a-f 0 > .git/worktrees/half/HEAD`)
-		go func() { fetched <- depot.Get(ctx, ref, commit, true) }()
-		proc.Poll(ctx, time.Minute, func() bool { return must(p.Has(ctx, commit))(t) })
+		go func() { fetched <- depot.Get(t.Context(), ref, commit, true) }()
+		time.Sleep(20 * time.Second)
 		p.in(p.Dir, "git fetch -q ../other "+ref+" 2>&1 | grep -q worktrees/half")
 		p.in(p.Dir, "git rev-parse HEAD > .git/worktrees/half/HEAD")
+		unlock()
+		if err := <-fetched; err != nil {
+			t.Error(err)
+		}
 	})
-	if err := <-fetched; err != nil {
-		t.Error(err)
-	}
+}
+
+func TestACheckoutIsMadeThoughAnotherNeverGivesUpItsTurn(t *testing.T) {
+	p := newProject(t)
+	head := must(p.Resolve(t.Context(), "HEAD"))(t)
+	synctest.Test(t, func(t *testing.T) {
+		unlock, began := must(proc.Lock(t.Context(), p.Dir+"/.git", 0))(t), time.Now()
+		defer unlock()
+		path := must(p.Checkout(t.Context(), p.root, "review", head, git.Setup{}))(t)
+		if took := time.Since(began); took < 20*time.Second || took > time.Minute {
+			t.Errorf("it waited %s", took)
+		}
+		p.in(path, "test $(git rev-parse HEAD) = "+string(head))
+	})
 }

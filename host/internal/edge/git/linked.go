@@ -10,8 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"mam.local/mam/host/internal/ground/nofollow"
+	"mam.local/mam/host/internal/ground/proc"
 	"mam.local/mam/host/internal/ground/text"
 )
 
@@ -39,15 +41,16 @@ func (r Repo) commonDir(ctx context.Context) (string, error) {
 	return r.git().line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
 }
 
+// worktreeWait is how long a command waits for its turn: enough for a queue of others on a busy machine.
+const worktreeWait = 30 * time.Second
+
 // betweenWorktrees runs a command while mam makes no other worktree, since git fails on one that is half made.
-func betweenWorktrees(common string, run func() error) error {
-	dir, err := nofollow.Open(common)
-	if err != nil {
-		return err
+// The lock's holder may be frozen, and some file systems have no locks, so the command runs without its turn too.
+func betweenWorktrees(ctx context.Context, common string, run func() error) error {
+	if unlock, err := proc.Lock(ctx, common, worktreeWait); err == nil {
+		defer unlock()
 	}
-	defer dir.Close()
-	dir.Exclusively(func() { err = run() })
-	return err
+	return run()
 }
 
 func (r Repo) linkedIn(common, path string) (linked, error) {
@@ -99,7 +102,7 @@ func (l linked) register(ctx context.Context, commit Hash) error {
 	}
 	g := l.source.git()
 	g.options = []string{"-c", "core.sparseCheckout=false"}
-	err := betweenWorktrees(filepath.Dir(l.decoy()), func() error {
+	err := betweenWorktrees(ctx, filepath.Dir(l.decoy()), func() error {
 		return g.run(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", l.decoy(), string(commit))
 	})
 	if err != nil {

@@ -143,5 +143,5 @@ func (r Repo) fetching(ctx context.Context, fetch func() error) error {
 	if err != nil {
 		return failure
 	}
-	return betweenWorktrees(common, fetch)
+	return betweenWorktrees(ctx, common, fetch)
 }
