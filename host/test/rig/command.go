@@ -18,6 +18,8 @@ type Command struct {
 	w              *World
 	stdout, stderr output
 	release        context.CancelFunc
+	// awaited has the command's words logged, should the test fail.
+	awaited sync.Once
 }
 
 type output struct {
@@ -74,7 +76,15 @@ func (w *World) Start(args ...string) *Command {
 // AwaitStderr waits until the command has said something.
 func (c *Command) AwaitStderr(words string) {
 	c.w.T.Helper()
+	c.awaited.Do(func() { c.w.T.Cleanup(c.logStderr) })
 	c.w.Await(fmt.Sprintf("%q on stderr", words), func() bool { return strings.Contains(c.stderr.text(), words) })
+}
+
+// logStderr shows why a command that serves in the background, such as a worker, has stopped doing so.
+func (c *Command) logStderr() {
+	if c.w.T.Failed() {
+		c.w.T.Logf("%.300q has said:\n%.6000s", c.Args[1:], c.stderr.text())
+	}
 }
 
 // AwaitLine waits until the command has printed a line, and returns that.

@@ -132,7 +132,7 @@ func TestAKilledOriginFindsTheResultAndLeavesNoRef(t *testing.T) {
 
 func TestLocalWorkGoesOnWhileTheBrokerIsDown(t *testing.T) {
 	p := newPair(t, slowOnBig).withShortLeases()
-	p.serve()
+	worker := p.serve()
 	p.add("One")
 	p.run("--agent remote:big,example --detach").Exits(0)
 	p.awaitStep("t1:implement:1")
@@ -145,7 +145,7 @@ func TestLocalWorkGoesOnWhileTheBrokerIsDown(t *testing.T) {
 
 	// The worker still has the first step, and gives its slot up when it learns of that.
 	p.broker.Start()
-	p.Await("the worker to be back", func() bool { return p.Run("doctor", "--worker", "big").Code == 0 })
+	worker.AwaitStderr("The broker is back.")
 	p.add("Three")
 	p.run("--agent remote:big").Exits(0, "3 merged")
 	p.expectTidy()
