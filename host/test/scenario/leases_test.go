@@ -146,6 +146,11 @@ func TestLocalWorkGoesOnWhileTheBrokerIsDown(t *testing.T) {
 	// The worker still has the first step, and gives its slot up when it learns of that.
 	p.broker.Start()
 	worker.AwaitStderr("The broker is back.")
+	p.Await("the doctor to find the worker", func() bool {
+		examined := p.Run("doctor", "--worker", "big")
+		t.Log(examined.Stdout, examined.Stderr)
+		return examined.Code == 0
+	})
 	p.add("Three")
 	p.run("--agent remote:big").Exits(0, "3 merged")
 	p.expectTidy()
